@@ -1,0 +1,2 @@
+finding_lib = static_library('finding', 'finding.cpp', include_directories: includes)
+finding = declare_dependency(link_with: finding_lib, include_directories: includes)
