@@ -1,0 +1,141 @@
+// What kernels did, counted as an H100 counts it, and how long they would take there.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "sim/finding.h"
+
+namespace gpulab::sim {
+
+// Every field adds up over lines, launches and kernels. A request is one warp's memory instruction
+// after ptxas has merged neighbours; bytes are summed over the threads that ask for them.
+struct Counters {
+  std::uint64_t launches = 0;
+  std::uint64_t blocks = 0;
+  std::uint64_t threads = 0;
+  std::uint64_t idle_threads = 0;         // that stored nothing
+  std::uint64_t warp_instructions = 0;    // of PTX
+  std::uint64_t thread_instructions = 0;  // the same, over the active lanes
+  std::uint64_t padded_instructions = 0;  // had every block been as busy as its launch's busiest
+  std::uint64_t branches = 0;             // conditional ones, by warps
+  std::uint64_t divergent_branches = 0;
+  std::uint64_t barriers = 0;  // by warps
+  std::uint64_t shuffles = 0;  // by warps; warp-wide reductions too
+
+  std::uint64_t float_operations = 0;      // by threads; a multiply-add is two
+  std::uint64_t double_operations = 0;     // those of them in float64
+  std::uint64_t multiply_adds = 0;         // float multiplications, fused with an addition or not
+  std::uint64_t tensor_multiply_adds = 0;  // those of them on tensor cores
+
+  std::uint64_t global_load_requests = 0;
+  std::uint64_t global_load_sectors = 0;        // of 32 bytes
+  std::uint64_t global_load_ideal_sectors = 0;  // had each request's distinct bytes been adjacent
+  std::uint64_t global_load_bytes = 0;
+  std::uint64_t global_store_requests = 0;
+  std::uint64_t global_store_sectors = 0;
+  std::uint64_t global_store_ideal_sectors = 0;
+  std::uint64_t global_store_bytes = 0;
+  std::uint64_t global_vector_bytes = 0;  // loaded or stored 16 or more at a time
+  std::uint64_t async_copy_bytes = 0;     // by cp.async; also a global load and a shared store
+
+  std::uint64_t shared_load_requests = 0;
+  std::uint64_t shared_load_wavefronts = 0;
+  std::uint64_t shared_load_conflicts = 0;  // wavefronts that other banks would have saved
+  std::uint64_t shared_load_bytes = 0;
+  std::uint64_t shared_store_requests = 0;
+  std::uint64_t shared_store_wavefronts = 0;
+  std::uint64_t shared_store_conflicts = 0;
+  std::uint64_t shared_store_bytes = 0;
+  std::uint64_t shared_vector_bytes = 0;
+
+  std::uint64_t local_bytes = 0;     // loaded or stored in arrays that did not stay in registers
+  std::uint64_t global_atomics = 0;  // by threads
+  std::uint64_t shared_atomics = 0;
+
+  // Kernels' global accesses, by where the memory lies.
+  std::uint64_t device_bytes = 0;
+  std::uint64_t managed_bytes = 0;
+  std::uint64_t pinned_bytes = 0;
+
+  // Counted by the runtime, not by kernels.
+  std::uint64_t copies = 0;
+  std::uint64_t bytes_to_device = 0;
+  std::uint64_t bytes_to_host = 0;
+  std::uint64_t bytes_within_device = 0;
+  std::uint64_t pages_to_device = 0;  // migrations of managed memory, in pages of 4 KiB
+  std::uint64_t pages_to_host = 0;
+
+  Counters& operator+=(const Counters& other);
+  bool operator==(const Counters&) const = default;
+};
+
+// One warp's request, to draw: the costliest that its line made in that memory.
+struct AccessSample {
+  bool is_shared = false;  // else global
+  bool is_store = false;
+  unsigned bytes = 0;       // for each lane
+  std::uint32_t lanes = 0;  // a bit for each lane that took part
+  // From the start of the allocation, or of the block's shared memory.
+  std::array<std::uint64_t, 32> offsets{};
+  std::string object;  // "a"; may be empty
+  unsigned cost = 0;   // sectors if global, wavefronts if shared
+  unsigned ideal = 0;  // what would do
+};
+
+struct LineReport {
+  Location location;
+  Counters counters;
+  std::vector<AccessSample> samples;  // at most one for each memory and direction
+};
+
+// What ptxas reports for a kernel.
+struct KernelResources {
+  unsigned registers = 0;  // for each thread; 0 if unknown, and the model then assumes 32
+  unsigned spill_store_bytes = 0;
+  unsigned spill_load_bytes = 0;
+};
+
+struct Occupancy {
+  unsigned blocks_per_sm = 0;  // that fit at once
+  unsigned warps_per_sm = 0;
+  double share = 0;        // of the warps that an SM can hold
+  std::string limited_by;  // "threads", "registers", "shared memory" or "blocks"
+  double waves = 0;        // the grid over what the chip holds at once
+};
+
+// The time that a launch would take if one part of the chip were all that held it up.
+struct TimeLimit {
+  std::string name;  // "L1 and shared memory", "DRAM", "FP32 pipe", "latency", "launch", ...
+  double ms = 0;
+};
+
+struct ModelledTime {
+  double ms = 0;
+  std::vector<TimeLimit> limits;  // the longest first
+
+  std::string bottleneck() const { return limits.empty() ? "" : limits.front().name; }
+};
+
+// One launch, or the sum of a kernel's launches. Shape and occupancy are the longest launch's.
+struct KernelReport {
+  std::string name;
+  Location launched_at;
+  std::array<std::uint32_t, 3> grid{};
+  std::array<std::uint32_t, 3> block{};
+  std::uint64_t shared_bytes = 0;  // for each block, static and dynamic
+  KernelResources resources;
+  Occupancy occupancy;
+  Counters counters;
+  std::vector<LineReport> lines;  // by file and line
+  ModelledTime time;
+  double longest_launch_ms = 0;
+  bool is_estimate = false;  // scaled up from a sample; no points may rest on it
+
+  // Takes in further launches of the same kernel. A default-constructed report may start the sum.
+  void add(const KernelReport& other);
+};
+
+}  // namespace gpulab::sim

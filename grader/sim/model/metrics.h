@@ -1,0 +1,53 @@
+// Counters by name, for limits in lab.toml and for reports, and the line to blame for each.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/finding.h"
+#include "sim/model/counters.h"
+
+namespace gpulab::sim {
+
+struct CounterField {
+  std::string_view name;  // the field's own
+  std::uint64_t Counters::*field;
+};
+
+// Every field of Counters, in order.
+std::span<const CounterField> counter_fields();
+
+// The fields, and these, each 0 when it would divide by 0:
+//   global_bytes, shared_bytes, atomics, copied_bytes, migrated_pages   sums
+//   global_load_excess, global_store_excess, global_excess   sectors over ideal; 1 is coalesced
+//   bank_conflicts          loads' and stores'
+//   shared_excess           wavefronts over conflict-free wavefronts; 1 is the best
+//   global_vector_share, shared_vector_share   of the bytes, those moved 16 at a time
+//   tensor_share            of the multiply-adds
+//   managed_share           of the bytes that kernels access in global memory
+//   idle_thread_share, divergent_branch_share
+//   active_lanes            of 32, on average
+//   block_imbalance         the busiest block's instructions over the mean; 1 is even
+std::vector<std::string_view> metric_names();
+
+// Empty if there is no such name.
+std::optional<double> metric(const Counters& counters, std::string_view name);
+
+struct Blame {
+  Location location;  // a line of a kernel, or the launch
+  // "each warp's load of `a` on line 14 touches 32 sectors where 4 would do: neighbouring threads
+  // read different rows"
+  std::string why;
+};
+
+// What is most responsible for a metric's value. Empty if no line or launch is.
+std::optional<Blame> blame(std::span<const KernelReport> kernels, std::string_view name);
+
+// Advice on speed, as findings of severity `note`: only what costs a real share of the time.
+std::vector<Finding> speed_notes(const KernelReport& kernel);
+
+}  // namespace gpulab::sim
