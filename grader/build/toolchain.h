@@ -1,0 +1,21 @@
+// The compilers that gpulab drives.
+#pragma once
+
+#include <filesystem>
+#include <string>
+
+namespace gpulab::build {
+
+struct Toolchain {
+  std::filesystem::path nvcc;
+  std::filesystem::path host_compiler;
+  std::filesystem::path cuda_include;  // the folder of cuda_runtime.h
+  std::string cuda_version;            // "13.0"
+  std::string identity;                // a hash that changes when either compiler does
+};
+
+// The compilers that gpulab itself was built with, since its prebuilt libraries must match them.
+// Throws Failure if one has gone.
+const Toolchain& toolchain();
+
+}  // namespace gpulab::build

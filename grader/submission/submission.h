@@ -1,0 +1,43 @@
+// Turns files as students send them into clean sources that are ready to compile.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpulab::submission {
+
+struct Source {
+  std::string name;    // relative, with no wrapping folder; findings' locations use it
+  std::string text;    // UTF-8 with LF line ends; every line keeps its number
+  std::string origin;  // the path as the user gave it, or "hand-in.zip/lab/matmul.cu"
+
+  bool operator==(const Source&) const = default;
+};
+
+// What the lab expects.
+struct Expected {
+  std::string file_name;                  // "matmul.cu"
+  std::vector<std::string> entry_points;  // plain names: "matmul"
+  // The lab's own headers. They replace the student's copies and stand in for missing ones.
+  std::vector<Source> headers;
+  // The skeleton's text. An untouched copy of it beside an answer is no second candidate.
+  std::string skeleton;
+};
+
+struct Submission {
+  std::vector<Source> sources;     // the answer, what it needs, and the lab's headers; by name
+  std::vector<std::string> units;  // the names of those to compile, the answer first
+  std::vector<std::string> notes;  // for the student: "left out old/try1.cu: ..."
+};
+
+// `inputs` are files, folders and archives. Throws Refusal, naming the cause, if they hold no
+// usable answer or more than one, and Failure if one of them does not exist or cannot be read.
+Submission load(const std::vector<std::filesystem::path>& inputs, const Expected& expected);
+
+// One file's bytes without a byte-order mark, CRs or notebook magic. Bytes that are not UTF-8 are
+// replaced. Throws Refusal if they are not source text: a PDF, UTF-16, a program, ...
+std::string clean_source(std::string_view name, std::string_view bytes);
+
+}  // namespace gpulab::submission
