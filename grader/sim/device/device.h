@@ -1,0 +1,112 @@
+// One simulated GPU, serving the CUDA calls of one process that links the stand-in runtime.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <limits>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/exec/memory.h"
+#include "sim/finding.h"
+#include "sim/model/counters.h"
+
+namespace gpulab::sim {
+
+// Tells the process the number of the descriptor that it has inherited.
+constexpr const char* kDeviceVariable = "GPULAB_DEVICE";
+
+struct Progress {
+  std::string kernel;
+  std::uint64_t blocks_done = 0;
+  std::uint64_t blocks = 0;
+  std::uint64_t queued_blocks = 0;  // of later launches that the same wait will run
+};
+
+struct DeviceOptions {
+  std::filesystem::path program;  // the executable, whose debug information gives host lines
+  // If set, only files under it are blamed, or read for the names of variables. Set it for code
+  // that is not trusted. Otherwise, any file but the toolchain's is.
+  std::filesystem::path source_folder;
+  std::map<std::string, KernelResources> resources;  // by the kernel's mangled name
+  bool estimate = false;                             // sample large launches; report no faults
+
+  // On what the process allocates at once. Past one, the allocation fails with an error finding.
+  // Past what this machine can simulate but within an H100's memory, Unsupported is thrown.
+  std::uint64_t memory_limit = std::numeric_limits<std::uint64_t>::max();
+  std::uint64_t managed_limit = std::uint64_t{4} << 30;  // managed and pinned; counts in both
+
+  std::function<void(const Progress&)> progress;  // called every few million instructions
+};
+
+// What has happened since the last `take_activity`.
+struct Activity {
+  std::vector<Finding> findings;
+  std::vector<KernelReport> kernels;  // in order of first launch, each summed over its launches
+  Counters totals;                    // the kernels', with copies and migrations
+  // Modelled. Kernels, copies, migrations and allocations, each in full even where streams overlap.
+  double modelled_ms = 0;
+  double kernel_ms = 0;
+  std::map<std::string, std::uint64_t> calls;  // "cudaMemcpy": 3
+  std::uint64_t unchecked_launches = 0;  // with no cudaGetLastError or cudaPeekAtLastError after
+};
+
+// Any method that runs kernels, and `serve` on a call that the simulator lacks, throws Unsupported.
+class Device {
+ public:
+  enum class Stop {
+    ready,         // the watched descriptor can be read, or has been closed
+    timeout,       // the process is alive; serving can go on
+    disconnected,  // the process has ended or closed its descriptor
+    // An error finding says why: a crash, a deadlock, a spent budget or a broken protocol. The
+    // process is told to exit, but may not obey. Serving cannot go on.
+    halted,
+  };
+
+  explicit Device(DeviceOptions options);
+  ~Device();
+
+  // The process must inherit this descriptor, under any number, and find that number in the
+  // environment variable kDeviceVariable. It is close-on-exec here. Once the process has started,
+  // call `process_started`, which closes our copy.
+  int process_descriptor() const;
+  void process_started();
+
+  // Answers calls until one of the above. `timeout` is looked at between calls only, and negative
+  // means none. A process that is killed in mid-call reads as disconnected.
+  Stop serve(int watched = -1, std::chrono::milliseconds timeout = std::chrono::milliseconds(-1));
+
+  // Runs the work that is still queued, as cudaDeviceSynchronize would. It needs nothing from the
+  // process, which may be idle or gone. Returns false if the device has halted.
+  bool synchronize();
+  // For a whole program that has ended by itself: runs the queued work, and says if its printf
+  // output was lost. If it `succeeded` with no error finding, reports its leaks.
+  void finish(bool succeeded);
+  // One warning for all that the process has allocated and not freed.
+  void report_leaks();
+
+  // Warp instructions that kernels may execute from now on; at first, any number. Running out is
+  // an error finding, and halts the device.
+  void set_budget(std::uint64_t warp_instructions);
+  Activity take_activity();
+
+  // The judge's own buffers. They are unset at first, the process cannot free them, and nothing
+  // here is counted. Call `synchronize` before `write`, `read` or `release`.
+  Address allocate(std::size_t size, std::string name);
+  void write(Address to, std::span<const std::byte> bytes);
+  // Unset bytes come out as poison. Unset values that kernels stored there become findings.
+  UnsetBytes read(Address from, std::span<std::byte> bytes);
+  void release(Address address);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace gpulab::sim
