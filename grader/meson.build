@@ -1,2 +1,4 @@
 subdir('support')
 subdir('sim')
+subdir('judge')
+subdir('cli')

@@ -1,0 +1,21 @@
+// Every command. To add one, write its file, and name it here and in meson.build.
+#pragma once
+
+#include <vector>
+
+#include "cli/command.h"
+
+namespace gpulab::cli {
+
+// In the order of `gpulab --help`.
+inline std::vector<Command> all_commands() {
+  return {
+      // For students.
+
+      // For staff.
+
+      // For this machine.
+  };
+}
+
+}  // namespace gpulab::cli

@@ -1,0 +1,11 @@
+cli_sources = [
+  'main.cpp',
+]
+cli_dependencies = [
+  cli11,
+  support,
+]
+
+# Lab suites are loaded at run time, and take GoogleTest and the fixture from this program.
+gpulab = executable('gpulab', cli_sources, dependencies: cli_dependencies, export_dynamic: true, install: true)
+product += gpulab

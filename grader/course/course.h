@@ -1,0 +1,44 @@
+// A course: a folder that holds course.toml, labs/ and, for staff, solutions/.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "course/lab.h"
+
+namespace gpulab::course {
+
+// Where marks come from. With `gpu`, speed must be measured, and is pending without a card.
+enum class MarksDevice { any, sim, gpu };
+
+struct Course {
+  std::filesystem::path root;
+  std::string name;
+  std::optional<std::vector<std::string>> released;  // full names; unset means every lab
+  MarksDevice device = MarksDevice::any;
+  std::string gpu;   // part of the card's name, such as "H100"; empty for any
+  std::string cuda;  // "13" or "13.0"; empty for any
+
+  std::vector<std::string> lab_names() const;  // every lab in the folder, in order
+  bool is_released(const std::string& lab) const;
+  // Takes a name with or without its number. Throws CourseError, naming the nearest.
+  Lab lab(std::string_view name) const;
+};
+
+// Throws CourseError, with the line.
+Course load_course(const std::filesystem::path& root);
+
+// The course in $GPULAB_COURSE; else in or above the working folder; else gpulab's own.
+Course find_course();
+
+// The file that holds the course's secret. Only staff have it.
+std::filesystem::path secret_file(const Course& course);
+
+// The lab's seed, derived from the course's secret, which is made on first use. Empty if there is
+// no secret and the course's folder is read-only.
+std::optional<std::string> secret_seed(const Course& course, const Lab& lab);
+
+}  // namespace gpulab::course

@@ -1,0 +1,104 @@
+// One lab: where its files are, and its rubric as lab.toml states it.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+namespace gpulab::course {
+
+// A mistake in a course's own files, or in naming one of its labs.
+class CourseError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+enum class Pointers { device, host };
+
+// Names tests as `Suite.Name`, with `*` for any text; `:` separates alternatives.
+struct TestPattern {
+  std::string text;
+
+  bool matches(const std::string& test) const;
+};
+
+// Earns its points when all of its tests pass.
+struct TestGroup {
+  std::string name;
+  double points = 0;
+  TestPattern tests;
+};
+
+// A bound on what one call did.
+struct Limit {
+  std::string counter;
+  std::string per;  // a quantity that the test states, or another counter; empty for none
+  std::optional<double> at_least;
+  std::optional<double> at_most;
+};
+
+// Earns its points when every call in its tests keeps every limit.
+struct Technique {
+  std::string name;
+  double points = 0;
+  TestPattern tests;
+  std::vector<Limit> limits;
+  std::string advice;
+  std::optional<std::vector<std::string>> needs;  // groups that must pass; unset means every test
+};
+
+// An answer scores nothing unless `counter` reaches `share` of the nominal work.
+struct Gate {
+  std::string counter;
+  double share = 0;
+};
+
+// Each threshold is the answer's time over the reference's.
+struct SpeedRule {
+  double points = 0;
+  std::string test;
+  double full = 0;
+  double pass = 0;
+  double zero = 0;
+
+  // Falls from all of the points at `full` to none at `zero`, equally for each doubling of time.
+  double points_at(double ratio) const;
+};
+
+struct Lab {
+  std::string name;  // "05-tiled"
+  std::string title;
+  std::filesystem::path folder;        // labs/05-tiled
+  std::filesystem::path staff_folder;  // solutions/05-tiled, which a handout lacks
+  std::string file;                    // "matmul.cu"
+  std::string header;                  // "matmul.h"
+  std::vector<std::string> entry_points;
+  Pointers pointers = Pointers::device;
+  int compute_capability = 0;  // the least that a GPU needs: 80 for 8.0
+  double total_points = 0;
+  TestPattern gpu_tests;  // too large for the simulator
+  Gate gate;
+  std::vector<TestGroup> groups;
+  std::vector<Technique> techniques;
+  SpeedRule speed;
+  std::map<std::string, std::vector<std::string>> hints;  // by failure; the gentlest first
+
+  std::string short_name() const;  // "tiled"
+  std::filesystem::path skeleton() const { return folder / file; }
+  std::filesystem::path solution() const { return staff_folder / file; }
+  std::filesystem::path public_tests() const { return folder / "public_test.cpp"; }
+  std::filesystem::path hidden_tests() const { return staff_folder / "hidden_test.cpp"; }
+  // The first group whose pattern matches; null if none does.
+  const TestGroup* group_of(const std::string& test) const;
+};
+
+// Reads `folder`/lab.toml. A mistake in it throws CourseError, with its line.
+Lab load_lab(const std::filesystem::path& folder);
+
+// The hints for each of `failures` in turn, such as Result::failures.
+std::vector<std::string> hints_for(const Lab& lab, const std::vector<std::string>& failures);
+
+}  // namespace gpulab::course

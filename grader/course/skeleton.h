@@ -1,0 +1,15 @@
+// Makes the file that students start from out of the reference solution.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace gpulab::course {
+
+inline constexpr std::string_view kGapMarker = "INSERT CODE HERE";
+
+// Replaces each region from `// BEGIN SOLUTION: guidance` to `// END SOLUTION` with
+// `// INSERT CODE HERE: guidance`. Throws CourseError, naming `file` and the line.
+std::string make_skeleton(std::string_view solution, const std::string& file);
+
+}  // namespace gpulab::course
