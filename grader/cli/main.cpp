@@ -109,7 +109,7 @@ int main(int argc, char** argv) {
   try {
     return gpulab::cli::dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    std::cerr << "error: " << printable(error.what()) << '\n';
+    std::cerr << "error: " << gpulab::printable(error.what()) << '\n';
     return gpulab::cli::kCouldNot;
   }
 }
