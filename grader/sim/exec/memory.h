@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <optional>
 #include <span>
@@ -11,10 +10,9 @@
 #include <vector>
 
 #include "sim/finding.h"
+#include "sim/geometry.h"
 
 namespace gpulab::sim {
-
-using Address = std::uint64_t;
 
 // Allocations lie far apart in this range, so an address names its object even when it overruns.
 // Linux leaves the range free, so a host process can map managed memory at the same addresses.
@@ -26,7 +24,7 @@ constexpr std::uint32_t kPoison = 0x7ff7ffa5;
 
 enum class Residence { device, managed, pinned, global_variable, constant_variable };
 
-struct Shadow;
+struct Region;
 
 struct Allocation {
   Address address = 0;  // page aligned
@@ -36,7 +34,7 @@ struct Allocation {
   std::string name;           // "a", for messages; may be empty
   Location allocated_at;
   std::optional<Location> freed_at;
-  std::shared_ptr<Shadow> shadow;  // the executor's bookkeeping
+  std::shared_ptr<Region> region;  // what the checks know of it
 
   bool contains(Address first, std::size_t bytes) const {
     return first - address <= size && bytes <= size - (first - address);

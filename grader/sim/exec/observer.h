@@ -9,9 +9,6 @@
 
 namespace gpulab::sim {
 
-constexpr unsigned kWarpSize = 32;
-using LaneMask = std::uint32_t;
-
 enum class AccessKind : std::uint8_t { load, store, atomic };
 
 // One warp's request to one memory space. Instructions that touch two spaces (cp.async) or several

@@ -69,6 +69,9 @@ struct Instruction {
   Space space() const;              // the first among the modifiers; generic if none
   unsigned vector_length() const;   // 1 without .v2, .v4 or .v8
   std::string spelling() const;     // "ld.global.v4.f32"
+
+  std::vector<std::uint32_t> registers_written() const;
+  std::vector<std::uint32_t> registers_read() const;  // the guard too
 };
 
 struct Variable {
@@ -79,7 +82,9 @@ struct Variable {
   std::size_t alignment = 1;
   bool is_extern = false;
   bool is_managed = false;
-  std::vector<Operand> initializer;  // one for each element; the rest are zero
+  // One for each element; the rest are zero. A symbol whose `index` is n > 0 stands for byte n - 1
+  // of its address.
+  std::vector<Operand> initializer;
 };
 
 struct Function {
@@ -101,5 +106,8 @@ struct Module {
 
   Location locate(const SourceLine& source, std::string label = {}) const;
 };
+
+// The name as the user wrote it, without scopes or parameters: "tiled<float, 16>", "tile".
+std::string plain_name(const std::string& mangled);
 
 }  // namespace gpulab::sim::ptx

@@ -1,0 +1,11 @@
+ptx_lib = static_library(
+  'ptx',
+  'body_reader.cpp',
+  'declarations.cpp',
+  'lexer.cpp',
+  'line_table.cpp',
+  'parser.cpp',
+  'syntax.cpp',
+  dependencies: finding,
+)
+ptx = declare_dependency(link_with: ptx_lib, dependencies: finding)
