@@ -1,4 +1,5 @@
 subdir('support')
+subdir('sandbox')
 subdir('sim')
 subdir('judge')
 subdir('cli')

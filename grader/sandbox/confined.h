@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "support/descriptor.h"
+#include "support/files.h"
 #include "support/process.h"
 
 namespace gpulab::sandbox {
@@ -38,17 +38,18 @@ std::optional<std::string> why_unprotected(const std::vector<std::filesystem::pa
 // time-out.
 struct Limits {
   double cpu_seconds = 30;   // of all its threads and processes together
-  double idle_seconds = 10;  // with it asleep, and the thread that started it asleep too
-  std::uint64_t memory_bytes = std::uint64_t{4} << 30;  // resident
-  int tasks = 256;                                      // threads and processes at one time
-  std::uint64_t file_bytes = 64 << 20;                  // each file, and its scratch folder in all
-  std::uint64_t output_bytes = 64 << 20;                // standard output and error together
-  std::uint64_t kept_output_bytes = 64 << 10;           // how much of that output() returns
+  double idle_seconds = 10;  // with it asleep, and our process asleep too
+  std::uint64_t memory_bytes = std::uint64_t{4} << 30;   // resident
+  std::uint64_t managed_bytes = std::uint64_t{2} << 30;  // CUDA managed memory, on a GPU
+  int tasks = 256;                                       // threads and processes at one time
+  std::uint64_t file_bytes = 64 << 20;                   // each file, and its scratch folder in all
+  std::uint64_t output_bytes = 16 << 20;                 // standard output and error together
+  std::uint64_t kept_output_bytes = 64 << 10;            // how much of that output() returns
 };
 
 struct Policy {
   // The one folder that it may write; it starts there, and HOME and TMPDIR name it. Make it with
-  // TempFolder. Empty for a fresh one that is removed afterwards.
+  // make_scratch. Empty for a fresh one that is removed afterwards.
   std::filesystem::path scratch;
   // Files and folders that it may read and run, beside its program and the system's libraries.
   std::vector<std::filesystem::path> readable;
@@ -58,7 +59,13 @@ struct Policy {
   Layers layers = available_layers();
 };
 
-enum class Limit { none, cpu_time, idle_time, memory, tasks, file_size, output };
+// A temporary folder on a path that a separate user can follow.
+TempFolder make_scratch();
+
+// Throws Failure if the disk that holds `folder` is full, or all but.
+void require_disk_space(const std::filesystem::path& folder);
+
+enum class Limit { none, cpu_time, idle_time, memory, managed_memory, tasks, file_size, output };
 
 struct Outcome {
   Exit exit;
@@ -86,7 +93,7 @@ class Confined {
   // What it has printed so far, up to Limits::kept_output_bytes. Hostile bytes.
   std::string output() const;
 
-  // Both throw Failure if the machine failed it: a full disk, or a kill from outside.
+  // Both throw Failure if something outside killed it, as the kernel does when memory runs out.
   Outcome wait();
   Outcome stop();  // kills it first, if it still runs
 

@@ -1,3 +1,11 @@
+config = configuration_data()
+config.set_quoted('GPULAB_VERSION', meson.project_version())
+config.set_quoted('GPULAB_NVCC', nvcc.full_path())
+config.set_quoted('GPULAB_CUDA_INCLUDE', cuda_include)
+# The last word skips a wrapper such as ccache.
+config.set_quoted('GPULAB_HOST_COMPILER', find_program(cxx.cmd_array()[-1]).full_path())
+configure_file(output: 'config.h', configuration: config)
+
 support_lib = static_library(
   'support',
   'descriptor.cpp',
@@ -7,7 +15,6 @@ support_lib = static_library(
   'paths.cpp',
   'process.cpp',
   'text.cpp',
-  cpp_args: '-DGPULAB_VERSION="@0@"'.format(meson.project_version()),
   include_directories: includes,
   dependencies: [fmt, sodium, threads],
 )

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "support/config.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/process.h"
@@ -78,6 +79,10 @@ std::filesystem::path data_file(const std::filesystem::path& relative) {
 std::filesystem::path built_file(const std::filesystem::path& relative) {
   return must_exist(built_folder() / relative);
 }
+
+std::filesystem::path nvcc_path() { return GPULAB_NVCC; }
+
+std::filesystem::path host_compiler_path() { return GPULAB_HOST_COMPILER; }
 
 std::filesystem::path cache_folder() {
   std::vector<std::filesystem::path> candidates;

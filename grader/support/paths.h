@@ -28,6 +28,10 @@ bool is_installed();
 std::filesystem::path data_file(const std::filesystem::path& relative);
 std::filesystem::path built_file(const std::filesystem::path& relative);
 
+// The compilers that gpulab was built with. See build/toolchain.h.
+std::filesystem::path nvcc_path();
+std::filesystem::path host_compiler_path();
+
 // $GPULAB_CACHE, or gpulab under the user's cache folder, or failing that under $TMPDIR. It exists,
 // and only this user can enter it.
 std::filesystem::path cache_folder();

@@ -17,14 +17,6 @@
 namespace gpulab {
 namespace {
 
-std::vector<char*> as_c_array(const std::vector<std::string>& words) {
-  std::vector<char*> array;
-  array.reserve(words.size() + 1);
-  for (const std::string& word : words) array.push_back(const_cast<char*>(word.c_str()));
-  array.push_back(nullptr);
-  return array;
-}
-
 std::vector<std::string> environment_for(const Command& command) {
   std::vector<std::string> settings;
   for (char** at = environ; command.inherit_environment && *at != nullptr; ++at) {
@@ -102,6 +94,20 @@ double to_seconds(timeval time) {
 
 }  // namespace
 
+std::vector<char*> as_c_array(const std::vector<std::string>& words) {
+  std::vector<char*> array;
+  array.reserve(words.size() + 1);
+  for (const std::string& word : words) array.push_back(const_cast<char*>(word.c_str()));
+  array.push_back(nullptr);
+  return array;
+}
+
+Exit Exit::from_wait_status(int status, const rusage& usage) {
+  return {.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
+          .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
+          .cpu_seconds = to_seconds(usage.ru_utime) + to_seconds(usage.ru_stime)};
+}
+
 std::string Exit::describe() const {
   if (signal == 0) return "exit status " + std::to_string(code);
   return "signal " + std::to_string(signal) + " (" + strsignal(signal) + ")";
@@ -145,9 +151,7 @@ std::optional<Exit> Process::reap(int options) {
   const pid_t ended = wait4(pid_, &status, options, &usage);
   if (ended < 0 && errno != EINTR) throw system_failure("cannot wait for a child process");
   if (ended <= 0) return std::nullopt;
-  exit_ = Exit{.code = WIFEXITED(status) ? WEXITSTATUS(status) : 0,
-               .signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0,
-               .cpu_seconds = to_seconds(usage.ru_utime) + to_seconds(usage.ru_stime)};
+  exit_ = Exit::from_wait_status(status, usage);
   return exit_;
 }
 

@@ -1,6 +1,8 @@
 // Child processes, unconfined. For students' code see sandbox/confined.h.
 #pragma once
 
+#include <sys/resource.h>
+
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -26,6 +28,8 @@ struct Exit {
   int code = 0;    // the exit status, if `signal` is 0
   int signal = 0;  // the signal that ended it
   double cpu_seconds = 0;
+
+  static Exit from_wait_status(int status, const rusage& usage);
 
   bool ok() const { return code == 0 && signal == 0; }
 
@@ -63,6 +67,9 @@ struct Captured {
 Captured run_command(Command command);
 
 std::optional<std::filesystem::path> find_on_path(const std::string& name);
+
+// The words as exec takes them. The result points into `words`.
+std::vector<char*> as_c_array(const std::vector<std::string>& words);
 
 // The variable's value; empty if it is not set.
 std::string environment_variable(const char* name);
