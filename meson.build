@@ -54,4 +54,5 @@ configure_file(
 
 includes = include_directories('.', 'grader')
 
+subdir('common/testing')
 subdir('grader')

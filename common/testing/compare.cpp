@@ -1,0 +1,164 @@
+#include "common/testing/compare.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+#include <type_traits>
+#include <vector>
+
+#include "common/testing/oracle.h"
+#include "common/testing/symptoms.h"
+#include "common/testing/wrong_cells.h"
+#include "judge/suite.h"
+
+namespace gpulab::suite {
+namespace {
+
+// Against double, the oracle rounds as much as the answer does.
+template <typename T>
+constexpr double kRoundoff = std::is_same_v<T, float> ? 0x1p-24 : 2 * 0x1p-53;
+
+// With fewer cells than this, a root mean square could be large by chance.
+constexpr std::size_t kLeastCellsForRms = 64;
+
+// Returns a matrix with contiguous rows, which lies in `copy` if need be.
+template <typename T>
+Matrix<T> with_contiguous_rows(Matrix<T> matrix, std::vector<T>& copy) {
+  if (matrix.column_step == 1) return matrix;
+  copy.reserve(static_cast<std::size_t>(matrix.rows) * matrix.columns);
+  for (int row = 0; row < matrix.rows; ++row) {
+    for (int column = 0; column < matrix.columns; ++column) copy.push_back(matrix.at(row, column));
+  }
+  return {copy.data(), matrix.rows, matrix.columns};
+}
+
+template <typename T>
+std::vector<int> rows_to_compare(const Product<T>& product, Matrix<T> result, std::uint64_t seed) {
+  const double row_work = 1.0 * product.n() * product.k();
+  if (row_work * product.m() <= kComparedInFull) {
+    std::vector<int> rows(product.m());
+    std::iota(rows.begin(), rows.end(), 0);
+    return rows;
+  }
+  std::vector<int> rows = rows_by_suspicion(product, result, seed);
+  const auto affordable = static_cast<std::size_t>(std::max(8.0, kComparedInFull / 8 / row_work));
+  rows.resize(std::min(rows.size(), affordable));
+  std::sort(rows.begin(), rows.end());
+  return rows;
+}
+
+// Goes through a result row by row, and remembers what it met.
+template <typename T>
+class Comparison {
+ public:
+  Comparison(const Product<T>& product, Matrix<T> result, const Tolerance& tolerance)
+      : product_(product), result_(result), tolerance_(tolerance) {}
+
+  void add_row(int row) {
+    const ExactRow exact = exact_row(product_, row);
+    const double roundings = product_.k() + tolerance_.extra_roundings;
+    const double growth = std::expm1(roundings * kRoundoff<T>);
+    const double underflow = roundings * std::numeric_limits<T>::min();
+    const double per_term = 1.0 / product_.k();
+    const std::size_t wrong_before = examples_.size();
+    for (int column = 0; column < product_.n(); ++column) {
+      const WrongValue value{row, column, result_.at(row, column), exact.values[column],
+                             exact.magnitudes[column]};
+      const double error = std::abs(value.got - value.expected);
+      // Written so that NaN is wrong.
+      if (error <= growth * value.magnitude + underflow) {
+        // Terms can cancel, so the error is set against what such a sum usually comes to as well.
+        const double size =
+            value.expected * value.expected + value.magnitude * value.magnitude * per_term;
+        if (error > underflow) squared_errors_ += error * error / size;
+        cells_.push_back(Cell::right);
+      } else if (is_untouched(row, column)) {
+        cells_.push_back(Cell::unwritten);
+      } else {
+        cells_.push_back(Cell::wrong);
+        if (examples_.size() < wrong_before + kExamplesPerRow) examples_.push_back(value);
+      }
+    }
+  }
+
+  std::optional<Mismatch> mismatch() && {
+    const auto right = std::count(cells_.begin(), cells_.end(), Cell::right);
+    const std::size_t bad = cells_.size() - right;
+    if (bad == 0) return imprecision();
+
+    Mismatch found;
+    const std::size_t rows = cells_.size() / product_.n();
+    if (rows == static_cast<std::size_t>(product_.m())) {
+      found.picture = {"c", rows, static_cast<std::size_t>(product_.n()), std::move(cells_)};
+      found.message = describe_wrong_cells(found.picture);
+    } else {
+      found.message = fmt::format(
+          "{} of the cells in {} sampled rows of c are wrong or were never written", bad, rows);
+    }
+    found.message += describe_examples();
+    return found;
+  }
+
+ private:
+  static constexpr std::size_t kExamplesPerRow = 4;
+  static constexpr std::size_t kExamples = 24;
+
+  bool is_untouched(int row, int column) const {
+    const T& value = result_.at(row, column);
+    return is_unwritten(value) || (product_.beta != 0 && value == product_.c.at(row, column));
+  }
+
+  std::optional<Mismatch> imprecision() const {
+    const double rms = std::sqrt(squared_errors_ / static_cast<double>(cells_.size()));
+    const double limit = tolerance_.rms.value_or((16 + product_.k() / 4.0) * kRoundoff<T>);
+    if (cells_.size() < kLeastCellsForRms || rms <= limit) return std::nullopt;
+    return Mismatch{fmt::format(
+        "c is not accurate enough: its relative error is {:.1e} (root mean square), and {:.1e} is "
+        "allowed\nis something rounded to a shorter type on the way?",
+        rms, limit)};
+  }
+
+  std::string describe_examples() const {
+    if (examples_.empty()) return "";
+    const WrongValue& first = examples_.front();
+    std::string text = fmt::format("\nc[{}][{}] is {} and should be {}", first.row, first.column,
+                                   show_number(static_cast<T>(first.got)),
+                                   show_number(static_cast<T>(first.expected)));
+    std::vector<WrongValue> spread;
+    const std::size_t step = examples_.size() / kExamples + 1;
+    for (std::size_t i = 0; i < examples_.size(); i += step) spread.push_back(examples_[i]);
+    const std::string symptom = describe_symptom(product_, spread);
+    return symptom.empty() ? text : text + "\n" + symptom;
+  }
+
+  Product<T> product_;
+  Matrix<T> result_;
+  Tolerance tolerance_;
+  std::vector<Cell> cells_;
+  std::vector<WrongValue> examples_;
+  double squared_errors_ = 0;
+};
+
+}  // namespace
+
+template <typename T>
+std::optional<Mismatch> compare_product(const Product<T>& product, Matrix<T> result,
+                                        const Tolerance& tolerance, std::uint64_t seed) {
+  std::vector<T> copy_of_b;
+  Product<T> contiguous = product;
+  contiguous.b = with_contiguous_rows(product.b, copy_of_b);
+
+  Comparison<T> comparison(contiguous, result, tolerance);
+  for (const int row : rows_to_compare(contiguous, result, seed)) comparison.add_row(row);
+  return std::move(comparison).mismatch();
+}
+
+template std::optional<Mismatch> compare_product(const Product<float>&, Matrix<float>,
+                                                 const Tolerance&, std::uint64_t);
+template std::optional<Mismatch> compare_product(const Product<double>&, Matrix<double>,
+                                                 const Tolerance&, std::uint64_t);
+
+}  // namespace gpulab::suite

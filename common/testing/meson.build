@@ -1,0 +1,26 @@
+# Suites are compiled on demand, and take all of this ready-made from the program that loads them.
+test_kit_lib = static_library(
+  'test_kit',
+  'compare.cpp',
+  'oracle.cpp',
+  'product.cpp',
+  'shapes.cpp',
+  'symptoms.cpp',
+  'wrong_cells.cpp',
+  include_directories: includes,
+  dependencies: fmt,
+  override_options: 'optimization=3',
+)
+test_kit = declare_dependency(link_whole: test_kit_lib, dependencies: fmt)
+
+test(
+  'test kit',
+  executable(
+    'test_kit_test',
+    'compare_test.cpp',
+    'wrong_cells_test.cpp',
+    include_directories: includes,
+    link_with: test_kit_lib,
+    dependencies: [fmt, gtest_main],
+  ),
+)

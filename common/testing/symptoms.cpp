@@ -1,0 +1,112 @@
+#include "common/testing/symptoms.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+namespace gpulab::suite {
+namespace {
+
+using WrongValues = std::vector<WrongValue>;
+
+bool is_about(const WrongValue& value, double guess) {
+  return std::abs(value.got - guess) <= 1e-5 * std::max(value.magnitude, std::abs(guess));
+}
+
+template <typename Predicate>
+bool all_are(const WrongValues& values, Predicate predicate) {
+  return std::all_of(values.begin(), values.end(), predicate);
+}
+
+// What belongs at the same address, had the result been stored column by column.
+template <typename T>
+double transposed_value(const Product<T>& product, const WrongValue& value) {
+  const std::int64_t index = std::int64_t{value.row} * product.n() + value.column;
+  const int row = static_cast<int>(index % product.m());
+  const int column = static_cast<int>(index / product.m());
+  double sum = product.addend(value.row, value.column);
+  for (int i = 0; i < product.k(); ++i) sum += product.term(row, column, i);
+  return sum;
+}
+
+// How many of the first (or last) terms add up to each value; 0 if no number short of k does.
+template <typename T>
+int terms_summed(const Product<T>& product, const WrongValues& values, bool from_the_end) {
+  std::vector<double> sums;
+  sums.reserve(values.size());
+  for (const WrongValue& value : values) sums.push_back(product.addend(value.row, value.column));
+  for (int count = 1; count < product.k(); ++count) {
+    const int term = from_the_end ? product.k() - count : count - 1;
+    bool fits = true;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      sums[i] += product.term(values[i].row, values[i].column, term);
+      fits = fits && is_about(values[i], sums[i]);
+    }
+    if (fits) return count;
+  }
+  return 0;
+}
+
+std::string describe_kind_of_number(const WrongValues& values) {
+  if (all_are(values, [](const WrongValue& value) { return !std::isfinite(value.got); })) {
+    return "the wrong values are NaN or infinite, as when a sum takes in memory that nothing set";
+  }
+  if (all_are(values, [](const WrongValue& value) { return value.got == 0; })) {
+    return "the wrong values are 0: are terms cut to whole numbers, or never added?";
+  }
+  if (all_are(values, [](const WrongValue& value) { return value.got == std::trunc(value.got); })) {
+    return "the wrong values are whole numbers: is a sum or a tile of an integer type?";
+  }
+  return "";
+}
+
+template <typename T>
+std::string describe_scaling(const Product<T>& product, const WrongValues& values) {
+  const auto is_scaled_by = [&](double product_factor, double addend_factor) {
+    return all_are(values, [&](const WrongValue& value) {
+      const double addend = product.addend(value.row, value.column);
+      return is_about(value, product_factor * (value.expected - addend) + addend_factor * addend);
+    });
+  };
+  if (is_scaled_by(1, 1)) return "";
+  if (product.alpha != 0 && is_scaled_by(1 / product.alpha, 1)) return "alpha is left out";
+  if (is_scaled_by(1, 0)) return "beta times the old value is left out";
+  if (product.alpha != 0 && is_scaled_by(1 / product.alpha, 0)) {
+    return "alpha and beta are left out";
+  }
+  if (is_scaled_by(2, 1)) return "the product is added twice";
+  return "";
+}
+
+}  // namespace
+
+template <typename T>
+std::string describe_symptom(const Product<T>& product, const WrongValues& values) {
+  if (values.empty()) return "";
+  if (std::string text = describe_kind_of_number(values); !text.empty()) return text;
+  if (std::string text = describe_scaling(product, values); !text.empty()) return text;
+  if (all_are(values, [&](const WrongValue& value) {
+        return is_about(value, transposed_value(product, value));
+      })) {
+    return "the result is transposed: rows and columns have changed places";
+  }
+  for (const bool from_the_end : {false, true}) {
+    if (const int count = terms_summed(product, values, from_the_end); count > 0) {
+      return fmt::format("each wrong value is the sum of only the {} {} of its {} terms",
+                         from_the_end ? "last" : "first", count, product.k());
+    }
+  }
+  if (all_are(values, [](const WrongValue& value) {
+        return std::abs(value.got - value.expected) < 5e-3 * value.magnitude;
+      })) {
+    return "the wrong values are close: is something rounded to a shorter type on the way?";
+  }
+  return "";
+}
+
+template std::string describe_symptom(const Product<float>&, const WrongValues&);
+template std::string describe_symptom(const Product<double>&, const WrongValues&);
+
+}  // namespace gpulab::suite
