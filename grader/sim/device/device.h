@@ -9,6 +9,7 @@
 #include <limits>
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -31,9 +32,9 @@ struct Progress {
 
 struct DeviceOptions {
   std::filesystem::path program;  // the executable, whose debug information gives host lines
-  // If set, only files under it are blamed, or read for the names of variables. Set it for code
-  // that is not trusted. Otherwise, any file but the toolchain's is.
-  std::filesystem::path source_folder;
+  // The text of a file that debug information names, if it is the user's own. Only such files are
+  // blamed. The path may be hostile.
+  std::function<std::optional<std::string>(const std::string& path)> user_source;
   std::map<std::string, KernelResources> resources;  // by the kernel's mangled name
   bool estimate = false;                             // sample large launches; report no faults
 

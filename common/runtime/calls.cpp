@@ -1,0 +1,288 @@
+// The entry points of the CUDA runtime, versions 12 and 13.
+//
+// Nearly all take only integers and pointers, which every supported ABI passes as whole words. So
+// one definition forwards any of them, and this library needs none of NVIDIA's headers.
+#include <algorithm>
+#include <cstring>
+
+#include "common/runtime/connection.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+namespace gpulab::runtime {
+namespace {
+
+struct Dim3 {
+  unsigned x, y, z;
+};
+
+struct Extent {
+  Word width, height, depth;
+};
+
+struct PitchedPointer {
+  Word address, pitch, width, height;
+};
+
+// What stands between <<< and >>>. Launches nest when an argument's evaluation launches too.
+struct Configuration {
+  Dim3 grid, block;
+  Word shared_bytes, stream;
+  wire::Stack stack;
+};
+thread_local std::array<Configuration, 8> configurations;
+thread_local std::size_t configuration_count = 0;
+// The stub that pops a configuration is no line of the user's, so the launch is blamed on its push.
+thread_local const wire::Stack* launch_stack = nullptr;
+
+int launch(const char* name, Word kernel, Dim3 grid, Dim3 block, Word arguments, Word shared_bytes,
+           Word stream) {
+  const wire::Stack* stack = launch_stack;
+  launch_stack = nullptr;
+  const auto plane = [](Dim3 size) { return Word{size.y} << 32 | size.x; };
+  return call(name,
+              {kernel, plane(grid), grid.z, plane(block), block.z, arguments, shared_bytes, stream},
+              stack);
+}
+
+constexpr unsigned kErrorCodes = 1024;
+using ErrorTexts = std::array<std::array<char, wire::kErrorTextBytes>, kErrorCodes>;
+
+const char* error_text(const char* name, unsigned code, ErrorTexts& texts) {
+  code = std::min(code, kErrorCodes - 1);
+  call(name, {code, word(texts[code].data())});
+  return texts[code].data();
+}
+
+// A callback runs as soon as its stream has drained, since a program may wait for it without making
+// any further CUDA call.
+int add_callback(const char* name, Word stream, void (*callback)(Word, int, Word), Word data) {
+  const int status = call(name, {stream});
+  if (status == 0) callback(stream, status, data);
+  return status;
+}
+
+int launch_host_function(const char* name, Word stream, void (*function)(Word), Word data) {
+  const int status = call(name, {stream});
+  if (status == 0) function(data);
+  return status;
+}
+
+void register_symbol(const char* name, Word module, Word host_address, const char* device_name) {
+  const wire::Stack none{};
+  call(name, {module, host_address, word(device_name), std::strlen(device_name)}, &none);
+}
+
+}  // namespace
+
+#define FORWARD(name)                                                                      \
+  [[gnu::weak]] int name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h) { \
+    return call(#name, {a, b, c, d, e, f, g, h});                                          \
+  }
+// With `--default-stream per-thread`, calls that use a stream get a suffix.
+#define FORWARD_SYNC(name) FORWARD(name) FORWARD(name##_ptds)
+#define FORWARD_ASYNC(name) FORWARD(name) FORWARD(name##_ptsz)
+
+#define LAUNCH(name, sent)                                                                 \
+  int name(Word kernel, Dim3 grid, Dim3 block, Word arguments, Word shared, Word stream) { \
+    return launch(sent, kernel, grid, block, arguments, shared, stream);                   \
+  }
+
+extern "C" {
+
+// A module's handle is the address of its fat binary, and a kernel's that of its host stub.
+Word __cudaRegisterFatBinary(Word wrapper) { return wrapper; }
+void __cudaRegisterFatBinaryEnd(Word /*module*/) {}
+void __cudaUnregisterFatBinary(Word /*module*/) {}
+int __cudaGetKernel(Word* kernel, Word stub) {
+  *kernel = stub;
+  return 0;
+}
+
+void __cudaRegisterFunction(Word module, Word stub, Word /*unused*/, const char* name) {
+  register_symbol("__cudaRegisterFunction", module, stub, name);
+}
+
+void __cudaRegisterVar(Word module, Word shadow, Word /*unused*/, const char* name) {
+  register_symbol("__cudaRegisterVar", module, shadow, name);
+}
+
+void __cudaRegisterManagedVar(Word module, Word holder, Word /*unused*/, const char* name) {
+  register_symbol("__cudaRegisterManagedVar", module, holder, name);
+}
+
+char __cudaInitModule(Word module) { return call("__cudaInitModule", {module}) == 0 ? 1 : 0; }
+
+unsigned __cudaPushCallConfiguration(Dim3 grid, Dim3 block, Word shared_bytes, Word stream) {
+  configurations[configuration_count++ % configurations.size()] = {grid, block, shared_bytes,
+                                                                   stream, current_stack()};
+  return 0;
+}
+
+int __cudaPopCallConfiguration(Dim3* grid, Dim3* block, Word* shared_bytes, Word* stream) {
+  if (configuration_count == 0) return call("gpulabUnconfiguredLaunch", {});
+  const Configuration& top = configurations[--configuration_count % configurations.size()];
+  *grid = top.grid;
+  *block = top.block;
+  *shared_bytes = top.shared_bytes;
+  *stream = top.stream;
+  launch_stack = &top.stack;
+  return 0;
+}
+
+LAUNCH(__cudaLaunchKernel, "cudaLaunchKernel")
+LAUNCH(__cudaLaunchKernel_ptsz, "cudaLaunchKernel_ptsz")
+LAUNCH(cudaLaunchKernel, "cudaLaunchKernel")
+LAUNCH(cudaLaunchKernel_ptsz, "cudaLaunchKernel_ptsz")
+
+const char* cudaGetErrorName(unsigned code) {
+  static ErrorTexts texts;
+  return error_text("cudaGetErrorName", code, texts);
+}
+
+const char* cudaGetErrorString(unsigned code) {
+  static ErrorTexts texts;
+  return error_text("cudaGetErrorString", code, texts);
+}
+
+int cudaStreamAddCallback(Word stream, void (*callback)(Word, int, Word), Word data) {
+  return add_callback("cudaStreamAddCallback", stream, callback, data);
+}
+
+int cudaStreamAddCallback_ptsz(Word stream, void (*callback)(Word, int, Word), Word data) {
+  return add_callback("cudaStreamAddCallback_ptsz", stream, callback, data);
+}
+
+int cudaLaunchHostFunc(Word stream, void (*function)(Word), Word data) {
+  return launch_host_function("cudaLaunchHostFunc", stream, function, data);
+}
+
+int cudaLaunchHostFunc_ptsz(Word stream, void (*function)(Word), Word data) {
+  return launch_host_function("cudaLaunchHostFunc_ptsz", stream, function, data);
+}
+
+// These take structures too large for registers.
+int cudaMalloc3D(Word result, Extent size) {
+  return call("cudaMalloc3D", {result, size.width, size.height, size.depth});
+}
+
+int cudaMemset3D(PitchedPointer to, Word value, Extent size) {
+  return call("cudaMemset3D",
+              {to.address, to.pitch, to.height, value, size.width, size.height, size.depth});
+}
+
+// Errors and the device.
+FORWARD(cudaGetLastError)
+FORWARD(cudaPeekAtLastError)
+FORWARD(cudaGetDeviceCount)
+FORWARD(cudaGetDevice)
+FORWARD(cudaSetDevice)
+FORWARD(cudaChooseDevice)
+FORWARD(cudaSetDeviceFlags)
+FORWARD(cudaGetDeviceFlags)
+FORWARD(cudaGetDeviceProperties)
+FORWARD(cudaGetDeviceProperties_v2)
+FORWARD(cudaDeviceGetAttribute)
+FORWARD(cudaDeviceCanAccessPeer)
+FORWARD(cudaDeviceGetLimit)
+FORWARD(cudaDeviceSetLimit)
+FORWARD(cudaDeviceGetCacheConfig)
+FORWARD(cudaDeviceSetCacheConfig)
+FORWARD(cudaDeviceSetSharedMemConfig)
+FORWARD(cudaDeviceGetStreamPriorityRange)
+FORWARD(cudaDeviceSynchronize)
+FORWARD(cudaDeviceReset)
+FORWARD(cudaThreadSynchronize)
+FORWARD(cudaThreadExit)
+FORWARD(cudaDriverGetVersion)
+FORWARD(cudaRuntimeGetVersion)
+FORWARD(cudaProfilerStart)
+FORWARD(cudaProfilerStop)
+
+// Memory.
+FORWARD(cudaMalloc)
+FORWARD(cudaMallocPitch)
+FORWARD(cudaMallocManaged)
+FORWARD(cudaMallocHost)
+FORWARD(cudaHostAlloc)
+FORWARD_ASYNC(cudaMallocAsync)
+FORWARD(cudaFree)
+FORWARD(cudaFreeHost)
+FORWARD_ASYNC(cudaFreeAsync)
+FORWARD(cudaHostRegister)
+FORWARD(cudaHostUnregister)
+FORWARD(cudaHostGetDevicePointer)
+FORWARD(cudaPointerGetAttributes)
+FORWARD(cudaMemGetInfo)
+FORWARD(cudaDeviceGetDefaultMemPool)
+FORWARD(cudaDeviceGetMemPool)
+FORWARD(cudaMemPoolSetAttribute)
+FORWARD(cudaMemPoolTrimTo)
+FORWARD_ASYNC(cudaMemPrefetchAsync)
+FORWARD_ASYNC(cudaMemPrefetchAsync_v2)
+FORWARD(cudaMemAdvise)
+FORWARD(cudaMemAdvise_v2)
+FORWARD_ASYNC(cudaStreamAttachMemAsync)
+
+// Copies.
+FORWARD_SYNC(cudaMemcpy)
+FORWARD_SYNC(cudaMemcpy2D)
+FORWARD_SYNC(cudaMemcpy3D)
+FORWARD_SYNC(cudaMemcpyToSymbol)
+FORWARD_SYNC(cudaMemcpyFromSymbol)
+FORWARD_SYNC(cudaMemset)
+FORWARD_SYNC(cudaMemset2D)
+FORWARD_ASYNC(cudaMemcpyAsync)
+FORWARD_ASYNC(cudaMemcpy2DAsync)
+FORWARD_ASYNC(cudaMemcpy3DAsync)
+FORWARD_ASYNC(cudaMemcpyToSymbolAsync)
+FORWARD_ASYNC(cudaMemcpyFromSymbolAsync)
+FORWARD_ASYNC(cudaMemsetAsync)
+FORWARD_ASYNC(cudaMemset2DAsync)
+FORWARD(cudaGetSymbolAddress)
+FORWARD(cudaGetSymbolSize)
+
+// Streams and events.
+FORWARD(cudaStreamCreate)
+FORWARD(cudaStreamCreateWithFlags)
+FORWARD(cudaStreamCreateWithPriority)
+FORWARD(cudaStreamDestroy)
+FORWARD_ASYNC(cudaStreamSynchronize)
+FORWARD_ASYNC(cudaStreamQuery)
+FORWARD_ASYNC(cudaStreamWaitEvent)
+FORWARD(cudaEventCreate)
+FORWARD(cudaEventCreateWithFlags)
+FORWARD(cudaEventDestroy)
+FORWARD_ASYNC(cudaEventRecord)
+FORWARD_ASYNC(cudaEventRecordWithFlags)
+FORWARD(cudaEventSynchronize)
+FORWARD(cudaEventQuery)
+FORWARD(cudaEventElapsedTime)
+FORWARD(cudaEventElapsedTime_v2)
+
+// Kernels.
+FORWARD(cudaFuncGetAttributes)
+FORWARD(cudaFuncSetAttribute)
+FORWARD(cudaFuncSetCacheConfig)
+FORWARD(cudaFuncSetSharedMemConfig)
+FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessor)
+FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags)
+
+// The device names these as unsupported. They are the ways into NVIDIA's libraries, which would
+// link if the user asked for them, and then fail obscurely on memory that no real GPU holds.
+FORWARD(cuInit)
+FORWARD(cublasInit)
+FORWARD(cublasCreate_v2)
+FORWARD(cublasLtCreate)
+FORWARD(cudnnCreate)
+FORWARD(cufftCreate)
+FORWARD(cufftPlan1d)
+FORWARD(cufftPlan2d)
+FORWARD(cufftPlan3d)
+FORWARD(cufftPlanMany)
+FORWARD(curandCreateGenerator)
+FORWARD(cusolverDnCreate)
+FORWARD(cusparseCreate)
+
+}  // extern "C"
+}  // namespace gpulab::runtime
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

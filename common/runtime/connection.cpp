@@ -1,0 +1,248 @@
+#include "common/runtime/connection.h"
+
+#include <fcntl.h>
+#include <link.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <unistd.h>
+#include <unwind.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+
+namespace gpulab::runtime {
+namespace {
+
+constexpr int kInitializationError = 3;
+constexpr int kLostDeviceStatus = 2;
+
+// Plain data, because CUDA calls come from constructors and destructors in any order.
+struct Connection {
+  int socket = -1;
+  Word load_bias = 0;
+  Word code_begin = 0;
+  Word code_end = 0;
+  Word threads = 0;
+  Word last_return = 0;
+  // What went wrong while following directives, to be reported once the call is done.
+  const char* mishap = nullptr;
+  Word mishap_address = 0;
+} connection;
+
+pthread_once_t connect_once = PTHREAD_ONCE_INIT;
+pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+thread_local Word thread_number = 0;
+thread_local bool calling = false;
+std::array<char, 4096> scratch;
+
+[[noreturn]] void give_up(const char* message) {
+  std::fputs(message, stderr);
+  _exit(kLostDeviceStatus);
+}
+
+Word now_in_nanoseconds() {
+  timespec now{};
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return static_cast<Word>(now.tv_sec) * 1'000'000'000 + now.tv_nsec;
+}
+
+int note_executable(dl_phdr_info* info, std::size_t /*size*/, void* /*data*/) {
+  connection.load_bias = info->dlpi_addr;
+  for (int i = 0; i < info->dlpi_phnum; ++i) {
+    const auto& segment = info->dlpi_phdr[i];
+    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0) {
+      connection.code_begin = segment.p_vaddr;
+      connection.code_end = segment.p_vaddr + segment.p_memsz;
+    }
+  }
+  return 1;  // the executable comes first
+}
+
+void connect_to_device() {
+  const char* number = std::getenv(wire::kDescriptorVariable);
+  connection.socket = number != nullptr ? static_cast<int>(std::strtol(number, nullptr, 10)) : -1;
+  if (fcntl(connection.socket, F_SETFD, FD_CLOEXEC) != 0) {
+    give_up("this program was built for gpulab's simulator; start it with `gpulab run`\n");
+  }
+  dl_iterate_phdr(note_executable, nullptr);
+  // As on a real GPU, a forked child has no device.
+  pthread_atfork(nullptr, nullptr, [] {
+    close(connection.socket);
+    connection.socket = -1;
+  });
+  connection.last_return = now_in_nanoseconds();
+  catch_signals();
+}
+
+// Moves `size` bytes with send or recv. If the program's memory is bad, the rest goes to or from
+// scratch space, so that the conversation stays in step.
+template <class Move>
+void transfer(Word address, Word size, Move move) {
+  bool is_bad = false;
+  while (size > 0) {
+    const ssize_t moved = is_bad ? move(scratch.data(), std::min<Word>(size, scratch.size()))
+                                 : move(pointer(address), size);
+    if (moved > 0) {
+      address += moved;
+      size -= moved;
+    } else if (moved < 0 && errno == EFAULT) {
+      is_bad = true;
+      connection.mishap = "gpulabBadPointer";
+      connection.mishap_address = address;
+    } else if (moved == 0 || errno != EINTR) {
+      _exit(kLostDeviceStatus);
+    }
+  }
+}
+
+void send_bytes(Word address, Word size) {
+  transfer(address, size, [](void* from, Word count) {
+    return send(connection.socket, from, count, MSG_NOSIGNAL);
+  });
+}
+
+void receive_bytes(Word address, Word size) {
+  transfer(address, size,
+           [](void* to, Word count) { return recv(connection.socket, to, count, 0); });
+}
+
+int receive_file() {
+  char byte = 0;
+  iovec data{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr message{};
+  message.msg_iov = &data;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+  while (recvmsg(connection.socket, &message, MSG_CMSG_CLOEXEC) < 0 && errno == EINTR) {
+  }
+  int file = -1;
+  if (const cmsghdr* header = CMSG_FIRSTHDR(&message)) {
+    std::memcpy(&file, CMSG_DATA(header), sizeof file);
+  }
+  return file;
+}
+
+void map_file(Word address, Word size) {
+  const int file = receive_file();
+  const void* mapped =
+      mmap(pointer(address), size, PROT_NONE, MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0);
+  if (mapped != pointer(address)) connection.mishap = "gpulabCannotMap";
+  close(file);
+}
+
+void print_bytes(Word size, std::FILE* stream) {
+  while (size > 0) {
+    const Word count = std::min<Word>(size, scratch.size());
+    receive_bytes(word(scratch.data()), count);
+    std::fwrite(scratch.data(), 1, count, stream);
+    size -= count;
+  }
+}
+
+int follow_directives() {
+  using wire::Directive;
+  for (;;) {
+    Directive next;
+    receive_bytes(word(&next), sizeof next);
+    switch (next.kind) {
+      case Directive::done:
+        return static_cast<int>(next.value);
+      case Directive::read:
+        send_bytes(next.address, next.size);
+        break;
+      case Directive::write:
+        receive_bytes(next.address, next.size);
+        break;
+      case Directive::map:
+        map_file(next.address, next.size);
+        break;
+      case Directive::unmap:
+        munmap(pointer(next.address), next.size);
+        break;
+      case Directive::protect:
+        if (mprotect(pointer(next.address), next.size, static_cast<int>(next.value)) != 0) {
+          connection.mishap = "gpulabCannotMap";
+        }
+        break;
+      case Directive::step:
+        open_for_one_instruction(next.address, next.size);
+        break;
+      case Directive::print:
+        print_bytes(next.size, next.value == STDERR_FILENO ? stderr : stdout);
+        break;
+      case Directive::exit:
+        // Another thread may hold the stream for good, waiting for its turn with the device.
+        if (ftrylockfile(stdout) == 0) std::fflush(stdout);
+        _exit(static_cast<int>(next.value));
+    }
+  }
+}
+
+int exchange(wire::Request& request, const char* name) {
+  request.name = {};
+  std::strncpy(request.name.data(), name, request.name.size() - 1);
+  send_bytes(word(&request), sizeof request);
+  return std::string_view(name).starts_with(wire::kUnanswered) ? 0 : follow_directives();
+}
+
+struct Walk {
+  wire::Stack stack{};
+  std::size_t depth = 0;
+};
+
+_Unwind_Reason_Code add_frame(_Unwind_Context* frame, void* data) {
+  Walk& walk = *static_cast<Walk*>(data);
+  int was_interrupted = 0;
+  Word address = _Unwind_GetIPInfo(frame, &was_interrupted) - connection.load_bias;
+  if (was_interrupted == 0) --address;  // from the return address back into the call
+  if (address >= connection.code_begin && address < connection.code_end) {
+    walk.stack[walk.depth++] = address;
+  }
+  return walk.depth < walk.stack.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+}  // namespace
+
+wire::Stack current_stack() {
+  Walk walk;
+  _Unwind_Backtrace(add_frame, &walk);
+  return walk.stack;
+}
+
+int call(const char* name, const wire::Arguments& arguments, const wire::Stack* stack) {
+  const int saved_errno = errno;
+  pthread_once(&connect_once, connect_to_device);
+  if (connection.socket < 0) return kInitializationError;
+
+  const Word entered = now_in_nanoseconds();
+  wire::Request request{
+      .arguments = arguments,
+      .stack = stack != nullptr ? *stack : current_stack(),
+      .heap_bytes = {heap_block_size(arguments[0]), heap_block_size(arguments[1])}};
+  pthread_mutex_lock(&turn);
+  calling = true;
+  if (thread_number == 0) thread_number = ++connection.threads;
+  request.thread = thread_number;
+  request.host_nanoseconds = entered - std::min(entered, connection.last_return);
+  const int result = exchange(request, name);
+  if (connection.mishap != nullptr) {
+    request.arguments = {connection.mishap_address};
+    exchange(request, connection.mishap);
+  }
+  connection.last_return = now_in_nanoseconds();
+  calling = false;
+  pthread_mutex_unlock(&turn);
+  errno = saved_errno;
+  return result;
+}
+
+bool is_calling() { return calling; }
+
+}  // namespace gpulab::runtime

@@ -1,0 +1,41 @@
+// The stand-in runtime's line to the simulated device. Calls from several threads take turns.
+#pragma once
+
+#include <cstddef>
+
+#include "common/runtime/protocol.h"
+
+namespace gpulab::runtime {
+
+using wire::Word;
+
+template <class T>
+Word word(T* pointer) {
+  return reinterpret_cast<Word>(pointer);
+}
+
+template <class T = void>
+T* pointer(Word address) {
+  return reinterpret_cast<T*>(address);  // NOLINT(performance-no-int-to-ptr)
+}
+
+inline bool is_device_address(Word address) {
+  return address >= wire::kDeviceBegin && address < wire::kDeviceEnd;
+}
+
+wire::Stack current_stack();
+
+// Returns the call's result, which is a cudaError_t. It is blamed on `stack`, or on its caller.
+int call(const char* name, const wire::Arguments& arguments, const wire::Stack* stack = nullptr);
+
+// Whether this thread is inside `call`, and so cannot make another.
+bool is_calling();
+
+// In signals.cpp.
+void catch_signals();
+void open_for_one_instruction(Word page, Word size);
+
+// In libc_hooks.cpp: the size of the heap block that starts at `address`, or 0 if it is not known.
+std::size_t heap_block_size(Word address);
+
+}  // namespace gpulab::runtime

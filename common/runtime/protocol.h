@@ -1,0 +1,64 @@
+// What the stand-in runtime and the simulated device say to each other over a stream socket.
+//
+// The process sends a Request that names a call and holds its raw arguments. The device answers
+// with Directives, through which it reads and writes the process's memory, up to one that is
+// `done`. So the runtime needs to know nothing of what a call means.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace gpulab::wire {
+
+using Word = std::uint64_t;
+
+constexpr const char* kDescriptorVariable = "GPULAB_DEVICE";
+
+// Where the device places its allocations.
+constexpr Word kDeviceBegin = Word{1} << 44;
+constexpr Word kDeviceEnd = Word{5} << 44;
+
+// Calls whose names start so get no answer, which keeps a program's start free of round trips.
+constexpr std::string_view kUnanswered = "__cudaRegister";
+
+// Room for the text of cudaGetErrorName and cudaGetErrorString.
+constexpr std::size_t kErrorTextBytes = 96;
+
+// Addresses of instructions in the executable, as it was linked: the innermost first, then zeros.
+using Stack = std::array<Word, 16>;
+using Arguments = std::array<Word, 8>;
+
+struct Request {
+  std::array<char, 64> name{};
+  Arguments arguments{};  // as the registers held them: narrow ones have garbage above
+  Stack stack{};
+  // For the first two arguments, the size of the heap block that starts there; 0 if unknown.
+  std::array<Word, 2> heap_bytes{};
+  Word thread = 0;
+  Word host_nanoseconds = 0;  // spent outside the runtime since the last call
+};
+
+// What faulted, in a gpulabSignal request.
+enum class Touch : std::uint8_t { unknown, read, write, execute };
+
+struct Directive {
+  enum Kind : Word {
+    done,     // the call returns `value`
+    read,     // send these bytes
+    write,    // store the bytes that follow
+    map,      // map, without access, the file that comes with the next byte
+    unmap,    //
+    protect,  // mprotect with `value`
+    step,     // open this page for the one instruction that faulted
+    print,    // write the bytes that follow to standard output, or to error if `value` is 2
+    exit,     // with status `value`
+  };
+
+  Kind kind = done;
+  Word address = 0;
+  Word size = 0;
+  Word value = 0;
+};
+
+}  // namespace gpulab::wire
