@@ -1,0 +1,34 @@
+// Where the result of `check`, `grade` or `run` goes.
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+#include <functional>
+#include <vector>
+
+#include "cli/command.h"
+#include "judge/result.h"
+
+namespace gpulab::cli {
+
+struct OutputOptions {
+  bool verbose = false;
+  std::filesystem::path json;
+  std::filesystem::path html;
+  std::filesystem::path junit;
+  std::filesystem::path gradescope;
+  bool github = false;
+};
+
+// The options that fill `options`. A run has no tests or score, and so none for CI services.
+std::vector<Option> output_options(OutputOptions& options, judge::Mode mode = judge::Mode::grade);
+
+// Prints the report, writes the files that were asked for, and returns the exit status.
+int publish(const judge::Result& result, const OutputOptions& options, std::FILE* terminal = stdout);
+
+// Publishes what `find_result` returns. If it throws, the reports say so: a refusal as `refused`,
+// and anything else as `not-graded`.
+int publish_outcome(judge::Mode mode, const std::function<judge::Result()>& find_result,
+                    const OutputOptions& options, std::FILE* terminal = stdout);
+
+}  // namespace gpulab::cli

@@ -1,0 +1,25 @@
+// Which part of a source line a finding is about.
+//
+// nvcc's line tables point at the start of a statement, so the expression is worked out from the
+// finding's own words. When they leave a doubt, the whole statement is meant.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+#include "sim/finding.h"
+
+namespace gpulab::report {
+
+// Bytes of a line, from `begin` up to `end`.
+struct Span {
+  std::size_t begin = 0;
+  std::size_t end = 0;
+
+  bool operator==(const Span&) const = default;
+};
+
+// `line` is the text at `at`, one of the finding's locations.
+Span expression_at(std::string_view line, const sim::Location& at, const sim::Finding& finding);
+
+}  // namespace gpulab::report

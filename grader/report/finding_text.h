@@ -1,0 +1,20 @@
+// A finding as a compiler would print it.
+#pragma once
+
+#include <string>
+
+#include "report/excerpt.h"
+#include "report/style.h"
+#include "sim/finding.h"
+
+namespace gpulab::report {
+
+// The headline, each source line with its expression underlined, the notes and the help.
+std::string render_finding(const sim::Finding& finding, const Sources& sources,
+                           const Style& style = {});
+
+// The headline and its place, on one line.
+std::string render_headline(const sim::Finding& finding, const Sources& sources,
+                            const Style& style = {});
+
+}  // namespace gpulab::report
