@@ -21,6 +21,7 @@ enum class Pointers { device, host };
 // Names tests as `Suite.Name`, with `*` for any text; `:` separates alternatives.
 struct TestPattern {
   std::string text;
+  int line = 0;  // in lab.toml
 
   bool matches(const std::string& test) const;
 };
@@ -38,6 +39,7 @@ struct Limit {
   std::string per;  // a quantity that the test states, or another counter; empty for none
   std::optional<double> at_least;
   std::optional<double> at_most;
+  int line = 0;
 };
 
 // Earns its points when every call in its tests keeps every limit.
@@ -54,6 +56,7 @@ struct Technique {
 struct Gate {
   std::string counter;
   double share = 0;
+  int line = 0;
 };
 
 // Each threshold is the answer's time over the reference's.
@@ -63,6 +66,7 @@ struct SpeedRule {
   double full = 0;
   double pass = 0;
   double zero = 0;
+  int line = 0;
 
   // Falls from all of the points at `full` to none at `zero`, equally for each doubling of time.
   double points_at(double ratio) const;
@@ -91,9 +95,14 @@ struct Lab {
   std::filesystem::path solution() const { return staff_folder / file; }
   std::filesystem::path public_tests() const { return folder / "public_test.cpp"; }
   std::filesystem::path hidden_tests() const { return staff_folder / "hidden_test.cpp"; }
+  // For a mistake in lab.toml that shows only later, such as a pattern that names no test.
+  CourseError error_at(int line, const std::string& what) const;
   // The first group whose pattern matches; null if none does.
   const TestGroup* group_of(const std::string& test) const;
 };
+
+// "05-tiled" becomes "tiled".
+std::string without_number(const std::string& lab_name);
 
 // Reads `folder`/lab.toml. A mistake in it throws CourseError, with its line.
 Lab load_lab(const std::filesystem::path& folder);

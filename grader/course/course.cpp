@@ -1,0 +1,132 @@
+#include "course/course.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "course/table_reader.h"
+#include "support/files.h"
+#include "support/hash.h"
+#include "support/paths.h"
+#include "support/process.h"
+#include "support/text.h"
+
+namespace gpulab::course {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::size_t kSecretBytes = 16;
+
+// "tiled", "05-tiled", "05", "5" and "labs/05-tiled/" all name the same lab.
+std::string full_name(std::string_view typed, const std::vector<std::string>& names) {
+  while (typed.ends_with('/')) typed.remove_suffix(1);
+  const std::string word = fs::path(typed).filename().string();
+  std::vector<std::string> matches;
+  std::vector<std::string> spellings;
+  for (const std::string& name : names) {
+    if (name == word) return name;
+    if (without_number(name) == word || name.starts_with(word + "-") ||
+        name.starts_with("0" + word + "-")) {
+      matches.push_back(name);
+    }
+    spellings.insert(spellings.end(), {without_number(name), name});
+  }
+  if (matches.size() == 1) return matches.front();
+  if (!matches.empty())
+    throw CourseError(fmt::format("`{}` may be {}", word, join(matches, " or ")));
+  const std::string suggestion = did_you_mean(word, spellings);
+  throw CourseError(fmt::format("there is no lab `{}`{}", typed,
+                                suggestion.empty() ? "; `gpulab list` names them" : suggestion));
+}
+
+std::vector<std::string> read_released(const TableReader& file, const Course& course) {
+  std::vector<std::string> released;
+  const std::vector<std::string> names = course.lab_names();
+  for (const std::string& name : file.texts("released")) {
+    try {
+      released.push_back(full_name(name, names));
+    } catch (const CourseError& error) {
+      // A handout may hold only some of the labs.
+      if (fs::exists(course.root / "solutions")) throw file.error("released", error.what());
+    }
+  }
+  return released;
+}
+
+void read_marks(const TableReader& marks, Course& course) {
+  marks.allow({"device", "gpu", "cuda"});
+  if (marks.has("device")) {
+    const bool is_gpu = marks.one_of("device", {"sim", "gpu"}) == "gpu";
+    course.device = is_gpu ? MarksDevice::gpu : MarksDevice::sim;
+  }
+  course.gpu = marks.text_or("gpu", "");
+  course.cuda = marks.text_or("cuda", "");
+  if (!course.gpu.empty() && course.device != MarksDevice::gpu) {
+    throw marks.error("gpu", R"(`gpu` needs device = "gpu")");
+  }
+}
+
+// Two first gradings may race to make the secret. The lock lets only one of them.
+void make_secret(const fs::path& file) {
+  const Descriptor lock = lock_file(file.parent_path());
+  if (fs::exists(file)) return;
+  write_file(file, random_hex(kSecretBytes) + "\n", fs::perms::owner_read | fs::perms::owner_write);
+}
+
+}  // namespace
+
+std::vector<std::string> Course::lab_names() const {
+  std::vector<std::string> names;
+  std::error_code no_labs_yet;
+  for (const fs::directory_entry& entry : fs::directory_iterator(root / "labs", no_labs_yet)) {
+    if (fs::exists(entry.path() / "lab.toml")) names.push_back(entry.path().filename().string());
+  }
+  std::sort(names.begin(), names.end());
+  return names;
+}
+
+bool Course::is_released(const std::string& lab) const {
+  return !released || std::find(released->begin(), released->end(), lab) != released->end();
+}
+
+Lab Course::lab(std::string_view name) const {
+  return load_lab(root / "labs" / full_name(name, lab_names()));
+}
+
+Course load_course(const fs::path& root) {
+  const TableReader file = TableReader::open(root / "course.toml");
+  file.allow({"format", "name", "released", "marks"});
+  Course course{.root = fs::canonical(root), .name = file.text("name")};
+  if (file.has("released")) course.released = read_released(file, course);
+  if (file.has("marks")) read_marks(file.table("marks"), course);
+  return course;
+}
+
+Course find_course() {
+  const std::string chosen = environment_variable("GPULAB_COURSE");
+  if (!chosen.empty()) return load_course(chosen);
+  std::error_code unreadable;
+  for (fs::path folder = fs::current_path();; folder = folder.parent_path()) {
+    if (fs::exists(folder / "course.toml", unreadable)) return load_course(folder);
+    if (folder == folder.parent_path()) return load_course(data_folder());
+  }
+}
+
+fs::path secret_file(const Course& course) { return course.root / "solutions" / "seed"; }
+
+std::optional<std::string> secret_seed(const Course& course, const Lab& lab) {
+  const fs::path file = secret_file(course);
+  if (!fs::exists(file)) {
+    if (access(file.parent_path().c_str(), W_OK) != 0) return std::nullopt;
+    make_secret(file);
+  }
+  // Only letters and digits count, so that no editor's line ends or byte-order mark change it.
+  std::string secret = read_file(file);
+  std::erase_if(secret, [](unsigned char letter) { return std::isalnum(letter) == 0; });
+  if (secret.empty()) throw CourseError(file.string() + " is empty; restore it, or delete it");
+  return Hasher().add(secret).add(lab.short_name()).hex();
+}
+
+}  // namespace gpulab::course

@@ -1,0 +1,14 @@
+course_lib = static_library(
+  'course',
+  'course.cpp',
+  'lab.cpp',
+  'lab_file.cpp',
+  'mistake.cpp',
+  'new_lab.cpp',
+  'skeleton.cpp',
+  'table_reader.cpp',
+  dependencies: [support, toml],
+)
+course = declare_dependency(link_with: course_lib, dependencies: support)
+
+test('course', executable('course_test', 'course_test.cpp', dependencies: [course, gtest_main]))
