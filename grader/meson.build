@@ -1,5 +1,6 @@
 subdir('support')
 subdir('sandbox')
 subdir('sim')
+subdir('course')
 subdir('judge')
 subdir('cli')

@@ -1,0 +1,74 @@
+#include "gpu/timing.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+namespace gpulab::gpu {
+namespace {
+
+constexpr std::size_t kFewestPairs = 5;
+constexpr std::size_t kMostPairs = 41;
+constexpr double kMostTimedMs = 20'000;
+constexpr double kSettledSpread = 0.004;
+constexpr double kNoisySpread = 0.02;
+// A card that is running another process's kernels hands out slices of about 2 ms.
+constexpr double kBusyResponseMs = 1;
+constexpr double kMostSlowdown = 1.08;
+
+// The standard error of a median, over the median. One wild sample does not move it.
+double spread_of(const std::vector<double>& values) {
+  constexpr double kErrorPerDeviation = 1.4826 * 1.2533;  // for normally distributed values
+  const double middle = median(values);
+  std::vector<double> deviations;
+  deviations.reserve(values.size());
+  for (const double value : values) deviations.push_back(std::abs(value / middle - 1));
+  return kErrorPerDeviation * median(deviations) / std::sqrt(static_cast<double>(values.size()));
+}
+
+}  // namespace
+
+double median(std::vector<double> values) {
+  if (values.empty()) return 0;
+  std::sort(values.begin(), values.end());
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+void Stopwatch::add_pair(double ms, double reference_ms) {
+  answers_.push_back(ms);
+  references_.push_back(reference_ms);
+  ratios_.push_back(ms / reference_ms);
+}
+
+bool Stopwatch::card_is_busy() const { return median(responses_) > kBusyResponseMs; }
+
+bool Stopwatch::has_settled() const {
+  if (card_is_busy()) return true;
+  if (ratios_.size() < kFewestPairs) return false;
+  return spread_of(ratios_) <= kSettledSpread || ratios_.size() >= kMostPairs ||
+         std::accumulate(answers_.begin(), answers_.end(), 0.0) > kMostTimedMs;
+}
+
+Timing Stopwatch::timing() const {
+  if (card_is_busy()) {
+    return {.disturbance = fmt::format("the card is busy: it took {:.1f} ms to answer a trivial call",
+                                       median(responses_))};
+  }
+  Timing timing{.ms = median(answers_),
+                .reference_ms = median(references_),
+                .ratio = median(ratios_),
+                .spread = ratios_.empty() ? 0 : spread_of(ratios_),
+                .pairs = static_cast<int>(ratios_.size())};
+  timing.is_noisy = timing.spread > kNoisySpread;
+  // Else an answer could look fast by keeping the card busy during the reference's turns.
+  if (timing.reference_ms > kMostSlowdown * median(baselines_)) {
+    timing.disturbance = fmt::format(
+        "something else used the card: the reference took {:.3g} ms by itself and {:.3g} ms later",
+        median(baselines_), timing.reference_ms);
+  }
+  return timing;
+}
+
+}  // namespace gpulab::gpu

@@ -1,0 +1,43 @@
+// Decides when an answer has been timed against the reference often enough, and what that showed.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace gpulab::gpu {
+
+double median(std::vector<double> values);
+
+struct Timing {
+  double ms = 0;  // medians
+  double reference_ms = 0;
+  double ratio = 0;   // the median of each pair's
+  double spread = 0;  // the ratio's standard error, as a share of it
+  int pairs = 0;
+  bool is_noisy = false;
+  std::string disturbance;  // why even the median cannot be trusted; empty if it can
+};
+
+class Stopwatch {
+ public:
+  // Before the answer's process exists, so that it cannot slow them: the reference's time, and
+  // how long the card takes to attend to a trivial request.
+  void add_baseline(double reference_ms) { baselines_.push_back(reference_ms); }
+  void add_response(double ms) { responses_.push_back(ms); }
+
+  // Both on the same inputs, one just after the other.
+  void add_pair(double ms, double reference_ms);
+
+  bool card_is_busy() const;
+  bool has_settled() const;
+  Timing timing() const;
+
+ private:
+  std::vector<double> baselines_;
+  std::vector<double> responses_;
+  std::vector<double> answers_;
+  std::vector<double> references_;
+  std::vector<double> ratios_;
+};
+
+}  // namespace gpulab::gpu
