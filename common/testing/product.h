@@ -45,14 +45,7 @@ bool check_product(const Problem& problem, Shape shape, const ProductOptions& op
 // The same for the usual entry point, matmul(a, b, c, m, n, k) in float.
 bool check_matmul(Shape shape, const ProductOptions& options = {});
 
-// Stops at the first shape that fails, so that one mistake is reported once.
-template <typename Check>
-void check_each(const std::vector<Shape>& shapes, Check check) {
-  for (const Shape& shape : shapes) {
-    if (!check(shape)) return;
-  }
-}
-
+// The same for each shape, up to the first that fails.
 void check_matmuls(const std::vector<Shape>& shapes, const ProductOptions& options = {});
 
 }  // namespace gpulab::suite

@@ -23,4 +23,17 @@ int ragged_size(int low, int high) { return 2 * random_int(low / 2, (high - 1) /
 
 int whole_size(int unit, int low, int high) { return unit * random_int(low, high); }
 
+Shape ragged_shape() { return {ragged_size(67, 95), ragged_size(131, 159), ragged_size(19, 31)}; }
+
+Shape large_ragged_shape() {
+  return {ragged_size(2050, 2500), ragged_size(1500, 2000), ragged_size(1030, 1400)};
+}
+
+std::vector<Shape> skinny_shapes() {
+  const int longest = ragged_size(2050, 3000);
+  const int middle = ragged_size(13, 15);
+  const int shortest = ragged_size(5, 11);
+  return {{longest, shortest, middle}, {middle, longest, shortest}, {shortest, middle, longest}};
+}
+
 }  // namespace gpulab::suite

@@ -24,4 +24,22 @@ int ragged_size(int low, int high);
 // A random multiple of `unit`, from `low` to `high` times it.
 int whole_size(int unit, int low, int high);
 
+// Three different ragged sizes, random but each within its own range: under one tile of 32, a few
+// such tiles, and past a tile of 128.
+Shape ragged_shape();
+
+// The same with sizes in the thousands, for a GPU.
+Shape large_ragged_shape();
+
+// Tall, wide and deep: one random size in the thousands, and the others about 10.
+std::vector<Shape> skinny_shapes();
+
+// Stops at the first case that fails, so that one mistake is reported once.
+template <typename Case = Shape, typename Check>
+void check_each(const std::vector<Case>& cases, Check check) {
+  for (const Case& one : cases) {
+    if (!check(one)) return;
+  }
+}
+
 }  // namespace gpulab::suite

@@ -6,7 +6,7 @@
 __global__ void sgemm_kernel(bool transpose_a, bool transpose_b, int m, int n, int k, float alpha,
                              const float* a, int lda, const float* b, int ldb, float beta, float* c,
                              int ldc) {
-  // BEGIN SOLUTION: Find this thread's cell, and multiply its row of op(A) by its column of op(B).
+  // BEGIN SOLUTION: Find this thread's cell, and multiply its row of op(A) by op(B)'s column.
   const int row = blockIdx.y * blockDim.y + threadIdx.y;
   const int col = blockIdx.x * blockDim.x + threadIdx.x;
   if (row >= m || col >= n) return;

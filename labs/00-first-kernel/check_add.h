@@ -1,0 +1,54 @@
+// One test case of this lab, for the public and the hidden tests.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "common/testing/shapes.h"
+#include "common/testing/wrong_cells.h"
+#include "judge/suite.h"
+
+namespace gpulab::suite {
+
+// One float addition has one right result, so there is no tolerance.
+inline bool expect_sums(const Buffer<float>& a, const Buffer<float>& b, const Buffer<float>& c) {
+  const std::size_t n = c.size();
+  std::size_t first = 0;
+  while (first < n && c[first] == a[first] + b[first]) ++first;
+  if (first == n) return true;
+
+  Picture picture{"c", 1, n, std::vector<Cell>(n, Cell::right)};
+  std::string example;
+  for (std::size_t i = first; i < n; ++i) {
+    if (c[i] == a[i] + b[i]) continue;
+    picture.cells[i] = is_unwritten(c[i]) ? Cell::unwritten : Cell::wrong;
+    if (picture.cells[i] == Cell::wrong && example.empty()) {
+      example = "\nc[" + std::to_string(i) + "] is " + show_number(c[i]) + " and should be " +
+                show_number(a[i] + b[i]);
+    }
+  }
+  const std::string message = describe_wrong_cells(picture) + example;
+  fail(message, std::move(picture));
+  return false;
+}
+
+// Calls add on n random values; further calls have the same pointers and new values.
+inline bool check_add(int n, int calls = 1) {
+  const Problem problem({{"n", n}}, /*work=*/n);
+  const auto a = problem.input("a", std::vector<float>(n));
+  const auto b = problem.input("b", std::vector<float>(n));
+  const auto c = problem.output<float>("c", n);
+  for (int i = 0; i < calls; ++i) {
+    fill_random(a.values());
+    fill_random(b.values());
+    if (!problem.call("add", a, b, c, n) || !expect_sums(a, b, c)) return false;
+  }
+  return true;
+}
+
+inline void check_adds(const std::vector<int>& sizes) {
+  check_each(sizes, [](int n) { return check_add(n); });
+}
+
+}  // namespace gpulab::suite

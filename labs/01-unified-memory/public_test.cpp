@@ -1,0 +1,17 @@
+#include <gtest/gtest.h>
+
+#include "check_managed.h"
+
+namespace gpulab::suite {
+
+TEST(Square, WholeBlocks) { check_managed({.m = 32, .n = 32, .k = 32}); }
+
+TEST(AnyShape, ThreeDifferentSizes) { check_managed_each(every_order({19, 40, 53})); }
+TEST(AnyShape, OneToThree) { check_managed_each({{1, 1, 1}, {1, 2, 3}, {3, 1, 2}, {2, 3, 1}}); }
+TEST(AnyShape, TallWideAndDeep) { check_managed_each({{1100, 3, 5}, {3, 1100, 5}, {9, 8, 1100}}); }
+
+TEST(Repeats, NewValuesAfterOneInit) { check_managed({.m = 33, .n = 47, .k = 21}, /*calls=*/3); }
+
+TEST(Speed, Product) { check_managed(on_gpu() ? Shape{2048, 2048, 512} : Shape{512, 512, 128}); }
+
+}  // namespace gpulab::suite

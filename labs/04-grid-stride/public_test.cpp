@@ -1,0 +1,30 @@
+#include <gtest/gtest.h>
+
+#include "check_strided.h"
+
+namespace gpulab::suite {
+
+TEST(Roomy, ThreeDifferentSizes) {
+  check_strided_each(every_order({19, 40, 53}), /*max_blocks=*/100);
+}
+TEST(Roomy, OneToThree) {
+  check_strided_each({{1, 1, 1}, {1, 2, 3}, {3, 1, 2}, {2, 3, 1}}, /*max_blocks=*/8);
+}
+
+TEST(Tight, OneBlock) { check_strided({.m = 70, .n = 45, .k = 9}, /*max_blocks=*/1); }
+TEST(Tight, SevenBlocksCalledTwice) {
+  check_strided({.m = 131, .n = 250, .k = 5}, /*max_blocks=*/7, /*calls=*/2);
+}
+TEST(Tight, TallWideAndDeep) {
+  check_strided_each({{1100, 3, 5}, {3, 1100, 5}, {9, 8, 1100}}, /*max_blocks=*/2);
+}
+
+TEST(Balance, ManyCellsForEachThread) {
+  check_strided({.m = 384, .n = 384, .k = 64}, /*max_blocks=*/10);
+}
+
+TEST(Speed, Product) {
+  check_strided(on_gpu() ? Shape{2048, 2048, 1024} : Shape{512, 512, 128}, /*max_blocks=*/512);
+}
+
+}  // namespace gpulab::suite

@@ -1,0 +1,21 @@
+// loses: whole blocks; finding: uninitialized
+// cudaMalloc does not zero what it returns, though on a GPU it often looks so.
+#include "cuda_check.h"
+#include "matmul.h"
+
+__global__ void product(const double* a, const double* b, double* c, int n) {
+  const int row = blockIdx.y * 16 + threadIdx.y, col = blockIdx.x * 16 + threadIdx.x;
+  if (row >= n || col >= n) return;
+  for (int i = 0; i < n; ++i) c[row * n + col] += a[row * n + i] * b[i * n + col];
+}
+
+void matmul(const double* a, const double* b, double* c, int n) {
+  const size_t bytes = sizeof(double) * n * n;
+  double *da, *db, *dc;
+  for (double** matrix : {&da, &db, &dc}) CUDA_CHECK(cudaMalloc(matrix, bytes));
+  CUDA_CHECK(cudaMemcpy(da, a, bytes, cudaMemcpyHostToDevice));
+  CUDA_CHECK(cudaMemcpy(db, b, bytes, cudaMemcpyHostToDevice));
+  product<<<dim3((n + 15) / 16, (n + 15) / 16), dim3(16, 16)>>>(da, db, dc, n);
+  CUDA_CHECK(cudaMemcpy(c, dc, bytes, cudaMemcpyDeviceToHost));
+  for (double* matrix : {da, db, dc}) CUDA_CHECK(cudaFree(matrix));
+}

@@ -1,0 +1,25 @@
+// loses: few bank conflicts, speed
+// B's tile is stored transposed, so a warp reads down a column, which lies in one bank.
+#include "matmul.h"
+
+constexpr int kTile = 32;
+
+__global__ void product(const float* a, const float* b, float* c, int m, int n, int k) {
+  __shared__ float as[kTile][kTile], bs[kTile][kTile];
+  const int x = threadIdx.x, y = threadIdx.y;
+  const int row = blockIdx.y * kTile + y, col = blockIdx.x * kTile + x;
+  float sum = 0;
+  for (int first = 0; first < k; first += kTile) {
+    as[y][x] = row < m && first + x < k ? a[row * k + first + x] : 0;
+    bs[x][y] = first + y < k && col < n ? b[(first + y) * n + col] : 0;
+    __syncthreads();
+    for (int i = 0; i < kTile; ++i) sum += as[y][i] * bs[x][i];
+    __syncthreads();
+  }
+  if (row < m && col < n) c[row * n + col] = sum;
+}
+
+void matmul(const float* a, const float* b, float* c, int m, int n, int k) {
+  const dim3 grid((n + kTile - 1) / kTile, (m + kTile - 1) / kTile);
+  product<<<grid, dim3(kTile, kTile)>>>(a, b, c, m, n, k);
+}
