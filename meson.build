@@ -54,5 +54,6 @@ configure_file(
 
 includes = include_directories('.', 'grader')
 
+subdir('common/runtime')
 subdir('common/testing')
 subdir('grader')

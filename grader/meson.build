@@ -1,6 +1,8 @@
 subdir('support')
 subdir('sandbox')
 subdir('sim')
+subdir('submission')
+subdir('build')
 subdir('course')
 subdir('judge')
 subdir('cli')

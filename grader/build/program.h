@@ -1,14 +1,17 @@
 // Compiles and links CUDA programs with nvcc. Results are cached by content.
 //
-// Code that does not compile is a result. A missing compiler or a full disk throws Failure.
+// Code that does not compile is a result. A missing compiler or a full disk throws Failure, and a
+// CUDA call that the simulator lacks throws sim::Unsupported.
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "sim/finding.h"
+#include "sim/model/counters.h"
 #include "submission/submission.h"
 #include "support/files.h"
 
@@ -31,27 +34,16 @@ struct Options {
   bool replace_main = false;
 };
 
-// What ptxas says of one kernel.
-struct KernelResources {
-  std::string name;  // mangled, as in the PTX
-  int registers = 0;
-  int shared_bytes = 0;  // static
-  int stack_bytes = 0;
-  int spill_store_bytes = 0;
-  int spill_load_bytes = 0;
-
-  bool operator==(const KernelResources&) const = default;
-};
-
 struct Program {
   std::filesystem::path executable;  // empty if it did not compile; lasts as long as this or a copy
   // Errors of kind "compile-error" or "missing-entry-point", the first cause first; nvcc's warning
   // 549 as "uninitialized"; its other warnings as notes of kind "compiler-warning".
   std::vector<sim::Finding> findings;
-  std::string log;  // what the compiler printed. Hostile bytes
-  std::vector<KernelResources> kernels;
-  bool from_cache = false;
-  std::shared_ptr<const TempFolder> home;  // holds the executable
+  std::string log;                                      // what the compiler printed. Hostile bytes
+  std::map<std::string, sim::KernelResources> kernels;  // from ptxas, by mangled name
+  std::vector<submission::Source> sources;              // of an answer, as they were compiled
+  bool from_cache = false;                              // nothing had to be compiled
+  std::shared_ptr<const TempFolder> home;               // holds the executable
 
   bool ok() const { return !executable.empty(); }
 };

@@ -24,20 +24,24 @@ struct Expected {
   std::vector<Source> headers;
   // The skeleton's text. An untouched copy of it beside an answer is no second candidate.
   std::string skeleton;
+  std::string lab_name;  // "05-tiled": picks the answer out of a whole repository
+  // For a person's own work: also take what a named file includes from its own folder. Never for
+  // someone else's, since that folder may hold the solutions or other submissions.
+  bool with_neighbours = false;
 };
 
 struct Submission {
-  std::vector<Source> sources;     // the answer, what it needs, and the lab's headers; by name
-  std::vector<std::string> units;  // the names of those to compile, the answer first
+  std::vector<Source> sources;      // the answer, what it needs, and the lab's headers; by name
+  std::vector<std::string> units;   // the names of those to compile, the answer first
+  std::vector<Source> lab_headers;  // as in Expected
+  // The student's own versions of the lab's headers, for use if the answer does not
+  // compile with the lab's.
+  std::vector<Source> edited_headers;
   std::vector<std::string> notes;  // for the student: "left out old/try1.cu: ..."
 };
 
 // `inputs` are files, folders and archives. Throws Refusal, naming the cause, if they hold no
 // usable answer or more than one, and Failure if one of them does not exist or cannot be read.
 Submission load(const std::vector<std::filesystem::path>& inputs, const Expected& expected);
-
-// One file's bytes without a byte-order mark, CRs or notebook magic. Bytes that are not UTF-8 are
-// replaced. Throws Refusal if they are not source text: a PDF, UTF-16, a program, ...
-std::string clean_source(std::string_view name, std::string_view bytes);
 
 }  // namespace gpulab::submission

@@ -1,0 +1,259 @@
+#include "build/explain.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <set>
+
+#include "build/flags.h"
+#include "build/program.h"
+#include "build/toolchain.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace gpulab::build {
+namespace {
+
+using submission::Function;
+
+constexpr int kUsedBeforeSet = 549;
+constexpr std::size_t kMaxErrors = 5;
+constexpr std::size_t kMaxWarnings = 5;
+
+struct Advice {
+  std::string_view when;  // a part of the compiler's message
+  std::string_view help;
+};
+
+constexpr Advice kAdvice[] = {
+    {"No such file or directory", "check the name, and hand in every file that yours includes"},
+    {"Permission denied", "an answer can include only its own files, the lab's and the toolkit's"},
+    {"calling a __host__ function", "a kernel can call only `__device__` functions"},
+    {"calling a __device__ function", "only kernels and other `__device__` functions can call it"},
+    {"__global__ function call must be configured", "launch it as `kernel<<<grid, block>>>(...)`"},
+    {"must have a void return type",
+     "a kernel returns `void`; write its results through a pointer"},
+    {"must have a constant value",
+     "an array's size is fixed at compile time: use a `constexpr`, or `extern __shared__`"},
+    {"uses too much shared data", "`__shared__` arrays may take 48 KB in all; use smaller tiles"},
+    {"is undefined in device code", "pass it to the kernel as an argument, or make it `constexpr`"},
+    {"unrecognized token", "retype the line: pasted text often has curly quotes or odd spaces"},
+    {"is defined more than once", "keep one definition; a function in a header must be `inline`"},
+    {"is used but never defined", "define it, with the same parameter types as its declaration"},
+};
+
+const OwnFile* own_file(const sim::Location& place, const Context& context) {
+  const auto found = context.files.find(std::filesystem::path(place.file).lexically_normal());
+  return found == context.files.end() ? nullptr : &found->second;
+}
+
+// "void add(const float* a)" and "add(float const*)" both give "add".
+std::string function_name_in(std::string_view declaration) {
+  const std::string_view head = trim(declaration.substr(0, declaration.find('(')));
+  return std::string(head.substr(head.find_last_of(" *&:") + 1));
+}
+
+// Names that start with "cuda" may be the student's own, so the toolkit's headers decide.
+bool is_cuda_call(const std::string& symbol) {
+  if (!symbol.starts_with("cu") && !symbol.starts_with("__cuda")) return false;
+  if (symbol.find('(') != std::string::npos) return false;
+  if (symbol.starts_with("__cuda") || symbol.starts_with("cudaProfiler")) return true;
+  const std::string name = symbol.substr(0, symbol.find('_'));  // less any "_v2" or "_ptsz"
+  for (const char* header : {"cuda_runtime_api.h", "cuda_device_runtime_api.h", "cuda.h"}) {
+    const std::filesystem::path path = toolchain().cuda_include / header;
+    if (exists(path) && read_file(path).find(" " + name + "(") != std::string::npos) return true;
+  }
+  return false;
+}
+
+bool needs_cuda_library(const Diagnostic& diagnostic) {
+  const std::string& symbol = diagnostic.undefined_symbol;
+  if (!symbol.empty()) return symbol.find('(') == std::string::npos && names_cuda_library(symbol);
+  return diagnostic.message.ends_with("No such file or directory") &&
+         names_cuda_library(diagnostic.message);
+}
+
+sim::Finding plain_finding(const Diagnostic& diagnostic, const Context& context) {
+  sim::Finding finding{.kind = diagnostic.is_error ? "compile-error" : "compiler-warning",
+                       .severity = diagnostic.is_error ? sim::Severity::error : sim::Severity::note,
+                       .message = printable_line(shorten(diagnostic.message, 400))};
+  for (const sim::Location& place : diagnostic.places) {
+    const OwnFile* file = own_file(place, context);
+    if (file != nullptr && (finding.locations.empty() || !place.label.empty())) {
+      finding.locations.push_back({file->name, place.line, 0, place.label});
+    }
+  }
+  for (const std::string& detail : diagnostic.details) {
+    finding.notes.push_back(printable_line(shorten(replace_all(detail, kSourceRoot, ""), 300)));
+  }
+  for (const auto& [when, help] : kAdvice) {
+    if (diagnostic.is_error && finding.message.find(when) != std::string::npos) finding.help = help;
+  }
+  if (context.is_answer && needs_cuda_library(diagnostic)) {
+    finding.help = "NVIDIA's libraries are not available to an answer; write the kernel yourself";
+  }
+  return finding;
+}
+
+std::string why_not_an_entry_point(const Function& function) {
+  if (function.is_device) {
+    return "this one is device code; the tests call a host function, which launches your kernel";
+  }
+  if (function.is_local) return "this one is `static` or `inline`, so the tests cannot call it";
+  if (function.is_extern_c) return "this one is `extern \"C\"`, which gives it another name";
+  return "this one has other parameter types, or is inside a namespace or a class";
+}
+
+sim::Finding missing_entry_point(const std::string& declaration, const Context& context) {
+  const std::string name = function_name_in(declaration);
+  sim::Finding finding{.kind = "missing-entry-point",
+                       .message = fmt::format("the tests call `{}`, which is not defined", name),
+                       .help = fmt::format("define it exactly as `{}`", declaration)};
+  for (const auto& [path, file] : context.files) {
+    if (const Function* namesake = file.outline.find(name)) {
+      finding.message = fmt::format("`{}` is not defined as the tests call it", name);
+      finding.locations = {{file.name, namesake->line, 0, why_not_an_entry_point(*namesake)}};
+      return finding;
+    }
+    for (const Function& function : file.outline.functions) {
+      if (!function.is_device && nearest_name(name, {function.name})) {
+        finding.locations = {{file.name, function.line, 0, "did you mean to give this that name?"}};
+      }
+    }
+  }
+  return finding;
+}
+
+// The names that the entry points, or main, can lead to. Macros may lead anywhere.
+std::set<std::string> names_in_reach(const Context& context) {
+  std::multimap<std::string, const Function*> functions;
+  std::vector<std::string> pending = {"operator", ">"};  // what the outline cannot name
+  for (const std::string& entry : context.entry_points) pending.push_back(function_name_in(entry));
+  if (!context.is_answer) pending.emplace_back("main");
+  for (const auto& [path, file] : context.files) {
+    for (const Function& function : file.outline.functions)
+      functions.emplace(function.name, &function);
+    pending.insert(pending.end(), file.outline.names_in_macros.begin(),
+                   file.outline.names_in_macros.end());
+  }
+  std::set<std::string> reached;
+  while (!pending.empty()) {
+    const std::string name = std::move(pending.back());
+    pending.pop_back();
+    if (!reached.insert(name).second) continue;
+    for (auto [at, end] = functions.equal_range(name); at != end; ++at) {
+      pending.insert(pending.end(), at->second->names_used.begin(), at->second->names_used.end());
+    }
+  }
+  return reached;
+}
+
+// The compiler may make up a value here, which the simulator could not tell from a real one. In
+// host code, and in kernels that are never launched, the tests see any harm for themselves.
+bool can_spoil_a_kernel(const sim::Location& place, const Context& context) {
+  for (const Function& function : own_file(place, context)->outline.functions) {
+    if (function.is_device && place.line >= function.line && place.line <= function.last_line) {
+      return names_in_reach(context).contains(function.name);
+    }
+  }
+  return false;
+}
+
+sim::Finding unset_variable(const Diagnostic& diagnostic, const Context& context) {
+  sim::Finding finding = plain_finding(diagnostic, context);
+  finding.kind = "uninitialized";
+  finding.severity = can_spoil_a_kernel(diagnostic.places.front(), context)
+                         ? sim::Severity::error
+                         : sim::Severity::warning;
+  finding.message = replace_all(finding.message, "\"", "`");
+  finding.locations.front().label = "read here";
+  finding.help = "give it a value where you declare it; a local variable does not start at zero";
+  return finding;
+}
+
+sim::Finding explain_error(const Diagnostic& diagnostic, const Context& context) {
+  sim::Finding finding = plain_finding(diagnostic, context);
+  const std::string& symbol = diagnostic.undefined_symbol;
+  for (const std::string& entry : context.entry_points) {
+    const bool is_ours = !symbol.empty() && finding.locations.empty();
+    if (is_ours && function_name_in(entry) == function_name_in(symbol)) {
+      return missing_entry_point(entry, context);
+    }
+  }
+  if (symbol == "main") {
+    return {
+        .kind = "missing-entry-point",
+        .message = "the program has no `main`",
+        .help = "name the file that has it too; to test an answer to a lab, use `gpulab check`"};
+  }
+  return finding;
+}
+
+void throw_if_only_cuda_is_missing(const std::vector<Diagnostic>& errors, const Context& context) {
+  const auto is_cuda = [&](const Diagnostic& error) {
+    return is_cuda_call(error.undefined_symbol) ||
+           (!context.is_answer && needs_cuda_library(error));
+  };
+  if (errors.empty() || !std::all_of(errors.begin(), errors.end(), is_cuda)) return;
+  const Diagnostic& first = errors.front();
+  const std::string name = first.undefined_symbol.empty()
+                               ? first.message.substr(0, first.message.find(':'))
+                               : first.undefined_symbol;
+  const std::vector<sim::Location> places = plain_finding(first, context).locations;
+  throw sim::Unsupported(fmt::format("the simulator does not have `{}`", printable_line(name)),
+                         places.empty() ? sim::Location{} : places.front());
+}
+
+std::vector<Diagnostic> errors_among(std::vector<Diagnostic> diagnostics) {
+  std::erase_if(diagnostics, [](const Diagnostic& diagnostic) {
+    return !diagnostic.is_error || diagnostic.message.ends_with("ld returned 1 exit status") ||
+           diagnostic.message.starts_with("Ptx assembly aborted");
+  });
+  return diagnostics;
+}
+
+bool is_in_own_file(const Diagnostic& diagnostic, const Context& context) {
+  return !diagnostic.places.empty() && own_file(diagnostic.places.front(), context) != nullptr;
+}
+
+}  // namespace
+
+bool blames_own_code(const std::vector<Diagnostic>& diagnostics, const Context& context) {
+  const std::vector<Diagnostic> errors = errors_among(diagnostics);
+  if (errors.empty()) return false;
+  return !errors.front().undefined_symbol.empty() || is_in_own_file(errors.front(), context);
+}
+
+std::vector<sim::Finding> explain(const std::vector<Diagnostic>& diagnostics,
+                                  const Context& context) {
+  const std::vector<Diagnostic> errors = errors_among(diagnostics);
+  throw_if_only_cuda_is_missing(errors, context);
+
+  std::vector<sim::Finding> findings;
+  const auto add = [&](sim::Finding finding, std::size_t limit) {
+    const auto same_kind = [&](const sim::Finding& held) {
+      return held.kind == finding.kind && held.severity == finding.severity;
+    };
+    const auto same = [&](const sim::Finding& held) {
+      return held.message == finding.message && held.severity == finding.severity;
+    };
+    const std::size_t count = std::count_if(findings.begin(), findings.end(), same_kind);
+    if (count < limit && std::none_of(findings.begin(), findings.end(), same)) {
+      findings.push_back(std::move(finding));
+    }
+  };
+  for (const Diagnostic& error : errors) add(explain_error(error, context), kMaxErrors);
+  for (const Diagnostic& warning : diagnostics) {
+    if (!errors.empty() || !is_in_own_file(warning, context)) continue;
+    add(warning.number == kUsedBeforeSet ? unset_variable(warning, context)
+                                         : plain_finding(warning, context),
+        kMaxWarnings);
+  }
+  std::stable_sort(
+      findings.begin(), findings.end(),
+      [](const sim::Finding& a, const sim::Finding& b) { return a.severity > b.severity; });
+  return findings;
+}
+
+}  // namespace gpulab::build

@@ -1,0 +1,108 @@
+#include "build/flags.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "build/toolchain.h"
+#include "support/text.h"
+
+namespace gpulab::build {
+namespace {
+
+using Words = std::vector<std::string>;
+
+// Host code is optimised, since learners check big products with plain loops. But it must behave as
+// at nvcc's default of -O0, where their programs were seen to work, and keep each call's line.
+constexpr std::string_view kHostFlags =
+    "-O2,-g1,-fno-optimize-sibling-calls,-fno-crossjumping,-fno-tree-tail-merge,-fno-ipa-icf,"
+    "-fno-strict-aliasing,-fwrapv,-fno-aggressive-loop-optimizations,-fno-finite-loops,"
+    "-fno-delete-null-pointer-checks,-fno-isolate-erroneous-paths-dereference,-ffp-contract=off,"
+    "-U_FORTIFY_SOURCE,-Wno-unused-result,"
+    // With these two, a function that lacks its `return` still returns.
+    "-fsanitize=unreachable,-fsanitize-undefined-trap-on-error,"
+    // The linker then drops an unused main, and whatever only that needs.
+    "-ffunction-sections,-fdata-sections";
+
+bool is_one_of(std::string_view word, std::initializer_list<std::string_view> names) {
+  return std::find(names.begin(), names.end(), word) != names.end();
+}
+
+std::string_view option_name(std::string_view word) { return word.substr(0, word.find('=')); }
+
+bool chooses_architecture(std::string_view word) {
+  return is_one_of(option_name(word), {"-arch", "--gpu-architecture", "-code", "--gpu-code",
+                                       "-gencode", "--generate-code"});
+}
+
+// The user's arguments, less those that gpulab must decide: where output goes, separate device
+// code, and for the simulator the chip and NVIDIA's libraries.
+Words users_flags(const Options& options) {
+  const bool simulated = options.target == Target::simulator;
+  Words kept;
+  for (std::size_t i = 0; i < options.nvcc_args.size(); ++i) {
+    const std::string& word = options.nvcc_args[i];
+    const bool is_ours = is_one_of(option_name(word), {"-o", "--output-file", "-rdc", "-cudart",
+                                                       "--relocatable-device-code", "--cudart"});
+    const bool links_cuda = word.starts_with("-l") &&
+                            (word.starts_with("-lcuda") || names_cuda_library(word.substr(2)));
+    if (is_ours || (simulated && chooses_architecture(word))) {
+      if (word.find('=') == std::string::npos) ++i;
+    } else if (!simulated || !links_cuda) {
+      kept.push_back(word);
+    }
+  }
+  return kept;
+}
+
+Words with_common_flags(Words flags, const Options& options) {
+  const Words users = users_flags(options);
+  const auto names_compiler = [](std::string_view word) {
+    return is_one_of(option_name(word), {"-ccbin", "--compiler-bindir"});
+  };
+  if (std::none_of(users.begin(), users.end(), names_compiler)) {
+    flags.insert(flags.end(), {"-ccbin", toolchain().host_compiler});
+  }
+  if (std::none_of(users.begin(), users.end(), chooses_architecture)) {
+    const bool simulated = options.target == Target::simulator;
+    flags.push_back(fmt::format("-arch=sm_{}", simulated ? 90 : options.compute_capability));
+  }
+  flags.emplace_back("-Wno-deprecated-gpu-targets");
+  flags.insert(flags.end(), users.begin(), users.end());
+  return flags;
+}
+
+}  // namespace
+
+bool names_cuda_library(std::string_view name) {
+  const std::string lower = to_lower(name);
+  for (const char* library : {"cublas", "cufft", "curand", "cusparse", "cusolver", "cudnn", "nccl",
+                              "nvrtc", "nvtx", "nvtoolsext", "nvml", "nppi", "npps"}) {
+    if (lower.starts_with(library)) return true;
+  }
+  return false;
+}
+
+Words flags_for_compiling(const Options& options) {
+  Words flags = {"-c", "-Xptxas", "-v", "-Xcompiler", std::string(kHostFlags)};
+  if (options.target == Target::simulator)
+    flags.insert(flags.end(), {"-lineinfo", "--no-compress"});
+  for (const std::string& definition : options.defines) flags.push_back("-D" + definition);
+  return with_common_flags(flags, options);
+}
+
+Words flags_for_linking(const Options& options) {
+  Words flags = {"--no-device-link", "--cudadevrt=none", "-Xcompiler",
+                 "-no-pie",          "-Xlinker",         "--gc-sections"};
+  if (options.target == Target::simulator)
+    flags.insert(flags.end(), {"--cudart=none", "-ldl", "-lpthread"});
+  if (options.replace_main) flags.insert(flags.end(), {"-Xlinker", "--wrap=main"});
+  // A private toolchain's C++ library is newer than the system's, and out of the sandbox's reach.
+  if (!is_within(toolchain().host_compiler, "/usr/bin") &&
+      !is_within(toolchain().host_compiler, "/bin")) {
+    flags.insert(flags.end(), {"-Xcompiler", "-static-libstdc++,-static-libgcc"});
+  }
+  return with_common_flags(flags, options);
+}
+
+}  // namespace gpulab::build

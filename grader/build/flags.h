@@ -1,0 +1,19 @@
+// nvcc's command lines.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "build/program.h"
+
+namespace gpulab::build {
+
+std::vector<std::string> flags_for_compiling(const Options& options);
+
+// These go after the objects.
+std::vector<std::string> flags_for_linking(const Options& options);
+
+// Whether a symbol, a header or a library is one of NVIDIA's libraries beyond the runtime.
+bool names_cuda_library(std::string_view name);
+
+}  // namespace gpulab::build

@@ -1,0 +1,117 @@
+#include "build/job.h"
+
+#include <sys/statvfs.h>
+
+#include <algorithm>
+
+#include "support/parallel.h"
+#include "support/paths.h"
+#include "support/text.h"
+
+namespace gpulab::build {
+namespace {
+
+// All the units compiled, and then linked if they all succeeded.
+Attempt compile_and_link(const std::vector<Unit>& units, const Job& job, const Workshop& workshop) {
+  std::vector<Attempt> steps(units.size());
+  parallel_for(units.size(), [&](std::size_t i) { steps[i] = workshop.compile(units[i], i); });
+
+  Attempt whole{.ok = true, .from_cache = true};
+  const auto add = [&](const Attempt& step) {
+    whole.ok = whole.ok && step.ok;
+    whole.output.log += step.output.log;
+    if (whole.limit_passed.empty()) whole.limit_passed = step.limit_passed;
+  };
+  std::vector<std::string> objects;
+  for (Attempt& step : steps) {
+    add(step);
+    whole.from_cache = whole.from_cache && step.from_cache;
+    objects.push_back(std::move(step.output.bytes));
+  }
+  if (!whole.ok) return whole;
+  objects.insert(objects.end(), job.objects.begin(), job.objects.end());
+  Attempt linked = workshop.link(objects, job.other_inputs);
+  add(linked);
+  whole.output.bytes = std::move(linked.output.bytes);
+  return whole;
+}
+
+// Device code that crosses files is compiled as one file, which leaves one module of plain PTX.
+bool needs_one_unit(const Attempt& attempt) {
+  const std::string& log = attempt.output.log;
+  return log.find("Unresolved extern") != std::string::npos ||
+         log.find("is treated as a static definition") != std::string::npos;
+}
+
+std::vector<Unit> with_cuda_units_merged(const std::vector<Unit>& units) {
+  std::vector<Unit> merged(1);
+  for (const Unit& unit : units) {
+    if (unit.extension != ".cu") {
+      merged.push_back(unit);
+      continue;
+    }
+    merged.front().text += unit.text;
+    merged.front().flags.insert(merged.front().flags.end(), unit.flags.begin(), unit.flags.end());
+  }
+  return merged;
+}
+
+Attempt attempt_job(const Job& job, const Workshop& workshop) {
+  Attempt apart = compile_and_link(job.units, job, workshop);
+  if (job.units.size() == 1 || !needs_one_unit(apart)) return apart;
+  return compile_and_link(with_cuda_units_merged(job.units), job, workshop);
+}
+
+std::shared_ptr<const TempFolder> folder_for_programs() {
+  auto folder = std::make_shared<const TempFolder>();
+  struct statvfs mount {};
+  const bool forbids_programs =
+      statvfs(folder->path().c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0;
+  return forbids_programs ? std::make_shared<const TempFolder>(cache_folder()) : folder;
+}
+
+sim::Finding unexplained_failure(const Attempt& attempt) {
+  if (!attempt.limit_passed.empty()) {
+    return {.kind = "compile-error",
+            .message = "the compiler " + attempt.limit_passed + ", and was stopped",
+            .help = "look for a huge unrolled loop, array or template, or an #include of a device"};
+  }
+  return {.kind = "compile-error",
+          .message = "the compiler failed on this code",
+          .notes = {printable(shorten(trim(without_resources(attempt.output.log)), 1000))}};
+}
+
+}  // namespace
+
+Program run_job(const Job& job, const Workshop& workshop) {
+  Attempt attempt = attempt_job(job, workshop);
+  const bool may_be_the_machine =
+      !attempt.ok && attempt.limit_passed.empty() &&
+      !blames_own_code(parse_diagnostics(attempt.output.log), job.context);
+  if (may_be_the_machine) {
+    workshop.require_working_compiler();
+    attempt = attempt_job(job, workshop);
+  }
+
+  const std::string& log = attempt.output.log;
+  Program program{.findings = explain(parse_diagnostics(log), job.context),
+                  .log = without_resources(log),
+                  .kernels = parse_resources(log),
+                  .from_cache = attempt.from_cache};
+  const auto stops_the_build = [](const sim::Finding& finding) {
+    return finding.kind == "compile-error" || finding.kind == "missing-entry-point";
+  };
+  if (attempt.ok) {
+    std::erase_if(program.findings, stops_the_build);  // a #pragma can print anything
+    program.home = folder_for_programs();
+    program.executable = *program.home / "program";
+    write_scratch_file(program.executable, attempt.output.bytes);
+    permissions(program.executable, static_cast<std::filesystem::perms>(0555));
+  } else if (!attempt.limit_passed.empty() ||
+             std::none_of(program.findings.begin(), program.findings.end(), stops_the_build)) {
+    program.findings.insert(program.findings.begin(), unexplained_failure(attempt));
+  }
+  return program;
+}
+
+}  // namespace gpulab::build

@@ -1,0 +1,22 @@
+// Takes a set of units to a program, or to the reasons why there is none.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "build/explain.h"
+#include "build/workshop.h"
+
+namespace gpulab::build {
+
+struct Job {
+  std::vector<Unit> units;           // the person's own
+  std::vector<std::string> objects;  // ours, already compiled
+  std::vector<std::filesystem::path> other_inputs;
+  Context context;
+};
+
+Program run_job(const Job& job, const Workshop& workshop);
+
+}  // namespace gpulab::build

@@ -1,0 +1,28 @@
+builder_lib = static_library(
+  'builder',
+  'answer.cpp',
+  'cache.cpp',
+  'diagnostics.cpp',
+  'explain.cpp',
+  'flags.cpp',
+  'job.cpp',
+  'own_program.cpp',
+  'suite.cpp',
+  'toolchain.cpp',
+  'workshop.cpp',
+  dependencies: [sandbox, submission, support],
+)
+builder = declare_dependency(link_with: builder_lib, dependencies: [sandbox, submission, support])
+
+test(
+  'build',
+  executable(
+    'build_test',
+    'cache_test.cpp',
+    'diagnostics_test.cpp',
+    'program_test.cpp',
+    dependencies: [builder, dl, gtest_main],
+  ),
+  depends: [standin_runtime, supervisor],
+  timeout: 600,
+)

@@ -1,0 +1,189 @@
+#include "build/workshop.h"
+
+#include <fmt/core.h>
+
+#include <set>
+
+#include "build/flags.h"
+#include "build/toolchain.h"
+#include "sandbox/confined.h"
+#include "support/errors.h"
+#include "support/hash.h"
+#include "support/paths.h"
+#include "support/text.h"
+
+namespace gpulab::build {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kCompatibilityHeader = "common/runtime/compat.h";
+constexpr const char* kStandInRuntime = "common/runtime/libgpulab_runtime.a";
+constexpr const char* kOutput = "output";
+
+constexpr sandbox::Limits kCompilerLimits{
+    .cpu_seconds = 120, .idle_seconds = 20, .file_bytes = 512 << 20, .kept_output_bytes = 4 << 20};
+
+std::vector<fs::path> header_folders(const Options& options) {
+  std::vector<fs::path> folders = {data_file("common/include")};
+  for (const fs::path& folder : options.include_folders) folders.push_back(absolute(folder));
+  return folders;
+}
+
+// What nvcc read, but for the toolchain's files and our own wrapper.
+std::vector<fs::path> inputs_in(const TempFolder& folder) {
+  std::vector<fs::path> read = parse_dependencies(read_file(folder / "inputs"));
+  std::erase_if(read, [&](const fs::path& file) {
+    return is_within(file, toolchain().cuda_include) || is_within(file, folder.path());
+  });
+  // A new file beside a source would hide a header that was found further along the search path.
+  std::set<fs::path> inputs;
+  for (const fs::path& source : read) {
+    for (const fs::path& header : read) {
+      if (&source == &header || source.extension() == ".cu") {
+        inputs.insert(absolute(source.parent_path() / header.filename()));
+      }
+    }
+  }
+  return {inputs.begin(), inputs.end()};
+}
+
+}  // namespace
+
+Workshop::Workshop(Options options) : options_(std::move(options)) {}
+
+Workshop::Workshop(Options options, std::vector<Stock> stock)
+    : options_(std::move(options)), stock_(std::move(stock)) {
+  for (const fs::path& folder : header_folders(options_)) {
+    for (const fs::path& file : list_files(folder)) {
+      stock_->push_back({"include" / file, read_file(folder / file)});
+    }
+  }
+  stock_->push_back({kCompatibilityHeader, read_file(data_file(kCompatibilityHeader))});
+  Hasher hasher;
+  // A build that could read more must not stand in for one that could not.
+  hasher.add(join(sandbox::available_layers().names(), ","));
+  for (const Stock& file : *stock_) hasher.add(file.name.native()).add(file.bytes);
+  stock_hash_ = hasher.hex();
+}
+
+std::vector<std::string> Workshop::compile_flags(const Unit& unit) const {
+  std::vector<std::string> flags = flags_for_compiling(options_);
+  flags.insert(flags.end(), unit.flags.begin(), unit.flags.end());
+  if (stock_) {
+    flags.emplace_back("-Iinclude");
+  } else {
+    for (const fs::path& folder : header_folders(options_)) flags.push_back("-I" + folder.native());
+  }
+  return flags;
+}
+
+Attempt Workshop::compile(const Unit& unit, std::size_t number) const {
+  Hasher hasher;
+  hasher.add(toolchain().identity).add(stock_hash_).add(join(compile_flags(unit), "\n"));
+  hasher.add(std::to_string(number)).add(unit.extension).add(unit.text);
+  if (!stock_) {
+    hasher.add(fs::current_path().native());
+    for (const char* name :
+         {"CPATH", "CPLUS_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+      hasher.add(environment_variable(name));
+    }
+  }
+  const Cache cache;
+  if (auto cached = cache.load(hasher.hex())) {
+    return {.ok = true, .output = std::move(*cached), .from_cache = true};
+  }
+  Inputs inputs;
+  Attempt attempt = compile_afresh(unit, number, inputs);
+  // A failure may have been the machine's, so it is not kept.
+  if (attempt.ok) cache.store(hasher.hex(), attempt.output, inputs);
+  return attempt;
+}
+
+Attempt Workshop::compile_afresh(const Unit& unit, std::size_t number, Inputs& inputs) const {
+  const TempFolder folder = sandbox::make_scratch();
+  const std::string name = fmt::format("unit{}{}", number, unit.extension);
+  const fs::path compatibility = stock_ ? kCompatibilityHeader : data_file(kCompatibilityHeader);
+  const std::string prelude = fmt::format("#include \"{}\"\n", compatibility.native());
+  write_scratch_file(folder / name, (unit.extension == ".cu" ? prelude : "") + unit.text);
+
+  std::vector<std::string> arguments = compile_flags(unit);
+  if (stock_) {
+    for (const Stock& file : *stock_) write_scratch_file(folder / file.name, file.bytes);
+    arguments.push_back(name);
+  } else {
+    arguments.insert(arguments.end(),
+                     {"-MMD", "-MT", "unit", "-MF", folder / "inputs", folder / name});
+  }
+  Attempt attempt = run_nvcc(folder, arguments);
+  if (attempt.ok && !stock_) inputs.files = inputs_in(folder);
+  return attempt;
+}
+
+Attempt Workshop::link(const std::vector<std::string>& objects,
+                       const std::vector<fs::path>& other_inputs) const {
+  const TempFolder folder = sandbox::make_scratch();
+  std::vector<std::string> arguments;
+  const auto place = [&](const char* extension, std::string_view bytes) {
+    const fs::path path = folder / fmt::format("part{}{}", arguments.size(), extension);
+    write_scratch_file(path, bytes);
+    return path.native();
+  };
+  for (const std::string& object : objects) arguments.push_back(place(".o", object));
+  arguments.insert(arguments.end(), other_inputs.begin(), other_inputs.end());
+  std::vector<fs::path> libraries = options_.libraries;
+  if (options_.target == Target::simulator) libraries.push_back(built_file(kStandInRuntime));
+  for (const fs::path& library : libraries) {
+    // nvcc reorders its arguments, but keeps each -Xlinker list together.
+    arguments.push_back(fmt::format("-Xlinker=--whole-archive,{},--no-whole-archive",
+                                    place(".a", read_file(library))));
+  }
+  const std::vector<std::string> flags = flags_for_linking(options_);
+  arguments.insert(arguments.end(), flags.begin(), flags.end());
+  return run_nvcc(folder, arguments);
+}
+
+Attempt Workshop::run_nvcc(const TempFolder& folder,
+                           const std::vector<std::string>& arguments) const {
+  Command command{.arguments = {toolchain().nvcc, "-o", folder / kOutput},
+                  .environment = {"LC_ALL=C", "TMPDIR=" + folder.path().native()}};
+  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+  Attempt attempt;
+  if (stock_) {
+    sandbox::Confined nvcc(
+        command, {.scratch = folder.path(), .may_start_programs = true, .limits = kCompilerLimits});
+    const sandbox::Outcome outcome = nvcc.wait();
+    attempt.ok = outcome.ok();
+    attempt.output.log = nvcc.output();
+    if (outcome.exceeded != sandbox::Limit::none) attempt.limit_passed = outcome.explanation;
+  } else {
+    const Captured result = run_command(command);
+    attempt.ok = result.exit.ok();
+    attempt.output.log = result.out + result.err;
+  }
+  // An option such as --dryrun leaves no output.
+  attempt.ok = attempt.ok && exists(folder / kOutput);
+  if (attempt.ok) {
+    attempt.output.bytes = read_file(folder / kOutput);
+  } else if (attempt.limit_passed.empty()) {
+    sandbox::require_disk_space(folder.path());
+  }
+  return attempt;
+}
+
+void Workshop::require_working_compiler() const {
+  Options plain = options_;
+  plain.libraries.clear();
+  plain.replace_main = false;
+  const Workshop workshop = stock_ ? Workshop(plain, {}) : Workshop(plain);
+  Inputs unused;
+  Attempt attempt = workshop.compile_afresh(
+      {.text = "__global__ void kernel() {}\nint main() { kernel<<<1, 1>>>(); }\n"}, 0, unused);
+  if (attempt.ok) attempt = workshop.link({attempt.output.bytes}, {});
+  if (!attempt.ok) {
+    throw Failure("nvcc cannot build even an empty program with these options:\n" +
+                  printable(shorten(trim(attempt.output.log), 2000)));
+  }
+}
+
+}  // namespace gpulab::build

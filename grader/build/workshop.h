@@ -1,0 +1,61 @@
+// One build's folder, and the compiler runs in it.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "build/cache.h"
+#include "build/program.h"
+
+namespace gpulab::build {
+
+// What one run of nvcc compiles: a short text of ours that includes the real sources, so that their
+// names never pass through the shell that nvcc uses.
+struct Unit {
+  std::string extension = ".cu";  // chooses the language
+  std::string text;
+  std::vector<std::string> flags;
+};
+
+struct Attempt {
+  bool ok = false;
+  Artifact output;
+  std::string limit_passed;  // "used more than 120 s of processor time"
+  bool from_cache = false;
+};
+
+struct Stock {
+  std::filesystem::path name;
+  std::string bytes;
+};
+
+class Workshop {
+ public:
+  // Compiles files where they lie, unconfined.
+  explicit Workshop(Options options);
+  // Compiles in the sandbox, where there is nothing to read but `stock` and the toolchain.
+  Workshop(Options options, std::vector<Stock> stock);
+
+  // `number` sets the names in one unit's anonymous namespaces apart from another's.
+  Attempt compile(const Unit& unit, std::size_t number) const;
+
+  // `other_inputs` are objects and libraries of the user's own.
+  Attempt link(const std::vector<std::string>& objects,
+               const std::vector<std::filesystem::path>& other_inputs) const;
+
+  // Throws Failure if the compiler fails on a program that is known to be right.
+  void require_working_compiler() const;
+
+ private:
+  std::vector<std::string> compile_flags(const Unit& unit) const;
+  Attempt run_nvcc(const TempFolder& folder, const std::vector<std::string>& arguments) const;
+  Attempt compile_afresh(const Unit& unit, std::size_t number, Inputs& inputs) const;
+
+  Options options_;
+  std::optional<std::vector<Stock>> stock_;
+  std::string stock_hash_;
+};
+
+}  // namespace gpulab::build

@@ -1,0 +1,14 @@
+submission_lib = static_library(
+  'submission',
+  'archive.cpp',
+  'choose.cpp',
+  'includes.cpp',
+  'outline.cpp',
+  'source_text.cpp',
+  'submission.cpp',
+  'tokens.cpp',
+  'upload.cpp',
+  dependencies: [support, libarchive],
+  implicit_include_directories: false,  # our archive.h would hide libarchive's
+)
+submission = declare_dependency(link_with: submission_lib, dependencies: support)

@@ -1,0 +1,113 @@
+#include "submission/submission.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "submission/choose.h"
+#include "support/text.h"
+
+namespace gpulab::submission {
+namespace {
+
+const Source* lab_header_named(std::string_view file_name, const Expected& expected) {
+  for (const Source& header : expected.headers) {
+    if (to_lower(header.name) == to_lower(file_name)) return &header;
+  }
+  return nullptr;
+}
+
+// Lays out the files that an answer uses under the deepest folder that holds them all.
+class Assembly {
+ public:
+  Assembly(const Files& units, const Expected& expected) : units_(units), expected_(expected) {
+    for (const UploadedFile* unit : units) {
+      for (const UploadedFile* part : with_includes(*unit)) {
+        if (!holds(parts_, part)) parts_.push_back(part);
+      }
+    }
+    root_ = parts_.front()->folder();
+    for (const UploadedFile* part : parts_) {
+      while (!part->source.name.starts_with(root_)) {
+        root_.pop_back();
+        root_.erase(root_.rfind('/') + 1);
+      }
+    }
+  }
+
+  Submission assemble(const Files& all) const {
+    Submission submission{.lab_headers = expected_.headers};
+    for (const UploadedFile* unit : units_) submission.units.push_back(name_of(*unit));
+    for (const UploadedFile* part : parts_) add_source(*part, submission);
+    for (const Source& header : expected_.headers) {
+      const auto is_there = [&](const Source& source) { return source.name == header.name; };
+      if (std::none_of(submission.sources.begin(), submission.sources.end(), is_there)) {
+        submission.sources.push_back(header);
+      }
+    }
+    std::sort(submission.sources.begin(), submission.sources.end(),
+              [](const Source& a, const Source& b) { return a.name < b.name; });
+    for (const UploadedFile* file : all) {
+      if (file->is_unit() && file->folder() == root_ && !holds(parts_, file)) {
+        submission.notes.push_back(
+            fmt::format("left out {}: the answer uses nothing from it", name_of(*file)));
+      }
+    }
+    return submission;
+  }
+
+ private:
+  std::string name_of(const UploadedFile& file) const {
+    return file.source.name.substr(root_.size());
+  }
+
+  void add_source(const UploadedFile& file, Submission& submission) const {
+    Source source{name_of(file), with_mended_includes(file), file.source.origin};
+    const Source* ours =
+        holds(units_, &file) ? nullptr : lab_header_named(file.file_name(), expected_);
+    if (ours != nullptr && source.text != ours->text) {
+      submission.edited_headers.push_back(source);
+      source = {source.name, ours->text, ours->origin};
+    }
+    submission.sources.push_back(std::move(source));
+  }
+
+  // Respells each #include whose file is not where it says. The root is on the search path.
+  std::string with_mended_includes(const UploadedFile& file) const {
+    const std::filesystem::path folder = std::filesystem::path("/" + name_of(file)).parent_path();
+    std::string text = file.source.text;
+    for (std::size_t i = file.included.size(); i-- > 0;) {
+      const Include& include = file.outline.includes[i];
+      const Source* ours = lab_header_named(included_file_name(include), expected_);
+      if (file.included[i] == nullptr && (ours == nullptr || !include.quoted)) continue;
+      const std::string target =
+          file.included[i] != nullptr ? name_of(*file.included[i]) : ours->name;
+      const std::string spelling =
+          include.quoted ? std::filesystem::path("/" + target).lexically_relative(folder).native()
+                         : target;
+      text.replace(include.offset, include.name.size(), spelling);
+    }
+    return text;
+  }
+
+  const Files& units_;
+  const Expected& expected_;
+  Files parts_;
+  std::string root_;  // with its final '/', or empty
+};
+
+}  // namespace
+
+Submission load(const std::vector<std::filesystem::path>& inputs, const Expected& expected) {
+  std::vector<UploadedFile> upload = read_upload(inputs, expected.with_neighbours);
+  std::erase_if(upload, [&](const UploadedFile& file) {
+    return !file.problem.empty() && lab_header_named(file.file_name(), expected) != nullptr;
+  });
+  link_includes(upload);
+  Files files;
+  for (const UploadedFile& file : upload) files.push_back(&file);
+  const Files units = choose_units(choose_answer(files, expected), files, expected);
+  return Assembly(units, expected).assemble(files);
+}
+
+}  // namespace gpulab::submission
