@@ -24,7 +24,8 @@ struct OutputOptions {
 std::vector<Option> output_options(OutputOptions& options, judge::Mode mode = judge::Mode::grade);
 
 // Prints the report, writes the files that were asked for, and returns the exit status.
-int publish(const judge::Result& result, const OutputOptions& options, std::FILE* terminal = stdout);
+int publish(const judge::Result& result, const OutputOptions& options,
+            std::FILE* terminal = stdout);
 
 // Publishes what `find_result` returns. If it throws, the reports say so: a refusal as `refused`,
 // and anything else as `not-graded`.

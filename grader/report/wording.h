@@ -30,6 +30,10 @@ constexpr auto names_of(judge::Verdict /*any*/) {
 constexpr auto names_of(judge::Standing /*any*/) {
   return std::array{"earned", "partial", "missed", "blocked", "pending", "inconclusive"};
 }
+// These are classes in page.css.
+constexpr auto names_of(Ink /*any*/) {
+  return std::array{"plain", "strong", "faint", "bad", "caution", "good", "accent"};
+}
 
 template <typename Enumeration>
 std::string name_of(Enumeration value) {

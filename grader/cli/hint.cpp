@@ -1,0 +1,86 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "course/course.h"
+#include "judge/grade.h"
+#include "report/agenda.h"
+#include "report/finding_text.h"
+#include "support/files.h"
+#include "support/hash.h"
+#include "support/paths.h"
+
+namespace gpulab::cli {
+namespace {
+
+struct HintOptions {
+  std::string lab;
+  std::vector<std::filesystem::path> files;
+};
+
+// An empty file marks each hint that has been given, so the count survives edits to lab.toml.
+std::filesystem::path given_mark(const course::Lab& lab, const std::string& hint) {
+  return cache_folder() / "hints" / Hasher().add(lab.folder.string()).add(hint).hex();
+}
+
+// The hints already given for this failure, and one more.
+std::string next_hints(const course::Lab& lab, const std::vector<std::string>& hints,
+                       const report::Style& style) {
+  std::string text;
+  for (std::size_t i = 0; i < hints.size(); ++i) {
+    const std::filesystem::path mark = given_mark(lab, hints[i]);
+    const bool is_new = !std::filesystem::exists(mark);
+    text += style.paragraph(is_new ? report::Ink::good : report::Ink::faint,
+                            fmt::format("hint {} of {}: ", i + 1, hints.size()), hints[i]);
+    if (!is_new) continue;
+    write_file(mark, "");
+    if (i + 1 == hints.size()) break;
+    return text + style.paint(report::Ink::faint, "Try that first; ask again for the next.") + "\n";
+  }
+  const std::string handout = std::filesystem::proximate(lab.folder / "README.md").string();
+  return text + style.paragraph(report::Ink::plain, "",
+                                "There are no more hints for this. See also " + handout + ".",
+                                report::Ink::faint);
+}
+
+int give_hint(const HintOptions& options) {
+  const course::Course course = course::find_course();
+  const course::Lab lab = course.lab(options.lab);
+  const judge::Result result =
+      judge::grade(course, lab, options.files.empty() ? std::vector{lab.skeleton()} : options.files,
+                   {.mode = judge::Mode::check, .device = judge::DeviceChoice::sim});
+  if (result.outcome == judge::Outcome::not_graded || result.outcome == judge::Outcome::refused) {
+    return publish(result, {});
+  }
+  const report::Style style = report::style_for(stdout);
+  const std::vector<report::Item> items = report::agenda_of(result);
+  std::string text;
+  if (result.failures.empty()) {
+    text = lab.name + " passes its public tests, so there is nothing to hint at.\n";
+  } else {
+    if (!items.empty()) text = report::render_headline(items.front().finding, {}, style) + "\n";
+    text += next_hints(lab, course::hints_for(lab, result.failures), style);
+  }
+  std::fputs(text.c_str(), stdout);
+  return kPassed;
+}
+
+}  // namespace
+
+Command hint_command() {
+  auto options = std::make_shared<HintOptions>();
+  return {
+      .name = "hint",
+      .summary = "Give the next hint for what is wrong with your answer now",
+      .example = "gpulab hint tiled",
+      .options = {{"LAB", &options->lab, "The lab, with or without its number", "", true},
+                  {"FILE", &options->files, "Your answer; the lab's own file by default"}},
+      .run = [options] { return give_hint(*options); },
+  };
+}
+
+}  // namespace gpulab::cli

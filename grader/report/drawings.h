@@ -1,0 +1,17 @@
+// The page's drawings, as inline SVG with a caption. page.css colours them.
+#pragma once
+
+#include <string>
+
+#include "judge/picture.h"
+#include "sim/model/counters.h"
+
+namespace gpulab::report {
+
+// An output's wrong and unwritten cells, under the grid of blocks.
+std::string draw_output(const judge::Picture& picture, const std::string& caption);
+
+// A warp's lanes, each joined to the sector of global memory or the shared bank that it touches.
+std::string draw_access(const sim::AccessSample& sample);
+
+}  // namespace gpulab::report

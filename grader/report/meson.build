@@ -1,0 +1,21 @@
+report_lib = static_library(
+  'report',
+  'agenda.cpp',
+  'drawings.cpp',
+  'excerpt.cpp',
+  'expression.cpp',
+  'finding_text.cpp',
+  'github.cpp',
+  'gradescope.cpp',
+  'html.cpp',
+  'json.cpp',
+  'junit.cpp',
+  'result_page.cpp',
+  'source_view.cpp',
+  'style.cpp',
+  'terminal.cpp',
+  'time_view.cpp',
+  'wording.cpp',
+  dependencies: [json, result, support],
+)
+report = declare_dependency(link_with: report_lib, dependencies: [result, support])

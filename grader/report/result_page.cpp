@@ -1,0 +1,156 @@
+#include "report/result_page.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <vector>
+
+#include "report/agenda.h"
+#include "report/drawings.h"
+#include "report/html.h"
+#include "report/source_view.h"
+#include "report/time_view.h"
+#include "report/wording.h"
+#include "support/text.h"
+
+namespace gpulab::report {
+namespace {
+
+constexpr int kMostPictures = 6;
+
+std::string pill(Ink ink, std::string_view words) {
+  return fmt::format(R"(<span class="pill {}">{}</span>)", name_of(ink), escape_html(words));
+}
+
+std::string folded_text(std::string_view heading, std::string_view text) {
+  if (text.empty()) return "";
+  return fmt::format("<details><summary>{}</summary><pre>{}</pre></details>\n", heading,
+                     escape_html(text));
+}
+
+std::string header_html(const judge::Result& result) {
+  const auto [words, ink] = verdict_of(result);
+  const auto [score, max_score] = judge::points(result);
+  std::string html = fmt::format(
+      R"(<header><div><h1>{}</h1><p class="faint">{}</p></div><p class="verdict">{}<b>{}</b></p></header>)"
+      "\n",
+      escape_html(title_of(result)), escape_html(conditions_of(result)), pill(ink, words),
+      has_score(result) && max_score > 0 ? points_text(score, max_score) : "");
+  for (const std::string& caveat : caveats_of(result)) {
+    html += "<p class=\"caveat\">" + prose_html(caveat) + "</p>\n";
+  }
+  return html;
+}
+
+std::string excerpt_html(const Excerpt& excerpt, Ink ink, const Sources& sources) {
+  const std::string tone = name_of(excerpt.is_main ? ink : Ink::accent);
+  return fmt::format(
+      R"(<tr><td>{}</td><td><code class="cuda">{}<mark class="{}">{}</mark>{}</code>)"
+      R"( <span class="label {}">{}</span></td></tr>)",
+      escape_html(std::filesystem::path(place_of(excerpt.at, sources)).filename().string()),
+      escape_html(excerpt.before), tone, escape_html(excerpt.marked), escape_html(excerpt.after),
+      tone, prose_html(excerpt.at.label));
+}
+
+std::string finding_html(const sim::Finding& finding, const Sources& sources, bool is_open) {
+  const Ink ink = ink_of(finding.severity);
+  std::string html = fmt::format(
+      R"(<details class="finding"{}><summary>{} {}</summary>)", is_open ? " open" : "",
+      pill(ink, name_of(finding.severity) + ": " + finding.kind), prose_html(finding.message));
+  if (!finding.locations.empty()) {
+    html += "<table class=\"excerpt\">";
+    for (const Excerpt& excerpt : excerpts_of(finding, sources)) {
+      html += excerpt_html(excerpt, ink, sources);
+    }
+    html += "</table>";
+  }
+  for (const std::string& note : finding.notes)
+    html += "<p class=\"note\">" + prose_html(note) + "</p>";
+  if (!finding.help.empty()) html += "<p class=\"help\">" + prose_html(finding.help) + "</p>";
+  return html + "</details>\n";
+}
+
+std::string agenda_html(const std::vector<Item>& items, const judge::Result& result) {
+  std::string html;
+  for (const Item& item : items) html += finding_html(item.finding, result.sources, html.empty());
+  return html + folded_text("What the compiler printed", result.compiler_output);
+}
+
+std::string pictures_html(const judge::Result& result) {
+  std::string figures;
+  int count = 0;
+  for (const judge::TestResult& test : result.tests) {
+    if (!test.picture || ++count > kMostPictures) continue;
+    figures += draw_output(
+        *test.picture, fmt::format("`{}` in {}: {}", test.picture->title, test.name, test.sizes));
+  }
+  if (figures.empty()) return "";
+  return R"(<p class="legend"><i class="right"></i>right <i class="wrong"></i>wrong )"
+         R"(<i class="unwritten"></i>never written</p><div class="pictures">)" +
+         figures + "</div>";
+}
+
+std::string rubric_html(const judge::Result& result) {
+  if (result.rubric.empty() || result.outcome != judge::Outcome::graded) return "";
+  std::string html = "<table class=\"rubric\">\n";
+  for (const judge::RubricRow& row : result.rubric) {
+    const Ink ink = ink_of(row.standing);
+    html += fmt::format(
+        "<tr><td class=\"faint\">{}</td><th>{}</th><td>{}</td><td class=\"number\">{}</td>"
+        "<td>{}</td><td>{}</td></tr>\n",
+        name_of(row.category), escape_html(row.name),
+        bar(row.max_score > 0 ? row.score / row.max_score : 0, name_of(ink)),
+        points_text(row.score, row.max_score), pill(ink, name_of(row.standing)),
+        prose_html(row.detail));
+  }
+  return html + "</table>\n";
+}
+
+std::string tests_html(const judge::Result& result) {
+  std::string rows;
+  for (const judge::TestResult& test : result.tests) {
+    std::vector<std::string> causes;
+    for (const sim::Finding& finding : test.findings) {
+      if (finding.severity == sim::Severity::error)
+        causes.push_back(finding.kind + ": " + finding.message);
+    }
+    if (!test.message.empty()) causes.push_back(test.message);
+    const bool has_failed = test.verdict == judge::Verdict::failed;
+    rows += fmt::format(
+        R"(<tr><td>{}</td><th>{}{}</th><td><span class="faint">{}</span><div class="lines">{}</div>{}{}</td></tr>)"
+        "\n",
+        pill(ink_of(test.verdict), name_of(test.verdict)), escape_html(test.name),
+        test.hidden ? " " + pill(Ink::faint, "hidden") : "", escape_html(test.sizes),
+        prose_html(join(causes, "\n")), folded_text("What the program printed", test.output),
+        folded_text("Replay", has_failed ? test.replay : ""));
+  }
+  return rows.empty() ? "" : "<table class=\"tests\">\n" + rows + "</table>\n";
+}
+
+// A wrong answer never reaches the speed test, but its failed call was counted too.
+const std::vector<sim::KernelReport>& counted_kernels(const judge::Result& result) {
+  const auto counted = std::find_if(result.tests.begin(), result.tests.end(),
+                                    [](const auto& test) { return !test.kernels.empty(); });
+  return result.kernels.empty() && counted != result.tests.end() ? counted->kernels
+                                                                 : result.kernels;
+}
+
+}  // namespace
+
+std::string result_page(const judge::Result& result) {
+  const std::vector<Item> items = agenda_of(result);
+  const bool is_done = judge::exit_status(result) == 0;
+  return page(title_of(result) + " (" + verdict_and_score(result) + ")",
+              header_html(result) +
+                  section("findings", is_done ? "Worth a look" : "Fix this next",
+                          agenda_html(items, result)) +
+                  section("output", "The output", pictures_html(result)) +
+                  section("source", "Line by line",
+                          source_view(result.sources, items, counted_kernels(result))) +
+                  section("time", "Where the time goes", time_view(result)) +
+                  section("rubric", "Points", rubric_html(result)) +
+                  section("tests", "Tests", tests_html(result)));
+}
+
+}  // namespace gpulab::report

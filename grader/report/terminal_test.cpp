@@ -1,0 +1,167 @@
+#include "report/terminal.h"
+
+#include <gmock/gmock.h>
+
+#include <cstdlib>
+
+#include "report/examples_test.h"
+#include "report/finding_text.h"
+#include "support/text.h"
+
+namespace gpulab::report {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+TEST(FindingText, ShowsBothLinesOfARaceWithTheirExpressions) {
+  EXPECT_EQ(render_finding(examples::race(), examples::passing().sources),
+            "error[race]: `ring[1]` may be read before it is written\n"
+            "  --> labs/rotate.cu:5:3\n"
+            " 4 |   if (t < n) ring[t] = in[8 * t];\n"
+            "   |              ------- thread 1 writes here\n"
+            " 5 |   if (t < n) out[t] = ring[(t + 1) % n];  // the neighbour's\n"
+            "   |                       ^^^^^^^^^^^^^^^^^ thread 0 reads here\n"
+            "note: nothing orders the two (block 0, n = 64)\n"
+            "help: put a barrier between them\n");
+}
+
+TEST(FindingText, KeepsPlacesAndLabelsWithoutTheSource) {
+  EXPECT_THAT(render_finding(examples::race(), {}),
+              HasSubstr("--> rotate.cu:4:3: thread 1 writes here\n"));
+}
+
+TEST(FindingText, AlignsTheUnderlineAfterTabsAndWideCharacters) {
+  const sim::Finding finding{.kind = "race", .message = "`s`", .locations = {{"a.cu", 1}}};
+
+  EXPECT_THAT(render_finding(finding, {{"a.cu", "", "\t/*行*/ s[0] = 1;"}}),
+              HasSubstr(" 1 |     /*行*/ s[0] = 1;\n   |            ^^^^\n"));
+}
+
+TEST(FindingText, CutsALongLineAroundItsExpression) {
+  const std::string line =
+      "x = " + std::string(200, 'a') + " + s[7] + " + std::string(200, 'b') + ";";
+  const sim::Finding finding{
+      .kind = "race", .message = "`s`", .locations = {{"a.cu", 1, 1, "here"}}};
+
+  const std::string text = render_finding(finding, {{"a.cu", "", line}}, {.width = 60});
+
+  EXPECT_THAT(text, HasSubstr("s[7]"));
+  for (const std::string_view row : split_lines(text)) EXPECT_LE(display_width(row), 60U) << row;
+}
+
+TEST(TerminalReport, LeadsWithTheErrorThoughAWarningCameFirst) {
+  judge::Result result = examples::racing();
+  result.findings.insert(result.findings.begin(), {"leak", sim::Severity::warning, "never freed"});
+
+  EXPECT_THAT(terminal_report(result),
+              AllOf(StartsWith("error[race]"), HasSubstr("\nwarning[leak]: never freed\n")));
+}
+
+TEST(TerminalReport, LeadsWithAWrongOutputAndItsSizes) {
+  judge::Result result = examples::failing(0);
+  result.tests[0].message = "the last row is wrong\nout[9] is 0";
+  result.tests[0].sizes = "n = 10";
+
+  EXPECT_THAT(terminal_report(result), StartsWith("error[test]: the last row is wrong\n"
+                                                  "note: out[9] is 0\n"
+                                                  "note: in test Sizes.Small (n = 10)\n"));
+}
+
+TEST(TerminalReport, LeadsWithSpeedWhenNothingElseIsWrong) {
+  judge::Result result = examples::passing();
+  result.rubric[2].standing = judge::Standing::partial;
+
+  EXPECT_THAT(terminal_report(result), AllOf(StartsWith("note[speed]"), HasSubstr("DRAM")));
+}
+
+TEST(TerminalReport, FitsAScreenHoweverMuchIsWrong) {
+  judge::Result result = examples::racing();
+  result.findings.resize(50, examples::race());
+  result.rubric[0].detail = std::string(300, 'x');
+
+  const std::string text = terminal_report(result, {.width = 80});
+
+  EXPECT_THAT(text, AllOf(HasSubstr("and 46 more"), HasSubstr("--verbose")));
+  EXPECT_LE(split_lines(text).size(), 24U) << text;
+  for (const std::string_view row : split_lines(text)) EXPECT_LE(display_width(row), 80U) << row;
+}
+
+TEST(TerminalReport, SaysOfEachTimeWhetherItWasMeasured) {
+  judge::Result result = examples::passing();
+  EXPECT_THAT(terminal_report(result),
+              HasSubstr("0.25 ms modelled, 1.25 times the reference's 0.2 ms modelled"));
+
+  result.speed->measured = true;
+  EXPECT_THAT(terminal_report(result),
+              AllOf(HasSubstr("0.25 ms measured"), Not(HasSubstr("modelled"))));
+}
+
+TEST(TerminalReport, NeverLetsPublicTestsReadAsTheMark) {
+  judge::Result result = examples::passing();
+  result.hidden_tests_remain = true;
+
+  EXPECT_THAT(terminal_report(result),
+              AllOf(HasSubstr("public tests pass: 100/100"), HasSubstr("hidden tests remain")));
+}
+
+TEST(TerminalReport, NamesTheConfinementAndWhyAResultIsAdvisory) {
+  judge::Result result = examples::passing();
+  result.advisory = "marks come from a GPU";
+
+  EXPECT_THAT(terminal_report(result), AllOf(HasSubstr("confined by Landlock, seccomp"),
+                                             HasSubstr("advisory result: marks come from a GPU")));
+}
+
+TEST(TerminalReport, GivesNoScoreForOurOwnFailure) {
+  judge::Result result = examples::not_graded();
+  result.rubric = examples::failing(0).rubric;
+
+  EXPECT_THAT(terminal_report(result),
+              AllOf(StartsWith("error[not-graded]: the disk is full"),
+                    HasSubstr("09-rotate: not graded\n"), Not(HasSubstr("0/"))));
+}
+
+TEST(TerminalReport, KeepsHostileTextInert) {
+  for (const Detail detail : {Detail::brief, Detail::full}) {
+    const std::string text = terminal_report(examples::hostile(), {.width = 40}, detail);
+
+    EXPECT_EQ(printable(text), text);
+    EXPECT_THAT(text, Not(HasSubstr("##[")));
+    for (const std::string_view row : split_lines(text))
+      EXPECT_FALSE(trim(row).starts_with("::")) << row;
+  }
+}
+
+TEST(TerminalReport, GivesStaffAHiddenTestsSizesAndItsReplay) {
+  EXPECT_THAT(terminal_report(examples::failing_in_secret()),
+              AllOf(HasSubstr("n = SECRET"), HasSubstr("replay: gpulab grade --seed SECRET")));
+}
+
+TEST(Feedback, HasOnlyTheNameKindAndLineOfAHiddenFailure) {
+  EXPECT_THAT(feedback_text(examples::failing_in_secret()),
+              AllOf(HasSubstr("Sizes.Odd"), HasSubstr("out-of-bounds"), HasSubstr(" rotate.cu:4"),
+                    Not(HasSubstr("SECRET"))));
+}
+
+TEST(Style, DefusesACommandBehindAUnicodeSpace) {
+  EXPECT_EQ(defuse_log_commands("\u3000::error::x\nstd::size_t"),
+            "\u3000\\x3a:error::x\nstd::size_t");
+}
+
+TEST(Style, ColoursAPipeOnlyWhenForcedAndNeverUnderNoColor) {
+  std::FILE* file = std::tmpfile();
+  unsetenv("NO_COLOR");
+  unsetenv("FORCE_COLOR");
+  EXPECT_FALSE(style_for(file).color);
+  setenv("FORCE_COLOR", "1", 1);
+  EXPECT_TRUE(style_for(file).color);
+  setenv("NO_COLOR", "1", 1);
+  EXPECT_FALSE(style_for(file).color);
+  std::fclose(file);
+}
+
+}  // namespace
+}  // namespace gpulab::report
