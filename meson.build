@@ -4,7 +4,16 @@ project(
   version: '0.1.0',
   license: 'MIT',
   meson_version: '>=1.0',
-  default_options: ['cpp_std=c++20', 'optimization=1', 'debug=false', 'warning_level=2', 'werror=true'],
+  default_options: [
+    'cpp_std=c++20',
+    'optimization=1',
+    'debug=false',
+    'warning_level=2',
+    'werror=true',
+    # Most of a file's compile time goes on headers, so each target is compiled as one file.
+    'unity=on',
+    'unity_size=100',
+  ],
 )
 
 # Designated initialisers leave fields at their defaults on purpose.
@@ -12,7 +21,19 @@ add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
 
 fs = import('fs')
 cxx = meson.get_compiler('cpp')
-nvcc = find_program('nvcc', dirs: ['/usr/local/cuda/bin', '/opt/cuda/bin'])
+if cxx.get_id() != 'gcc' or cxx.version().version_compare('<12')
+  error('gpulab needs GCC 12 or later')
+endif
+# The last word skips a wrapper such as ccache.
+host_compiler = find_program(cxx.cmd_array()[-1])
+nvcc = find_program('nvcc', required: false)
+if not nvcc.found()
+  nvcc = find_program('/usr/local/cuda/bin/nvcc', '/opt/cuda/bin/nvcc', 'nvcc')
+endif
+cuda_version = run_command(nvcc, '--version', check: true).stdout().split('release ')[1].split(',')[0]
+if cuda_version.version_compare('<12')
+  error('gpulab needs CUDA 12 or later, and this nvcc is', cuda_version)
+endif
 
 cli11 = dependency('CLI11', include_type: 'system')
 fmt = dependency('fmt', include_type: 'system')
@@ -29,13 +50,11 @@ yaml = dependency('yaml-cpp', include_type: 'system')
 dl = cxx.find_library('dl')
 
 # Toolkits lay themselves out in several ways, and nvcc knows its own.
-cuda_include = run_command(
-  'sh',
-  '-c',
-  '"$0" -M -x cu /dev/null | sed -n "s|^ *\\(.*\\)/cuda_runtime.h.*|\\1|p"',
-  nvcc,
-  check: true,
-).stdout().strip()
+probe = run_command(nvcc, '-ccbin', host_compiler.full_path(), '-M', '-x', 'cu', '/dev/null', check: false)
+if probe.returncode() != 0
+  error('nvcc does not work with this C++ compiler:', probe.stderr())
+endif
+cuda_include = probe.stdout().split('/cuda_runtime.h')[0].split('\n')[-1].strip()
 cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_include])
 
 # A handout has no tests of gpulab itself. A target that depends on a disabler is left out.
@@ -57,3 +76,6 @@ includes = include_directories('.', 'grader')
 subdir('common/runtime')
 subdir('common/testing')
 subdir('grader')
+
+alias_target('product', product)
+meson.add_install_script('sh', files('grader/support/install_sources.sh'), meson.project_source_root(), data_dir)

@@ -2,8 +2,7 @@ config = configuration_data()
 config.set_quoted('GPULAB_VERSION', meson.project_version())
 config.set_quoted('GPULAB_NVCC', nvcc.full_path())
 config.set_quoted('GPULAB_CUDA_INCLUDE', cuda_include)
-# The last word skips a wrapper such as ccache.
-config.set_quoted('GPULAB_HOST_COMPILER', find_program(cxx.cmd_array()[-1]).full_path())
+config.set_quoted('GPULAB_HOST_COMPILER', host_compiler.full_path())
 # Where a lab's suites find their libraries' headers.
 suite_flags = run_command('pkg-config', '--cflags', 'gmock', 'fmt', check: true).stdout().strip()
 config.set_quoted('GPULAB_SUITE_FLAGS', suite_flags)

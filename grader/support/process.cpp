@@ -78,9 +78,9 @@ class SpawnPlan {
 // fork would copy the page tables of a whole simulated GPU, and posix_spawn cannot change folder
 // on the C libraries that clusters still run. `error` is set if the program could not start.
 [[gnu::noinline]] pid_t spawn_sharing_memory(const SpawnPlan& plan, volatile int& error) {
-  const pid_t pid = vfork();  // NOLINT(clang-analyzer-security.insecureAPI.vfork)
+  const pid_t pid = vfork();
   if (pid == 0) {
-    plan.become_child();  // NOLINT(clang-analyzer-unix.Vfork)
+    plan.become_child();
     error = errno;
     _exit(127);
   }
