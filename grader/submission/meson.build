@@ -12,3 +12,15 @@ submission_lib = static_library(
   implicit_include_directories: false,  # our archive.h would hide libarchive's
 )
 submission = declare_dependency(link_with: submission_lib, dependencies: support)
+
+test(
+  'submission',
+  executable(
+    'submission_test',
+    'outline_test.cpp',
+    'submission_test.cpp',
+    dependencies: [submission, libarchive, gtest_main],
+    implicit_include_directories: false,
+  ),
+  timeout: 300,
+)

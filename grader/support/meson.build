@@ -22,4 +22,13 @@ support_lib = static_library(
 )
 support = declare_dependency(link_with: support_lib, include_directories: includes, dependencies: [fmt, threads])
 
-test('support', executable('support_test', 'text_test.cpp', dependencies: [support, gtest_main]))
+test(
+  'support',
+  executable(
+    'support_test',
+    'files_test.cpp',
+    'process_test.cpp',
+    'text_test.cpp',
+    dependencies: [support, gtest_main],
+  ),
+)
