@@ -1,6 +1,7 @@
 // Threads, warps and addresses: the words that every part of the simulator shares.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstdint>
 
@@ -27,6 +28,13 @@ constexpr LaneMask kAllLanes = ~LaneMask{0};
 constexpr LaneMask lane_bit(unsigned lane) { return LaneMask{1} << lane; }
 constexpr bool has_lane(LaneMask lanes, unsigned lane) { return (lanes & lane_bit(lane)) != 0; }
 constexpr unsigned first_lane(LaneMask lanes) { return std::countr_zero(lanes); }
+
+// lane_bit as a table, which vectorises where a variable shift does not.
+constexpr std::array<LaneMask, kWarpSize> kLaneBits = [] {
+  std::array<LaneMask, kWarpSize> bits{};
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) bits[lane] = lane_bit(lane);
+  return bits;
+}();
 
 // for (unsigned lane : EachLane{mask})
 struct EachLane {

@@ -1,3 +1,5 @@
 finding_lib = static_library('finding', 'finding.cpp', include_directories: includes)
 finding = declare_dependency(link_with: finding_lib, include_directories: includes)
 subdir('ptx')
+subdir('checks')
+subdir('exec')

@@ -34,7 +34,7 @@ struct Kernel {
   std::size_t static_shared_bytes = 0;
   // Where each shared variable lies in the block's shared memory.
   std::unordered_map<std::string, std::size_t> shared_offsets;
-  std::shared_ptr<Program> program;  // the executor's decoded form
+  std::shared_ptr<const Program> program;  // the executor's decoded form
 };
 
 // One translation unit's PTX, with its __device__ and __constant__ variables placed in memory.
@@ -43,6 +43,8 @@ class Module {
   // Throws Unsupported if the text cannot be read.
   Module(std::string_view ptx, Memory& memory);
   ~Module();
+
+  const ptx::Module& syntax() const;
 
   // Both take the mangled name, and return null if there is none. A kernel is decoded on first
   // use; an instruction that the simulator lacks throws Unsupported only when it is reached.

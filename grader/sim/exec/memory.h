@@ -22,7 +22,7 @@ constexpr Address kDeviceEnd = Address{5} << 44;
 // What unset memory reads as: a NaN in every float type, and a wild integer.
 constexpr std::uint32_t kPoison = 0x7ff7ffa5;
 
-enum class Residence { device, managed, pinned, global_variable, constant_variable };
+enum class Residence { device, managed, pinned, global_variable, constant_variable, kernel_heap };
 
 struct Region;
 
@@ -74,7 +74,7 @@ class Memory {
   // Unset bytes come out as poison.
   UnsetBytes read(Allocation& from, std::size_t offset, std::span<std::byte> bytes) const;
   // For memory that the host writes directly: words that no longer hold poison count as set.
-  void notice_host_writes(Allocation& allocation);
+  void notice_host_writes(Allocation& allocation, std::size_t offset, std::size_t size);
 
   struct State;
   State& state() const { return *state_; }

@@ -54,6 +54,8 @@ struct SourceLine {
   int file = 0;  // a key of Module::files
   int line = 0;
   int column = 0;
+
+  bool operator==(const SourceLine&) const = default;
 };
 
 struct Instruction {

@@ -1,0 +1,44 @@
+#include "sim/exec/decode/frame_layout.h"
+
+namespace gpulab::sim {
+
+FrameLayout::FrameLayout(Draft& draft, Routine& routine) {
+  const ptx::Function& function = *routine.function;
+  const auto add = [&](const ptx::Variable& variable, Part part, std::size_t& size) {
+    return (places_[variable.name] = {part, append_variable(size, variable)}).extent;
+  };
+  for (const ptx::Variable& parameter : function.parameters) {
+    if (function.is_kernel) {
+      const Extent extent = add(parameter, kernel_parameters, draft.kernel.parameter_bytes);
+      draft.kernel.parameters.push_back({extent.offset, extent.size});
+    } else {
+      routine.parameters.push_back(add(parameter, parameters, routine.parameter_bytes));
+    }
+  }
+  for (const ptx::Variable& result : function.results) {
+    routine.results.push_back(add(result, parameters, routine.parameter_bytes));
+  }
+  for (const ptx::Variable& variable : draft.module.variables) {
+    if (variable.space == ptx::Space::shared) shared_[variable.name] = &variable;
+  }
+  for (const ptx::Variable& variable : function.variables) {
+    if (variable.space == ptx::Space::local) add(variable, locals, routine.local_bytes);
+    if (variable.space == ptx::Space::param) add(variable, parameters, routine.parameter_bytes);
+    if (variable.space == ptx::Space::shared) {
+      shared_[variable.name] = &variable;
+      draft.place_shared(variable);  // in the order of declaration, as ptxas does
+    }
+  }
+}
+
+std::optional<FrameLayout::Place> FrameLayout::find(const std::string& name) const {
+  const auto found = places_.find(name);
+  return found == places_.end() ? std::nullopt : std::optional(found->second);
+}
+
+const ptx::Variable* FrameLayout::find_shared(const std::string& name) const {
+  const auto found = shared_.find(name);
+  return found == shared_.end() ? nullptr : found->second;
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,31 @@
+// Where the variables that a function can name are kept.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "sim/exec/decode/draft.h"
+
+namespace gpulab::sim {
+
+class FrameLayout {
+ public:
+  enum Part { locals, parameters, kernel_parameters };
+  struct Place {
+    Part part = locals;
+    Extent extent;
+  };
+
+  // Also fills in the routine's sizes and, for a kernel, its parameters.
+  FrameLayout(Draft& draft, Routine& routine);
+
+  std::optional<Place> find(const std::string& name) const;
+  const ptx::Variable* find_shared(const std::string& name) const;
+
+ private:
+  std::unordered_map<std::string, Place> places_;
+  std::unordered_map<std::string, const ptx::Variable*> shared_;
+};
+
+}  // namespace gpulab::sim

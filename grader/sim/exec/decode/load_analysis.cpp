@@ -1,0 +1,157 @@
+#include "sim/exec/decode/load_analysis.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tuple>
+
+namespace gpulab::sim {
+namespace {
+
+constexpr std::size_t kFurthestGate = 96;  // instructions after the load
+
+bool is_among(std::string_view opcode, std::initializer_list<std::string_view> opcodes) {
+  return std::find(opcodes.begin(), opcodes.end(), opcode) != opcodes.end();
+}
+
+bool ends_straight_code(const ptx::Instruction& instruction) {
+  return instruction.guard ||
+         is_among(instruction.opcode,
+                  {"bra", "brx", "call", "ret", "exit", "bar", "barrier", "shfl", "vote", "match",
+                   "redux", "membar", "fence", "atom"});
+}
+
+bool has_address(const ptx::Instruction& instruction) {
+  return instruction.operands.size() > 1 && instruction.operands[1].kind == ptx::Operand::address;
+}
+
+bool is_plain_load(const ptx::Instruction& instruction) {
+  return instruction.opcode == "ld" && has_address(instruction) && !instruction.guard &&
+         !instruction.has("volatile") && instruction.space() != ptx::Space::param &&
+         instruction.space() != ptx::Space::local;
+}
+
+// The predicate under which the instruction lets a dependent value through, if it is a gate.
+template <class Depends>
+std::optional<ptx::Operand> gate_of(const ptx::Instruction& instruction, Depends depends) {
+  const auto& operands = instruction.operands;
+  const bool selects = instruction.opcode == "selp" && operands.size() == 4;
+  const bool joins = is_among(instruction.opcode, {"and", "or"}) && instruction.has("pred") &&
+                     operands.size() == 3;
+  if ((!selects && !joins) || depends(operands[1]) == depends(operands[2])) return std::nullopt;
+  ptx::Operand keeps = selects ? operands[3] : operands[depends(operands[1]) ? 2 : 1];
+  if (depends(keeps)) return std::nullopt;
+  keeps.negated ^= selects ? depends(operands[2]) : instruction.opcode == "or";
+  return keeps;
+}
+
+}  // namespace
+
+LoadAnalysis::LoadAnalysis(const ptx::Function& function)
+    : instructions_(function.instructions),
+      reads_(function.registers.size()),
+      writes_(function.registers.size()),
+      writers_(function.registers.size()) {
+  for (const ptx::Instruction& instruction : instructions_) {
+    registers_.push_back({instruction.registers_read(), instruction.registers_written()});
+    for (const std::uint32_t reg : registers_.back().read) ++reads_[reg];
+    for (const std::uint32_t reg : registers_.back().written) {
+      writes_[reg] += instruction.guard ? 2 : 1;
+      writers_[reg] = &instruction;
+    }
+  }
+  for (std::size_t index = 0; index < instructions_.size(); ++index) {
+    if (is_plain_load(instructions_[index])) follow_load(index);
+  }
+  find_optimistic_loads();
+}
+
+std::span<const LoadAnalysis::Gate> LoadAnalysis::gates_at(
+    const ptx::Instruction& instruction) const {
+  const auto found = gates_.find(&instruction);
+  return found == gates_.end() ? std::span<const Gate>() : found->second;
+}
+
+const ptx::Operand& LoadAnalysis::root_of(const ptx::Operand& operand) const {
+  const ptx::Operand* root = &operand;
+  for (int step = 0; step < 4 && root->kind == ptx::Operand::reg && is_written_once(root->index);
+       ++step) {
+    const ptx::Instruction& writer = *writers_[root->index];
+    if (!is_among(writer.opcode, {"mov", "cvta"}) || writer.operands.size() != 2) break;
+    root = &writer.operands[1];
+  }
+  return *root;
+}
+
+void LoadAnalysis::follow_load(std::size_t index) {
+  const ptx::Instruction& load = instructions_[index];
+  const ptx::Operand& base = load.operands[1].parts[0];
+  const bool fixed_address = root_of(base).kind == ptx::Operand::symbol;
+  if (!fixed_address && load.space() == ptx::Space::global) return;  // could fault, so never moved
+
+  std::vector<std::uint32_t> dependents;
+  std::int64_t unseen_reads = 0;
+  const auto add_dependents = [&](std::size_t writer) {
+    for (const std::uint32_t reg : registers_[writer].written) {
+      dependents.push_back(reg);
+      unseen_reads += reads_[reg];
+    }
+  };
+  const auto is_dependent = [&](std::uint32_t reg) {
+    return std::find(dependents.begin(), dependents.end(), reg) != dependents.end();
+  };
+  add_dependents(index);
+
+  std::vector<std::pair<const ptx::Instruction*, Gate>> gates;
+  const std::size_t end = std::min(instructions_.size(), index + kFurthestGate);
+  for (std::size_t i = index + 1; unseen_reads > 0; ++i) {
+    if (i == end) return;
+    const ptx::Instruction& user = instructions_[i];
+    if (user.is_branch_target) break;
+    const auto uses =
+        std::count_if(registers_[i].read.begin(), registers_[i].read.end(), is_dependent);
+    unseen_reads -= uses;
+    const bool stops = ends_straight_code(user);
+    if (uses > 0) {
+      const auto keeps = gate_of(user, [&](const ptx::Operand& operand) {
+        return operand.kind == ptx::Operand::reg && is_dependent(operand.index);
+      });
+      if (stops || registers_[i].written.empty() || has_address(user)) return;  // surely used
+      if (keeps) {
+        gates.emplace_back(&user, Gate{&load, *keeps});
+      } else {
+        add_dependents(i);
+      }
+    }
+    // A load that is followed by a barrier was not moved across it.
+    if (stops && user.opcode != "bra") return;
+    if (stops) break;
+    const auto& written = registers_[i].written;
+    const bool moves_address =
+        base.kind == ptx::Operand::reg &&
+        std::find(written.begin(), written.end(), base.index) != written.end();
+    if (moves_address && unseen_reads > 0) return;
+  }
+  // Only a load from a fixed address is lifted above a branch or out of a loop.
+  if (unseen_reads > 0 && !fixed_address) return;
+  hoisted_.insert(&load);
+  for (const auto& [user, gate] : gates) gates_[user].push_back(gate);
+}
+
+void LoadAnalysis::find_optimistic_loads() {
+  const auto key_of = [&](const ptx::Instruction& instruction) {
+    const ptx::Operand& address = instruction.operands[1];
+    const ptx::Operand& root = root_of(address.parts[0]);
+    return std::tuple(root.kind, root.index, root.name, root.value, address.value);
+  };
+  std::set<decltype(key_of(instructions_[0]))> confirmed_later;
+  for (auto it = instructions_.rbegin(); it != instructions_.rend(); ++it) {
+    if (!has_address(*it)) continue;
+    if (it->opcode == "atom" && !it->has("add")) confirmed_later.insert(key_of(*it));
+    if (!confirmed_later.empty() && is_plain_load(*it) && confirmed_later.contains(key_of(*it))) {
+      optimistic_.insert(&*it);
+    }
+  }
+}
+
+}  // namespace gpulab::sim

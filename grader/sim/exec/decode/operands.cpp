@@ -1,0 +1,154 @@
+// The emitter's operands: registers, literals and symbols as values.
+#include <bit>
+
+#include "sim/exec/decode/emitter.h"
+#include "sim/exec/machine.h"
+#include "sim/exec/ops/basics.h"
+#include "sim/exec/presets.h"
+
+namespace gpulab::sim {
+namespace {
+
+bool is_wide(ptx::Type type) { return type.bytes() > 4; }
+
+void find_own_frame(const Op& op, Warp& warp) {
+  for (const unsigned lane : EachLane{warp.active}) {
+    warp.lanes<std::uint32_t>(op.slots[0])[lane] =
+        frame_address(warp.stack(lane).size() - 1, false) + op.mode;
+  }
+}
+
+// Time passes with the instructions executed, so that it is the same on every run.
+void read_clock(const Op& op, Warp& warp) {
+  constexpr std::uint64_t kCyclesPerInstruction = 8;
+  for (const unsigned lane : EachLane{warp.active}) {
+    warp.lanes<std::uint64_t>(op.slots[0])[lane] =
+        warp.machine.meter.executed() * kCyclesPerInstruction;
+  }
+}
+
+}  // namespace
+
+std::uint64_t immediate_bits(const ptx::Operand& literal, ptx::Type type) {
+  if (type.kind == ptx::Type::predicate) return literal.value != 0 ? ~0U : 0;
+  if (type.kind != ptx::Type::floating || type.width < 32) return literal.value;
+  if (literal.kind == (type.width == 32 ? ptx::Operand::float32 : ptx::Operand::float64)) {
+    return literal.value;
+  }
+  auto number = static_cast<double>(literal.value);
+  if (literal.kind == ptx::Operand::float64) number = std::bit_cast<double>(literal.value);
+  if (literal.kind == ptx::Operand::float32)
+    number = std::bit_cast<float>(static_cast<u32>(literal.value));
+  return type.width == 32 ? std::bit_cast<u32>(static_cast<float>(number))
+                          : std::bit_cast<u64>(number);
+}
+
+const ptx::Operand& Emitter::operand(std::size_t index) const {
+  if (index >= instruction_->operands.size()) refuse();
+  return instruction_->operands[index];
+}
+
+std::span<const ptx::Operand> Emitter::parts(std::size_t index) const {
+  const ptx::Operand& whole = operand(index);
+  if (whole.kind != ptx::Operand::list) return {&whole, 1};
+  if (whole.parts.empty()) refuse();
+  return whole.parts;
+}
+
+bool Emitter::is_predicate(const ptx::Operand& operand) const {
+  return operand.kind == ptx::Operand::reg && function_.registers[operand.index] == kPredicate;
+}
+
+Value Emitter::constant(std::uint64_t bits, bool wide) {
+  return draft_.preset({.wide = wide, .value = wide ? bits : static_cast<u32>(bits)});
+}
+
+Value Emitter::register_value(const ptx::Operand& operand) {
+  std::optional<Value>& value = registers_[operand.index];
+  if (!value) value = draft_.fresh(is_wide(function_.registers[operand.index]));
+  return draft_.values[value->id].alias.value_or(*value);
+}
+
+Value Emitter::frame_value(const FrameLayout::Place& place) {
+  if (place.part == FrameLayout::kernel_parameters) {
+    return constant(kParameterWindow + stretch_address(0) + place.extent.offset, true);
+  }
+  const std::uint32_t address =
+      frame_address(0, place.part == FrameLayout::parameters) + place.extent.offset;
+  if (in_kernel()) return constant(address);
+  const Value value = draft_.fresh(false);
+  emit(find_own_frame, {}, {value}, address - frame_address(0, false));
+  return value;
+}
+
+Value Emitter::symbol_value(const ptx::Operand& operand, bool wide) {
+  const std::string& name = operand.name;
+  if (const auto place = frame_.find(name)) {
+    FrameLayout::Place displaced = *place;
+    displaced.extent.offset += operand.value;
+    return frame_value(displaced);
+  }
+  if (const ptx::Variable* shared = frame_.find_shared(name)) {
+    return constant(draft_.place_shared(*shared) + static_cast<u64>(operand.value));
+  }
+  if (const auto known = draft_.symbols.find(name); known != draft_.symbols.end()) {
+    return constant(known->second + operand.value, wide);
+  }
+  if (const auto special = special_register(name)) return draft_.preset(*special);
+  if (name != "%clock" && name != "%clock64" && name != "%globaltimer") refuse();
+  const Value time = draft_.fresh(true);
+  emit(read_clock, {}, {time});
+  return time;
+}
+
+Value Emitter::read_natural(const ptx::Operand& operand) {
+  if (operand.kind == ptx::Operand::reg) return register_value(operand);
+  if (operand.kind == ptx::Operand::symbol) return symbol_value(operand, true);
+  return read(operand, kB64);
+}
+
+Value Emitter::read(const ptx::Operand& operand, ptx::Type type) {
+  switch (operand.kind) {
+    case ptx::Operand::integer:
+    case ptx::Operand::float32:
+    case ptx::Operand::float64:
+      return constant(extend_bits(immediate_bits(operand, type), type), is_wide(type));
+    case ptx::Operand::reg:
+    case ptx::Operand::symbol: {
+      const Value value = resize(*this, read_natural(operand), is_wide(type));
+      return operand.negated ? bit_not(*this, value) : extend(*this, value, type);
+    }
+    default:
+      refuse();
+  }
+}
+
+bool Emitter::redirect_last_output(Value from, Value to) {
+  if (last_op_ == nullptr || from.wide != to.wide || from.id < first_temporary_) return false;
+  for (Slot& output : last_op_->detail->outputs) {
+    if (output != from.id) continue;
+    output = to.id;
+    return true;
+  }
+  return false;
+}
+
+void Emitter::write(const ptx::Operand& operand, ptx::Type type, Value value) {
+  if (operand.kind == ptx::Operand::sink) return;
+  if (operand.kind != ptx::Operand::reg) refuse();
+  const ptx::Type declared = function_.registers[operand.index];
+  if (declared.bytes() > type.bytes()) {
+    value = resize(*this, extend(*this, value, type), is_wide(declared),
+                   type.kind == ptx::Type::signed_int);
+  }
+  const Value target = register_value(operand);
+  if (target.wide != value.wide || draft_.values[target.id].preset) refuse();
+
+  if (draft_.values[value.id].preset && loads_.is_written_once(operand.index)) {
+    draft_.values[target.id].alias = value;
+  } else if (!redirect_last_output(value, target)) {
+    redirect_last_output(copy_of(*this, value), target);
+  }
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,178 @@
+// The state of a running launch: the machine, its blocks and their warps.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <vector>
+
+#include "sim/checks/ordering.h"
+#include "sim/checks/origins.h"
+#include "sim/checks/races.h"
+#include "sim/checks/witness.h"
+#include "sim/exec/call_stack.h"
+#include "sim/exec/launch.h"
+#include "sim/exec/meter.h"
+#include "sim/exec/program.h"
+#include "sim/exec/register_marks.h"
+#include "sim/exec/site_cache.h"
+
+namespace gpulab::sim {
+
+struct Block;
+struct Machine;
+
+// Lanes of a warp that are at the same place.
+struct Group {
+  // A group that waits does so at the exit of its basic block; the others are at its start.
+  enum State : std::uint8_t { ready, yielded, at_barrier, at_collective };
+
+  BlockIndex at = 0;
+  LaneMask lanes = 0;
+  State state = ready;
+};
+
+// A cp.async that its lanes have not yet waited for.
+struct PendingCopy {
+  const Op* op = nullptr;
+  LaneMask lanes = 0;
+  std::array<std::uint32_t, kWarpSize> addresses{};
+  std::array<std::uint32_t, kWarpSize> groups{};
+  std::array<Mark, kWarpSize> marks{};
+};
+
+struct Warp {
+  Warp(Machine& machine, Block& block, unsigned index);
+
+  template <class T>
+  T* lanes(Slot slot) const {
+    return static_cast<T*>(__builtin_assume_aligned(registers.data() + slot, 64));
+  }
+  unsigned thread(unsigned lane) const { return index * kWarpSize + lane; }
+  Witness witness(const Op& op, unsigned lane) const;
+  Stamp stamp(const Op& op, unsigned lane) const;
+  CallStack& stack(unsigned lane);
+  void note_store(const Op& op);
+
+  ZeroedArray<std::byte> registers;
+  LaneMask active = 0;
+  LaneMask taken = 0;  // the outcome of the last branch
+  bool traced = false;
+  Binding* bindings;
+  RegisterMarks marks;
+  Machine& machine;
+  Block* block;
+  unsigned index;
+
+  LaneMask launched = 0;
+  LaneMask alive = 0;
+  std::vector<Group> groups;  // all but the one that is running
+  BlockIndex next_ready = 0;  // the running group stops when it gets this far
+  unsigned impatience = 0;    // grows as it polls memory
+  WarpOrder order;
+
+  LaneMask ever_stored = 0;
+  LaneMask stored_since_barrier = 0;
+  LaneMask alive_at_barrier = 0;
+  std::array<std::uint32_t, kWarpSize> last_store{};  // sites
+
+  std::vector<CallStack> stacks;  // empty until local memory is used
+  std::vector<PendingCopy> copies;
+  std::array<std::uint32_t, kWarpSize> copy_groups{};
+};
+
+// A thread block. The same object runs one block of the grid after another.
+struct Block {
+  explicit Block(Machine& machine);
+
+  void start(std::uint64_t block);
+  void settle_deferred_reads();
+
+  Machine& machine;
+  std::vector<Warp> warps;
+  std::vector<Region> shared;
+  BlockOrder order;
+  Dim3 position;
+  std::uint64_t phase = 0;
+  std::uint64_t instructions = 0;
+  std::vector<Observer*> tracers;
+};
+
+// What the lanes of a shuffle, vote or the like bring to it.
+struct Exchange {
+  LaneMask present = 0;
+  LaneMask marked = 0;
+  std::array<std::uint64_t, kWarpSize> values{};
+  std::array<Mark, kWarpSize> marks{};
+};
+
+struct Machine {
+  Machine(const Launch& launch, Memory& memory, Findings& findings, const LaunchOptions& options);
+
+  // The live shared, global, constant or parameter object that an address in or near it names.
+  Region* find_region(Block& block, Address address);
+  // True the first time for each pair, so that a finding's text is made only once.
+  bool is_first(const void* where, int what) {
+    return checking && reported_.emplace(where, what).second;
+  }
+  void report(Finding finding);
+  [[noreturn]] void halt(Fault fault, Finding finding);
+
+  SiteCache sites;
+  Meter meter;
+  Ordering ordering;
+  const bool checking;  // false in a sampled run
+  // Counts writes, so that a polling loop can tell whether anything has happened.
+  std::uint64_t changes = 0;
+  std::uint64_t changes_at_poll = 0;
+  std::uint64_t idle_polls = 0;
+  std::vector<Address> polled;  // by site
+
+  const Launch& launch;
+  const Program& program;
+  const LaunchOptions& options;
+  Memory& memory;
+  Findings& findings;
+  Origins& origins;
+  Scene scene;
+  Races races;
+  Exchange exchange;
+  alignas(64) std::array<std::uint64_t, kWarpSize> scratch{};
+  LaunchResult result;
+
+ private:
+  void prepare(const Allocation& allocation) const;
+
+  Region parameters_;
+  std::set<const Allocation*> written_;
+  std::set<std::pair<const void*, int>> reported_;
+};
+
+inline Stamp Warp::stamp(const Op& op, unsigned lane) const {
+  return machine.ordering.now() + stamp::of_thread(thread(lane)) + stamp::of_site(op.mode);
+}
+
+inline void Warp::note_store(const Op& op) {
+  ++machine.changes;
+  ever_stored |= active;
+  stored_since_barrier |= active;
+  const LaneMask storing = active;
+  const std::uint32_t site = op.mode;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    last_store[lane] = (storing & kLaneBits[lane]) != 0 ? site : last_store[lane];
+  }
+}
+
+inline bool is_writable(const Region& region) {
+  return region.space != ptx::Space::constant && region.space != ptx::Space::param;
+}
+
+// Volatile is how textbooks spell a flag between blocks, but also how they spell the lockstep
+// reduction in shared memory, which is a race unless fences go with it.
+inline bool acts_atomically(const Site& site, const Region& region, const Program& program) {
+  if (site.sharing != Sharing::declared_volatile) return site.sharing != Sharing::plain;
+  return region.space == ptx::Space::global || program.has_fence;
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,57 @@
+// Counts what a launch executes, holds it to its budget, and reports its progress.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/exec/launch.h"
+#include "sim/exec/program.h"
+
+namespace gpulab::sim {
+
+// Ends a launch early.
+struct Halt {
+  Fault fault = Fault::none;
+};
+
+class Meter {
+ public:
+  Meter(const Program& program, const LaunchOptions& options);
+
+  // False once the budget is spent.
+  bool count(BlockIndex index, const BasicBlock& block, LaneMask lanes) {
+    Count& count = counts_[index];
+    ++count.warps;
+    if (lanes != kAllLanes) count.missing_lanes += std::popcount(~lanes);
+    return (executed_ += block.weight) < next_pause_ || pause();
+  }
+  void count_split(BlockIndex index) { ++counts_[index].splits; }
+  void count_block(std::uint64_t instructions, unsigned threads, unsigned idle_threads);
+
+  std::uint64_t executed() const { return executed_; }
+
+  // A garbage value has steered a thread, so loops may never end. The launch goes on a little
+  // longer, in case the cause turns out to be a race, and then stops quietly.
+  void wind_down();
+
+  Profile profile() const;
+
+ private:
+  struct Count {
+    std::uint64_t warps = 0;
+    std::uint64_t missing_lanes = 0;
+    std::uint64_t splits = 0;
+  };
+
+  bool pause();
+
+  std::uint64_t executed_ = 0;
+  std::uint64_t next_pause_ = 0;
+  std::vector<Count> counts_;
+  std::uint64_t quiet_end_ = ~std::uint64_t{0};
+  const Program& program_;
+  const LaunchOptions& options_;
+  Profile totals_;
+};
+
+}  // namespace gpulab::sim

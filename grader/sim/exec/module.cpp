@@ -1,0 +1,89 @@
+#include <algorithm>
+#include <cstring>
+#include <map>
+
+#include "sim/exec/decode/decode.h"
+#include "sim/exec/launch.h"
+#include "sim/exec/program.h"
+#include "sim/ptx/parser.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr std::size_t kMostVariableBytes = std::size_t{4} << 30;
+
+std::uint64_t element_value(const ptx::Operand& element, ptx::Type type, const Symbols& symbols) {
+  if (element.kind != ptx::Operand::symbol) return immediate_bits(element, type);
+  const auto found = symbols.find(element.name);
+  if (found == symbols.end()) throw Unsupported("a variable is initialised with an unknown symbol");
+  const Address address = found->second + element.value;
+  return element.index == 0 ? address : address >> (8 * (element.index - 1));
+}
+
+void initialise(const ptx::Variable& variable, Allocation& allocation, const Symbols& symbols,
+                Memory& memory) {
+  memory.fill(allocation, 0, allocation.size, std::byte{0});
+  const std::size_t bytes = variable.type.bytes();
+  for (std::size_t i = 0; i < variable.initializer.size(); ++i) {
+    const std::uint64_t value = element_value(variable.initializer[i], variable.type, symbols);
+    std::memcpy(allocation.data + i * bytes, &value, std::min(bytes, sizeof value));
+  }
+}
+
+}  // namespace
+
+struct Module::State {
+  ptx::Module syntax;
+  Symbols symbols;
+  std::map<std::string, Allocation*, std::less<>> variables;
+  std::map<std::string, Kernel, std::less<>> kernels;
+};
+
+Module::Module(std::string_view ptx, Memory& memory) : state_(std::make_unique<State>()) {
+  const ptx::Module& syntax = state_->syntax = ptx::parse(ptx);
+  for (std::size_t i = 0; i < syntax.functions.size(); ++i) {
+    state_->symbols[syntax.functions[i].name] = kCodeWindow + i;
+  }
+  std::vector<std::pair<const ptx::Variable*, Allocation*>> placed;
+  std::size_t total = 0;
+  for (const ptx::Variable& variable : syntax.variables) {
+    const bool constant = variable.space == ptx::Space::constant;
+    if (variable.is_extern || (!constant && variable.space != ptx::Space::global)) continue;
+    const Residence residence =
+        constant ? Residence::constant_variable : Residence::global_variable;
+    total += variable.size;
+    Allocation* allocation =
+        total <= kMostVariableBytes ? memory.allocate(variable.size, residence, {}) : nullptr;
+    if (allocation == nullptr) throw Unsupported("the program's device variables exceed 4 GiB");
+    allocation->name = ptx::plain_name(variable.name);
+    state_->variables[variable.name] = allocation;
+    state_->symbols[variable.name] = allocation->address;
+    placed.emplace_back(&variable, allocation);
+  }
+  for (const auto& [variable, allocation] : placed) {
+    initialise(*variable, *allocation, state_->symbols, memory);
+  }
+}
+
+Module::~Module() = default;
+
+const ptx::Module& Module::syntax() const { return state_->syntax; }
+
+const Kernel* Module::kernel(std::string_view name) {
+  if (const auto known = state_->kernels.find(name); known != state_->kernels.end()) {
+    return &known->second;
+  }
+  for (const ptx::Function& function : state_->syntax.functions) {
+    if (function.name == name && function.is_kernel && function.is_defined) {
+      return &(state_->kernels[function.name] = decode(state_->syntax, function, state_->symbols));
+    }
+  }
+  return nullptr;
+}
+
+Allocation* Module::variable(std::string_view name) const {
+  const auto found = state_->variables.find(name);
+  return found == state_->variables.end() ? nullptr : found->second;
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,73 @@
+// Floats narrower than 32 bits, as bit patterns.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstdint>
+
+namespace gpulab::sim {
+
+enum class Rounding : std::uint32_t { nearest_even, toward_zero, down, up, nearest_away };
+
+constexpr std::uint32_t kCanonicalNan = 0x7fffffff;
+
+// The chip gives every NaN that it computes the same bits.
+inline float canonical(float x) { return x == x ? x : std::bit_cast<float>(kCanonicalNan); }
+inline double canonical(double x) { return x; }
+
+template <int kExponentBits, int kFractionBits>
+std::uint32_t narrow_float(float x, Rounding rounding) {
+  using std::uint32_t;
+  constexpr uint32_t kSmallestExponent = 129 - (1U << (kExponentBits - 1));  // biased as in a float
+  constexpr uint32_t kInfinity = ((1U << kExponentBits) - 1) << kFractionBits;
+  constexpr uint32_t kSign = 1U << (kExponentBits + kFractionBits);
+
+  const auto bits = std::bit_cast<uint32_t>(x);
+  const uint32_t magnitude = bits & 0x7fffffff;
+  const uint32_t negative = bits >> 31;
+  const uint32_t exponent = std::max(magnitude >> 23, 1U);
+  const uint32_t significand = magnitude - ((exponent - 1) << 23);
+  const uint32_t normal = std::max(exponent, kSmallestExponent);
+  const uint32_t dropped = std::min(23 - kFractionBits + normal - exponent, 26U);
+  const uint32_t all = (1U << dropped) - 1;
+
+  const uint32_t outward = static_cast<uint32_t>(Rounding::up) - negative;
+  uint32_t bias = static_cast<uint32_t>(rounding) == outward ? all : 0;
+  if (rounding == Rounding::nearest_even) bias = all / 2 + (significand >> dropped & 1);
+  if (rounding == Rounding::nearest_away) bias = all / 2 + 1;
+  const uint32_t rounded =
+      ((normal - kSmallestExponent) << kFractionBits) + ((significand + bias) >> dropped);
+  const uint32_t largest = bias != 0 || magnitude == 0x7f800000 ? kInfinity : kInfinity - 1;
+  return magnitude > 0x7f800000 ? kSign - 1 : std::min(rounded, largest) + negative * kSign;
+}
+
+inline float widen_half(std::uint32_t half) {
+  const std::uint32_t magnitude = half & 0x7fff;
+  const float subnormal = static_cast<float>(static_cast<std::int32_t>(magnitude)) * 0x1p-24F;
+  std::uint32_t bits = (magnitude << 13) + ((magnitude >= 0x7c00 ? 224U : 112U) << 23);
+  if (magnitude < 0x400) bits = std::bit_cast<std::uint32_t>(subnormal);
+  return std::bit_cast<float>(magnitude > 0x7c00 ? kCanonicalNan : bits | (half & 0x8000) << 16);
+}
+
+inline float widen_bfloat(std::uint32_t bfloat) { return std::bit_cast<float>(bfloat << 16); }
+
+// Rounding to odd keeps enough to round again to a narrower format as if from the exact value,
+// which is `x + rest`.
+inline float round_to_odd(double x, double rest = 0) {
+  const auto nearest = static_cast<float>(x);
+  const double error = x - nearest + rest;
+  auto bits = std::bit_cast<std::uint32_t>(nearest);
+  if (error == 0 || !std::isfinite(x)) return nearest;
+  if ((error < 0) != std::signbit(nearest)) --bits;
+  return std::bit_cast<float>(bits | 1);
+}
+
+inline float fused_to_odd(float a, float b, float c) {
+  const double product = double{a} * b;
+  const double sum = product + c;
+  const double from_c = sum - product;
+  return round_to_odd(sum, (product - (sum - from_c)) + (c - from_c));
+}
+
+}  // namespace gpulab::sim

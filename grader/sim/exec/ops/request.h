@@ -1,0 +1,54 @@
+// One warp's request to memory, taken lane by lane: finds each lane's object, checks its bounds,
+// and reports the request to the observers.
+#pragma once
+
+#include <array>
+
+#include "sim/checks/addresses.h"
+#include "sim/exec/machine.h"
+
+namespace gpulab::sim {
+
+struct Place {
+  Region* region = nullptr;  // null if the lane's access is left out
+  std::size_t offset = 0;
+  Mark mark = kSound;  // then, for the value that a load gives
+};
+
+class Request {
+ public:
+  Request(const Op& op, Warp& warp);
+
+  const Site& site() const { return site_; }
+  Place locate(unsigned lane, unsigned bytes);
+  Touch touch(const Place& place, unsigned lane, unsigned bytes) const {
+    return {*place.region, place.offset, bytes, warp_.stamp(op_, lane), warp_.order};
+  }
+  void finish();
+
+ private:
+  Place locate_unusual(unsigned lane, unsigned bytes);
+  Mark report_overrun(const BadAccess& access, const Region& region);
+
+  const Op& op_;
+  Warp& warp_;
+  const Site& site_;
+  LaneAddresses addresses_;
+  LaneMask suspect_;
+  Region* last_ = nullptr;
+  std::array<LaneMask, 6> lanes_by_space_{};
+  WarpAccess seen_;
+};
+
+inline Place Request::locate(unsigned lane, unsigned bytes) {
+  const Address address = addresses_[lane];
+  if (last_ == nullptr || !last_->contains(address, bytes) || has_lane(suspect_, lane) ||
+      (address & (site_.lane_bytes() - 1)) != 0) {
+    return locate_unusual(lane, bytes);
+  }
+  lanes_by_space_[static_cast<std::size_t>(last_->space)] |= lane_bit(lane);
+  seen_.addresses[lane] = address - last_->address + last_->chip_address;
+  return {last_, address - last_->address};
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,60 @@
+// Chooses, at run time, the widest vector instructions that this processor has.
+#pragma once
+
+#include <cstdint>
+
+#include "sim/exec/program.h"
+
+namespace gpulab::sim {
+
+// `portable` is whatever the compiler's baseline offers: SSE2 on x86, NEON on Arm.
+enum class VectorUnit : std::uint8_t { portable, avx2, avx512 };
+
+VectorUnit widest_vector_unit();
+VectorUnit vector_unit();
+// For tests, before any kernel is decoded. No wider than the widest.
+void use_vector_unit(VectorUnit unit);
+
+// How many words one of the unit's shuffles covers; 0 if it has none.
+constexpr unsigned shuffled_words(VectorUnit unit) {
+  if (unit == VectorUnit::avx512) return 16;
+  return unit == VectorUnit::avx2 ? 8 : 0;
+}
+
+// Before a short loop that should become one vector, not be unrolled into scalars first.
+#define GPULAB_KEEP_LOOP _Pragma("GCC unroll 1")
+
+// Before a loop over lanes whose output may be the same register as an input.
+#if defined(__clang__)
+#define GPULAB_INDEPENDENT_LANES _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define GPULAB_INDEPENDENT_LANES _Pragma("GCC ivdep")
+#endif
+
+#if defined(__x86_64__)
+#define GPULAB_AVX2 gnu::target("avx2,fma,bmi,bmi2,popcnt")
+#define GPULAB_AVX512 gnu::target("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")
+
+// Flattening compiles the whole op for the unit, and leaks none of it into shared inline functions.
+template <class Body>
+[[GPULAB_AVX2, gnu::flatten]] void run_on_avx2(const Op& op, Warp& warp) {
+  Body::template run<VectorUnit::avx2>(op, warp);
+}
+
+template <class Body>
+[[GPULAB_AVX512, gnu::flatten]] void run_on_avx512(const Op& op, Warp& warp) {
+  Body::template run<VectorUnit::avx512>(op, warp);
+}
+#endif
+
+// The handler for `Body::run<unit>`.
+template <class Body>
+Handler fastest() {
+#if defined(__x86_64__)
+  if (vector_unit() == VectorUnit::avx512) return run_on_avx512<Body>;
+  if (vector_unit() == VectorUnit::avx2) return run_on_avx2<Body>;
+#endif
+  return Body::template run<VectorUnit::portable>;
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,149 @@
+#include "sim/exec/warp_scheduler.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "sim/checks/convergence.h"
+#include "sim/exec/collectives.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr unsigned kPatience = 4096;
+constexpr unsigned kIdlePollWeight = 64;
+constexpr std::uint64_t kIdlePollsInDeadlock = std::uint64_t{1} << 23;
+
+void run_ops(const BasicBlock& block, Warp& warp) {
+  for (const Op& op : block.ops) {
+    if (warp.marks.any()) [[unlikely]] {
+      run_tracking_marks(op, warp);
+    } else {
+      op.run(op, warp);
+    }
+  }
+  if (warp.marks.any()) [[unlikely]] {
+    warp.marks.clear_below(warp.machine.program.scratch_bytes);
+  }
+}
+
+[[noreturn]] void stop_over_budget(const BasicBlock& block, Warp& warp) {
+  Machine& machine = warp.machine;
+  const Witness runner = warp.witness(block.control, first_lane(warp.active));
+  machine.halt(Fault::budget, describe_spent_budget(runner, machine.options.budget));
+}
+
+// Where the lanes that go on running go next. The others are parked.
+BlockIndex branch(const BasicBlock& block, BlockIndex at, Warp& warp) {
+  const LaneMask taken = warp.taken & warp.active;
+  if (taken == warp.active) return block.taken;
+  if (taken == 0) return block.next;
+  warp.machine.meter.count_split(at);
+  const bool taken_first = block.taken < block.next;
+  const LaneMask later = taken_first ? warp.active & ~taken : taken;
+  park(warp, {std::max(block.taken, block.next), later});
+  warp.active &= ~later;
+  return std::min(block.taken, block.next);
+}
+
+void call_or_return(const BasicBlock& block, Warp& warp) {
+  if (block.exit == Exit::call) {
+    report_use(block.control, warp, block.control.slots[0], "picks a function");
+  }
+  for (const unsigned lane : EachLane{warp.active}) {
+    const BlockIndex next =
+        block.exit == Exit::call ? enter_call(warp, lane, block) : leave_call(warp, lane);
+    park(warp, {next, lane_bit(lane)});
+  }
+}
+
+void run_group(Warp& warp, BlockIndex at) {
+  Meter& meter = warp.machine.meter;
+  const BasicBlock* const blocks = warp.machine.program.blocks.data();
+  do {
+    const BasicBlock& block = blocks[at];
+    if (!meter.count(at, block, warp.active)) stop_over_budget(block, warp);
+    run_ops(block, warp);
+    switch (block.exit) {
+      case Exit::jump:
+        at = block.next;
+        break;
+      case Exit::branch:
+        at = branch(block, at, warp);
+        break;
+      case Exit::collective:
+        if (!try_collective(warp, block))
+          return park(warp, {at, warp.active, Group::at_collective});
+        at = block.next;
+        break;
+      case Exit::barrier:
+        return park(warp, {at, warp.active, Group::at_barrier});
+      case Exit::stop:
+        warp.alive &= ~warp.active;
+        return;
+      case Exit::call:
+      case Exit::leave:
+        return call_or_return(block, warp);
+    }
+  } while (at < warp.next_ready);
+
+  const bool yields = warp.impatience >= kPatience;
+  if (yields) warp.impatience = 0;
+  park(warp, {at, warp.active, yields ? Group::yielded : Group::ready});
+}
+
+// Takes out the ready group that is furthest behind.
+std::optional<Group> take_ready(Warp& warp) {
+  Group* first = nullptr;
+  warp.next_ready = std::numeric_limits<BlockIndex>::max();
+  for (Group& group : warp.groups) {
+    if (group.state != Group::ready) continue;
+    if (first != nullptr)
+      warp.next_ready = std::min(warp.next_ready, std::max(first->at, group.at));
+    if (first == nullptr || group.at < first->at) first = &group;
+  }
+  if (first == nullptr) return std::nullopt;
+  const Group taken = *first;
+  *first = warp.groups.back();
+  warp.groups.pop_back();
+  return taken;
+}
+
+}  // namespace
+
+void park(Warp& warp, Group group) {
+  if (group.state == Group::ready) warp.next_ready = std::min(warp.next_ready, group.at);
+  for (Group& other : warp.groups) {
+    if (other.at == group.at && other.state == group.state) {
+      other.lanes |= group.lanes;
+      return;
+    }
+  }
+  warp.groups.push_back(group);
+}
+
+void run_warp(Warp& warp) {
+  do {
+    while (const auto group = take_ready(warp)) {
+      warp.active = group->lanes;
+      run_group(warp, group->at);
+    }
+  } while (release_collectives(warp));
+}
+
+void note_poll(const Op& op, Warp& warp) {
+  Machine& machine = warp.machine;
+  const unsigned lane = first_lane(warp.active);
+  const Address address = machine.program.sites[op.mode].wide_address
+                              ? warp.lanes<std::uint64_t>(op.slots[0])[lane]
+                              : warp.lanes<std::uint32_t>(op.slots[0])[lane];
+  const bool same_address = std::exchange(machine.polled[op.mode], address) == address;
+  if (std::exchange(machine.changes_at_poll, machine.changes) != machine.changes) {
+    machine.idle_polls = 0;
+  } else if (same_address && ++machine.idle_polls == kIdlePollsInDeadlock) {
+    machine.halt(Fault::deadlock, describe_deadlock(warp.witness(op, lane)));
+  }
+  warp.impatience += same_address && machine.idle_polls > 0 ? kIdlePollWeight : 1;
+  if (warp.impatience >= kPatience) warp.next_ready = 0;
+}
+
+}  // namespace gpulab::sim
