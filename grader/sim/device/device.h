@@ -12,6 +12,7 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/exec/memory.h"
@@ -28,6 +29,7 @@ struct Progress {
   std::uint64_t blocks_done = 0;
   std::uint64_t blocks = 0;
   std::uint64_t queued_blocks = 0;  // of later launches that the same wait will run
+  bool is_start = false;
 };
 
 struct DeviceOptions {
@@ -35,15 +37,16 @@ struct DeviceOptions {
   // The text of a file that debug information names, if it is the user's own. Only such files are
   // blamed. The path may be hostile.
   std::function<std::optional<std::string>(const std::string& path)> user_source;
-  std::map<std::string, KernelResources> resources;  // by the kernel's mangled name
-  bool estimate = false;                             // sample large launches; report no faults
+  std::map<std::string, KernelResources> resources;       // by the kernel's mangled name
+  bool estimate = false;                                  // sample large launches; report no faults
+  std::function<std::string(std::string_view)> edit_ptx;  // applied to each module's text
 
   // On what the process allocates at once. Past one, the allocation fails with an error finding.
   // Past what this machine can simulate but within an H100's memory, Unsupported is thrown.
   std::uint64_t memory_limit = std::numeric_limits<std::uint64_t>::max();
   std::uint64_t managed_limit = std::uint64_t{4} << 30;  // managed and pinned; counts in both
 
-  std::function<void(const Progress&)> progress;  // called every few million instructions
+  std::function<void(const Progress&)> progress;  // at a launch's start and end, and between
 };
 
 // What has happened since the last `take_activity`.
@@ -92,8 +95,8 @@ class Device {
   // One warning for all that the process has allocated and not freed.
   void report_leaks();
 
-  // Warp instructions that kernels may execute from now on; at first, any number. Running out is
-  // an error finding, and halts the device.
+  // Warp instructions that kernels may execute from now on; at first, any number. Calls and copies
+  // take a share too. Running out is a `timeout` finding, and halts the device.
   void set_budget(std::uint64_t warp_instructions);
   Activity take_activity();
 
@@ -103,7 +106,8 @@ class Device {
   void write(Address to, std::span<const std::byte> bytes);
   // Unset bytes come out as poison. Unset values that kernels stored there become findings.
   UnsetBytes read(Address from, std::span<std::byte> bytes);
-  void release(Address address);
+  void unset(Address buffer);
+  void release(Address buffer);
 
  private:
   struct State;

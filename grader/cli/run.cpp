@@ -1,0 +1,49 @@
+#include <cstdio>
+#include <memory>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "judge/run_program.h"
+#include "support/text.h"
+
+namespace gpulab::cli {
+namespace {
+
+struct RunCommandOptions {
+  judge::RunOptions run;
+  std::vector<std::string> nvcc_args;
+  OutputOptions output;
+};
+
+judge::Result run_with(const RunCommandOptions& options) {
+  judge::RunOptions run = options.run;
+  run.nvcc_args = split_words(join(options.nvcc_args, " "));
+  run.on_progress = [](const std::string& line) { std::fputs((line + "\n").c_str(), stderr); };
+  return judge::run_program(run);
+}
+
+}  // namespace
+
+Command run_program_command() {
+  const auto options = std::make_shared<RunCommandOptions>();
+  Command command{
+      .name = "run",
+      .summary = "Run any CUDA program on the simulator, and name its faults",
+      .example = "gpulab run matmul.cu main.cu -- 256",
+      .options = {{"FILE", &options->run.files,
+                   "The source files; words after `--` go to the program", "", true},
+                  {"--estimate", &options->run.estimate,
+                   "Sample large launches to model their time; results are then meaningless"},
+                  {"--nvcc-args", &options->nvcc_args, "More arguments for nvcc", "ARGS"}},
+      .after_dashes = &options->run.arguments,
+      .run = [options] {
+        return publish_outcome(
+            judge::Mode::run, [&] { return run_with(*options); }, options->output, stderr);
+      }};
+  for (Option& option : output_options(options->output, judge::Mode::run)) {
+    command.options.push_back(std::move(option));
+  }
+  return command;
+}
+
+}  // namespace gpulab::cli

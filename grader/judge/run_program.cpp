@@ -1,0 +1,169 @@
+#include "judge/run_program.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+
+#include "build/program.h"
+#include "build/toolchain.h"
+#include "judge/progress_meter.h"
+#include "sim/device/device.h"
+#include "sim/model/metrics.h"
+#include "support/files.h"
+#include "support/paths.h"
+#include "support/process.h"
+
+namespace gpulab::judge {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr int kProgramsDeviceDescriptor = 60;  // clear of those that a shell hands out
+constexpr int kSignalStatus = 128;
+constexpr std::size_t kMostShownSourceBytes = std::size_t{8} << 20;
+
+bool belongs_to_toolchain(const fs::path& file) {
+  const std::string& path = file.native();
+  return path.find("/include/c++/") != std::string::npos ||
+         path.find("/usr/include/") != std::string::npos ||
+         path.find("/lib/gcc/") != std::string::npos ||
+         is_within(fs::weakly_canonical(file), fs::canonical(build::toolchain().cuda_include)) ||
+         is_within(file, data_folder() / "common");
+}
+
+std::optional<std::string> own_source(const std::string& path) {
+  std::error_code absent;
+  if (!fs::is_regular_file(path, absent) || belongs_to_toolchain(path)) return std::nullopt;
+  return read_file(path, kMostShownSourceBytes);
+}
+
+// Renames the files in a result as the user knows them, and attaches their text.
+class SourceNamer {
+ public:
+  SourceNamer(const std::vector<fs::path>& given, Result& result) : result_(result) {
+    for (const fs::path& file : given) add(full_path(file), file.lexically_normal());
+  }
+
+  void rename_all() {
+    for (sim::Finding& finding : result_.findings) {
+      for (sim::Location& at : finding.locations) rename(at);
+    }
+    for (sim::KernelReport& kernel : result_.kernels) {
+      rename(kernel.launched_at);
+      for (sim::LineReport& line : kernel.lines) rename(line.location);
+    }
+  }
+
+ private:
+  static fs::path full_path(const fs::path& file) { return fs::absolute(file).lexically_normal(); }
+
+  const std::string& add(const fs::path& path, const fs::path& name) {
+    const auto [entry, is_new] = names_.try_emplace(path, name);
+    if (!is_new) return entry->second;
+    if (auto text = own_source(path)) result_.sources.push_back({name, name, std::move(*text)});
+    return entry->second;
+  }
+
+  void rename(sim::Location& at) {
+    if (at.file.empty()) return;
+    const fs::path path = full_path(at.file);
+    const fs::path here = fs::current_path();
+    at.file = add(path, is_within(path, here) ? path.lexically_relative(here) : path);
+  }
+
+  Result& result_;
+  std::map<fs::path, std::string> names_;
+};
+
+sim::DeviceOptions device_options_for(const build::Program& program, const RunOptions& options) {
+  sim::DeviceOptions device{.program = program.executable,
+                            .user_source = own_source,
+                            .resources = program.kernels,
+                            .estimate = options.estimate};
+  if (!options.on_progress) return device;
+  device.progress = [meter = ProgressMeter(options.estimate), &options,
+                     start = std::chrono::steady_clock::now()](const sim::Progress& now) mutable {
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    if (const auto line = meter.update(now, elapsed.count())) options.on_progress(*line);
+  };
+  return device;
+}
+
+void take_activity(sim::Device& device, Result& result) {
+  sim::Activity activity = device.take_activity();
+  result.findings.insert(result.findings.end(), activity.findings.begin(), activity.findings.end());
+  result.kernels = std::move(activity.kernels);
+}
+
+int serve_to_the_end(sim::Device& device, const build::Program& program,
+                     const RunOptions& options) {
+  Command command{
+      .arguments = {program.executable},
+      .environment = {fmt::format("{}={}", sim::kDeviceVariable, kProgramsDeviceDescriptor)},
+      .descriptors = {{device.process_descriptor(), kProgramsDeviceDescriptor}}};
+  command.arguments.insert(command.arguments.end(), options.arguments.begin(),
+                           options.arguments.end());
+  Process process(command);
+  device.process_started();
+  device.serve();
+  const Exit exit = process.wait();
+  device.finish(exit.ok());
+  return exit.signal != 0 ? kSignalStatus + exit.signal : exit.code;
+}
+
+bool has_error(const std::vector<sim::Finding>& findings) {
+  return std::any_of(findings.begin(), findings.end(), [](const sim::Finding& finding) {
+    return finding.severity == sim::Severity::error;
+  });
+}
+
+void execute(const build::Program& program, const RunOptions& options, Result& result) {
+  sim::Device device(device_options_for(program, options));
+  try {
+    result.program_status = serve_to_the_end(device, program, options);
+  } catch (const sim::Unsupported&) {
+    take_activity(device, result);
+    throw;
+  }
+  take_activity(device, result);
+  result.outcome = Outcome::graded;
+  // A program whose launches were sampled is bound to find its own results wrong.
+  const bool is_sampled = std::any_of(result.kernels.begin(), result.kernels.end(),
+                                      [](const sim::KernelReport& one) { return one.is_estimate; });
+  result.passed = !has_error(result.findings) && (result.program_status == 0 || is_sampled);
+  if (has_error(result.findings)) return;
+  for (const sim::KernelReport& kernel : result.kernels) {
+    for (sim::Finding& note : sim::speed_notes(kernel)) result.findings.push_back(std::move(note));
+  }
+}
+
+}  // namespace
+
+Result run_program(const RunOptions& options) {
+  Result result{.mode = Mode::run,
+                .device_name = "simulated H100",
+                .cuda_version = build::toolchain().cuda_version};
+  try {
+    const build::Program program =
+        build::build_own_program(options.files, {.nvcc_args = options.nvcc_args});
+    result.findings = program.findings;
+    if (program.ok()) {
+      execute(program, options, result);
+    } else {
+      result.outcome = Outcome::compile_error;
+      result.compiler_output = program.log;
+    }
+  } catch (const sim::Unsupported& lack) {
+    sim::Finding finding{.kind = "unsupported",
+                         .message = lack.what(),
+                         .notes = {"this is a limit of gpulab, not a fault in the program"}};
+    if (lack.where().line != 0) finding.locations = {lack.where()};
+    result.findings.insert(result.findings.begin(), std::move(finding));
+    result.outcome = Outcome::not_graded;
+  }
+  SourceNamer(options.files, result).rename_all();
+  return result;
+}
+
+}  // namespace gpulab::judge

@@ -1,0 +1,64 @@
+// The table of runtime calls. A handler takes the session and the call's own arguments, with
+// pointers as the process's addresses. It returns nothing or an error code, or throws CallFailed.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+#include "sim/device/session.h"
+
+namespace gpulab::sim {
+
+struct Call {
+  cudaError_t (*handle)(Session&, const wire::Arguments&) = nullptr;
+  bool needs_working_device = true;  // so it fails once a kernel has faulted
+};
+
+using Calls = std::map<std::string_view, Call>;
+
+template <class Result, class... Parameters, std::size_t... Index>
+cudaError_t apply_words(Result (*handler)(Session&, Parameters...), Session& session,
+                        [[maybe_unused]] const wire::Arguments& words,
+                        std::index_sequence<Index...> /*indices*/) {
+  if constexpr (std::is_void_v<Result>) {
+    handler(session, static_cast<Parameters>(std::get<Index>(words))...);
+    return cudaSuccess;
+  } else {
+    return handler(session, static_cast<Parameters>(std::get<Index>(words))...);
+  }
+}
+
+template <class Result, class... Parameters>
+constexpr auto indices_of(Result (* /*handler*/)(Session&, Parameters...)) {
+  return std::index_sequence_for<Parameters...>{};
+}
+
+// A call that uses the GPU.
+template <auto Handler>
+constexpr Call device_call() {
+  return {[](Session& session, const wire::Arguments& words) {
+    return apply_words(Handler, session, words, indices_of(Handler));
+  }};
+}
+
+// A call that still works after a kernel has faulted.
+template <auto Handler>
+constexpr Call host_call() {
+  return {device_call<Handler>().handle, false};
+}
+
+// For settings that change nothing in a simulation.
+inline void accept_and_ignore(Session& /*session*/) {}
+
+Calls allocation_calls();
+Calls copy_calls();
+Calls crash_calls();
+Calls device_calls();
+Calls kernel_calls();
+Calls managed_calls();
+Calls stream_calls();
+
+}  // namespace gpulab::sim

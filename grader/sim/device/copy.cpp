@@ -1,0 +1,259 @@
+#include "sim/device/copy.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/device/allocation.h"
+#include "sim/device/copy_checks.h"
+#include "sim/device/host_access.h"
+#include "sim/device/wording.h"
+#include "sim/model/transfers.h"
+
+namespace gpulab::sim {
+namespace {
+
+// Small enough to stay in the cache between the socket and the device's memory.
+constexpr std::size_t kPieceBytes = std::size_t{256} << 10;
+
+struct Copy {
+  End to;
+  End from;
+  Extent extent;
+  // What an asynchronous call found in the host's ordinary memory, which it may then reuse.
+  std::shared_ptr<std::vector<std::byte>> staged;
+  wire::Stack issued_at{};
+  std::string call;
+};
+
+std::size_t bytes_in(const Extent& extent) { return extent.width * extent.height * extent.depth; }
+
+// A narrow row costs as much as this many bytes.
+std::size_t effort_for(const Extent& extent) {
+  constexpr std::size_t kNarrowRow = 128;
+  return std::max(extent.width, kNarrowRow) * extent.height * extent.depth;
+}
+
+// Rows that lie end to end on both sides move as one.
+Extent flattened(Extent extent, const Place& to, const Place& from) {
+  const auto is_dense = [&](const Place& place) {
+    return place.pitch == extent.width &&
+           (extent.depth == 1 || place.slice_pitch == extent.width * extent.height);
+  };
+  return is_dense(to) && is_dense(from) ? Extent{bytes_in(extent)} : extent;
+}
+
+// Calls visit(address in `to`, address in `from`, size) in order.
+template <class Visit>
+void for_each_piece(const Place& to, const Place& from, const Extent& whole, Visit visit) {
+  const Extent extent = flattened(whole, to, from);
+  for (std::size_t z = 0; z < extent.depth; ++z) {
+    for (std::size_t y = 0; y < extent.height; ++y) {
+      for (std::size_t x = 0; x < extent.width; x += kPieceBytes) {
+        visit(to.address + z * to.slice_pitch + y * to.pitch + x,
+              from.address + z * from.slice_pitch + y * from.pitch + x,
+              std::min(kPieceBytes, extent.width - x));
+      }
+    }
+  }
+}
+
+void record(Footprint* footprint, const End& end, const Extent& extent, AccessKind kind) {
+  if (footprint == nullptr || end.allocation == nullptr) return;
+  ByteSet& bytes = footprint->emplace_back(Touched{.kind = kind}).bytes;
+  for_each_piece(
+      end.place, end.place, extent,
+      [&](Address first, Address /*same*/, std::size_t size) { bytes.add(first, size); });
+}
+
+// cudaFreeAsync may have run since the copy was issued.
+bool is_freed(Session& session, const Copy& copy, const End& end) {
+  if (end.allocation == nullptr || !end.allocation->freed_at) return false;
+  Finding finding = use_after_free(fmt::format("`{}` uses", copy.call), *end.allocation);
+  finding.locations.insert(finding.locations.begin(), session.lines.line_of(copy.issued_at));
+  session.report(std::move(finding));
+  return true;
+}
+
+void report_unset(Session& session, const Copy& copy, UnsetBytes unset) {
+  if (unset.count == 0 || session.options.estimate) return;
+  for (Finding& cause : unset.causes) session.report(std::move(cause));
+  // After an error, missing output is only its consequence.
+  if (!unset.causes.empty() || session.has_had_error) return;
+  const Allocation& allocation = *copy.from.allocation;
+  const std::size_t total = bytes_in(copy.extent);
+  Finding finding{
+      .kind = "uninitialized",
+      .severity = Severity::warning,
+      .message = fmt::format("`{}` brings bytes of {} to the host that nothing has written",
+                             copy.call, name_of(allocation)),
+      .locations = session.lines.lines_of(copy.issued_at, "copied here"),
+      .notes = {unset.count == total
+                    ? fmt::format("none of the {} bytes was written", total)
+                    : fmt::format("{} of the {} bytes were never written, the first at byte {}",
+                                  unset.count, total, unset.first),
+                "on a GPU they hold leftovers; here they read as NaN"},
+      .help = unset.count == total
+                  ? "check that a kernel writes to this pointer before the copy"
+                  : "check that the grid covers every element: round the number of blocks up, as "
+                    "in `(n + threads - 1) / threads`"};
+  finding.locations.push_back(allocation_line(allocation));
+  session.report(std::move(finding));
+}
+
+void move_bytes(Session& session, const Copy& copy) {
+  Allocation* const to = copy.to.allocation;
+  Allocation* const from = copy.from.allocation;
+  const bool leaves_device = copy.to.is_on_host() && !copy.from.is_on_host();
+  std::vector<std::byte> buffer(std::min(kPieceBytes, bytes_in(copy.extent)));
+  std::size_t done = 0;
+  UnsetBytes unset;
+  const auto move_piece = [&](Address to_address, Address from_address, std::size_t size) {
+    std::span<std::byte> piece(buffer.data(), size);
+    if (copy.staged) {
+      piece = std::span(*copy.staged).subspan(std::exchange(done, done + size), size);
+    } else if (from == nullptr) {
+      session.peer.read(from_address, piece);
+    } else if (to == nullptr || leaves_device) {
+      UnsetBytes found = session.memory.read(*from, from_address - from->address, piece);
+      if (unset.count == 0) unset.first = found.first;
+      unset.count += found.count;
+      for (Finding& cause : found.causes) {
+        if (unset.causes.size() < kPieceBytes / 1024) unset.causes.push_back(std::move(cause));
+      }
+    }
+    if (to == nullptr) {
+      session.peer.write(to_address, piece);
+    } else if (from == nullptr) {
+      session.memory.write(*to, to_address - to->address, piece);
+    } else {
+      session.memory.copy(*to, to_address - to->address, *from, from_address - from->address, size);
+    }
+  };
+  for_each_piece(copy.to.place, copy.from.place, copy.extent, move_piece);
+  if (leaves_device) report_unset(session, copy, std::move(unset));
+}
+
+// Managed memory that the device has just written lies there, without having migrated.
+void place_on_device(Session& session, const End& end, const Extent& extent) {
+  Mapping* mapping = session.pages.find(end.allocation);
+  if (mapping == nullptr || end.is_on_host()) return;
+  mapping->move_to(Side::device, end.offset(), bytes_in(extent));
+}
+
+Cost count_copy(Session& session, const Copy& copy) {
+  const std::size_t bytes = bytes_in(copy.extent);
+  const auto is_pinned = [&](const End& end) {
+    return end.allocation != nullptr || is_registered(session, end.place.address);
+  };
+  Counters& totals = session.activity.totals;
+  ++totals.copies;
+  if (copy.to.is_on_host() && copy.from.is_on_host()) return {};
+  if (copy.from.is_on_host()) {
+    totals.bytes_to_device += bytes;
+    const auto kind =
+        is_pinned(copy.from) ? Transfer::pinned_to_device : Transfer::pageable_to_device;
+    return {transfer_ms(kind, bytes), Engine::to_device};
+  }
+  if (copy.to.is_on_host()) {
+    totals.bytes_to_host += bytes;
+    const auto kind =
+        is_pinned(copy.to) ? Transfer::device_to_pinned : Transfer::device_to_pageable;
+    return {transfer_ms(kind, bytes), Engine::to_host};
+  }
+  totals.bytes_within_device += bytes;
+  return {transfer_ms(Transfer::within_device, bytes), Engine::compute};
+}
+
+Cost run_copy(Session& session, const Copy& copy, Footprint* footprint) {
+  if (is_freed(session, copy, copy.to) || is_freed(session, copy, copy.from)) return {};
+  move_bytes(session, copy);
+  place_on_device(session, copy.to, copy.extent);
+  record(footprint, copy.from, copy.extent, AccessKind::load);
+  record(footprint, copy.to, copy.extent, AccessKind::store);
+  return count_copy(session, copy);
+}
+
+Cost run_fill(Session& session, const Copy& fill, std::byte value, Footprint* footprint) {
+  if (is_freed(session, fill, fill.to)) return {};
+  Allocation& to = *fill.to.allocation;
+  for_each_piece(fill.to.place, fill.to.place, fill.extent,
+                 [&](Address first, Address /*same*/, std::size_t size) {
+                   session.memory.fill(to, first - to.address, size, value);
+                 });
+  place_on_device(session, fill.to, fill.extent);
+  record(footprint, fill.to, fill.extent, AccessKind::store);
+  return {transfer_ms(Transfer::fill, bytes_in(fill.extent)), Engine::compute};
+}
+
+void stage(Session& session, Copy& copy) {
+  copy.staged = std::make_shared<std::vector<std::byte>>(bytes_in(copy.extent));
+  std::size_t done = 0;
+  for_each_piece(copy.to.place, copy.from.place, copy.extent,
+                 [&](Address /*to*/, Address from, std::size_t size) {
+                   session.peer.read(from, std::span(*copy.staged).subspan(done, size));
+                   done += size;
+                 });
+}
+
+// Returns whether the host can reach this end at all.
+bool close_end(Session& session, const End& end) {
+  Mapping* mapping = session.pages.find(end.allocation);
+  if (mapping != nullptr) close_to_host(session, *mapping);
+  return mapping != nullptr || end.allocation == nullptr;
+}
+
+bool is_empty(const Extent& extent) {
+  return extent.width == 0 || extent.height == 0 || extent.depth == 0;
+}
+
+}  // namespace
+
+// Which copies block the host follows "API synchronization behavior" in the runtime's manual. Where
+// that leaves room, they block, so that no program is blamed for what a GPU always gets right.
+void issue_copy(Session& session, Place to, Place from, Extent extent, int kind,
+                std::optional<Address> stream) {
+  const Stream queue = session.stream_of(stream.value_or(0));
+  if (is_empty(extent)) return;
+  Copy copy{.to = checked_end(session, to, extent, Role::destination),
+            .from = checked_end(session, from, extent, Role::source),
+            .extent = extent,
+            .issued_at = session.call.request.stack,
+            .call = session.call.name};
+  check_copy(session, copy.to, copy.from, extent, kind);
+
+  session.charge(effort_for(extent));
+  const bool host_reaches_to = close_end(session, copy.to);
+  const bool host_reaches_from = close_end(session, copy.from);
+  const bool blocks =
+      stream ? copy.to.allocation == nullptr || (copy.to.is_on_host() && copy.from.is_on_host())
+             : host_reaches_to || host_reaches_from;
+  if (!blocks && copy.from.allocation == nullptr) stage(session, copy);
+  const auto run = [&session, copy](Footprint* seen) { return run_copy(session, copy, seen); };
+  const Ticket ticket =
+      session.issue(queue, {.run = run, .held_bytes = copy.staged ? copy.staged->size() : 0});
+  if (blocks) session.wait(ticket);
+}
+
+void issue_fill(Session& session, Place to, int value, Extent extent,
+                std::optional<Address> stream) {
+  const Stream queue = session.stream_of(stream.value_or(0));
+  if (is_empty(extent)) return;
+  const Copy fill{.to = checked_end(session, to, extent, Role::destination),
+                  .extent = extent,
+                  .issued_at = session.call.request.stack,
+                  .call = session.call.name};
+  if (fill.to.allocation == nullptr) {
+    if (is_registered(session, to.address)) throw lacking("a fill of registered host memory");
+    reject_host_pointer(session, fill.to, Role::destination);
+  }
+  session.charge(effort_for(extent));
+  const bool blocks = close_end(session, fill.to) && !stream;
+  const auto run = [&session, fill, value](Footprint* seen) {
+    return run_fill(session, fill, static_cast<std::byte>(value), seen);
+  };
+  const Ticket ticket = session.issue(queue, {.run = run});
+  if (blocks) session.wait(ticket);
+}
+
+}  // namespace gpulab::sim

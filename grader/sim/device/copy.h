@@ -1,0 +1,32 @@
+// Copies and fills: their checks, when they block the host, and what they do when they run.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+
+#include "sim/device/session.h"
+
+namespace gpulab::sim {
+
+// In bytes, rows and slices.
+struct Extent {
+  std::size_t width = 0;
+  std::size_t height = 1;
+  std::size_t depth = 1;
+};
+
+// One end of a copy.
+struct Place {
+  Address address = 0;
+  std::size_t pitch = 0;        // between rows
+  std::size_t slice_pitch = 0;  // between slices
+  std::size_t heap_bytes = 0;   // of the host's heap block that starts at `address`, if known
+};
+
+// `stream` is the handle that an asynchronous call was given, and empty for any other.
+void issue_copy(Session& session, Place to, Place from, Extent extent, int kind,
+                std::optional<Address> stream);
+void issue_fill(Session& session, Place to, int value, Extent extent,
+                std::optional<Address> stream);
+
+}  // namespace gpulab::sim

@@ -1,0 +1,139 @@
+// The many forms of cudaMemcpy and cudaMemset. Each asynchronous one ends with its stream.
+#include <fmt/core.h>
+
+#include "sim/device/calls.h"
+#include "sim/device/copy.h"
+#include "sim/device/host_access.h"
+#include "sim/device/wording.h"
+
+namespace gpulab::sim {
+namespace {
+
+std::optional<Address> stream_if_async(const Session& session, Address stream) {
+  return session.call.name.ends_with("Async") ? std::optional(stream) : std::nullopt;
+}
+
+// `argument` is the pointer's position in the call.
+Place linear(const Session& session, Address address, std::size_t size, std::size_t argument) {
+  return {.address = address,
+          .pitch = size,
+          .heap_bytes = session.call.request.heap_bytes.at(argument)};
+}
+
+void on_memcpy(Session& session, Address to, Address from, std::size_t size, int kind,
+               Address stream) {
+  issue_copy(session, linear(session, to, size, 0), linear(session, from, size, 1), {size}, kind,
+             stream_if_async(session, stream));
+}
+
+void on_memcpy_2d(Session& session, Address to, std::size_t to_pitch, Address from,
+                  std::size_t from_pitch, std::size_t width, std::size_t height, int kind,
+                  Address stream) {
+  issue_copy(session, linear(session, to, to_pitch, 0), {from, from_pitch}, {width, height}, kind,
+             stream_if_async(session, stream));
+}
+
+Place place_in(const cudaPitchedPtr& volume, const cudaPos& corner) {
+  const std::size_t slice_pitch = volume.pitch * volume.ysize;
+  return {reinterpret_cast<Address>(volume.ptr) + corner.z * slice_pitch + corner.y * volume.pitch +
+              corner.x,
+          volume.pitch, slice_pitch};
+}
+
+void on_memcpy_3d(Session& session, Address parameters, Address stream) {
+  const auto given = load<cudaMemcpy3DParms>(session, parameters);
+  if (given.srcArray != nullptr || given.dstArray != nullptr) throw lacking("CUDA arrays");
+  const int kind = load<int>(session, parameters + offsetof(cudaMemcpy3DParms, kind));
+  issue_copy(session, place_in(given.dstPtr, given.dstPos), place_in(given.srcPtr, given.srcPos),
+             {given.extent.width, given.extent.height, given.extent.depth}, kind,
+             stream_if_async(session, stream));
+}
+
+const Allocation& variable_named(Session& session, Address symbol) {
+  const Allocation* variable = session.modules.variable(symbol);
+  // Host code knows a __managed__ variable by its real address.
+  const Mapping* mapping = session.pages.find(session.memory.find(symbol));
+  if (mapping != nullptr && mapping->own_data != nullptr) variable = mapping->allocation;
+  if (variable == nullptr) {
+    session.reject(cudaErrorInvalidSymbol, Severity::error,
+                   "it is not given a `__device__` or `__constant__` variable",
+                   "pass the variable itself, with no `&` and no quotes; memory from `cudaMalloc` "
+                   "takes plain `cudaMemcpy`");
+  }
+  return *variable;
+}
+
+Place in_variable(Session& session, Address symbol, std::size_t offset, std::size_t size, int kind,
+                  cudaMemcpyKind usual_kind) {
+  const Allocation& variable = variable_named(session, symbol);
+  if (kind != usual_kind && kind != cudaMemcpyDeviceToDevice && kind != cudaMemcpyDefault) {
+    session.reject(cudaErrorInvalidMemcpyDirection, Severity::error, "the direction is wrong",
+                   "leave the direction out; the argument before it is an offset");
+  }
+  if (offset > variable.size) {
+    session.reject(cudaErrorInvalidValue, Severity::error,
+                   fmt::format("the offset, {}, lies past the variable's end", offset));
+  }
+  return {variable.address + offset, size};
+}
+
+void on_memcpy_to_symbol(Session& session, Address symbol, Address from, std::size_t size,
+                         std::size_t offset, int kind, Address stream) {
+  issue_copy(session, in_variable(session, symbol, offset, size, kind, cudaMemcpyHostToDevice),
+             linear(session, from, size, 1), {size}, kind, stream_if_async(session, stream));
+}
+
+void on_memcpy_from_symbol(Session& session, Address to, Address symbol, std::size_t size,
+                           std::size_t offset, int kind, Address stream) {
+  issue_copy(session, linear(session, to, size, 0),
+             in_variable(session, symbol, offset, size, kind, cudaMemcpyDeviceToHost), {size}, kind,
+             stream_if_async(session, stream));
+}
+
+void on_symbol_address(Session& session, Address result, Address symbol) {
+  store(session, result, variable_named(session, symbol).address);
+}
+
+void on_symbol_size(Session& session, Address result, Address symbol) {
+  store(session, result, variable_named(session, symbol).size);
+}
+
+void on_memset(Session& session, Address to, int value, std::size_t size, Address stream) {
+  issue_fill(session, {to, size}, value, {size}, stream_if_async(session, stream));
+}
+
+void on_memset_2d(Session& session, Address to, std::size_t pitch, int value, std::size_t width,
+                  std::size_t height, Address stream) {
+  issue_fill(session, {to, pitch}, value, {width, height}, stream_if_async(session, stream));
+}
+
+void on_memset_3d(Session& session, Address to, std::size_t pitch, std::size_t rows, int value,
+                  std::size_t width, std::size_t height, std::size_t depth) {
+  issue_fill(session, {to, pitch, pitch * rows}, value, {width, height, depth}, std::nullopt);
+}
+
+}  // namespace
+
+Calls copy_calls() {
+  return {
+      {"cudaMemcpy", device_call<on_memcpy>()},
+      {"cudaMemcpyAsync", device_call<on_memcpy>()},
+      {"cudaMemcpy2D", device_call<on_memcpy_2d>()},
+      {"cudaMemcpy2DAsync", device_call<on_memcpy_2d>()},
+      {"cudaMemcpy3D", device_call<on_memcpy_3d>()},
+      {"cudaMemcpy3DAsync", device_call<on_memcpy_3d>()},
+      {"cudaMemcpyToSymbol", device_call<on_memcpy_to_symbol>()},
+      {"cudaMemcpyToSymbolAsync", device_call<on_memcpy_to_symbol>()},
+      {"cudaMemcpyFromSymbol", device_call<on_memcpy_from_symbol>()},
+      {"cudaMemcpyFromSymbolAsync", device_call<on_memcpy_from_symbol>()},
+      {"cudaGetSymbolAddress", device_call<on_symbol_address>()},
+      {"cudaGetSymbolSize", device_call<on_symbol_size>()},
+      {"cudaMemset", device_call<on_memset>()},
+      {"cudaMemsetAsync", device_call<on_memset>()},
+      {"cudaMemset2D", device_call<on_memset_2d>()},
+      {"cudaMemset2DAsync", device_call<on_memset_2d>()},
+      {"cudaMemset3D", device_call<on_memset_3d>()},
+  };
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,152 @@
+#include "sim/device/copy_checks.h"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "sim/device/allocation.h"
+#include "sim/device/chip_limits.h"
+#include "sim/device/host_access.h"
+#include "sim/device/wording.h"
+#include "support/text.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr std::array kKindNames = {"cudaMemcpyHostToHost", "cudaMemcpyHostToDevice",
+                                   "cudaMemcpyDeviceToHost", "cudaMemcpyDeviceToDevice"};
+constexpr const char* kSizeHelp =
+    "give the allocation and the copy the same size, in bytes: `count * sizeof(type)`";
+
+const char* noun_of(Role role) { return role == Role::source ? "source" : "destination"; }
+
+std::string action_of(const Session& session, Role role) {
+  return fmt::format("`{}` {}", session.call.name, role == Role::source ? "reads" : "writes");
+}
+
+// From the first byte to just past the last; the largest size if that overflows.
+std::size_t reach_of(const Place& place, const Extent& extent) {
+  std::size_t rows = 0;
+  std::size_t slices = 0;
+  std::size_t reach = 0;
+  const bool overflows = __builtin_mul_overflow(extent.height - 1, place.pitch, &rows) ||
+                         __builtin_mul_overflow(extent.depth - 1, place.slice_pitch, &slices) ||
+                         __builtin_add_overflow(rows, slices, &reach) ||
+                         __builtin_add_overflow(reach, extent.width, &reach);
+  return overflows ? ~std::size_t{0} : reach;
+}
+
+void check_pitch(Session& session, const Place& place, const Extent& extent, Role role) {
+  if (place.pitch < extent.width) {
+    session.reject(cudaErrorInvalidPitchValue, Severity::error,
+                   fmt::format("rows are {} bytes wide, but the {}'s pitch is only {}",
+                               extent.width, noun_of(role), place.pitch),
+                   "pitches and the width are in bytes, and the height is in rows");
+  }
+  if (extent.depth > 1 && place.slice_pitch / place.pitch < extent.height) {
+    session.reject(cudaErrorInvalidValue, Severity::error,
+                   fmt::format("the extent has more rows than a slice of the {}", noun_of(role)));
+  }
+}
+
+void check_host_end(Session& session, const Place& place, std::size_t reach, Role role) {
+  if (place.address == 0 && session.has_failed_allocation) throw CallFailed(cudaErrorInvalidValue);
+  if (place.address == 0 || is_device_address(place.address)) {
+    session.reject(
+        cudaErrorInvalidValue, Severity::error,
+        fmt::format("its {} is a {} pointer", noun_of(role), place.address == 0 ? "null" : "stray"),
+        "allocate it first; a function that allocates for its caller must take the "
+        "pointer by reference");
+  }
+  if (reach > kDeviceMemoryBytes) {
+    session.reject(cudaErrorInvalidValue, Severity::error,
+                   fmt::format("it is given a size of {} bytes", static_cast<std::int64_t>(reach)),
+                   "the size overflows if it is computed in `int`");
+  }
+}
+
+Finding overrun_by(const Session& session, const End& end, std::size_t reach, Role role) {
+  const Allocation& allocation = *end.allocation;
+  const auto offset = static_cast<std::int64_t>(end.offset());
+  return {.kind = "out-of-bounds",
+          .message =
+              fmt::format("{} {} bytes of {}{}, which has only {}", action_of(session, role),
+                          static_cast<std::int64_t>(reach), name_of(allocation),
+                          offset != 0 ? fmt::format(" from byte {}", offset) : "", allocation.size),
+          .locations = {allocation_line(allocation)},
+          .help = kSizeHelp};
+}
+
+// A real runtime cannot see this, and goes ahead.
+void check_heap_block(Session& session, const End& end, const Extent& extent, Role role) {
+  const std::size_t reach = reach_of(end.place, extent);
+  if (end.allocation != nullptr || end.place.heap_bytes == 0 || reach <= end.place.heap_bytes) {
+    return;
+  }
+  session.report_here(
+      {.kind = "out-of-bounds",
+       .message = fmt::format("{} {} bytes of a host array that has only {}",
+                              action_of(session, role), reach, end.place.heap_bytes),
+       .notes = {"a real run would damage or misread the heap; this copy is not made"},
+       .help = kSizeHelp});
+  throw CallFailed(cudaSuccess);
+}
+
+}  // namespace
+
+End checked_end(Session& session, const Place& place, const Extent& extent, Role role) {
+  check_pitch(session, place, extent, role);
+  const End end{place, session.memory.find(place.address)};
+  const std::size_t reach = reach_of(place, extent);
+  if (end.allocation == nullptr) {
+    check_host_end(session, place, reach, role);
+  } else if (end.allocation->freed_at) {
+    session.fail(cudaErrorInvalidValue, use_after_free(action_of(session, role), *end.allocation));
+  } else if (!end.allocation->contains(place.address, reach)) {
+    session.fail(cudaErrorInvalidValue, overrun_by(session, end, reach, role));
+  }
+  return end;
+}
+
+void check_copy(Session& session, const End& to, const End& from, const Extent& extent, int kind) {
+  if (kind < cudaMemcpyHostToHost || kind > cudaMemcpyDefault) {
+    session.reject(cudaErrorInvalidMemcpyDirection, Severity::error,
+                   fmt::format("{} is not a direction", kind));
+  }
+  // NVIDIA's runtime minds only that an end said to be on the device is known to it.
+  const auto is_unknown = [&](const End& end) {
+    return end.allocation == nullptr && !is_registered(session, end.place.address);
+  };
+  const bool is_to_wrong =
+      (kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice) && is_unknown(to);
+  const bool is_from_wrong =
+      (kind == cudaMemcpyDeviceToHost || kind == cudaMemcpyDeviceToDevice) && is_unknown(from);
+  if ((is_to_wrong || is_from_wrong) && (to.allocation != nullptr || from.allocation != nullptr)) {
+    const char* right =
+        kKindNames.at(is_to_wrong ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice);
+    session.reject(
+        cudaErrorInvalidValue, Severity::error,
+        fmt::format("the direction is `{}`, but the {} is host memory", kKindNames.at(kind),
+                    is_to_wrong ? "destination" : "source"),
+        fmt::format("the destination comes first: swap the pointers, or use `{}`", right));
+  }
+  if (is_to_wrong) reject_host_pointer(session, to, Role::destination);
+  if (is_from_wrong) reject_host_pointer(session, from, Role::source);
+  check_heap_block(session, to, extent, Role::destination);
+  check_heap_block(session, from, extent, Role::source);
+}
+
+void reject_host_pointer(Session& session, const End& end, Role role) {
+  if (const Allocation* variable = session.modules.variable(end.place.address)) {
+    session.reject(cudaErrorInvalidValue, Severity::error,
+                   fmt::format("host code cannot take the address of {}, which lives on the device",
+                               name_of(*variable)),
+                   "use `cudaMemcpyToSymbol` and `cudaMemcpyFromSymbol`, or get the address from "
+                   "`cudaGetSymbolAddress`");
+  }
+  session.reject(cudaErrorInvalidValue, Severity::error,
+                 fmt::format("its {} is not device memory", noun_of(role)),
+                 "pass a pointer that `cudaMalloc` has set, with no `&` before it");
+}
+
+}  // namespace gpulab::sim

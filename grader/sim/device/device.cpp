@@ -1,0 +1,232 @@
+#include "sim/device/device.h"
+
+#include <fmt/core.h>
+#include <poll.h>
+
+#include <array>
+
+#include "sim/device/allocation.h"
+#include "sim/device/calls.h"
+#include "sim/device/host_access.h"
+#include "sim/device/session.h"
+#include "sim/device/wording.h"
+#include "support/errors.h"
+#include "support/text.h"
+
+namespace gpulab::sim {
+namespace {
+
+static_assert(wire::kDeviceBegin == kDeviceBegin && wire::kDeviceEnd == kDeviceEnd);
+static_assert(std::string_view(wire::kDescriptorVariable) == kDeviceVariable);
+
+constexpr std::size_t kMostThreads = 100'000;
+
+const Calls& all_calls() {
+  static const Calls calls = [] {
+    Calls all;
+    for (Calls some : {allocation_calls(), copy_calls(), crash_calls(), device_calls(),
+                       kernel_calls(), managed_calls(), stream_calls()}) {
+      all.merge(some);
+    }
+    return all;
+  }();
+  return calls;
+}
+
+CurrentCall call_in(const wire::Request& request) {
+  std::string_view name = request.name.data();
+  const auto strip = [&](std::string_view suffix) {
+    const bool has_it = name.ends_with(suffix);
+    if (has_it) name.remove_suffix(suffix.size());
+    return has_it;
+  };
+  const bool has_per_thread_stream = strip("_ptsz") || strip("_ptds");
+  const bool is_second_version = strip("_v2");
+  return {request, std::string(name), has_per_thread_stream, is_second_version};
+}
+
+[[noreturn]] void refuse_unknown_call(Session& session) {
+  const std::string& name = session.call.name;
+  const bool is_plausible =
+      name.starts_with("cu") &&
+      std::all_of(name.begin(), name.end(), [](unsigned char c) { return std::isalnum(c) != 0; });
+  if (is_plausible) throw lacking(fmt::format("`{}`", name));
+  session.report({.kind = "crash",
+                  .message = "the program has garbled its connection to the simulated GPU",
+                  .help = "look for a stray write in host code"});
+  throw Halted();
+}
+
+cudaError_t handle_call(Session& session) {
+  const auto found = all_calls().find(session.call.name);
+  if (found == all_calls().end()) refuse_unknown_call(session);
+  if (session.call.name.starts_with("cuda")) ++session.activity.calls[session.call.name];
+  session.charge(0);
+  try {
+    if (found->second.needs_working_device && session.sticky_error != cudaSuccess) {
+      throw CallFailed(session.sticky_error);
+    }
+    return found->second.handle(session, session.call.request.arguments);
+  } catch (const CallFailed& failure) {
+    if (session.last_errors.size() >= kMostThreads) session.last_errors.clear();
+    if (failure.code != cudaSuccess && failure.code != cudaErrorNotReady) {
+      session.last_errors[session.call.request.thread] = failure.code;
+    }
+    return failure.code;
+  } catch (const Unsupported& lack) {
+    if (lack.where().line != 0) throw;
+    throw Unsupported(lack.what(), session.lines.line_of(session.call.request.stack));
+  }
+}
+
+void answer_next_call(Session& session) {
+  constexpr double kMsPerNanosecond = 1e-6;
+  session.call = call_in(session.peer.next_request());
+  session.queue.pass_host_time(static_cast<double>(session.call.request.host_nanoseconds) *
+                               kMsPerNanosecond);
+  const cudaError_t result = handle_call(session);
+  if (!session.call.name.starts_with(wire::kUnanswered)) session.peer.finish_call(result);
+}
+
+}  // namespace
+
+struct Device::State {
+  State(DeviceOptions options, std::pair<Descriptor, Descriptor> sockets)
+      : session(std::move(options), std::move(sockets.first)),
+        process_socket(std::move(sockets.second)) {}
+
+  void halt(int status) {
+    has_halted = true;
+    session.queue.abandon();
+    session.peer.order_exit(status);
+  }
+
+  Allocation& lent_buffer(Address first, std::size_t size) const {
+    Allocation* buffer = session.memory.find(first);
+    if (buffer == nullptr || !session.lent.contains(buffer->address) ||
+        !buffer->contains(first, size)) {
+      throw Failure("a test uses device memory that it did not allocate");
+    }
+    return *buffer;
+  }
+
+  Session session;
+  Descriptor process_socket;
+  bool has_halted = false;
+};
+
+Device::Device(DeviceOptions options)
+    : state_(std::make_unique<State>(std::move(options), make_socket_pair())) {}
+
+Device::~Device() = default;
+
+int Device::process_descriptor() const { return state_->process_socket.get(); }
+void Device::process_started() { state_->process_socket.close(); }
+
+Device::Stop Device::serve(int watched, std::chrono::milliseconds timeout) {
+  using Clock = std::chrono::steady_clock;
+  if (state_->has_halted) return Stop::halted;
+  const auto deadline = Clock::now() + timeout;
+  const bool is_timed = timeout.count() >= 0;
+  try {
+    while (!is_timed && watched < 0) answer_next_call(state_->session);
+    for (;;) {
+      const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
+      std::array<pollfd, 2> ends{
+          {{state_->session.peer.descriptor(), POLLIN, 0}, {watched, POLLIN, 0}}};
+      poll(ends.data(), ends.size(), is_timed ? std::max(0, static_cast<int>(left.count())) : -1);
+      // The device's socket goes first, so that what the process said before it is all heard.
+      if (ends[0].revents != 0) {
+        answer_next_call(state_->session);
+      } else if (ends[1].revents != 0) {
+        return Stop::ready;
+      }
+      if (is_timed && Clock::now() >= deadline) return Stop::timeout;
+    }
+  } catch (const Disconnected&) {
+    return Stop::disconnected;
+  } catch (const Halted& halted) {
+    state_->halt(halted.status);
+    return Stop::halted;
+  }
+}
+
+bool Device::synchronize() {
+  if (state_->has_halted) return false;
+  try {
+    state_->session.queue.wait_for_all();
+  } catch (const Disconnected&) {
+    state_->session.queue.abandon();  // the process ended in the middle of a copy
+  } catch (const Halted& halted) {
+    state_->halt(halted.status);
+  }
+  return !state_->has_halted;
+}
+
+void Device::finish(bool succeeded) {
+  Session& session = state_->session;
+  if (!synchronize()) return;
+  for (Mapping* mapping : session.pages.opened()) close_to_host(session, *mapping);
+  if (!session.output.empty()) {
+    Location launch = session.printed_by;
+    launch.label = "launched here";
+    session.report({.kind = "missing-sync",
+                    .severity = Severity::warning,
+                    .message = "the program ends without waiting for its kernel, so what the "
+                               "kernel prints is lost",
+                    .locations = {launch},
+                    .notes = {fmt::format("it would have begun: {}",
+                                          shorten(split_lines(session.output).front(), 60))},
+                    .help = "call `cudaDeviceSynchronize()` after the launch"});
+  }
+  if (succeeded && !session.has_had_error) report_leaks();
+}
+
+void Device::report_leaks() { sim::report_leaks(state_->session); }
+
+void Device::set_budget(std::uint64_t warp_instructions) {
+  state_->session.budget = warp_instructions;
+}
+
+Activity Device::take_activity() {
+  Session& session = state_->session;
+  Activity activity = std::exchange(session.activity, {});
+  activity.findings = std::exchange(session.findings, {}).all();
+  return activity;
+}
+
+Address Device::allocate(std::size_t size, std::string name) {
+  Allocation* buffer = state_->session.memory.allocate(size, Residence::device, {});
+  if (buffer == nullptr) throw lacking("this many allocations in one run");
+  buffer->name = std::move(name);
+  state_->session.lent.insert(buffer->address);
+  return buffer->address;
+}
+
+void Device::write(Address to, std::span<const std::byte> bytes) {
+  Allocation& buffer = state_->lent_buffer(to, bytes.size());
+  state_->session.memory.write(buffer, to - buffer.address, bytes);
+}
+
+UnsetBytes Device::read(Address from, std::span<std::byte> bytes) {
+  Allocation& buffer = state_->lent_buffer(from, bytes.size());
+  UnsetBytes unset = state_->session.memory.read(buffer, from - buffer.address, bytes);
+  for (const Finding& cause : unset.causes) state_->session.report(cause);
+  return unset;
+}
+
+void Device::unset(Address buffer) {
+  Memory& memory = state_->session.memory;
+  Allocation& used = state_->lent_buffer(buffer, 0);
+  Allocation* fresh = memory.allocate(used.size, Residence::device, {});
+  if (fresh == nullptr) throw lacking("this many allocations in one run");
+  memory.copy(used, 0, *fresh, 0, used.size);
+  memory.release(*fresh, {});
+}
+
+void Device::release(Address buffer) {
+  state_->session.memory.release(state_->lent_buffer(buffer, 0), {});
+  state_->session.lent.erase(buffer);
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,19 @@
+// Reads the container in which nvcc embeds a file's device code. The bytes may be hostile: what is
+// not understood throws Unsupported.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace gpulab::sim {
+
+constexpr std::size_t kFatbinHeaderBytes = 16;
+constexpr std::size_t kMostFatbinBytes = std::size_t{256} << 20;
+
+// The size of the whole fat binary, from its header.
+std::size_t fatbin_size(std::string_view header);
+
+// The PTX in it that suits an H100 best.
+std::string_view ptx_of(std::string_view fatbin);
+
+}  // namespace gpulab::sim

@@ -1,0 +1,121 @@
+#include "sim/device/footprint.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace gpulab::sim {
+namespace {
+
+// The bits of [first, end) in the 64-byte group that holds `first`.
+std::uint64_t group_mask(Address first, Address end) {
+  const std::uint64_t count = std::min<std::uint64_t>(end - first, 64);
+  return ~std::uint64_t{0} >> (64 - count) << first % 64;
+}
+
+Address next_multiple(Address address, std::size_t step) { return (address / step + 1) * step; }
+
+}  // namespace
+
+void ByteSet::add(Address first, std::size_t size) {
+  for (const Address end = first + size; first < end;) {
+    Page& page = pages_[first / kPageBytes];
+    const Address stop = std::min(end, next_multiple(first, kPageBytes));
+    for (; first < stop; first = next_multiple(first, 64)) {
+      page[first % kPageBytes / 64] |= group_mask(first, stop);
+    }
+  }
+}
+
+std::optional<Address> ByteSet::first_in(Address first, std::size_t size) const {
+  for (const Address end = first + size; first < end; first = next_multiple(first, kPageBytes)) {
+    const auto page = pages_.find(first / kPageBytes);
+    if (page == pages_.end()) continue;
+    const Address stop = std::min(end, next_multiple(first, kPageBytes));
+    for (Address at = first; at < stop; at = next_multiple(at, 64)) {
+      const std::uint64_t common = page->second[at % kPageBytes / 64] & group_mask(at, stop);
+      if (common != 0) return at / 64 * 64 + std::countr_zero(common);
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Address> ByteSet::first_in(const ByteSet& other) const {
+  if (other.pages_.size() < pages_.size()) return other.first_in(*this);
+  std::optional<Address> lowest;
+  for (const auto& [number, page] : pages_) {
+    const auto match = other.pages_.find(number);
+    if (match == other.pages_.end()) continue;
+    for (std::size_t group = 0; group < page.size(); ++group) {
+      const std::uint64_t common = page[group] & match->second[group];
+      if (common == 0) continue;
+      const Address address = number * kPageBytes + group * 64 + std::countr_zero(common);
+      lowest = std::min(address, lowest.value_or(address));
+      break;
+    }
+  }
+  return lowest;
+}
+
+std::uint64_t ByteSet::digest(const Memory& memory) const {
+  constexpr std::uint64_t kPrime = 0x100000001b3;
+  std::uint64_t sum = 0;
+  for (const auto& [number, page] : pages_) {
+    const Allocation* owner = memory.find(number * kPageBytes);
+    if (owner == nullptr || owner->data == nullptr) continue;
+    std::uint64_t hash = number;
+    for (std::size_t group = 0; group < page.size(); ++group) {
+      const std::size_t base = number * kPageBytes + group * 64 - owner->address;
+      for (std::uint64_t bits = page[group]; bits != 0; bits &= bits - 1) {
+        const std::size_t offset = base + std::countr_zero(bits);
+        if (offset >= owner->size) break;
+        hash = (hash ^ static_cast<std::uint64_t>(owner->data[offset])) * kPrime;
+      }
+    }
+    sum += hash;
+  }
+  return sum;
+}
+
+bool Touched::can_conflict_with(const Touched& other) const {
+  const auto is_synchronizing = [](const Touched& part) {
+    return part.kind == AccessKind::atomic || part.is_signal;
+  };
+  return (writes() || other.writes()) && !(is_synchronizing(*this) && is_synchronizing(other));
+}
+
+void FootprintRecorder::trace(const WarpAccess& access, std::uint64_t /*block*/, unsigned /*warp*/,
+                              std::uint64_t /*phase*/) {
+  ByteSet& bytes = part_for(access).bytes;
+  Address begin = 0;
+  Address end = 0;
+  for (const unsigned lane : EachLane{access.lanes}) {
+    const Address address = access.addresses[lane];
+    if (address < kDeviceBegin || address >= kDeviceEnd) continue;
+    if (address < begin || address > end) {
+      bytes.add(begin, end - begin);
+      begin = end = address;
+    }
+    end = std::max(end, address + access.bytes);
+  }
+  bytes.add(begin, end - begin);
+}
+
+Touched& FootprintRecorder::part_for(const WarpAccess& access) {
+  Touched*& part = parts_[access.instruction];
+  if (part != nullptr) return *part;
+
+  const ptx::Instruction& instruction = *access.instruction;
+  Touched wanted{.kind = access.kind,
+                 .is_signal = instruction.has("volatile") || instruction.has("sys"),
+                 .element_bytes = instruction.vector_length() == 1 ? access.bytes : 0,
+                 .at = module_.locate(instruction.source)};
+  wanted.at.column = 0;
+  const auto same = std::find_if(footprint_.begin(), footprint_.end(), [&](const Touched& other) {
+    return other.kind == wanted.kind && other.is_signal == wanted.is_signal &&
+           other.element_bytes == wanted.element_bytes && other.at == wanted.at;
+  });
+  part = same != footprint_.end() ? &*same : &footprint_.emplace_back(std::move(wanted));
+  return *part;
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,71 @@
+// Which bytes a kernel or a copy touched. Kept only for work that other work, or the host, may
+// overlap.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <unordered_map>
+
+#include "sim/exec/memory.h"
+#include "sim/exec/observer.h"
+#include "sim/finding.h"
+
+namespace gpulab::sim {
+
+class ByteSet {
+ public:
+  void add(Address first, std::size_t size);
+
+  // The lowest byte that is in both, if any.
+  std::optional<Address> first_in(Address first, std::size_t size) const;
+  std::optional<Address> first_in(const ByteSet& other) const;
+
+  // A hash of what these bytes hold now.
+  std::uint64_t digest(const Memory& memory) const;
+  std::size_t memory_use() const { return pages_.size() * sizeof(Page); }
+
+ private:
+  static constexpr std::size_t kPageBytes = 4096;
+  using Page = std::array<std::uint64_t, kPageBytes / 64>;
+
+  std::unordered_map<Address, Page> pages_;  // by address over kPageBytes
+};
+
+// What one source line did in one way.
+struct Touched {
+  AccessKind kind = AccessKind::load;
+  // Volatile or system-scope: the program means it to be seen while the kernel runs.
+  bool is_signal = false;
+  unsigned element_bytes = 0;  // 0 if unknown
+  Location at;                 // in a kernel; none for a copy
+  ByteSet bytes;
+  std::uint64_t digest = 0;  // of a store's bytes, just after the work ran
+
+  bool writes() const { return kind != AccessKind::load; }
+  bool can_conflict_with(const Touched& other) const;
+};
+
+using Footprint = std::deque<Touched>;
+
+// Fills a footprint from a kernel's trace.
+class FootprintRecorder : public Observer {
+ public:
+  FootprintRecorder(const ptx::Module& module, Footprint& footprint)
+      : module_(module), footprint_(footprint) {}
+
+  bool traces(std::uint64_t /*block*/) override { return true; }
+  void trace(const WarpAccess& access, std::uint64_t block, unsigned warp,
+             std::uint64_t phase) override;
+
+ private:
+  Touched& part_for(const WarpAccess& access);
+
+  const ptx::Module& module_;
+  Footprint& footprint_;
+  std::unordered_map<const ptx::Instruction*, Touched*> parts_;
+};
+
+}  // namespace gpulab::sim

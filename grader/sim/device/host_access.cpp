@@ -1,0 +1,249 @@
+#include "sim/device/host_access.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <csignal>
+#include <cstring>
+
+#include "sim/device/missing_sync.h"
+#include "sim/device/wording.h"
+#include "sim/model/transfers.h"
+#include "support/text.h"
+
+namespace gpulab::sim {
+namespace {
+
+using wire::Touch;
+
+constexpr std::size_t kCountedPageBytes = 4096;
+// A page that holds both bytes the host may touch and bytes it may not is opened for one
+// instruction at a time. That is slow, so past this many steps such pages are simply opened.
+constexpr std::uint64_t kMostSteps = 30'000;
+
+enum class Openness { closed, readable, writable };
+
+std::string host_action(Touch touch) {
+  if (touch == Touch::write) return "the host writes";
+  return touch == Touch::read ? "the host reads" : "the host touches";
+}
+
+Finding device_pointer_on_host(const Allocation* allocation, Touch touch) {
+  Finding finding{
+      .kind = "wrong-side",
+      .message = fmt::format("{} device memory", host_action(touch)),
+      .notes = {"host code cannot follow a pointer to device memory, so the program crashes here"},
+      .help = touch == Touch::write
+                  ? "fill a host array and `cudaMemcpy` it to the device, or allocate with "
+                    "`cudaMallocManaged`"
+                  : "`cudaMemcpy` the data to a host array and read that, or allocate with "
+                    "`cudaMallocManaged`"};
+  if (allocation == nullptr) return finding;
+  finding.locations = {allocation_line(*allocation)};
+  if (!allocation->name.empty()) {
+    finding.message =
+        fmt::format("{} {}, which is device memory", host_action(touch), name_of(*allocation));
+  }
+  return finding;
+}
+
+Finding host_overrun(const Allocation& allocation, Address address, Touch touch) {
+  return {
+      .kind = "out-of-bounds",
+      .message = fmt::format("{} {}, which has only {}", host_action(touch),
+                             element_of(allocation, address), count_of(allocation.size, "byte")),
+      .locations = {allocation_line(allocation)},
+      .help =
+          "check the index, and that the size of the allocation is in bytes: "
+          "`count * sizeof(type)`"};
+}
+
+Mapping& mapping_at(Session& session, Address address, Touch touch) {
+  const Allocation* allocation = session.memory.find(address);
+  const std::string label = host_action(touch) + " here";
+  Mapping* mapping = session.pages.find(allocation);
+  if (allocation != nullptr && allocation->freed_at && allocation->residence != Residence::device) {
+    halt_for_crash(session, use_after_free(host_action(touch), *allocation), label, SIGSEGV);
+  }
+  if (mapping == nullptr) {
+    halt_for_crash(session, device_pointer_on_host(allocation, touch), label, SIGSEGV);
+  }
+  if (address - allocation->address >= mapping->pages->size()) {
+    halt_for_crash(session, host_overrun(*allocation, address, touch), label, SIGSEGV);
+  }
+  return *mapping;
+}
+
+// Reports a conflict with work that the host has not waited for, and goes on as if it had waited.
+void check_order(Session& session, Address first, std::size_t size, Touch touch) {
+  const bool writes = touch == Touch::write;
+  session.queue.run_ahead();
+  const auto use = session.queue.unawaited_use(first, size, writes);
+  if (!use) return;
+  if (!use->touched->is_signal) {
+    session.report_here(host_conflict(session, *use, writes), host_action(touch) + " here");
+    session.queue.wait_for_all();
+  } else if (use->touched->writes()) {
+    session.queue.wait(use->issued);  // polling a flag is a way to wait
+  }
+}
+
+// Values that a kernel computed from unset ones reach the host when their chunk does.
+void bring_to_host(Session& session, Mapping& mapping, std::size_t offset, std::size_t size,
+                   Touch touch) {
+  Allocation& allocation = *mapping.allocation;
+  const std::size_t end = std::min(offset + size, allocation.size);
+  std::size_t moved = 0;
+  for (std::size_t at = offset - offset % mapping.chunk_bytes; at < end;
+       at += mapping.chunk_bytes) {
+    if (mapping.sides[at / mapping.chunk_bytes] == Side::device && touch != Touch::write &&
+        !session.options.estimate) {
+      std::vector<std::byte> chunk(std::min(mapping.chunk_bytes, allocation.size - at));
+      for (Finding& cause : session.memory.read(allocation, at, chunk).causes) {
+        session.report(std::move(cause));
+      }
+    }
+    moved += migrate(session, mapping, Side::host, at, 1);
+  }
+  if (moved > 0) session.spend_host_time(transfer_ms(Transfer::fault, moved));
+  if (touch == Touch::write && (end - 1) / mapping.chunk_bytes + 1 == mapping.sides.size()) {
+    mapping.tail_writer = session.call.request.stack;
+  }
+}
+
+bool holds_poison(const Mapping& mapping, std::size_t offset, std::size_t size) {
+  const std::size_t end = std::min(offset + size, mapping.allocation->size);
+  for (std::uint32_t word = 0; offset + sizeof word <= end; offset += sizeof word) {
+    std::memcpy(&word, mapping.pages->data() + offset, sizeof word);
+    if (word == kPoison) return true;
+  }
+  return false;
+}
+
+void check_is_set(Session& session, Mapping& mapping, std::size_t offset) {
+  if (!holds_poison(mapping, offset - offset % sizeof kPoison, sizeof kPoison)) return;
+  mapping.watches_unset = false;
+  if (session.has_had_error) return;
+  const Allocation& allocation = *mapping.allocation;
+  session.report_here(
+      {.kind = "uninitialized",
+       .severity = Severity::warning,
+       .message = fmt::format("the host reads {}, which nothing has written",
+                              element_of(allocation, allocation.address + offset)),
+       .locations = {allocation_line(allocation)},
+       .notes = {"`cudaMallocManaged` does not promise zeros; here such bytes read as NaN"},
+       .help = "set the memory first, or check that the grid covers every element: round the "
+               "number of blocks up"},
+      "the host reads here");
+}
+
+Openness openness_of(Session& session, const Mapping& mapping, std::size_t page, bool seeks_unset) {
+  const Address first = mapping.allocation->address + page;
+  const std::size_t size = host_page_bytes();
+  if (session.steps_taken >= kMostSteps) return Openness::writable;
+  if (seeks_unset && holds_poison(mapping, page, size)) return Openness::closed;
+  if (session.queue.unawaited_use(first, size, false)) return Openness::closed;
+  return session.queue.unawaited_use(first, size, true) ? Openness::readable : Openness::writable;
+}
+
+// Opens the page, and as many of its neighbours in the chunk as need no more watching than it does.
+void open_around(Session& session, Mapping& mapping, std::size_t offset, Touch touch,
+                 bool seeks_unset) {
+  const std::size_t step = host_page_bytes();
+  const auto openness_at = [&](std::size_t page) {
+    return openness_of(session, mapping, page, seeks_unset);
+  };
+  std::size_t begin = offset - offset % step;
+  const Openness openness = openness_at(begin);
+  if (openness == Openness::closed || (openness == Openness::readable && touch == Touch::write)) {
+    ++session.steps_taken;
+    session.pages.open_for_one_instruction(mapping, begin);
+    return;
+  }
+  const std::size_t lowest = offset - offset % mapping.chunk_bytes;
+  const std::size_t highest = std::min(lowest + mapping.chunk_bytes, mapping.pages->size());
+  std::size_t end = begin + step;
+  while (begin > lowest && openness_at(begin - step) == openness) begin -= step;
+  while (end < highest && openness_at(end) == openness) end += step;
+  session.pages.open(mapping, begin, end - begin, openness == Openness::writable);
+  if (openness == Openness::readable) {
+    session.last_read_only_fault = mapping.allocation->address + offset;
+  }
+}
+
+void require_pointer(Session& session, Address pointer) {
+  if (pointer != 0) return;
+  session.reject(cudaErrorInvalidValue, Severity::error, "it is given a null pointer",
+                 "pass the address of a variable, as in `cudaMalloc(&pointer, bytes)`");
+}
+
+}  // namespace
+
+void host_faulted(Session& session, Address address, Touch touch) {
+  // Where the processor does not say, a second fault on a page that can be read is a write.
+  if (std::exchange(session.last_read_only_fault, 0) == address && touch == Touch::unknown) {
+    touch = Touch::write;
+  }
+  check_order(session, address, 1, touch);
+  Mapping& mapping = mapping_at(session, address, touch);
+  const std::size_t offset = address - mapping.allocation->address;
+  bring_to_host(session, mapping, offset, 1, touch);
+  const bool is_checked_read = touch == Touch::read && !session.options.estimate;
+  if (is_checked_read && mapping.watches_unset) check_is_set(session, mapping, offset);
+  open_around(session, mapping, offset, touch, is_checked_read && mapping.watches_unset);
+}
+
+void host_will_touch(Session& session, Address first, std::size_t size, Touch touch) {
+  if (!is_device_address(first) || size == 0) return;
+  const Mapping& before = mapping_at(session, first, touch);
+  const std::size_t offset = first - before.allocation->address;
+  size = std::min(size, before.pages->size() - offset);
+  check_order(session, first, size, touch);
+  Mapping& mapping = mapping_at(session, first, touch);  // queued work may have freed it
+  bring_to_host(session, mapping, offset, size, touch);
+  session.pages.open(mapping, offset, size, true);
+}
+
+void close_to_host(Session& session, Mapping& mapping) {
+  session.pages.close(mapping);
+  const auto reach = mapping.take_overrun();
+  if (!reach) return;
+  const Allocation& allocation = *mapping.allocation;
+  Finding finding =
+      host_overrun(allocation, allocation.address + allocation.size + *reach - 1, Touch::write);
+  finding.locations.insert(
+      finding.locations.begin(),
+      session.lines.line_of(mapping.tail_writer, "the host starts writing near its end here"));
+  session.report(std::move(finding));
+}
+
+std::size_t migrate(Session& session, Mapping& mapping, Side to, std::size_t offset,
+                    std::size_t size) {
+  const std::size_t moved = mapping.move_to(to, offset, size);
+  if (mapping.allocation->residence != Residence::managed) return 0;
+  Counters& totals = session.activity.totals;
+  (to == Side::device ? totals.pages_to_device : totals.pages_to_host) +=
+      (moved + kCountedPageBytes - 1) / kCountedPageBytes;
+  return moved;
+}
+
+void halt_for_crash(Session& session, Finding finding, std::string label, int signal) {
+  constexpr int kSignalStatus = 128;
+  session.report_here(std::move(finding), std::move(label));
+  session.queue.wait_for_all();
+  throw Halted(kSignalStatus + signal);
+}
+
+void load_bytes(Session& session, Address from, std::span<std::byte> into) {
+  require_pointer(session, from);
+  host_will_touch(session, from, into.size(), Touch::read);
+  session.peer.read(from, into);
+}
+
+void store_bytes(Session& session, Address to, std::span<const std::byte> bytes) {
+  require_pointer(session, to);
+  host_will_touch(session, to, bytes.size(), Touch::write);
+  session.peer.write(to, bytes);
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,174 @@
+#include "sim/device/host_lines.h"
+
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <fcntl.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "support/descriptor.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr std::size_t kMostCachedAddresses = 100'000;
+constexpr int kDeepestScope = 200;
+
+Dwarf_Word number_of(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word value = 0;
+  dwarf_formudata(dwarf_attr(&entry, name, &attribute), &value);
+  return value;
+}
+
+Location location_in(Dwarf_Die& unit, const char* file, int line) {
+  if (file == nullptr) return {};
+  Dwarf_Attribute attribute;
+  const char* folder = dwarf_formstring(dwarf_attr(&unit, DW_AT_comp_dir, &attribute));
+  const auto path = std::filesystem::path(folder != nullptr ? folder : "") / file;
+  return {.file = path.lexically_normal().string(), .line = line};
+}
+
+std::optional<Dwarf_Die> child_holding(Dwarf_Die& parent, Dwarf_Addr address, int depth) {
+  Dwarf_Die child;
+  if (depth > kDeepestScope || dwarf_child(&parent, &child) != 0) return std::nullopt;
+  do {
+    if (dwarf_haspc(&child, address) > 0) return child;
+    if (dwarf_tag(&child) == DW_TAG_namespace) {
+      if (auto found = child_holding(child, address, depth + 1)) return found;
+    }
+  } while (dwarf_siblingof(&child, &child) == 0);
+  return std::nullopt;
+}
+
+// Where each function that is inlined at `address` was called, the outermost first.
+std::vector<Location> inlined_calls(Dwarf_Die& unit, Dwarf_Addr address) {
+  std::vector<Location> calls;
+  Dwarf_Files* files = nullptr;
+  std::size_t file_count = 0;
+  if (dwarf_getsrcfiles(&unit, &files, &file_count) != 0) return calls;
+  std::optional<Dwarf_Die> scope = unit;
+  for (int depth = 0; (scope = child_holding(*scope, address, depth)); ++depth) {
+    if (dwarf_tag(&*scope) != DW_TAG_inlined_subroutine) continue;
+    const char* file = dwarf_filesrc(files, number_of(*scope, DW_AT_call_file), nullptr, nullptr);
+    calls.push_back(location_in(unit, file, static_cast<int>(number_of(*scope, DW_AT_call_line))));
+  }
+  return calls;
+}
+
+// The text up to the first comma that no bracket encloses.
+std::string_view first_argument(std::string_view arguments) {
+  int depth = 0;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const char c = arguments[i];
+    if (c == '(' || c == '[') ++depth;
+    if (c == ')' || c == ']') --depth;
+    if (c == ',' && depth == 0) return arguments.substr(0, i);
+  }
+  return {};
+}
+
+}  // namespace
+
+struct HostLines::DebugInfo {
+  Descriptor file;
+  std::unique_ptr<Dwarf, int (*)(Dwarf*)> dwarf{dwarf_begin(file.get(), DWARF_C_READ), dwarf_end};
+
+  // The innermost first.
+  std::vector<Location> lines_at(Dwarf_Addr address) const {
+    Dwarf_Die unit;
+    if (!dwarf || dwarf_addrdie(dwarf.get(), address, &unit) == nullptr) return {};
+    std::vector<Location> lines = inlined_calls(unit, address);
+    if (Dwarf_Line* row = dwarf_getsrc_die(&unit, address)) {
+      int line = 0;
+      dwarf_lineno(row, &line);
+      lines.push_back(location_in(unit, dwarf_linesrc(row, nullptr, nullptr), line));
+    }
+    std::reverse(lines.begin(), lines.end());
+    return lines;
+  }
+};
+
+HostLines::HostLines(std::filesystem::path program, UserSource user_source)
+    : program_(std::move(program)), user_source_(std::move(user_source)) {}
+
+HostLines::~HostLines() = default;
+
+Location HostLines::line_of(const wire::Stack& stack, std::string label) {
+  for (const wire::Word address : stack) {
+    if (address == 0) break;
+    if (const auto& lines = user_lines_at(address); !lines.empty()) {
+      return {.file = lines.front().file, .line = lines.front().line, .label = std::move(label)};
+    }
+  }
+  return {};
+}
+
+std::vector<Location> HostLines::lines_of(const wire::Stack& stack, std::string label) {
+  std::vector<Location> found;
+  for (const wire::Word address : stack) {
+    if (address == 0) break;
+    for (const Location& line : user_lines_at(address)) {
+      if (found.empty() || (found.size() == 1 && line != found.front())) found.push_back(line);
+    }
+  }
+  if (!found.empty()) found.front().label = std::move(label);
+  if (found.size() > 1) found.back().label = "called from here";
+  return found;
+}
+
+std::string_view HostLines::text_of(const Location& line) {
+  const auto& text = source(line.file);
+  if (!text || line.line < 1) return {};
+  std::string_view rest = *text;
+  for (int skipped = 1; skipped < line.line; ++skipped) {
+    const std::size_t end = rest.find('\n');
+    if (end == std::string_view::npos) return {};
+    rest.remove_prefix(end + 1);
+  }
+  return rest.substr(0, rest.find('\n'));
+}
+
+const std::vector<Location>& HostLines::user_lines_at(wire::Word address) {
+  if (const auto known = lines_.find(address); known != lines_.end()) return known->second;
+  if (lines_.size() >= kMostCachedAddresses) lines_.clear();
+  if (!debug_info_) {
+    debug_info_ = std::make_unique<DebugInfo>(
+        DebugInfo{Descriptor(open(program_.c_str(), O_RDONLY | O_CLOEXEC))});
+  }
+  std::vector<Location> lines = debug_info_->lines_at(address);
+  std::erase_if(lines, [&](const Location& line) { return line.line <= 0 || !source(line.file); });
+  return lines_[address] = std::move(lines);
+}
+
+const std::optional<std::string>& HostLines::source(const std::string& path) {
+  const auto [entry, is_new] = sources_.try_emplace(path);
+  if (is_new && user_source_ && !path.empty()) entry->second = user_source_(path);
+  return entry->second;
+}
+
+std::string allocated_variable(std::string_view line, std::string_view call) {
+  constexpr std::size_t kLongestName = 40;
+  constexpr auto kNone = std::string_view::npos;
+  line = line.substr(0, line.find("//"));
+  const std::size_t start = line.find(call);
+  if (start == kNone) return {};
+  const std::size_t open = line.find('(', start);
+  if (open == kNone) return {};
+  const std::string_view rest = line.substr(open + 1);
+  if (rest.find(std::string(call) + "(") != kNone) return {};
+
+  const std::string_view argument = first_argument(rest);
+  const std::size_t ampersand = argument.find('&');
+  if (ampersand == kNone) return {};
+  std::string name(argument.substr(ampersand + 1));
+  std::erase_if(name, [](char c) { return c == '(' || c == ')' || c == ' ' || c == '\t'; });
+  const bool is_plain = std::all_of(name.begin(), name.end(), [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+           std::string_view("_.->[]").find(c) != kNone;
+  });
+  return is_plain && name.size() <= kLongestName ? name : std::string();
+}
+
+}  // namespace gpulab::sim

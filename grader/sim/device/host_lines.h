@@ -1,0 +1,51 @@
+// From a process's return addresses to lines of the user's own host code.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/runtime/protocol.h"
+#include "sim/finding.h"
+
+namespace gpulab::sim {
+
+class HostLines {
+ public:
+  using UserSource = std::function<std::optional<std::string>(const std::string& path)>;
+
+  // The program's debug information is opened when it is first needed.
+  HostLines(std::filesystem::path program, UserSource user_source);
+  ~HostLines();
+
+  // The innermost line of the user's; line 0 if there is none.
+  Location line_of(const wire::Stack& stack, std::string label = {});
+  // That line, then the line that called its function, as far as they are known.
+  std::vector<Location> lines_of(const wire::Stack& stack, std::string label = {});
+
+  // Empty if it is not a line of the user's.
+  std::string_view text_of(const Location& line);
+
+ private:
+  struct DebugInfo;
+
+  const std::vector<Location>& user_lines_at(wire::Word address);
+  const std::optional<std::string>& source(const std::string& path);
+
+  std::filesystem::path program_;
+  UserSource user_source_;
+  std::unique_ptr<DebugInfo> debug_info_;
+  std::map<wire::Word, std::vector<Location>> lines_;
+  std::map<std::string, std::optional<std::string>> sources_;
+};
+
+// The variable that an allocating call on this line sets: "d_a" in `cudaMalloc((void**)&d_a, n)`.
+// Empty unless the line shows exactly one.
+std::string allocated_variable(std::string_view line, std::string_view call);
+
+}  // namespace gpulab::sim

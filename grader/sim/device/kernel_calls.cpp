@@ -1,0 +1,176 @@
+// Registering kernels and variables, launching, and what can be asked about a kernel.
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "sim/device/allocation.h"
+#include "sim/device/calls.h"
+#include "sim/device/chip_limits.h"
+#include "sim/device/host_access.h"
+#include "sim/device/kernel_run.h"
+#include "sim/device/launch_limits.h"
+#include "sim/device/wording.h"
+#include "sim/model/occupancy.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr std::size_t kMostParameterBytes = 32'764;
+
+template <Modules::Kind kKind>
+void on_register(Session& session, Address module, Address handle, Address name,
+                 std::size_t name_length) {
+  session.modules.add(handle, {kKind, module, name, name_length});
+}
+
+RegisteredKernel& kernel_of(Session& session, Address handle) {
+  RegisteredKernel* entry = session.modules.kernel(handle);
+  if (entry == nullptr) {
+    session.reject(cudaErrorInvalidResourceHandle, Severity::error,
+                   "it is not given a `__global__` function");
+  }
+  return *entry;
+}
+
+// `pointers` is the host's array of a pointer to each argument.
+std::vector<std::byte> fetch_arguments(Session& session, const Kernel& kernel, Address pointers) {
+  if (kernel.parameter_bytes > kMostParameterBytes) throw lacking("this many parameters");
+  std::vector<std::byte> bytes(kernel.parameter_bytes);
+  if (kernel.parameters.empty()) return bytes;
+  std::vector<Address> addresses(kernel.parameters.size());
+  load_bytes(session, pointers, std::as_writable_bytes(std::span(addresses)));
+  std::vector<Peer::Wanted> wanted;
+  for (std::size_t i = 0; i < addresses.size(); ++i) {
+    const Kernel::Parameter& parameter = kernel.parameters[i];
+    host_will_touch(session, addresses[i], parameter.size, wire::Touch::read);
+    wanted.push_back({addresses[i], std::span(bytes).subspan(parameter.offset, parameter.size)});
+  }
+  session.peer.read(wanted);
+  return bytes;
+}
+
+// An H100 takes the host's own pointer to registered memory.
+void point_at_mirrors(Session& session, Launch& launch) {
+  for (const Kernel::Parameter& parameter : launch.kernel->parameters) {
+    if (parameter.size != sizeof(Address)) continue;
+    Address pointer = 0;
+    std::memcpy(&pointer, &launch.parameters[parameter.offset], sizeof pointer);
+    pointer = mirrored_address(session, pointer).value_or(pointer);
+    std::memcpy(&launch.parameters[parameter.offset], &pointer, sizeof pointer);
+  }
+}
+
+// Registered memory cannot be shared or closed, so a kernel that may use it runs at once, between a
+// copy into its mirror and a copy back.
+void issue_with_mirrors(Session& session, Stream stream, Work work) {
+  std::map<Address, std::vector<std::byte>> before;
+  for (const auto& [host, registered] : session.registered) {
+    if (registered.mirror == nullptr) continue;
+    if (before.empty()) session.wait();
+    std::vector<std::byte>& bytes = before[host];
+    bytes.resize(registered.size);
+    session.peer.read(host, bytes);
+    session.memory.write(*registered.mirror, 0, bytes);
+  }
+  session.issue(stream, std::move(work));
+  if (!before.empty()) session.queue.wait_for_all();
+  for (const auto& [host, bytes] : before) {
+    const std::byte* after = session.registered.at(host).mirror->data;
+    if (std::memcmp(after, bytes.data(), bytes.size()) != 0) {
+      session.peer.write(host, {after, bytes.size()});
+    }
+  }
+}
+
+Dim3 dim3_of(wire::Word plane, std::uint32_t z) {
+  return {static_cast<std::uint32_t>(plane), static_cast<std::uint32_t>(plane >> 32), z};
+}
+
+void on_launch(Session& session, Address handle, wire::Word grid_plane, std::uint32_t grid_z,
+               wire::Word block_plane, std::uint32_t block_z, Address arguments,
+               std::size_t shared_bytes, Address stream_handle) {
+  ++session.activity.unchecked_launches;
+  const RegisteredKernel& entry = kernel_of(session, handle);
+  Launch launch{.kernel = entry.kernel,
+                .grid = dim3_of(grid_plane, grid_z),
+                .block = dim3_of(block_plane, block_z),
+                .dynamic_shared_bytes = shared_bytes,
+                .launched_at = session.lines.line_of(session.call.request.stack)};
+  const std::string name = fmt::format("kernel `{}`", entry.kernel->name);
+  if (const auto refusal = check_launch(entry, launch.grid, launch.block, shared_bytes)) {
+    session.fail(refusal->code,
+                 {.kind = "bad-launch",
+                  .message = fmt::format("{} is launched with {}", name, refusal->why),
+                  .help = refusal->help});
+  }
+  const Stream stream = session.stream_of(stream_handle);
+  launch.parameters = fetch_arguments(session, *entry.kernel, arguments);
+  point_at_mirrors(session, launch);
+  // A kernel can reach any mapped memory, through pointers that it loads.
+  for (Mapping* mapping : session.pages.opened()) close_to_host(session, *mapping);
+
+  session.queued_blocks += launch.grid.count();
+  auto run = [&session, launch = std::move(launch), resources = entry.resources](Footprint* seen) {
+    return run_kernel(session, launch, resources, seen);
+  };
+  issue_with_mirrors(session, stream, {.name = name, .run = std::move(run)});
+}
+
+void on_get_attributes(Session& session, Address result, Address handle) {
+  constexpr int kArchitecture = 90;
+  const RegisteredKernel& entry = kernel_of(session, handle);
+  cudaFuncAttributes attributes{};
+  attributes.sharedSizeBytes = entry.kernel->static_shared_bytes;
+  attributes.maxThreadsPerBlock = static_cast<int>(most_threads_per_block(entry));
+  attributes.numRegs = static_cast<int>(entry.resources.registers);
+  attributes.ptxVersion = kArchitecture;
+  attributes.binaryVersion = kArchitecture;
+  attributes.maxDynamicSharedSizeBytes = static_cast<int>(entry.dynamic_shared_limit);
+  attributes.preferredShmemCarveout = cudaSharedmemCarveoutDefault;
+  store(session, result, attributes);
+}
+
+void on_set_attribute(Session& session, Address handle, int attribute, int value) {
+  RegisteredKernel& entry = kernel_of(session, handle);
+  if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return;
+  const std::size_t most = kSharedBytesOnRequest - entry.kernel->static_shared_bytes;
+  if (value < 0 || entry.kernel->static_shared_bytes + value > kSharedBytesOnRequest) {
+    session.reject(
+        cudaErrorInvalidValue, Severity::warning,
+        fmt::format("the kernel can have at most {} bytes of dynamic shared memory", most));
+  }
+  entry.dynamic_shared_limit = value;
+}
+
+void on_occupancy(Session& session, Address result, Address handle, int threads,
+                  std::size_t shared_bytes) {
+  const RegisteredKernel& entry = kernel_of(session, handle);
+  if (threads <= 0) {
+    session.reject(cudaErrorInvalidValue, Severity::warning, "the block has no threads");
+  }
+  const BlockNeeds needs{static_cast<std::uint64_t>(threads), entry.resources.registers,
+                         entry.kernel->static_shared_bytes + shared_bytes};
+  const bool fits =
+      needs.threads <= most_threads_per_block(entry) && shared_bytes <= entry.dynamic_shared_limit;
+  store(session, result, fits ? occupancy_of(needs).blocks_per_sm : 0U);
+}
+
+}  // namespace
+
+Calls kernel_calls() {
+  using Kind = Modules::Kind;
+  return {
+      {"__cudaRegisterFunction", host_call<on_register<Kind::kernel>>()},
+      {"__cudaRegisterVar", host_call<on_register<Kind::variable>>()},
+      {"__cudaRegisterManagedVar", host_call<on_register<Kind::managed_variable>>()},
+      {"cudaLaunchKernel", device_call<on_launch>()},
+      {"cudaFuncGetAttributes", device_call<on_get_attributes>()},
+      {"cudaFuncSetAttribute", device_call<on_set_attribute>()},
+      {"cudaFuncSetCacheConfig", device_call<accept_and_ignore>()},
+      {"cudaFuncSetSharedMemConfig", device_call<accept_and_ignore>()},
+      {"cudaOccupancyMaxActiveBlocksPerMultiprocessor", device_call<on_occupancy>()},
+      {"cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", device_call<on_occupancy>()},
+  };
+}
+
+}  // namespace gpulab::sim

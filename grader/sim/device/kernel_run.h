@@ -1,0 +1,11 @@
+// Runs a queued launch, and takes in its findings, counters, output and faults.
+#pragma once
+
+#include "sim/device/session.h"
+
+namespace gpulab::sim {
+
+Cost run_kernel(Session& session, const Launch& launch, const KernelResources& resources,
+                Footprint* footprint);
+
+}  // namespace gpulab::sim

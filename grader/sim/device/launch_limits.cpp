@@ -1,0 +1,98 @@
+#include "sim/device/launch_limits.h"
+
+#include <cuda_runtime_api.h>
+#include <fmt/core.h>
+
+#include "sim/device/chip_limits.h"
+#include "sim/model/occupancy.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr cudaError_t kBadShape =
+    CUDART_VERSION >= 13000 ? cudaErrorInvalidValue : cudaErrorInvalidConfiguration;
+
+// A negative `int` is the usual source of a huge size.
+std::string shape_text(Dim3 size) {
+  const auto side = [](std::uint32_t length) { return static_cast<std::int32_t>(length); };
+  if (size.z != 1) return fmt::format("{} x {} x {}", side(size.x), side(size.y), side(size.z));
+  if (size.y != 1) return fmt::format("{} x {}", side(size.x), side(size.y));
+  return fmt::format("{}", side(size.x));
+}
+
+bool is_void(Dim3 size) { return size.x == 0 || size.y == 0 || size.z == 0; }
+
+bool exceeds(Dim3 size, Dim3 limit) {
+  return size.x > limit.x || size.y > limit.y || size.z > limit.z;
+}
+
+std::optional<LaunchRefusal> check_shape(Dim3 grid, Dim3 block) {
+  const auto refuse = [](std::string why, std::string help) {
+    return LaunchRefusal{kBadShape, std::move(why), std::move(help)};
+  };
+  if (is_void(grid)) {
+    return refuse(fmt::format("a grid of {} blocks", shape_text(grid)),
+                  "round the number of blocks up, as in `(n + threads - 1) / threads`; an unused "
+                  "dimension is 1");
+  }
+  if (is_void(block)) {
+    return refuse(fmt::format("blocks of {} threads", shape_text(block)),
+                  "every dimension of a block must be at least 1");
+  }
+  if (exceeds(block, kLargestBlock) || block.count() > kThreadsPerBlock) {
+    return refuse(fmt::format("blocks of {} threads, but a block holds at most {}",
+                              shape_text(block), block.z > kLargestBlock.z ? "64 along z" : "1024"),
+                  "use smaller blocks, such as 256 or 16 x 16 threads, and more of them; the grid "
+                  "comes first in `<<<grid, block>>>`");
+  }
+  if (exceeds(grid, kLargestGrid)) {
+    return refuse(fmt::format("a grid of {} blocks, but the limit is 2147483647 x 65535 x 65535",
+                              shape_text(grid)),
+                  "check the grid's size; put the long dimension on x, or use a grid-stride loop");
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<LaunchRefusal> check_launch(const RegisteredKernel& entry, Dim3 grid, Dim3 block,
+                                          std::size_t dynamic_shared_bytes) {
+  if (auto refusal = check_shape(grid, block)) return refusal;
+  const unsigned bound = entry.kernel->function->max_threads;
+  if (bound != 0 && block.count() > bound) {
+    return LaunchRefusal{
+        cudaErrorInvalidValue,
+        fmt::format("blocks of {} threads, but its `__launch_bounds__` allow only {}",
+                    block.count(), bound),
+        "use smaller blocks, or raise the bound"};
+  }
+  if (dynamic_shared_bytes > entry.dynamic_shared_limit) {
+    return LaunchRefusal{
+        cudaErrorInvalidValue,
+        fmt::format("{} bytes of dynamic shared memory, but it may have only {}",
+                    static_cast<std::int64_t>(dynamic_shared_bytes), entry.dynamic_shared_limit),
+        "the third launch parameter is the bytes for one block; more than 48 KB must be asked for "
+        "with `cudaFuncSetAttribute`"};
+  }
+  if (const unsigned most = most_threads_per_block(entry); block.count() > most) {
+    return LaunchRefusal{
+        cudaErrorLaunchOutOfResources,
+        fmt::format("blocks of {} threads, but at {} registers a thread only {} fit", block.count(),
+                    entry.resources.registers, most),
+        "use smaller blocks, or add `__launch_bounds__` so that the compiler uses fewer registers"};
+  }
+  return std::nullopt;
+}
+
+unsigned most_threads_per_block(const RegisteredKernel& entry) {
+  unsigned threads = kThreadsPerBlock;
+  while (threads > kWarpSize &&
+         occupancy_of({.threads = threads, .registers = entry.resources.registers}).blocks_per_sm ==
+             0) {
+    threads -= kWarpSize;
+  }
+  const unsigned bound = entry.kernel->function->max_threads;
+  return bound != 0 ? std::min(bound, threads) : threads;
+}
+
+}  // namespace gpulab::sim

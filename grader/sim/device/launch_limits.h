@@ -1,0 +1,27 @@
+// Whether an H100 would accept a launch.
+#pragma once
+
+#include <driver_types.h>
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+#include "sim/device/modules.h"
+#include "sim/geometry.h"
+
+namespace gpulab::sim {
+
+struct LaunchRefusal {
+  cudaError_t code = cudaSuccess;
+  std::string why;  // continues "kernel `add` is launched with "
+  std::string help;
+};
+
+std::optional<LaunchRefusal> check_launch(const RegisteredKernel& entry, Dim3 grid, Dim3 block,
+                                          std::size_t dynamic_shared_bytes);
+
+// As its registers and its launch bounds allow.
+unsigned most_threads_per_block(const RegisteredKernel& entry);
+
+}  // namespace gpulab::sim

@@ -1,0 +1,98 @@
+#include "sim/device/modules.h"
+
+#include <algorithm>
+
+#include "sim/device/chip_limits.h"
+#include "sim/device/fatbin.h"
+#include "sim/device/wording.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr std::size_t kMostSymbols = 100'000;
+constexpr std::size_t kLongestSymbol = 100'000;
+
+// What nvcc hands to __cudaRegisterFatBinary.
+struct FatbinWrapper {
+  std::uint32_t magic = 0;
+  std::uint32_t version = 0;
+  Address fatbin = 0;
+};
+constexpr std::uint32_t kWrapperMagic = 0x466243b1;
+
+}  // namespace
+
+void Modules::add(Address handle, const Symbol& symbol) {
+  if (entries_.size() >= kMostSymbols || symbol.name_length > kLongestSymbol) {
+    throw lacking("more than 100,000 kernels and variables, or a name as long");
+  }
+  entries_.try_emplace(handle, Entry{symbol});
+}
+
+RegisteredKernel* Modules::kernel(Address handle) {
+  const auto found = entries_.find(handle);
+  if (found == entries_.end() || found->second.symbol.kind != Kind::kernel) return nullptr;
+  const Symbol& symbol = found->second.symbol;
+  RegisteredKernel& entry = found->second.kernel;
+  if (entry.kernel == nullptr) {
+    const std::string name = fetch(symbol.name, symbol.name_length);
+    entry.kernel = load(symbol.module).kernel(name);
+    if (entry.kernel == nullptr) return nullptr;
+    if (const auto known = options_.resources.find(name); known != options_.resources.end()) {
+      entry.resources = known->second;
+    }
+    entry.dynamic_shared_limit =
+        kSharedBytesPerBlock - std::min(kSharedBytesPerBlock, entry.kernel->static_shared_bytes);
+  }
+  return &entry;
+}
+
+Allocation* Modules::variable(Address handle) {
+  const auto found = entries_.find(handle);
+  if (found == entries_.end() || found->second.symbol.kind != Kind::variable) return nullptr;
+  return variable_of(found->second);
+}
+
+std::vector<std::pair<Address, Allocation*>> Modules::managed_variables(Address module) {
+  std::vector<std::pair<Address, Allocation*>> found;
+  for (auto& [handle, entry] : entries_) {
+    if (entry.symbol.kind != Kind::managed_variable || entry.symbol.module != module) continue;
+    if (Allocation* variable = variable_of(entry)) found.emplace_back(handle, variable);
+  }
+  return found;
+}
+
+Allocation* Modules::variable_of(Entry& entry) {
+  if (entry.variable == nullptr) {
+    const std::string name = fetch(entry.symbol.name, entry.symbol.name_length);
+    entry.variable = load(entry.symbol.module).variable(name);
+  }
+  return entry.variable;
+}
+
+Module& Modules::load(Address module) {
+  std::unique_ptr<Module>& loaded = modules_[module];
+  if (loaded) return *loaded;
+
+  FatbinWrapper wrapper;
+  peer_.read(module, std::as_writable_bytes(std::span(&wrapper, 1)));
+  if (wrapper.magic != kWrapperMagic || wrapper.version != 1) {
+    throw lacking("separately compiled device code (-rdc or -dc)");
+  }
+  const std::size_t size = fatbin_size(fetch(wrapper.fatbin, kFatbinHeaderBytes));
+  loaded_bytes_ += size;
+  if (loaded_bytes_ > kMostFatbinBytes) throw lacking("more than 256 MB of device code");
+  const std::string fatbin = fetch(wrapper.fatbin, size);
+  const std::string_view ptx = ptx_of(fatbin);
+  loaded = options_.edit_ptx ? std::make_unique<Module>(options_.edit_ptx(ptx), memory_)
+                             : std::make_unique<Module>(ptx, memory_);
+  return *loaded;
+}
+
+std::string Modules::fetch(Address from, std::size_t size) {
+  std::string bytes(size, '\0');
+  peer_.read(from, std::as_writable_bytes(std::span(bytes)));
+  return bytes;
+}
+
+}  // namespace gpulab::sim

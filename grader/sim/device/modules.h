@@ -1,0 +1,69 @@
+// The kernels and variables that a process has registered. Their code is fetched from the process,
+// and read, when one of them is first used.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "sim/device/device.h"
+#include "sim/device/peer.h"
+#include "sim/exec/launch.h"
+
+namespace gpulab::sim {
+
+struct RegisteredKernel {
+  const Kernel* kernel = nullptr;
+  KernelResources resources;
+  std::size_t dynamic_shared_limit = 0;  // cudaFuncSetAttribute raises it
+};
+
+class Modules {
+ public:
+  enum class Kind { kernel, variable, managed_variable };
+
+  // All addresses are the process's.
+  struct Symbol {
+    Kind kind = Kind::kernel;
+    Address module = 0;
+    Address name = 0;
+    std::size_t name_length = 0;
+  };
+
+  Modules(const DeviceOptions& options, Memory& memory, Peer& peer)
+      : options_(options), memory_(memory), peer_(peer) {}
+
+  // `handle` is a kernel's stub, a variable's shadow, or the pointer to a managed variable.
+  void add(Address handle, const Symbol& symbol);
+
+  // Null if the handle names none.
+  RegisteredKernel* kernel(Address handle);
+  Allocation* variable(Address handle);
+
+  // Each with the pointer through which host code reaches it.
+  std::vector<std::pair<Address, Allocation*>> managed_variables(Address module);
+
+ private:
+  struct Entry {
+    Symbol symbol;
+    RegisteredKernel kernel;
+    Allocation* variable = nullptr;
+  };
+
+  Module& load(Address module);
+  std::string fetch(Address from, std::size_t size);
+  Allocation* variable_of(Entry& entry);
+
+  const DeviceOptions& options_;
+  Memory& memory_;
+  Peer& peer_;
+  std::map<Address, Entry> entries_;
+  std::map<Address, std::unique_ptr<Module>> modules_;
+  std::size_t loaded_bytes_ = 0;
+};
+
+}  // namespace gpulab::sim

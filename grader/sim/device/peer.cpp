@@ -1,0 +1,117 @@
+#include "sim/device/peer.h"
+
+#include <sys/socket.h>
+
+#include <array>
+#include <cerrno>
+#include <cstring>
+
+namespace gpulab::sim {
+
+using wire::Directive;
+
+wire::Request Peer::next_request() {
+  wire::Request request;
+  receive_all(std::as_writable_bytes(std::span(&request, 1)));
+  request.name.back() = '\0';
+  return request;
+}
+
+void Peer::finish_call(wire::Word result) {
+  direct({.kind = Directive::done, .value = result});
+  flush();
+}
+
+void Peer::order_exit(int status) {
+  direct({.kind = Directive::exit, .value = static_cast<wire::Word>(status)});
+  send(socket_.get(), outgoing_.data(), outgoing_.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+  outgoing_.clear();
+}
+
+void Peer::read(std::span<const Wanted> ranges) {
+  // The process answers each directive as it comes. Were we still sending then, both could block.
+  constexpr std::size_t kAtOnce = 64;
+  while (!ranges.empty()) {
+    const auto batch = ranges.first(std::min(ranges.size(), kAtOnce));
+    for (const Wanted& range : batch) direct({Directive::read, range.from, range.into.size()});
+    flush();
+    for (const Wanted& range : batch) receive_all(range.into);
+    ranges = ranges.subspan(batch.size());
+  }
+}
+
+void Peer::read(Address from, std::span<std::byte> into) {
+  const Wanted range{from, into};
+  read(std::span(&range, 1));
+}
+
+void Peer::write(Address to, std::span<const std::byte> bytes) {
+  direct({Directive::write, to, bytes.size()});
+  attach(bytes);
+}
+
+void Peer::print(int stream, std::string_view text) {
+  direct({.kind = Directive::print, .size = text.size(), .value = static_cast<wire::Word>(stream)});
+  attach(std::as_bytes(std::span(text)));
+}
+
+void Peer::map(Address address, std::size_t size, const Descriptor& file) {
+  direct({Directive::map, address, size});
+  flush();
+
+  char byte = 0;
+  iovec data{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr message{};
+  message.msg_iov = &data;
+  message.msg_iovlen = 1;
+  message.msg_control = control.data();
+  message.msg_controllen = control.size();
+  cmsghdr* header = CMSG_FIRSTHDR(&message);
+  header->cmsg_level = SOL_SOCKET;
+  header->cmsg_type = SCM_RIGHTS;
+  header->cmsg_len = CMSG_LEN(sizeof(int));
+  const int number = file.get();
+  std::memcpy(CMSG_DATA(header), &number, sizeof number);
+  while (sendmsg(socket_.get(), &message, MSG_NOSIGNAL) < 0) {
+    if (errno != EINTR) throw Disconnected();
+  }
+}
+
+void Peer::direct(const Directive& directive) {
+  const auto bytes = std::as_bytes(std::span(&directive, 1));
+  outgoing_.insert(outgoing_.end(), bytes.begin(), bytes.end());
+}
+
+void Peer::attach(std::span<const std::byte> bytes) {
+  constexpr std::size_t kMostGathered = std::size_t{64} << 10;
+  if (outgoing_.size() + bytes.size() <= kMostGathered) {
+    outgoing_.insert(outgoing_.end(), bytes.begin(), bytes.end());
+  } else {
+    flush();
+    send_all(bytes);
+  }
+}
+
+void Peer::flush() {
+  send_all(outgoing_);
+  outgoing_.clear();
+}
+
+void Peer::send_all(std::span<const std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t sent = send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR) throw Disconnected();
+    if (sent > 0) bytes = bytes.subspan(sent);
+  }
+}
+
+void Peer::receive_all(std::span<std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t received = recv(socket_.get(), bytes.data(), bytes.size(), 0);
+    if (received == 0 || (received < 0 && errno != EINTR)) throw Disconnected();
+    if (received > 0) bytes = bytes.subspan(received);
+  }
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,55 @@
+// The device's end of the wire protocol. Nothing that the process sends is trusted: every message
+// has a fixed size, or one that the device asked for.
+#pragma once
+
+#include <cstddef>
+#include <exception>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "common/runtime/protocol.h"
+#include "sim/geometry.h"
+#include "support/descriptor.h"
+
+namespace gpulab::sim {
+
+class Disconnected : public std::exception {};
+
+// Directives are gathered, and sent once an answer is needed or the call is done.
+class Peer {
+ public:
+  struct Wanted {
+    Address from = 0;
+    std::span<std::byte> into;
+  };
+
+  explicit Peer(Descriptor socket) : socket_(std::move(socket)) {}
+
+  int descriptor() const { return socket_.get(); }
+
+  wire::Request next_request();
+  void finish_call(wire::Word result);
+  void order_exit(int status);
+
+  // These use the process's own memory, and only during a call.
+  void read(std::span<const Wanted> ranges);
+  void read(Address from, std::span<std::byte> into);
+  void write(Address to, std::span<const std::byte> bytes);
+  void map(Address address, std::size_t size, const Descriptor& file);
+  void print(int stream, std::string_view text);
+
+  // May be given between calls too.
+  void direct(const wire::Directive& directive);
+
+ private:
+  void flush();
+  void send_all(std::span<const std::byte> bytes);
+  void receive_all(std::span<std::byte> bytes);
+  void attach(std::span<const std::byte> bytes);
+
+  Descriptor socket_;
+  std::vector<std::byte> outgoing_;
+};
+
+}  // namespace gpulab::sim

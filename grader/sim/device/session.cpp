@@ -1,0 +1,121 @@
+#include "sim/device/session.h"
+
+#include <fmt/core.h>
+
+#include "sim/device/error_codes.h"
+#include "sim/device/missing_sync.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr std::size_t kMostFindings = 200;
+// cudaStreamLegacy and cudaStreamPerThread.
+constexpr Address kLegacyHandle = 1;
+constexpr Address kPerThreadHandle = 2;
+
+WorkQueue::OnConflict conflict_reporter(Session& session) {
+  if (session.options.estimate) return nullptr;
+  return [&session](const Use& earlier, const Use& later, bool is_harmless) {
+    session.report(stream_conflict(session, earlier, later, is_harmless));
+  };
+}
+
+}  // namespace
+
+Session::Session(DeviceOptions device_options, Descriptor socket)
+    : options(std::move(device_options)),
+      peer(std::move(socket)),
+      lines(options.program, options.user_source),
+      queue(memory, conflict_reporter(*this)) {}
+
+void Session::report(Finding finding) {
+  const bool is_error = finding.severity == Severity::error;
+  if (findings.all().size() >= kMostFindings && (!is_error || findings.has_error())) return;
+  has_had_error = has_had_error || is_error;
+  std::erase_if(finding.locations, [](const Location& at) { return at.line == 0; });
+  findings.add(std::move(finding));
+}
+
+void Session::report_here(Finding finding, std::string label) {
+  const std::vector<Location> here = lines.lines_of(call.request.stack, std::move(label));
+  finding.locations.insert(finding.locations.begin(), here.begin(), here.end());
+  report(std::move(finding));
+}
+
+void Session::fail(cudaError_t code, Finding finding, std::string label) {
+  const std::string subject = call.name == "cudaLaunchKernel"
+                                  ? "the kernel does not run, and `cudaGetLastError`"
+                                  : "the call does nothing, and";
+  finding.notes.push_back(
+      fmt::format("{} returns `{}` (\"{}\")", subject, error_name(code), error_text(code)));
+  report_here(std::move(finding), std::move(label));
+  throw CallFailed(code);
+}
+
+void Session::reject(cudaError_t code, Severity severity, const std::string& why,
+                     std::string help) {
+  fail(code, {.kind = "api-error",
+              .severity = severity,
+              .message = fmt::format("`{}` fails: {}", call.name, why),
+              .help = std::move(help)});
+}
+
+Stream Session::stream_of(Address handle) {
+  if (handle == kPerThreadHandle || (handle == 0 && call.has_per_thread_stream)) {
+    return {.id = ~call.request.thread};
+  }
+  if (handle == 0 || handle == kLegacyHandle) return {};
+  const auto found = streams.find(handle);
+  if (found == streams.end()) {
+    reject(cudaErrorInvalidResourceHandle, Severity::error,
+           "its stream was never created, or has been destroyed",
+           "call `cudaStreamCreate` before a stream's first use, and `cudaStreamDestroy` after "
+           "its last");
+  }
+  return found->second;
+}
+
+Ticket Session::issue(Stream stream, Work work) {
+  if (work.name.empty()) work.name = fmt::format("`{}`", call.name);
+  work.issued_at = call.request.stack;
+  if (work.run) {
+    // After a fault, a GPU drops whatever is still queued.
+    work.run = [this, run = std::move(work.run)](Footprint* footprint) {
+      const Cost cost = sticky_error == cudaSuccess ? run(footprint) : Cost{};
+      activity.modelled_ms += cost.ms;
+      return cost;
+    };
+  }
+  return queue.push(stream, std::move(work));
+}
+
+void Session::wait(const Ticket& ticket) {
+  if (ticket) {
+    queue.wait(ticket);
+  } else {
+    queue.wait_for_all();
+  }
+  if (!output.empty()) peer.print(1, std::exchange(output, {}));
+  if (!errors.empty()) peer.print(2, std::exchange(errors, {}));
+  if (sticky_error != cudaSuccess) throw CallFailed(sticky_error);
+}
+
+void Session::charge(std::uint64_t bytes) {
+  constexpr std::uint64_t kInstructionsPerCall = 100;
+  constexpr std::uint64_t kBytesPerInstruction = 128;
+  const std::uint64_t cost = kInstructionsPerCall + bytes / kBytesPerInstruction;
+  if (cost > budget) {
+    report_here({.kind = "timeout",
+                 .message = "the program makes far more CUDA calls than this size needs",
+                 .help = "look for a loop that never ends, or that calls CUDA for each element"});
+    throw Halted();
+  }
+  budget -= cost;
+}
+
+void Session::spend_host_time(double ms) {
+  activity.modelled_ms += ms;
+  queue.pass_host_time(ms);
+}
+
+}  // namespace gpulab::sim

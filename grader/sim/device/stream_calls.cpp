@@ -1,0 +1,139 @@
+// Streams and events.
+#include <fmt/core.h>
+
+#include "sim/device/calls.h"
+#include "sim/device/host_access.h"
+#include "sim/device/wording.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr std::size_t kMostHandles = 100'000;
+// Two events recorded back to back on an H100 lie this far apart.
+constexpr double kEventMs = 0.002;
+
+// Unlike any pointer or small number that an unset handle might hold.
+Address new_handle(Session& session, Address result) {
+  if (session.streams.size() + session.events.size() >= kMostHandles) {
+    throw lacking("more than 100,000 streams and events at once");
+  }
+  const Address handle = kDeviceEnd + ++session.handles_given * alignof(std::max_align_t);
+  store(session, result, handle);
+  return handle;
+}
+
+Ticket mark(Session& session, Address stream) {
+  return session.issue(session.stream_of(stream), {});
+}
+
+void on_stream_create_with_flags(Session& session, Address result, unsigned flags) {
+  if (flags > cudaStreamNonBlocking) {
+    session.reject(cudaErrorInvalidValue, Severity::error, fmt::format("{} is not a flag", flags));
+  }
+  const Address handle = new_handle(session, result);
+  session.streams[handle] = {.id = handle, .is_blocking = flags == cudaStreamDefault};
+}
+
+void on_stream_create(Session& session, Address result) {
+  on_stream_create_with_flags(session, result, cudaStreamDefault);
+}
+
+// Its queued work still runs.
+void on_stream_destroy(Session& session, Address handle) {
+  if (session.streams.erase(handle) != 0) return;
+  session.reject(cudaErrorInvalidResourceHandle, Severity::warning,
+                 "the stream was never created, or has been destroyed already");
+}
+
+// A query is answered the same way: its work runs, so a loop that polls ends at once.
+void on_stream_synchronize(Session& session, Address stream) {
+  session.wait(mark(session, stream));
+}
+
+void on_event_create_with_flags(Session& session, Address result, unsigned flags) {
+  session.events[new_handle(session, result)] = {.is_timed = (flags & cudaEventDisableTiming) == 0};
+}
+
+void on_event_create(Session& session, Address result) {
+  on_event_create_with_flags(session, result, cudaEventDefault);
+}
+
+Event& event_of(Session& session, Address handle, Severity severity = Severity::error) {
+  const auto found = session.events.find(handle);
+  if (found == session.events.end()) {
+    session.reject(cudaErrorInvalidResourceHandle, severity,
+                   "its event was never created, or has been destroyed",
+                   "call `cudaEventCreate` before an event's first use, and `cudaEventDestroy` "
+                   "after its last");
+  }
+  return found->second;
+}
+
+void on_event_destroy(Session& session, Address handle) {
+  event_of(session, handle, Severity::warning);
+  session.events.erase(handle);
+}
+
+void on_event_record(Session& session, Address handle, Address stream) {
+  Event& event = event_of(session, handle);
+  session.queue.pass_host_time(kEventMs);
+  event.recorded = mark(session, stream);
+}
+
+void on_event_synchronize(Session& session, Address handle) {
+  if (const Ticket recorded = event_of(session, handle).recorded) session.wait(recorded);
+}
+
+void on_stream_wait_event(Session& session, Address stream, Address handle) {
+  session.queue.push(session.stream_of(stream), {}, event_of(session, handle).recorded);
+}
+
+// A time that cannot be had spoils no result, so all of these are warnings.
+double time_of(Session& session, Address handle) {
+  const Event& event = event_of(session, handle, Severity::warning);
+  if (!event.recorded || !event.is_timed) {
+    session.reject(cudaErrorInvalidResourceHandle, Severity::warning,
+                   event.is_timed ? "one of its events was never recorded"
+                                  : "one of its events was created with `cudaEventDisableTiming`",
+                   "record both events with `cudaEventRecord`, before and after the work");
+  }
+  if (!session.queue.is_surely_done(*event.recorded)) {
+    session.reject(cudaErrorNotReady, Severity::warning,
+                   "the work before its events may not have finished",
+                   "call `cudaEventSynchronize` on the later event first");
+  }
+  session.wait(event.recorded);
+  return event.recorded->end_ms;
+}
+
+void on_elapsed_time(Session& session, Address result, Address start, Address stop) {
+  const double start_ms = result != 0 ? time_of(session, start) : 0;
+  const double stop_ms = result != 0 ? time_of(session, stop) : 0;
+  store(session, result, static_cast<float>(stop_ms - start_ms));
+}
+
+}  // namespace
+
+Calls stream_calls() {
+  return {
+      {"cudaStreamCreate", device_call<on_stream_create>()},
+      {"cudaStreamCreateWithFlags", device_call<on_stream_create_with_flags>()},
+      {"cudaStreamCreateWithPriority", device_call<on_stream_create_with_flags>()},
+      {"cudaStreamDestroy", device_call<on_stream_destroy>()},
+      {"cudaStreamSynchronize", device_call<on_stream_synchronize>()},
+      {"cudaStreamQuery", device_call<on_stream_synchronize>()},
+      {"cudaStreamAddCallback", device_call<on_stream_synchronize>()},
+      {"cudaLaunchHostFunc", device_call<on_stream_synchronize>()},
+      {"cudaStreamWaitEvent", device_call<on_stream_wait_event>()},
+      {"cudaEventCreate", device_call<on_event_create>()},
+      {"cudaEventCreateWithFlags", device_call<on_event_create_with_flags>()},
+      {"cudaEventDestroy", device_call<on_event_destroy>()},
+      {"cudaEventRecord", device_call<on_event_record>()},
+      {"cudaEventRecordWithFlags", device_call<on_event_record>()},
+      {"cudaEventSynchronize", device_call<on_event_synchronize>()},
+      {"cudaEventQuery", device_call<on_event_synchronize>()},
+      {"cudaEventElapsedTime", device_call<on_elapsed_time>()},
+  };
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,51 @@
+#include "sim/device/wording.h"
+
+#include <fmt/core.h>
+
+#include "support/text.h"
+
+namespace gpulab::sim {
+
+Unsupported lacking(const std::string& what) {
+  return Unsupported("the simulator does not support " + what);
+}
+
+std::string name_of(const Allocation& allocation) {
+  if (!allocation.name.empty()) return fmt::format("`{}`", allocation.name);
+  if (allocation.residence == Residence::managed) return "managed memory";
+  return allocation.residence == Residence::pinned ? "pinned memory" : "device memory";
+}
+
+std::string element_of(const Allocation& allocation, Address address, unsigned element_bytes) {
+  const auto offset = static_cast<std::int64_t>(address - allocation.address);
+  if (element_bytes == 0 || allocation.name.empty()) {
+    return fmt::format("byte {} of {}", offset, name_of(allocation));
+  }
+  if (element_bytes == allocation.size) return name_of(allocation);
+  return fmt::format("`{}[{}]`", allocation.name, offset / element_bytes);
+}
+
+std::string freeing_call(const Allocation& allocation) {
+  return allocation.residence == Residence::pinned ? "cudaFreeHost" : "cudaFree";
+}
+
+Location allocation_line(const Allocation& allocation) {
+  Location line = allocation.allocated_at;
+  line.label = fmt::format("{} allocated here", count_of(allocation.size, "byte"));
+  return line;
+}
+
+Location freeing_line(const Allocation& allocation) {
+  Location line = allocation.freed_at.value_or(Location{});
+  line.label = "freed here";
+  return line;
+}
+
+Finding use_after_free(const std::string& who, const Allocation& allocation) {
+  return {.kind = "use-after-free",
+          .message = fmt::format("{} {} after it was freed", who, name_of(allocation)),
+          .locations = {freeing_line(allocation)},
+          .help = fmt::format("move the `{}` after the last use", freeing_call(allocation))};
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,31 @@
+// How the device's findings speak of memory, and of what the simulator lacks.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "sim/exec/memory.h"
+#include "sim/finding.h"
+
+namespace gpulab::sim {
+
+// "the simulator does not support ", then `what`.
+Unsupported lacking(const std::string& what);
+
+// "`d_a`", or for want of a name, "device memory".
+std::string name_of(const Allocation& allocation);
+
+// "`d_a[7]`", or if the size of an element is 0, "byte 28 of `d_a`".
+std::string element_of(const Allocation& allocation, Address address, unsigned element_bytes = 0);
+
+// The call that frees it: "cudaFree" or "cudaFreeHost".
+std::string freeing_call(const Allocation& allocation);
+
+// With labels that say so. The line is 0 if it is not known.
+Location allocation_line(const Allocation& allocation);
+Location freeing_line(const Allocation& allocation);
+
+// `who` is "the host reads" or "`cudaMemcpy` writes".
+Finding use_after_free(const std::string& who, const Allocation& allocation);
+
+}  // namespace gpulab::sim

@@ -1,0 +1,181 @@
+#include "sim/device/work_queue.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace gpulab::sim {
+namespace {
+
+// A real launch queue is about this long, and blocks the host when it is full.
+constexpr std::size_t kLongestQueue = 1024;
+constexpr std::size_t kMostHeldBytes = std::size_t{64} << 20;
+// Past this, the oldest footprints are forgotten, which can hide a conflict but never invent one.
+constexpr std::size_t kMostFootprintBytes = std::size_t{48} << 20;
+
+bool are_unordered(const Issued& earlier, const Issued& later) {
+  return !earlier.is_marker && !later.is_marker && earlier.stream.id != later.stream.id &&
+         earlier.awaited_before > later.number && !later.is_or_follows(earlier);
+}
+
+}  // namespace
+
+bool Issued::is_or_follows(const Issued& other) const {
+  const auto last = after.find(other.stream.id);
+  return last != after.end() && last->second >= other.number;
+}
+
+Ticket WorkQueue::push(Stream stream, Work work, const Ticket& also_after) {
+  limit_length();
+  auto issued = std::make_shared<Issued>();
+  issued->is_marker = !work.run;
+  issued->work = std::move(work);
+  issued->stream = stream;
+  issued->number = next_number_++;
+  issued->end_ms = host_ms_;
+  issued->predecessors = predecessors_in(stream);
+  if (also_after) issued->predecessors.push_back(also_after);
+
+  const std::uint64_t oldest = live_.empty() ? issued->number : live_.front()->number;
+  for (const Ticket& predecessor : issued->predecessors) {
+    for (const auto& [id, number] : predecessor->after) {
+      if (number >= oldest) issued->after[id] = std::max(issued->after[id], number);
+    }
+  }
+  issued->after[stream.id] = issued->number;
+  return live_.emplace_back(std::move(issued));
+}
+
+// The legacy stream follows every blocking stream, and they follow it.
+std::vector<Ticket> WorkQueue::predecessors_in(Stream stream) const {
+  std::vector<Ticket> found;
+  for (auto earlier = live_.rbegin(); earlier != live_.rend(); ++earlier) {
+    const Stream other = (*earlier)->stream;
+    const bool is_same = other.id == stream.id;
+    const bool takes_turns = stream.is_blocking && other.is_blocking &&
+                             (stream.id == Stream::kLegacy || other.id == Stream::kLegacy);
+    if (is_same || takes_turns) found.push_back(*earlier);
+    if (is_same || (takes_turns && other.id == Stream::kLegacy)) break;
+  }
+  return found;
+}
+
+void WorkQueue::wait(const Ticket& ticket) {
+  wait_for([&](const Issued& issued) { return ticket->is_or_follows(issued); });
+}
+
+void WorkQueue::wait_for_all() {
+  wait_for([](const Issued& /*issued*/) { return true; });
+}
+
+void WorkQueue::wait_for(const std::function<bool(const Issued&)>& is_covered) {
+  std::vector<Ticket> covered;
+  for (const auto& issued : live_) {
+    if (issued->is_awaited() || !is_covered(*issued)) continue;
+    issued->awaited_before = next_number_;
+    covered.push_back(issued);
+  }
+  if (covered.empty()) return;
+  run_through(covered.back()->number);
+  for (const Ticket& issued : covered) host_ms_ = std::max(host_ms_, issued->end_ms);
+
+  const auto waiting =
+      std::find_if(live_.begin(), live_.end(), [](const auto& issued) { return !issued->has_run; });
+  const std::uint64_t next_to_run = waiting != live_.end() ? (*waiting)->number : next_number_;
+  std::erase_if(live_, [&](const auto& issued) { return issued->awaited_before <= next_to_run; });
+}
+
+bool WorkQueue::is_surely_done(const Issued& ticket) const {
+  return std::none_of(live_.begin(), live_.end(), [&](const auto& issued) {
+    return !issued->is_marker && !issued->is_awaited() && ticket.is_or_follows(*issued);
+  });
+}
+
+void WorkQueue::run_ahead() { run_through(next_number_); }
+
+void WorkQueue::run_through(std::uint64_t number) {
+  for (const auto& issued : live_) {
+    if (issued->number > number) break;
+    if (!issued->has_run) run(issued);
+  }
+}
+
+void WorkQueue::run(const std::shared_ptr<Issued>& issued) {
+  issued->has_run = true;
+  double start_ms = issued->end_ms;
+  for (const Ticket& earlier : issued->predecessors) start_ms = std::max(start_ms, earlier->end_ms);
+  issued->predecessors.clear();
+  issued->end_ms = start_ms;
+  if (issued->is_marker) return;
+
+  const bool is_watched = on_conflict_ && may_be_overlapped(*issued);
+  const auto action = std::exchange(issued->work.run, nullptr);
+  const Cost cost = action(is_watched ? &issued->footprint : nullptr);
+  double& engine_free_ms = engine_free_ms_.at(static_cast<std::size_t>(cost.engine));
+  if (cost.engine != Engine::none) start_ms = std::max(start_ms, engine_free_ms);
+  issued->end_ms = engine_free_ms = start_ms + cost.ms;
+  if (!is_watched) return;
+
+  for (Touched& part : issued->footprint) {
+    if (part.kind == AccessKind::store) part.digest = part.bytes.digest(memory_);
+  }
+  check_against_earlier(issued);
+  limit_footprints();
+}
+
+bool WorkQueue::may_be_overlapped(const Issued& issued) const {
+  return !issued.is_awaited() || std::any_of(live_.begin(), live_.end(), [&](const auto& other) {
+    return other->number < issued.number ? are_unordered(*other, issued)
+                                         : are_unordered(issued, *other);
+  });
+}
+
+// Only the latest work that it conflicts with is reported: one missing wait is one cause.
+void WorkQueue::check_against_earlier(const Ticket& later) const {
+  for (auto earlier = live_.rbegin(); earlier != live_.rend(); ++earlier) {
+    if ((*earlier)->number >= later->number || !are_unordered(**earlier, *later)) continue;
+    bool has_conflict = false;
+    for (const Touched& first : (*earlier)->footprint) {
+      for (const Touched& second : later->footprint) {
+        if (has_conflict || !first.can_conflict_with(second)) continue;
+        const auto address = first.bytes.first_in(second.bytes);
+        if (!address) continue;
+        const bool is_harmless = first.kind == AccessKind::store &&
+                                 second.kind == AccessKind::store &&
+                                 first.digest == first.bytes.digest(memory_);
+        on_conflict_({*earlier, &first, *address}, {later, &second, *address}, is_harmless);
+        has_conflict = !is_harmless;
+      }
+    }
+    if (has_conflict) return;
+  }
+}
+
+std::optional<Use> WorkQueue::unawaited_use(Address first, std::size_t size,
+                                            bool host_writes) const {
+  for (auto issued = live_.rbegin(); issued != live_.rend(); ++issued) {
+    if ((*issued)->is_awaited()) continue;
+    for (const Touched& part : (*issued)->footprint) {
+      if (!host_writes && !part.writes()) continue;
+      if (const auto address = part.bytes.first_in(first, size)) {
+        return Use{*issued, &part, *address};
+      }
+    }
+  }
+  return std::nullopt;
+}
+
+void WorkQueue::limit_footprints() {
+  std::size_t kept = 0;
+  for (auto issued = live_.rbegin(); issued != live_.rend(); ++issued) {
+    if (kept > kMostFootprintBytes) (*issued)->footprint.clear();
+    for (const Touched& part : (*issued)->footprint) kept += part.bytes.memory_use();
+  }
+}
+
+void WorkQueue::limit_length() {
+  std::size_t held_bytes = 0;
+  for (const auto& issued : live_) held_bytes += issued->has_run ? 0 : issued->work.held_bytes;
+  if (held_bytes > kMostHeldBytes || live_.size() >= kLongestQueue) wait_for_all();
+}
+
+}  // namespace gpulab::sim
