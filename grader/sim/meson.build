@@ -3,3 +3,4 @@ finding = declare_dependency(link_with: finding_lib, include_directories: includ
 subdir('ptx')
 subdir('checks')
 subdir('exec')
+subdir('model')

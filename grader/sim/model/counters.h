@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "sim/finding.h"
@@ -14,6 +15,7 @@ namespace gpulab::sim {
 // after ptxas has merged neighbours; bytes are summed over the threads that ask for them.
 struct Counters {
   std::uint64_t launches = 0;
+  std::uint64_t launches_2d = 0;  // whose grid and block both extend in x and in y
   std::uint64_t blocks = 0;
   std::uint64_t threads = 0;
   std::uint64_t idle_threads = 0;         // that stored nothing
@@ -61,6 +63,7 @@ struct Counters {
   std::uint64_t pinned_bytes = 0;
 
   // Counted by the runtime, not by kernels.
+  std::uint64_t unchecked_launches = 0;  // whose error the program never fetched
   std::uint64_t copies = 0;
   std::uint64_t bytes_to_device = 0;
   std::uint64_t bytes_to_host = 0;
@@ -83,12 +86,19 @@ struct AccessSample {
   std::string object;  // "a"; may be empty
   unsigned cost = 0;   // sectors if global, wavefronts if shared
   unsigned ideal = 0;  // what would do
+
+  // What it wastes counts first, then its size.
+  bool costs_more_than(const AccessSample& other) const {
+    return std::pair(cost - ideal, cost) > std::pair(other.cost - other.ideal, other.cost);
+  }
 };
 
 struct LineReport {
   Location location;
   Counters counters;
   std::vector<AccessSample> samples;  // at most one for each memory and direction
+
+  void keep_if_costliest(const AccessSample& sample);
 };
 
 // What ptxas reports for a kernel.
@@ -116,6 +126,7 @@ struct ModelledTime {
   double ms = 0;
   std::vector<TimeLimit> limits;  // the longest first
 
+  void sort_limits();
   std::string bottleneck() const { return limits.empty() ? "" : limits.front().name; }
 };
 

@@ -13,6 +13,10 @@ struct BlockNeeds {
   std::uint64_t shared_bytes = 0;
 };
 
+constexpr unsigned registers_or_default(unsigned registers) {
+  return registers > 0 ? registers : 32;
+}
+
 // `blocks_per_sm` is 0 if not even one block fits.
 Occupancy occupancy_of(const BlockNeeds& block, std::uint64_t grid_blocks = 1);
 

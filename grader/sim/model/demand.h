@@ -1,0 +1,44 @@
+// The parts of the chip that work keeps busy, and for how many cycles.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace gpulab::sim::model {
+
+enum class Unit : std::uint8_t {
+  // Each SM has its own.
+  issue,
+  fp32,
+  fp64,
+  logic,
+  multiply,
+  special,
+  tensor,
+  l1_data,  // shared memory and shuffles too
+  l1_tags,
+  sm_reads,
+  sm_writes,
+  // All SMs share these.
+  l2,
+  dram,
+  atomics,
+  block_starts,
+  host_link,
+};
+constexpr std::size_t kUnits = static_cast<std::size_t>(Unit::host_link) + 1;
+constexpr std::size_t kSmUnits = static_cast<std::size_t>(Unit::l2);
+
+struct Demand {
+  std::array<double, kUnits> cycles{};
+
+  double& operator[](Unit unit) { return cycles[static_cast<std::size_t>(unit)]; }
+  double operator[](Unit unit) const { return cycles[static_cast<std::size_t>(unit)]; }
+
+  void add(const Demand& other, double times = 1) {
+    for (std::size_t unit = 0; unit < kUnits; ++unit) cycles[unit] += other.cycles[unit] * times;
+  }
+};
+
+}  // namespace gpulab::sim::model

@@ -1,0 +1,184 @@
+#include "sim/model/hierarchy.h"
+
+#include <algorithm>
+#include <map>
+
+#include "sim/model/h100.h"
+
+namespace gpulab::sim::model {
+namespace {
+
+constexpr double kDramBurstBytes = 64;
+
+// The part of an instruction's global traffic that goes past L1.
+struct Misses {
+  double sectors = 0;
+  double lines = 0;
+  double waiting_share = 1;  // of the requests
+
+  double dram_bytes() const { return std::max(sectors * kSectorBytes, lines * kDramBurstBytes); }
+};
+
+Misses misses_of(const Traffic& traffic, const Reuse& reuse) {
+  if (reuse.requests == 0 || traffic.kind != AccessKind::load)
+    return {traffic.sectors, traffic.lines};
+  const double scale = traffic.sectors / reuse.sectors;
+  return {reuse.missed_sectors * scale, reuse.missed_lines * scale,
+          reuse.waiting_requests / reuse.requests};
+}
+
+// One allocation, as it is read or as it is written.
+struct Stream {
+  double size = 0;
+  double bytes = 0;  // that reach L2
+  AddressRange first_block;
+  AddressRange last_block;
+  double requests = 0;
+  double traced_requests = 0;  // in the first block
+  double dram_share = 0;       // of `bytes`
+  double dram_wait_share = 0;  // of its misses
+
+  // How far one block's accesses are spread. The trace holds only their start.
+  double block_span(double blocks) const {
+    if (traced_requests == 0) return size / blocks;
+    return std::min(size, first_block.size() * std::max(1.0, requests / blocks / traced_requests));
+  }
+
+  double span(double blocks) const {
+    if (first_block.size() == 0 || last_block.size() == 0) return size;
+    AddressRange both = first_block;
+    both.include(last_block);
+    return std::min(size, both.size() - first_block.size() + block_span(blocks));
+  }
+
+  double footprint(double blocks) const { return std::min(bytes, span(blocks)); }
+
+  // What the blocks that run at one time touch.
+  double wave_footprint(double blocks, double waves) const {
+    const double one = block_span(blocks);
+    return std::min(bytes / waves, one + std::max(0.0, span(blocks) - one) / waves);
+  }
+};
+
+using Streams = std::map<std::pair<Address, bool>, Stream>;
+
+Streams::key_type stream_key(const Traffic& traffic) {
+  return {traffic.allocation != nullptr ? traffic.allocation->address : 0,
+          traffic.kind == AccessKind::load};
+}
+
+// L2 has two halves, which keep copies of each other's lines until they need the room.
+double l2_miss_share(double footprint) {
+  return std::clamp(footprint / chip::kL2Bytes - 1, 0.0, 1.0);
+}
+
+void share_out_dram(Streams& streams, double blocks, double waves) {
+  double footprint = 0;
+  double wave_footprint = 0;
+  for (const auto& [key, stream] : streams) {
+    footprint += stream.footprint(blocks);
+    wave_footprint += stream.wave_footprint(blocks, waves);
+  }
+  for (auto& [key, stream] : streams) {
+    const double once = stream.footprint(blocks);
+    const double each_wave = std::max(once, waves * stream.wave_footprint(blocks, waves));
+    const double bytes =
+        once * l2_miss_share(footprint) + (each_wave - once) * l2_miss_share(wave_footprint);
+    stream.dram_share = stream.bytes > 0 ? bytes / stream.bytes : 0;
+    // Blocks that start together stay together, so all of them wait for what one of them fetches.
+    stream.dram_wait_share = waves <= 1 ? l2_miss_share(footprint) : stream.dram_share;
+  }
+}
+
+Streams find_streams(const Counts& counts, const Locality& locality) {
+  Streams streams;
+  for (const Traffic& traffic : counts.traffic) {
+    if (traffic.space != ptx::Space::global) continue;
+    const Reuse& reuse = locality[traffic.step];
+    Stream& stream = streams[stream_key(traffic)];
+    if (traffic.allocation != nullptr) stream.size = static_cast<double>(traffic.allocation->size);
+    stream.bytes += misses_of(traffic, reuse).dram_bytes();
+    stream.first_block.include(reuse.first_block);
+    stream.last_block.include(reuse.last_block);
+    stream.requests += traffic.requests;
+    stream.traced_requests += reuse.first_block_requests;
+  }
+  return streams;
+}
+
+void add_loads(Demand& demand, const Misses& misses, const Stream& stream) {
+  const double bytes = misses.sectors * kSectorBytes;
+  demand[Unit::sm_reads] = std::max(bytes / chip::kSmReadBytes, misses.lines);
+  demand[Unit::l2] = std::max(bytes / chip::kL2ReadBytes, misses.lines / chip::kL2ReadLines);
+  demand[Unit::dram] = misses.dram_bytes() * stream.dram_share / chip::kDramReadBytes;
+}
+
+// L1 passes every store on.
+void add_stores(Demand& demand, const Misses& misses, const Stream& stream) {
+  const double bytes = misses.sectors * kSectorBytes;
+  demand[Unit::sm_writes] = std::max(bytes / chip::kSmWriteBytes, 2 * misses.lines);
+  demand[Unit::l2] = std::max(bytes / chip::kL2WriteBytes, misses.lines / chip::kL2WriteLines);
+  demand[Unit::dram] = misses.dram_bytes() * stream.dram_share / chip::kDramWriteBytes;
+}
+
+RequestTiming time_global(const Step& step, const Traffic& traffic, const Reuse& reuse,
+                          const Stream& stream) {
+  const Misses misses = misses_of(traffic, reuse);
+  RequestTiming timing;
+  Demand& demand = timing.demand;
+  // An asynchronous copy goes straight to shared memory, where it is counted.
+  demand[Unit::l1_data] = step.role == Role::async_copy ? traffic.requests : traffic.data_cycles;
+  demand[Unit::l1_tags] = traffic.tag_cycles;
+  if (traffic.kind == AccessKind::load) {
+    add_loads(demand, misses, stream);
+  } else {
+    add_stores(demand, misses, stream);
+  }
+  if (traffic.kind == AccessKind::atomic) {
+    const double rounds = reuse.contended_rounds / std::max(1.0, reuse.requests) * traffic.requests;
+    demand[Unit::l2] = traffic.sectors * chip::kAtomicSectorCycles;
+    demand[Unit::atomics] = rounds * chip::kAtomicClashCycles;
+  }
+  demand[Unit::host_link] = misses.sectors * kSectorBytes * traffic.pinned_bytes / traffic.bytes /
+                            chip::kPinnedToDeviceBytes * chip::kCyclesPerMs;
+
+  const double miss_latency =
+      chip::kL2Latency + stream.dram_wait_share * (chip::kDramLatency - chip::kL2Latency);
+  timing.latency = chip::kL1Latency + misses.waiting_share * (miss_latency - chip::kL1Latency);
+  return timing;
+}
+
+RequestTiming time_on_sm(const Traffic& traffic) {
+  RequestTiming timing;
+  timing.demand[Unit::l1_data] = traffic.data_cycles;
+  timing.demand[Unit::l1_tags] = traffic.tag_cycles;
+  const double rounds = traffic.rounds / std::max(1.0, traffic.requests);
+  if (traffic.space == ptx::Space::constant) {
+    timing.demand[Unit::l1_data] = traffic.rounds - traffic.requests;
+    timing.latency = rounds * chip::kAluLatency;
+  } else if (traffic.space == ptx::Space::local) {
+    timing.latency = chip::kL1Latency;
+  } else {
+    timing.latency = std::max(chip::kSharedLatency, rounds * chip::kSharedSwapLatency);
+  }
+  return timing;
+}
+
+}  // namespace
+
+std::vector<RequestTiming> time_requests(const Code& code, const Counts& counts,
+                                         const Locality& locality, double blocks, double waves) {
+  Streams streams = find_streams(counts, locality);
+  share_out_dram(streams, blocks, std::max(1.0, waves));
+  std::vector<RequestTiming> timings;
+  timings.reserve(counts.traffic.size());
+  for (const Traffic& traffic : counts.traffic) {
+    timings.push_back(traffic.space == ptx::Space::global
+                          ? time_global(code.steps()[traffic.step], traffic, locality[traffic.step],
+                                        streams.at(stream_key(traffic)))
+                          : time_on_sm(traffic));
+  }
+  return timings;
+}
+
+}  // namespace gpulab::sim::model

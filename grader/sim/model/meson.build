@@ -1,0 +1,33 @@
+# Counters and what is said about them, which reports use without the executor.
+counters_lib = static_library(
+  'counters',
+  'advice.cpp',
+  'blame.cpp',
+  'counters.cpp',
+  'metrics.cpp',
+  'occupancy.cpp',
+  'transfers.cpp',
+  'wording.cpp',
+  dependencies: [finding, fmt],
+)
+counters = declare_dependency(link_with: counters_lib, dependencies: [finding, fmt])
+
+model_lib = static_library(
+  'model',
+  'code.cpp',
+  'dataflow.cpp',
+  'hierarchy.cpp',
+  'lines.cpp',
+  'locality.cpp',
+  'lowering.cpp',
+  'merging.cpp',
+  'profiler.cpp',
+  'requests.cpp',
+  'sampling.cpp',
+  'schedule.cpp',
+  'tally.cpp',
+  'timing.cpp',
+  dependencies: [counters, executor],
+  override_options: ['optimization=2'],
+)
+model = declare_dependency(link_with: model_lib, dependencies: [counters, executor])

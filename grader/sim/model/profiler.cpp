@@ -1,0 +1,126 @@
+#include "sim/model/profiler.h"
+
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "sim/model/h100.h"
+#include "sim/model/lines.h"
+#include "sim/model/occupancy.h"
+#include "sim/model/sampling.h"
+#include "sim/model/timing.h"
+
+namespace gpulab::sim {
+namespace {
+
+using model::Analysis;
+
+// Under --estimate, a launch of up to so many warp instructions still runs in full.
+constexpr std::uint64_t kSmallLaunch = 2'000'000;
+// Tracing is slow, so a small grid gives up only one block to it.
+constexpr std::uint64_t kBlocksForTwoTraces = 16;
+
+KernelReport describe_launch(const Launch& launch, const KernelResources& resources) {
+  const std::uint64_t shared_bytes =
+      launch.kernel->static_shared_bytes + launch.dynamic_shared_bytes;
+  KernelReport report{
+      .name = launch.kernel->name,
+      .launched_at = launch.launched_at,
+      .grid = {launch.grid.x, launch.grid.y, launch.grid.z},
+      .block = {launch.block.x, launch.block.y, launch.block.z},
+      .shared_bytes = shared_bytes,
+      .resources = resources,
+      .occupancy = occupancy_of({launch.block.count(), resources.registers, shared_bytes},
+                                launch.grid.count())};
+  const bool is_2d = std::min({launch.grid.x, launch.grid.y, launch.block.x, launch.block.y}) > 1;
+  report.counters = {.launches = 1,
+                     .launches_2d = is_2d ? 1U : 0U,
+                     .blocks = launch.grid.count(),
+                     .threads = launch.grid.count() * launch.block.count()};
+  return report;
+}
+
+// L1 is what shared memory leaves, and the blocks on an SM divide it.
+double l1_bytes_per_block(const KernelReport& report) {
+  const double resident =
+      std::clamp<double>(std::ceil(static_cast<double>(report.counters.blocks) / chip::kSms), 1,
+                         std::max(1U, report.occupancy.blocks_per_sm));
+  constexpr double kLeast = 4096;
+  return std::max(kLeast, chip::kL1Bytes / resident - static_cast<double>(report.shared_bytes));
+}
+
+void complete(KernelReport& report, const Launch& launch, const Analysis& analysis,
+              model::Counts counts, model::Tracer&& tracer) {
+  report.lines = model::report_lines(*launch.kernel, analysis.code, counts);
+  Counters& counters = report.counters;
+  for (const LineReport& line : report.lines) counters += line.counters;
+  counters.idle_threads = model::whole_count(counts.idle_threads);
+  counters.padded_instructions =
+      model::whole_count(static_cast<double>(counters.warp_instructions) * counts.imbalance);
+
+  const model::Workload workload{
+      .blocks = static_cast<double>(counters.blocks),
+      .block_warps = std::ceil(static_cast<double>(launch.block.count()) / kWarpSize),
+      .resources = report.resources,
+      .occupancy = report.occupancy,
+      .counts = std::move(counts),
+      .locality = std::move(tracer).finish(l1_bytes_per_block(report))};
+  report.time = model::model_time(analysis, workload);
+  report.longest_launch_ms = report.time.ms;
+}
+
+ProfiledLaunch run_whole(const Launch& launch, const Analysis& analysis, KernelReport report,
+                         Memory& memory, Findings& findings, LaunchOptions options) {
+  model::Tally tally(analysis.code, memory);
+  model::Tracer tracer(analysis.code, launch, launch.grid.count() >= kBlocksForTwoTraces);
+  options.observers.push_back(&tally);
+  options.observers.push_back(&tracer);
+  LaunchResult result = execute(launch, memory, findings, options);
+  tally.add(result.profile);
+  complete(report, launch, analysis, std::move(tally).finish(), std::move(tracer));
+  return {std::move(result), std::move(report)};
+}
+
+ProfiledLaunch run_sampled(const Launch& launch, const Analysis& analysis, KernelReport report,
+                           Memory& memory, const LaunchOptions& options) {
+  model::Tracer tracer(analysis.code, launch, true);
+  model::Counts counts = model::sample_launch(launch, analysis.code, memory, tracer, options);
+  complete(report, launch, analysis, std::move(counts), std::move(tracer));
+  report.is_estimate = true;
+  return {{}, std::move(report)};
+}
+
+}  // namespace
+
+struct Profiler::State {
+  std::unordered_map<const Kernel*, Analysis> kernels;
+  bool has_sampled = false;  // since when memory holds nothing worth checking
+};
+
+Profiler::Profiler() : state_(std::make_unique<State>()) {}
+Profiler::~Profiler() = default;
+
+ProfiledLaunch Profiler::run(const Launch& launch, const KernelResources& resources, Memory& memory,
+                             Findings& findings, LaunchOptions options, Coverage coverage) {
+  const Analysis& analysis =
+      state_->kernels.try_emplace(launch.kernel, *launch.kernel).first->second;
+  KernelReport report = describe_launch(launch, resources);
+  if (coverage == Coverage::full) {
+    return run_whole(launch, analysis, std::move(report), memory, findings, std::move(options));
+  }
+  constexpr std::uint64_t kShortestWarp = 16;
+  if (!state_->has_sampled && report.counters.threads / kWarpSize <= kSmallLaunch / kShortestWarp) {
+    LaunchOptions limited = options;
+    limited.budget = std::min(options.budget, kSmallLaunch);
+    Findings found;
+    ProfiledLaunch whole = run_whole(launch, analysis, report, memory, found, std::move(limited));
+    if (whole.result.fault != Fault::budget) {
+      for (const Finding& finding : found.all()) findings.add(finding);
+      return whole;
+    }
+  }
+  state_->has_sampled = true;
+  return run_sampled(launch, analysis, std::move(report), memory, options);
+}
+
+}  // namespace gpulab::sim

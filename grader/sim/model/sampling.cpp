@@ -1,0 +1,124 @@
+#include "sim/model/sampling.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+namespace gpulab::sim::model {
+namespace {
+
+// In warp instructions.
+constexpr std::uint64_t kSampleBudget = 4'000'000;
+constexpr std::uint64_t kTraceBudget = 500'000;
+
+constexpr std::uint64_t kEnoughSamples = 32;
+constexpr std::uint64_t kMostBlocks = 512;
+
+class Sampler {
+ public:
+  Sampler(const Launch& launch, const Code& code, Memory& memory, const LaunchOptions& options)
+      : launch_(launch),
+        code_(code),
+        memory_(memory),
+        options_(options),
+        warps_((launch.block.count() + kWarpSize - 1) / kWarpSize) {}
+
+  Counts run(Tracer& tracer) {
+    Tally probe(code_, memory_);
+    const Profile first = execute_part({{0}, 1}, probe, options_.budget);
+    const std::uint64_t warp_length = std::max<std::uint64_t>(first.warp_instructions, 1);
+    trace(tracer, warp_length);
+    if (2 * warp_length > kSampleBudget) {
+      probe.add(first);
+      return scaled_up(std::move(probe), 1);
+    }
+    const std::uint64_t affordable_warps = kSampleBudget / warp_length;
+    const std::uint64_t affordable_blocks = affordable_warps / warps_;
+    // Warps that meet at barriers may depend on each other's data, so they are best run together.
+    const bool takes_blocks = affordable_blocks >= (code_.has_barrier() ? 4 : kEnoughSamples) ||
+                              affordable_blocks >= launch_.grid.count();
+    return takes_blocks ? sample_blocks(std::min(affordable_blocks, kMostBlocks))
+                        : sample_warps(std::min(affordable_warps, kMostBlocks));
+  }
+
+ private:
+  Profile execute_part(Sample sample, Observer& observer, std::uint64_t budget) {
+    Findings unused;
+    return execute(launch_, memory_, unused, {budget, {&observer}, std::move(sample)}).profile;
+  }
+
+  void trace(Tracer& tracer, std::uint64_t warp_length) {
+    std::vector<std::uint64_t> blocks = {0};
+    if (launch_.grid.count() > 1) blocks.push_back(launch_.grid.count() - 1);
+    for (const std::uint64_t block : blocks) {
+      if (code_.has_barrier() || warp_length * warps_ <= kTraceBudget) {
+        execute_part({{block}}, tracer, kTraceBudget);
+        continue;
+      }
+      // With no barrier to stop it, the first warp would use up the whole budget.
+      for (unsigned warp = 0; warp < warps_; ++warp) {
+        execute_part({{block}, 1U << warp}, tracer, kTraceBudget / warps_);
+      }
+    }
+  }
+
+  Counts sample_blocks(std::uint64_t wanted) {
+    Tally tally(code_, memory_);
+    const std::vector<std::uint64_t> blocks = spread_blocks(launch_.grid, wanted);
+    tally.add(execute_part({blocks}, tally, options_.budget));
+    return scaled_up(std::move(tally), blocks.size() * warps_);
+  }
+
+  Counts sample_warps(std::uint64_t wanted) {
+    Tally tally(code_, memory_);
+    const std::vector<std::uint64_t> blocks = spread_blocks(launch_.grid, wanted);
+    // Each warp of a block is chosen equally often, or else they are spread evenly.
+    const std::uint64_t count = wanted > warps_ ? wanted / warps_ * warps_ : wanted;
+    for (std::uint64_t i = 0; i < count; ++i) {
+      const std::uint64_t warp = count >= warps_ ? i % warps_ : i * warps_ / count;
+      const std::uint64_t block = blocks[i * blocks.size() / count];
+      tally.add(execute_part({{block}, 1U << warp}, tally, options_.budget));
+    }
+    return scaled_up(std::move(tally), count);
+  }
+
+  Counts scaled_up(Tally&& tally, std::uint64_t sampled_warps) const {
+    Counts counts = std::move(tally).finish();
+    counts.scale(static_cast<double>(launch_.grid.count()) * static_cast<double>(warps_) /
+                 static_cast<double>(sampled_warps));
+    return counts;
+  }
+
+  const Launch& launch_;
+  const Code& code_;
+  Memory& memory_;
+  const LaunchOptions& options_;
+  std::uint64_t warps_;
+};
+
+}  // namespace
+
+std::vector<std::uint64_t> spread_blocks(const Dim3& grid, std::uint64_t wanted) {
+  const std::uint64_t count = std::min(wanted, grid.count());
+  const std::uint64_t rows = grid.count() / grid.x;
+  std::vector<std::uint64_t> blocks;
+  for (std::uint64_t i = 0; i < count; ++i) {
+    const double along = (static_cast<double>(i) + 0.5) / static_cast<double>(count);
+    const auto evenly = static_cast<std::uint64_t>(along * static_cast<double>(grid.count()));
+    // An even step could land in the same column every time. The golden ratio never does.
+    const double across = std::fmod(0.5 + static_cast<double>(i) * std::numbers::phi, 1.0);
+    const std::uint64_t scattered =
+        evenly / grid.x * grid.x + static_cast<std::uint64_t>(across * grid.x);
+    blocks.push_back(rows > 1 && 2 * count <= grid.count() ? scattered : evenly);
+  }
+  std::sort(blocks.begin(), blocks.end());
+  blocks.erase(std::unique(blocks.begin(), blocks.end()), blocks.end());
+  return blocks;
+}
+
+Counts sample_launch(const Launch& launch, const Code& code, Memory& memory, Tracer& tracer,
+                     const LaunchOptions& options) {
+  return Sampler(launch, code, memory, options).run(tracer);
+}
+
+}  // namespace gpulab::sim::model

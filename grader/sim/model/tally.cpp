@@ -1,0 +1,167 @@
+#include "sim/model/tally.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <tuple>
+
+#include "sim/model/h100.h"
+
+namespace gpulab::sim::model {
+namespace {
+
+constexpr std::size_t kSpaces = static_cast<std::size_t>(ptx::Space::param) + 1;
+
+void add_cost(Traffic& traffic, const RequestCost& cost, double times) {
+  traffic.requests += times;
+  traffic.wavefronts += times * cost.wavefronts;
+  traffic.ideal_wavefronts += times * cost.ideal_wavefronts;
+  traffic.data_cycles += times * cost.data_cycles;
+  traffic.tag_cycles += times * cost.tag_cycles;
+  traffic.sectors += times * cost.sectors;
+  traffic.ideal_sectors += times * cost.ideal_sectors;
+  traffic.lines += times * cost.lines;
+}
+
+void keep_if_costliest(Traffic& traffic, const WarpAccess& access, unsigned cost, unsigned ideal) {
+  AccessSample& kept = traffic.costliest;
+  if (std::pair(cost - ideal, cost) <= std::pair(kept.cost - kept.ideal, kept.cost)) return;
+  kept = {.is_shared = access.space == ptx::Space::shared,
+          .is_store = access.kind != AccessKind::load,
+          .bytes = traffic.lane_bytes,
+          .lanes = access.lanes,
+          .cost = cost,
+          .ideal = ideal};
+  const Address start = traffic.allocation != nullptr ? traffic.allocation->address : 0;
+  for (const unsigned lane : EachLane{access.lanes}) {
+    kept.offsets[lane] = (access.addresses[lane] - start) / kept.bytes * kept.bytes;
+  }
+  if (traffic.allocation != nullptr) kept.object = traffic.allocation->name;
+}
+
+// Threads' frames are interleaved, and the constant cache broadcasts: in both, lanes that agree
+// on the address are served together.
+void add_private(Traffic& traffic, const WarpAccess& access, double times) {
+  const unsigned addresses =
+      Footprint(access, access.lanes, access.bytes).distinct_bytes() / std::max(access.bytes, 4U);
+  traffic.requests += times;
+  if (access.space == ptx::Space::constant) {
+    traffic.rounds += times * addresses;
+    return;
+  }
+  const unsigned words = std::max(access.bytes / 4, 1U);
+  traffic.data_cycles += times * words;
+  traffic.tag_cycles += times * std::ceil(addresses * words / 4.0);
+}
+
+}  // namespace
+
+void Counts::scale(double factor) {
+  for (StepCount& step : steps) {
+    for (double* sum : {&step.warps, &step.lanes, &step.divergent}) *sum *= factor;
+  }
+  for (Traffic& one : traffic) {
+    for (double* sum :
+         {&one.requests, &one.lanes, &one.bytes, &one.managed_bytes, &one.pinned_bytes,
+          &one.wavefronts, &one.ideal_wavefronts, &one.data_cycles, &one.tag_cycles, &one.sectors,
+          &one.ideal_sectors, &one.lines, &one.rounds}) {
+      *sum *= factor;
+    }
+  }
+  idle_threads *= factor;
+}
+
+Tally::Tally(const Code& code, const Memory& memory)
+    : code_(code), memory_(memory), slots_(code.steps().size() * kSpaces) {
+  counts_.steps.resize(code.steps().size());
+}
+
+Traffic& Tally::traffic_of(const WarpAccess& access) {
+  const std::size_t step = code_.index_of(access.instruction);
+  std::uint32_t& slot = slots_[step * kSpaces + static_cast<std::size_t>(access.space)];
+  if (slot == 0) {
+    const unsigned bytes = std::max({access.bytes, code_.steps()[step].merge.bytes, 1U});
+    counts_.traffic.push_back({step, access.space, access.kind, bytes});
+    slot = static_cast<std::uint32_t>(counts_.traffic.size());
+  }
+  return counts_.traffic[slot - 1];
+}
+
+void Tally::tally(const WarpAccess& access, std::uint64_t times) {
+  if (access.lanes == 0) return;
+  Traffic& traffic = traffic_of(access);
+  const auto repeats = static_cast<double>(times);
+  const double lanes = repeats * std::popcount(access.lanes);
+  traffic.lanes += lanes;
+  traffic.bytes += lanes * access.bytes;
+  if (access.space == ptx::Space::shared) {
+    add_shared(traffic, access, repeats);
+  } else if (access.space == ptx::Space::global) {
+    add_global(traffic, access, repeats);
+  } else {
+    add_private(traffic, access, repeats);
+  }
+}
+
+void Tally::add_shared(Traffic& traffic, const WarpAccess& access, double times) const {
+  const Step& step = code_.steps()[traffic.step];
+  if (step.merge.is_follower()) return;
+  if (access.kind != AccessKind::atomic) {
+    const RequestCost cost = shared_cost(access, traffic.lane_bytes);
+    add_cost(traffic, cost, times);
+    keep_if_costliest(traffic, access, cost.wavefronts, cost.ideal_wavefronts);
+    return;
+  }
+  traffic.requests += times;
+  const unsigned deepest = most_lanes_on_a_bank(access);
+  if (step.needs_swap_loop) {
+    const unsigned rounds = most_lanes_on_an_address(access);
+    traffic.rounds += times * rounds;
+    traffic.data_cycles += times * chip::kSharedSwapCycles * deepest;
+  } else {
+    const bool is_combined = step.is_integer_sum && deepest == kWarpSize;
+    traffic.data_cycles += times * chip::kSharedAtomicCycles * (is_combined ? 1 : deepest);
+  }
+}
+
+void Tally::add_global(Traffic& traffic, const WarpAccess& access, double times) const {
+  const Address address = access.addresses[first_lane(access.lanes)];
+  if (traffic.allocation == nullptr || !traffic.allocation->contains(address, 1)) {
+    traffic.allocation = memory_.find(address);
+  }
+  if (traffic.allocation != nullptr && traffic.allocation->residence != Residence::device) {
+    const double bytes = times * std::popcount(access.lanes) * access.bytes;
+    if (traffic.allocation->residence == Residence::managed) traffic.managed_bytes += bytes;
+    if (traffic.allocation->residence == Residence::pinned) traffic.pinned_bytes += bytes;
+  }
+  const RequestCost cost = global_cost(access);
+  add_cost(traffic, cost, times);
+  if (access.kind != AccessKind::atomic) {
+    keep_if_costliest(traffic, access, cost.sectors, cost.ideal_sectors);
+  }
+}
+
+void Tally::add(const Profile& profile) {
+  for (const auto& [instruction, count] : profile.instructions) {
+    StepCount& sum = counts_.steps[code_.index_of(instruction)];
+    sum.warps += static_cast<double>(count.warps);
+    sum.lanes += static_cast<double>(count.lanes);
+    sum.divergent += static_cast<double>(count.divergent);
+  }
+  counts_.idle_threads += static_cast<double>(profile.idle_threads);
+  instructions_ += static_cast<double>(profile.warp_instructions);
+  blocks_ += static_cast<double>(profile.blocks);
+  busiest_block_ =
+      std::max(busiest_block_, static_cast<double>(profile.busiest_block_instructions));
+}
+
+Counts Tally::finish() && {
+  if (instructions_ > 0)
+    counts_.imbalance = std::max(1.0, busiest_block_ * blocks_ / instructions_);
+  std::sort(counts_.traffic.begin(), counts_.traffic.end(), [](const Traffic& a, const Traffic& b) {
+    return std::tie(a.step, a.space) < std::tie(b.step, b.space);
+  });
+  return std::move(counts_);
+}
+
+}  // namespace gpulab::sim::model

@@ -1,0 +1,80 @@
+// Adds up what each instruction of a launch did.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "sim/exec/launch.h"
+#include "sim/model/code.h"
+#include "sim/model/counters.h"
+#include "sim/model/requests.h"
+
+namespace gpulab::sim::model {
+
+// One instruction's requests to one memory.
+struct Traffic {
+  std::size_t step = 0;
+  ptx::Space space = ptx::Space::global;
+  AccessKind kind = AccessKind::load;
+  unsigned lane_bytes = 0;  // as the chip moves them, after merging
+
+  // Sums, which an estimate scales up.
+  double requests = 0;
+  double lanes = 0;
+  double bytes = 0;
+  double managed_bytes = 0;
+  double pinned_bytes = 0;
+  double wavefronts = 0;
+  double ideal_wavefronts = 0;
+  double data_cycles = 0;
+  double tag_cycles = 0;
+  double sectors = 0;
+  double ideal_sectors = 0;
+  double lines = 0;
+  double rounds = 0;  // of an atomic: lanes that name one address take turns
+
+  const Allocation* allocation = nullptr;  // of the latest request, if it was global
+  AccessSample costliest;
+};
+
+struct StepCount {
+  double warps = 0;
+  double lanes = 0;
+  double divergent = 0;
+};
+
+// A launch's activity, or an estimate of it.
+struct Counts {
+  std::vector<StepCount> steps;
+  std::vector<Traffic> traffic;  // in the order of the steps
+  double idle_threads = 0;
+  double imbalance = 1;  // the busiest block's instructions over the mean
+
+  void scale(double factor);
+};
+
+class Tally : public Observer {
+ public:
+  Tally(const Code& code, const Memory& memory);
+
+  void tally(const WarpAccess& access, std::uint64_t times) override;
+  // Takes in the instruction counts of a run that this has observed.
+  void add(const Profile& profile);
+  Counts finish() &&;
+
+ private:
+  Traffic& traffic_of(const WarpAccess& access);
+  void add_shared(Traffic& traffic, const WarpAccess& access, double times) const;
+  void add_global(Traffic& traffic, const WarpAccess& access, double times) const;
+
+  const Code& code_;
+  const Memory& memory_;
+  Counts counts_;
+  std::vector<std::uint32_t> slots_;  // for each step and space, one past its place in `traffic`
+  double instructions_ = 0;
+  double blocks_ = 0;
+  double busiest_block_ = 0;
+};
+
+}  // namespace gpulab::sim::model
