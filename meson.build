@@ -55,6 +55,7 @@ if probe.returncode() != 0
   error('nvcc does not work with this C++ compiler:', probe.stderr())
 endif
 cuda_include = probe.stdout().split('/cuda_runtime.h')[0].split('\n')[-1].strip()
+run_command('ln', '-sfn', cuda_include, meson.project_build_root() / 'cuda-include', check: false)  # for clangd
 cuda_headers = declare_dependency(compile_args: ['-isystem', cuda_include])
 
 # A handout has no tests of gpulab itself. A target that depends on a disabler is left out.
