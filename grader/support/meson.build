@@ -32,3 +32,7 @@ test(
     dependencies: [support, gtest_main],
   ),
 )
+
+if build_tests
+  test('launcher', find_program('bash'), args: files('launcher_test.sh', '../../gpulab'), timeout: 120)
+endif
