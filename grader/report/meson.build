@@ -16,6 +16,18 @@ report_lib = static_library(
   'terminal.cpp',
   'time_view.cpp',
   'wording.cpp',
-  dependencies: [json, result, support],
+  dependencies: [counters, json, result, support],
 )
-report = declare_dependency(link_with: report_lib, dependencies: [result, support])
+report = declare_dependency(link_with: report_lib, dependencies: [counters, result, support])
+
+report_test = executable(
+  'report_test',
+  'expression_test.cpp',
+  'github_test.cpp',
+  'json_test.cpp',
+  'junit_test.cpp',
+  'result_page_test.cpp',
+  'terminal_test.cpp',
+  dependencies: [report, json, gtest_main],
+)
+test('report', report_test, timeout: 180)
