@@ -96,7 +96,7 @@ class Device {
   void report_leaks();
 
   // Warp instructions that kernels may execute from now on; at first, any number. Calls and copies
-  // take a share too. Running out is a `timeout` finding, and halts the device.
+  // take a share too. Running out is a `hang` finding, and halts the device.
   void set_budget(std::uint64_t warp_instructions);
   Activity take_activity();
 

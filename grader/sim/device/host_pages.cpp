@@ -151,7 +151,9 @@ void HostPages::note_opened(Mapping& mapping, std::size_t offset, std::size_t si
 void HostPages::close(Mapping& mapping) {
   Allocation& allocation = *mapping.allocation;
   if (opened_.erase(allocation.address) == 0) return;
-  memory_.notice_host_writes(allocation);
+  const std::size_t begin = std::min(mapping.open_begin, allocation.size);
+  memory_.notice_host_writes(allocation, begin,
+                             std::min(mapping.open_end, allocation.size) - begin);
   peer_.direct({wire::Directive::protect, allocation.address + mapping.open_begin,
                 mapping.open_end - mapping.open_begin, PROT_NONE});
 }

@@ -28,3 +28,16 @@ device_lib = static_library(
   dependencies: [cuda_headers, executor, libdw, model, support],
 )
 device = declare_dependency(link_with: device_lib, dependencies: [executor, model, support])
+
+test(
+  'device',
+  executable(
+    'device_test',
+    'device_test.cpp',
+    'fatbin_test.cpp',
+    'footprint_test.cpp',
+    'host_lines_test.cpp',
+    'work_queue_test.cpp',
+    dependencies: [cuda_headers, device, threads, gtest_main],
+  ),
+)

@@ -105,7 +105,7 @@ void Session::charge(std::uint64_t bytes) {
   constexpr std::uint64_t kBytesPerInstruction = 128;
   const std::uint64_t cost = kInstructionsPerCall + bytes / kBytesPerInstruction;
   if (cost > budget) {
-    report_here({.kind = "timeout",
+    report_here({.kind = "hang",
                  .message = "the program makes far more CUDA calls than this size needs",
                  .help = "look for a loop that never ends, or that calls CUDA for each element"});
     throw Halted();

@@ -1,0 +1,38 @@
+#include "judge/progress_meter.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+namespace gpulab::judge {
+namespace {
+
+using testing::HasSubstr;
+using testing::Optional;
+
+const sim::Progress kAnyStart{.is_start = true};
+
+TEST(ProgressMeter, SaysNothingOfTimeSpentOutsideKernels) {
+  ProgressMeter meter(false);
+  meter.update(kAnyStart, 100);
+
+  EXPECT_EQ(meter.update({"add", 10, 10}, 101), std::nullopt);
+}
+
+TEST(ProgressMeter, CountsQueuedLaunchesInTheTimeLeft) {
+  ProgressMeter meter(false);
+  meter.update(kAnyStart, 0);
+
+  EXPECT_EQ(meter.update({"add", 50, 100, 100}, 4), "simulating `add`: 50%, about 12 s left");
+}
+
+TEST(ProgressMeter, SuggestsAnEstimateOnceInALongRun) {
+  ProgressMeter meter(false);
+  meter.update(kAnyStart, 0);
+
+  EXPECT_THAT(meter.update({"add", 1, 100}, 4), Optional(HasSubstr("--estimate")));
+  EXPECT_EQ(meter.update({"add", 1, 100}, 5), std::nullopt);
+  EXPECT_EQ(meter.update({"add", 2, 100}, 8), "simulating `add`: 2%, about 7 minutes left");
+}
+
+}  // namespace
+}  // namespace gpulab::judge

@@ -1,0 +1,159 @@
+// The device against a process that speaks the wire protocol badly, or with ill will. Programs that
+// use the real stand-in runtime are in tests/run.
+#include "sim/device/device.h"
+
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <random>
+#include <thread>
+
+#include "sim/device/calls.h"
+
+namespace gpulab::sim {
+namespace {
+
+using testing::ElementsAre;
+using testing::Field;
+
+wire::Request request_for(std::string_view name, wire::Arguments arguments = {}) {
+  wire::Request request{.arguments = arguments};
+  name.copy(request.name.data(), request.name.size());
+  return request;
+}
+
+// Sends the requests and hangs up, heeding no directive.
+Device::Stop serve_requests(Device& device, const std::vector<wire::Request>& requests) {
+  const Descriptor socket(dup(device.process_descriptor()));
+  device.process_started();
+  const auto bytes = std::as_bytes(std::span(requests));
+  send(socket.get(), bytes.data(), bytes.size(), 0);
+  shutdown(socket.get(), SHUT_WR);
+  std::thread drain([&] {
+    for (std::array<char, 65536> buffer; recv(socket.get(), buffer.data(), buffer.size(), 0) > 0;) {
+    }
+  });
+  Device::Stop stop = Device::Stop::halted;
+  try {
+    stop = device.serve();
+    device.finish(true);
+  } catch (const Unsupported&) {
+    stop = Device::Stop::halted;
+  }
+  shutdown(socket.get(), SHUT_RD);
+  drain.join();
+  return stop;
+}
+
+auto is_an_error(const std::string& kind) {
+  return testing::AllOf(Field(&Finding::kind, kind), Field(&Finding::severity, Severity::error));
+}
+
+TEST(Device, AGarbledRequestHaltsItWithAFinding) {
+  Device device({});
+
+  EXPECT_EQ(serve_requests(device, {request_for(std::string(64, '\xff'))}), Device::Stop::halted);
+  EXPECT_THAT(device.take_activity().findings, ElementsAre(is_an_error("crash")));
+}
+
+TEST(Device, TheProcessCannotFreeTheJudgesBuffer) {
+  Device device({});
+  const Address buffer = device.allocate(4, "c");
+
+  serve_requests(device,
+                 {request_for("cudaFree", {buffer}), request_for("cudaMemset", {buffer, 7, 4})});
+
+  std::array<std::byte, 4> bytes{};
+  EXPECT_EQ(device.read(buffer, bytes).count, 0U);
+  EXPECT_EQ(bytes[3], std::byte{7});
+  EXPECT_THAT(device.take_activity().findings, ElementsAre(is_an_error("api-error")));
+}
+
+TEST(Device, ABufferCanBeUnsetAgain) {
+  Device device({});
+  std::array<std::byte, 8> bytes{};
+  const Address buffer = device.allocate(bytes.size(), "c");
+  device.write(buffer, bytes);
+
+  device.unset(buffer);
+
+  EXPECT_EQ(device.read(buffer, bytes).count, bytes.size());
+}
+
+TEST(Device, AnAllocationPastTheLimitFails) {
+  Device device({.memory_limit = 1000});
+
+  serve_requests(device, {request_for("cudaMalloc", {8, 1001})});
+
+  EXPECT_THAT(device.take_activity().findings, ElementsAre(is_an_error("api-error")));
+}
+
+TEST(Device, EndlessCallsUseUpTheBudget) {
+  Device device({});
+  device.set_budget(1000);
+
+  const std::vector requests(20, request_for("cudaDeviceSynchronize"));
+
+  EXPECT_EQ(serve_requests(device, requests), Device::Stop::halted);
+  EXPECT_THAT(device.take_activity().findings, ElementsAre(is_an_error("hang")));
+}
+
+TEST(Device, ServingPausesWhenTimeIsUpOrTheWatchedDescriptorIsReady) {
+  Device device({});
+  auto [reader, writer] = make_pipe();
+
+  EXPECT_EQ(device.serve(reader.get(), std::chrono::milliseconds(1)), Device::Stop::timeout);
+  writer.close();
+  EXPECT_EQ(device.serve(reader.get()), Device::Stop::ready);
+}
+
+wire::Word telling_word(std::mt19937_64& random, Address buffer) {
+  constexpr Address kApart = Address{1} << 30;
+  switch (random() % 8) {
+    case 0:
+      return random();
+    case 1:
+      return 0 - random() % 4;
+    case 2:
+    case 3:
+      return buffer + random() % 6 * kApart + (random() % 4 == 0 ? random() % 5000 : 0);
+    case 4:
+      return random() % 5000;
+    case 5:
+      return kDeviceEnd + random() % 4 * 16;
+    default:
+      return random() % 5;
+  }
+}
+
+TEST(Device, SurvivesRandomCallsWithTheJudgesBufferIntact) {
+  std::vector<std::string_view> names;
+  for (const Calls& calls : {allocation_calls(), copy_calls(), crash_calls(), device_calls(),
+                             kernel_calls(), managed_calls(), stream_calls()}) {
+    for (const auto& [name, call] : calls) names.push_back(name);
+  }
+  std::mt19937_64 random(1);
+  for (int round = 0; round < 1000; ++round) {
+    Device device({.memory_limit = 1 << 20});
+    device.set_budget(1 << 20);
+    const Address buffer = device.allocate(100, "a");
+    std::vector requests{request_for("cudaMallocManaged", {8, 4000}),
+                         request_for("cudaMallocHost", {8, 4096}),
+                         request_for("cudaMalloc", {8, 3000}), request_for("cudaStreamCreate", {8}),
+                         request_for("cudaEventCreate", {8})};
+    while (requests.size() < 60) {
+      requests.push_back(request_for(names[random() % names.size()]));
+      for (wire::Word& word : requests.back().arguments) word = telling_word(random, buffer);
+    }
+
+    serve_requests(device, requests);
+
+    std::array<std::byte, 100> bytes{};
+    ASSERT_NO_THROW(device.read(buffer, bytes)) << "round " << round;
+  }
+}
+
+}  // namespace
+}  // namespace gpulab::sim

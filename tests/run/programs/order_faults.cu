@@ -1,0 +1,111 @@
+// One missing wait each.
+#include "scenario.h"
+
+__managed__ int total;
+__global__ void count_threads() { atomicAdd(&total, 1); }
+
+struct Holder {
+  int* values;
+};
+__global__ void fill_held(const Holder* holder) { holder->values[threadIdx.x] = 1; }
+
+SCENARIO(host_reads_what_a_kernel_writes, "error missing-sync") {
+  Managed values;
+  increment<<<1, kCount>>>(values, kCount);  // <-
+  sink = values[7];                          // <-
+}
+
+SCENARIO(host_overwrites_what_a_kernel_reads, "error missing-sync") {
+  Managed input;
+  OnDevice output;
+  duplicate<<<1, kCount>>>(output, input);
+  sink = input[0];
+  input[0] = 5;  // <-
+}
+
+SCENARIO(host_reads_a_managed_variable_too_soon, "error missing-sync") {
+  count_threads<<<1, 32>>>();
+  sink = total;  // <-
+}
+
+SCENARIO(host_reads_memory_that_a_kernel_reaches_indirectly, "error missing-sync") {
+  Managed values;
+  Holder* holder;
+  cudaMallocManaged(&holder, sizeof(Holder));
+  holder->values = values;
+  fill_held<<<1, kCount>>>(holder);
+  sink = values[0];  // <-
+}
+
+SCENARIO(stepped_conflict_after_a_harmless_read_of_the_same_page, "error missing-sync") {
+  Managed values;
+  fill<<<1, kCount>>>(values + 100, 10, 1);
+  sink = values[0];
+  sink = values[105];  // <-
+}
+
+SCENARIO(host_reads_before_an_asynchronous_copy_ends, "error missing-sync") {
+  OnDevice values;
+  Pinned host;
+  cudaMemcpyAsync(host, values, kBytes, cudaMemcpyDeviceToHost);  // <-
+  sink = host[0];                                                 // <-
+}
+
+SCENARIO(host_refills_the_source_of_an_asynchronous_copy, "error missing-sync") {
+  OnDevice values;
+  Pinned host;
+  cudaMemcpyAsync(values, host, kBytes, cudaMemcpyHostToDevice);  // <-
+  host[9] = 1;                                                    // <-
+}
+
+SCENARIO(host_waits_for_the_wrong_stream, "error missing-sync") {
+  Managed values;
+  increment<<<1, kCount, 0, new_stream()>>>(values, kCount);
+  cudaStreamSynchronize(new_stream());
+  sink = values[0];  // <-
+}
+
+SCENARIO(host_waits_for_an_event_recorded_too_early, "error missing-sync") {
+  Managed values;
+  cudaEvent_t early = recorded_event();
+  increment<<<1, kCount>>>(values, kCount);
+  cudaEventSynchronize(early);
+  sink = values[0];  // <-
+}
+
+SCENARIO(kernels_in_two_streams_share_an_array, "error missing-sync") {
+  OnDevice values;
+  fill<<<1, kCount, 0, new_stream()>>>(values, kCount, 1);    // <-
+  increment<<<1, kCount, 0, new_stream()>>>(values, kCount);  // <-
+}
+
+SCENARIO(kernel_overtakes_a_copy_in_another_stream, "error missing-sync") {
+  OnDevice values;
+  Pinned host;
+  cudaMemcpyAsync(values, host, kBytes, cudaMemcpyHostToDevice, new_stream());  // <-
+  increment<<<1, kCount, 0, new_stream()>>>(values, kCount);                    // <-
+}
+
+SCENARIO(default_stream_does_not_wait_for_a_non_blocking_one, "error missing-sync") {
+  OnDevice values;
+  increment<<<1, kCount, 0, new_stream(cudaStreamNonBlocking)>>>(values, kCount);  // <-
+  first_of(values);
+}
+
+SCENARIO(conflict_with_work_that_was_awaited_too_late, "error missing-sync") {
+  OnDevice values;
+  cudaStream_t first = new_stream();
+  fill<<<1, kCount, 0, first>>>(values, kCount, 1);           // <-
+  increment<<<1, kCount, 0, new_stream()>>>(values, kCount);  // <-
+  cudaStreamSynchronize(first);
+}
+
+SCENARIO(two_streams_store_different_values, "error missing-sync") {
+  OnDevice values;
+  for (int i = 0; i < 2; ++i) fill<<<1, kCount, 0, new_stream()>>>(values, kCount, i);  // <-
+}
+
+SCENARIO(two_streams_store_the_same_values, "warning missing-sync") {
+  OnDevice values;
+  for (int i = 0; i < 2; ++i) fill<<<1, kCount, 0, new_stream()>>>(values, kCount, 7);  // <-
+}

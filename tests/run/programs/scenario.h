@@ -1,0 +1,90 @@
+// Many small programs in one file, so that nvcc runs once. The first argument picks one.
+//
+// SCENARIO(name, "SEVERITY KIND") must draw exactly that finding, at each line that ends in an
+// arrow. SCENARIO(name, "none") must draw none, and exit with 0. A name that starts with
+// `stepped_` needs a processor on which a program can single-step itself.
+#pragma once
+
+#include <cstdio>
+#include <cstdlib>
+#include <map>
+#include <string>
+
+inline std::map<std::string, void (*)()>& scenarios() {
+  static std::map<std::string, void (*)()> all;
+  return all;
+}
+
+#define SCENARIO(name, expected)                                          \
+  static void name();                                                     \
+  static const bool has_##name = scenarios().emplace(#name, name).second; \
+  static void name()
+
+#define REQUIRE(condition)                                        \
+  do {                                                            \
+    if (!(condition)) {                                           \
+      std::printf("line %d: not so: %s\n", __LINE__, #condition); \
+      std::exit(1);                                               \
+    }                                                             \
+  } while (false)
+
+constexpr int kCount = 256;
+constexpr size_t kBytes = kCount * sizeof(int);
+
+// Keeps a read from being optimised away.
+inline volatile int sink;
+
+__global__ void fill(int* values, int count, int value) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) values[i] = value;
+}
+
+__global__ void increment(int* values, int count) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < count) values[i] += 1;
+}
+
+__global__ void duplicate(int* to, const int* from) { to[threadIdx.x] = from[threadIdx.x]; }
+
+// Memory of kCount zeros that frees itself.
+template <cudaMemoryType kType>
+struct Array {
+  Array() {
+    if (kType == cudaMemoryTypeDevice) cudaMalloc(&data, kBytes);
+    if (kType == cudaMemoryTypeManaged) cudaMallocManaged(&data, kBytes);
+    if (kType == cudaMemoryTypeHost) cudaMallocHost(&data, kBytes);
+    cudaMemset(data, 0, kBytes);
+    cudaDeviceSynchronize();
+  }
+  Array(const Array&) = delete;
+  ~Array() { kType == cudaMemoryTypeHost ? cudaFreeHost(data) : cudaFree(data); }
+
+  operator int*() const { return data; }
+
+  int* data = nullptr;
+};
+
+using OnDevice = Array<cudaMemoryTypeDevice>;
+using Managed = Array<cudaMemoryTypeManaged>;
+using Pinned = Array<cudaMemoryTypeHost>;
+
+inline int first_of(const int* on_device) {
+  int value = -1;
+  cudaMemcpy(&value, on_device, sizeof value, cudaMemcpyDeviceToHost);
+  return value;
+}
+
+inline cudaStream_t new_stream(unsigned flags = cudaStreamDefault) {
+  cudaStream_t stream;
+  cudaStreamCreateWithFlags(&stream, flags);
+  return stream;
+}
+
+inline cudaEvent_t recorded_event(cudaStream_t stream = nullptr) {
+  cudaEvent_t event;
+  cudaEventCreate(&event);
+  cudaEventRecord(event, stream);
+  return event;
+}
+
+int main(int /*argc*/, char** argv) { scenarios().at(argv[1])(); }

@@ -1,0 +1,160 @@
+// Whole programs through `gpulab run`: nvcc, the stand-in runtime and the simulated device.
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "build/toolchain.h"
+#include "judge/run_program.h"
+#include "support/files.h"
+#include "support/paths.h"
+#include "support/text.h"
+
+namespace gpulab::judge {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::IsEmpty;
+using testing::IsSupersetOf;
+
+std::filesystem::path program_file(const std::string& name) {
+  return data_file("tests/run/programs/" + name);
+}
+
+struct Ran {
+  Result result;
+  std::string output;
+  std::vector<sim::Finding> faults;  // findings that are more than notes
+};
+
+Ran run(const std::string& file, std::vector<std::string> arguments = {}) {
+  testing::internal::CaptureStdout();
+  Ran ran{run_program({.files = {program_file(file)}, .arguments = std::move(arguments)})};
+  ran.output = testing::internal::GetCapturedStdout();
+  ran.faults = ran.result.findings;
+  std::erase_if(ran.faults, [](const auto& one) { return one.severity == sim::Severity::note; });
+  return ran;
+}
+
+std::vector<std::string> verdicts_of(const Ran& ran) {
+  std::vector<std::string> verdicts;
+  for (const sim::Finding& fault : ran.faults) {
+    verdicts.push_back((fault.severity == sim::Severity::error ? "error " : "warning ") +
+                       fault.kind);
+  }
+  return verdicts;
+}
+
+std::vector<int> lines_of(const sim::Finding& finding, const std::string& file) {
+  std::vector<int> lines;
+  for (const sim::Location& at : finding.locations) {
+    if (at.file.ends_with(file)) lines.push_back(at.line);
+  }
+  return lines;
+}
+
+// See programs/scenario.h.
+struct Scenario {
+  std::string file;
+  std::string name;
+  std::string expected;
+  std::vector<int> lines;
+};
+
+void PrintTo(const Scenario& scenario, std::ostream* out) { *out << scenario.file; }
+
+std::vector<Scenario> scenarios_in(const std::string& file) {
+  constexpr std::string_view kOpening = "SCENARIO(";
+  const std::string text = read_file(program_file(file));
+  std::vector<Scenario> found;
+  int number = 0;
+  for (const std::string_view line : split_lines(text)) {
+    ++number;
+    if (line.starts_with(kOpening)) {
+      found.push_back({.file = file,
+                       .name = std::string(split(line.substr(kOpening.size()), ',').front()),
+                       .expected = std::string(split(line, '"').at(1))});
+    }
+    if (line.ends_with("// <-")) found.back().lines.push_back(number);
+  }
+#if !defined(__x86_64__)
+  std::erase_if(found, [](const Scenario& one) { return one.name.starts_with("stepped_"); });
+#endif
+  return found;
+}
+
+std::string scenario_name(const testing::TestParamInfo<Scenario>& info) { return info.param.name; }
+
+using OneFault = testing::TestWithParam<Scenario>;
+using OddButRight = testing::TestWithParam<Scenario>;
+
+TEST_P(OneFault, IsNamedOnceAtItsLines) {
+  const Scenario& scenario = GetParam();
+
+  const Ran ran = run(scenario.file, {scenario.name});
+
+  ASSERT_THAT(verdicts_of(ran), ElementsAre(scenario.expected)) << ran.result.compiler_output;
+  EXPECT_THAT(lines_of(ran.faults[0], scenario.file), IsSupersetOf(scenario.lines));
+  EXPECT_EQ(exit_status(ran.result), scenario.expected.starts_with("error") ? 1 : 0) << ran.output;
+}
+
+TEST_P(OddButRight, DrawsNoFinding) {
+  const Ran ran = run(GetParam().file, {GetParam().name});
+
+  EXPECT_THAT(verdicts_of(ran), IsEmpty()) << ran.faults[0].message;
+  EXPECT_EQ(exit_status(ran.result), 0) << ran.output;
+}
+
+INSTANTIATE_TEST_SUITE_P(Host, OneFault, testing::ValuesIn(scenarios_in("host_faults.cu")),
+                         scenario_name);
+INSTANTIATE_TEST_SUITE_P(Order, OneFault, testing::ValuesIn(scenarios_in("order_faults.cu")),
+                         scenario_name);
+INSTANTIATE_TEST_SUITE_P(Host, OddButRight, testing::ValuesIn(scenarios_in("odd_but_right.cu")),
+                         scenario_name);
+
+TEST(Run, ReturnsTheErrorCodesThatAnH100Does) {
+  if (!build::toolchain().cuda_version.starts_with("13.")) {
+    GTEST_SKIP() << "the H100's answers were recorded with CUDA 13";
+  }
+  EXPECT_EQ(run("error_codes.cu").output, read_file(program_file("error_codes.txt")));
+}
+
+TEST(Run, AKernelsFaultSticksAsOnAnH100) {
+  for (const std::string fault : {"address", "misaligned", "assert", "trap"}) {
+    const Ran ran = run("error_codes.cu", {fault});
+
+    EXPECT_EQ(ran.output, read_file(program_file("error_codes_" + fault + ".txt")));
+    EXPECT_EQ(ran.faults.size(), 1U) << fault;
+  }
+}
+
+TEST(Run, NamesAnAllocationAfterItsVariable) {
+  const Ran ran = run("host_faults.cu", {"allocation_in_elements_not_bytes"});
+
+  EXPECT_EQ(ran.faults.at(0).message,
+            "`cudaMemcpy` writes 1024 bytes of `values`, which has only 256");
+}
+
+TEST(Run, PassesAKernelsOutputThrough) {
+  EXPECT_EQ(run("odd_but_right.cu", {"reset_frees_everything_and_flushes_printf"}).output,
+            "hello\n");
+}
+
+TEST(Run, SumsAKernelsLaunches) {
+  const Ran ran = run("odd_but_right.cu", {"streams_add_atomically_to_one_total"});
+
+  ASSERT_EQ(ran.result.kernels.size(), 1U);
+  EXPECT_EQ(ran.result.kernels[0].counters.launches, 3U);
+}
+
+TEST(Run, NamesWhatItLacksAndGivesNoVerdict) {
+  const Ran ran = run("uses_cublas.cu");
+
+  EXPECT_EQ(exit_status(ran.result), 2);
+  EXPECT_THAT(ran.faults.at(0).message, HasSubstr("cublasCreate"));
+  EXPECT_THAT(lines_of(ran.faults[0], "uses_cublas.cu"), ElementsAre(6));
+}
+
+}  // namespace
+}  // namespace gpulab::judge
