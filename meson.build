@@ -77,6 +77,9 @@ includes = include_directories('.', 'grader')
 subdir('common/runtime')
 subdir('common/testing')
 subdir('grader')
+if build_tests
+  subdir('tests/run')
+endif
 
 alias_target('product', product)
 meson.add_install_script('sh', files('grader/support/install_sources.sh'), meson.project_source_root(), data_dir)

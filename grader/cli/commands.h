@@ -7,10 +7,13 @@
 
 namespace gpulab::cli {
 
+Command run_program_command();
+
 // In the order of `gpulab --help`.
 inline std::vector<Command> all_commands() {
   return {
       // For students.
+      run_program_command(),
 
       // For staff.
 

@@ -1,8 +1,12 @@
 cli_sources = [
   'main.cpp',
+  'output.cpp',
+  'run.cpp',
 ]
 cli_dependencies = [
   cli11,
+  report,
+  run_program,
   support,
 ]
 

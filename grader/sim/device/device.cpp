@@ -191,6 +191,7 @@ void Device::set_budget(std::uint64_t warp_instructions) {
 Activity Device::take_activity() {
   Session& session = state_->session;
   Activity activity = std::exchange(session.activity, {});
+  activity.totals.unchecked_launches = activity.unchecked_launches;
   activity.findings = std::exchange(session.findings, {}).all();
   return activity;
 }
