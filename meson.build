@@ -75,6 +75,7 @@ configure_file(
 includes = include_directories('.', 'grader')
 
 subdir('common/runtime')
+subdir('common/harness')
 subdir('common/testing')
 subdir('grader')
 if build_tests

@@ -13,6 +13,9 @@
 
 #include "harness_entry_point.h"
 
+// Only a real GPU shares memory this way, so the simulator need not define it.
+#pragma weak cudaIpcOpenMemHandle
+
 namespace gpulab::harness {
 namespace {
 
@@ -28,8 +31,9 @@ Reply reply_with(Status status, const char* text) {
 void* map_host_memory(std::uint64_t offset, std::size_t size) {
   void* range = mmap(nullptr, size + 2 * kMoat, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (range == MAP_FAILED) return nullptr;
-  void* block = mmap(static_cast<char*>(range) + kMoat, size, PROT_READ | PROT_WRITE,
-                     MAP_SHARED | MAP_FIXED | MAP_POPULATE, kHostMemory, static_cast<off_t>(offset));
+  void* block =
+      mmap(static_cast<char*>(range) + kMoat, size, PROT_READ | PROT_WRITE,
+           MAP_SHARED | MAP_FIXED | MAP_POPULATE, kHostMemory, static_cast<off_t>(offset));
   return block == MAP_FAILED ? nullptr : block;
 }
 

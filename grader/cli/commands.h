@@ -7,15 +7,29 @@
 
 namespace gpulab::cli {
 
+Command check_command();
+Command grade_command();
+Command hint_command();
+Command list_command();
+Command new_lab_command();
 Command run_program_command();
+Command tune_command();
+Command verify_command();
 
 // In the order of `gpulab --help`.
 inline std::vector<Command> all_commands() {
   return {
       // For students.
+      list_command(),
+      check_command(),
+      hint_command(),
       run_program_command(),
+      tune_command(),
 
       // For staff.
+      grade_command(),
+      new_lab_command(),
+      verify_command(),
 
       // For this machine.
   };

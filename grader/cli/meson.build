@@ -1,13 +1,25 @@
 cli_sources = [
+  'answer_options.cpp',
+  'check.cpp',
+  'grade.cpp',
+  'hint.cpp',
+  'list.cpp',
   'main.cpp',
+  'new_lab.cpp',
   'output.cpp',
+  'progress.cpp',
   'run.cpp',
+  'tune.cpp',
+  'verify.cpp',
+  'watch.cpp',
 ]
 cli_dependencies = [
   cli11,
+  judge,
   report,
   run_program,
   support,
+  test_kit,
 ]
 
 # Lab suites are loaded at run time, and take GoogleTest and the fixture from this program.

@@ -20,7 +20,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t kSecretBytes = 16;
 
 // "tiled", "05-tiled", "05", "5" and "labs/05-tiled/" all name the same lab.
-std::string full_name(std::string_view typed, const std::vector<std::string>& names) {
+std::string match_name(std::string_view typed, const std::vector<std::string>& names) {
   while (typed.ends_with('/')) typed.remove_suffix(1);
   const std::string word = fs::path(typed).filename().string();
   std::vector<std::string> matches;
@@ -46,7 +46,7 @@ std::vector<std::string> read_released(const TableReader& file, const Course& co
   const std::vector<std::string> names = course.lab_names();
   for (const std::string& name : file.texts("released")) {
     try {
-      released.push_back(full_name(name, names));
+      released.push_back(match_name(name, names));
     } catch (const CourseError& error) {
       // A handout may hold only some of the labs.
       if (fs::exists(course.root / "solutions")) throw file.error("released", error.what());
@@ -91,9 +91,9 @@ bool Course::is_released(const std::string& lab) const {
   return !released || std::find(released->begin(), released->end(), lab) != released->end();
 }
 
-Lab Course::lab(std::string_view name) const {
-  return load_lab(root / "labs" / full_name(name, lab_names()));
-}
+std::string Course::full_name(std::string_view name) const { return match_name(name, lab_names()); }
+
+Lab Course::lab(std::string_view name) const { return load_lab(root / "labs" / full_name(name)); }
 
 Course load_course(const fs::path& root) {
   const TableReader file = TableReader::open(root / "course.toml");

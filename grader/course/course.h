@@ -24,7 +24,8 @@ struct Course {
 
   std::vector<std::string> lab_names() const;  // every lab in the folder, in order
   bool is_released(const std::string& lab) const;
-  // Takes a name with or without its number. Throws CourseError, naming the nearest.
+  // Both take a name with or without its number, and throw CourseError, naming the nearest.
+  std::string full_name(std::string_view name) const;
   Lab lab(std::string_view name) const;
 };
 

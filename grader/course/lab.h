@@ -88,6 +88,7 @@ struct Lab {
   std::vector<TestGroup> groups;
   std::vector<Technique> techniques;
   SpeedRule speed;
+  SpeedRule modelled_speed;  // the same, unless the lab gives the model thresholds of its own
   std::map<std::string, std::vector<std::string>> hints;  // by failure; the gentlest first
 
   std::string short_name() const;  // "tiled"
@@ -95,6 +96,7 @@ struct Lab {
   std::filesystem::path solution() const { return staff_folder / file; }
   std::filesystem::path public_tests() const { return folder / "public_test.cpp"; }
   std::filesystem::path hidden_tests() const { return staff_folder / "hidden_test.cpp"; }
+  const SpeedRule& speed_rule(bool measured) const { return measured ? speed : modelled_speed; }
   // For a mistake in lab.toml that shows only later, such as a pattern that names no test.
   CourseError error_at(int line, const std::string& what) const;
   // The first group whose pattern matches; null if none does.

@@ -109,15 +109,26 @@ Technique read_technique(const TableReader& table, const Lab& lab) {
   return technique;
 }
 
-SpeedRule read_speed(const TableReader& table) {
-  table.allow({"points", "test", "full", "pass", "zero"});
-  SpeedRule rule{table.number("points"), table.text("test"),   table.number("full"),
-                 table.number("pass"),   table.number("zero"), table.line("test")};
+SpeedRule with_thresholds(SpeedRule rule, const TableReader& table) {
+  rule.full = table.number("full");
+  rule.pass = table.number("pass");
+  rule.zero = table.number("zero");
   if (rule.full < 1) throw table.error("full", "`full` must be 1 or more, or the reference fails");
   if (rule.pass < rule.full || rule.zero <= rule.pass) {
     throw table.error("pass", "the thresholds must rise: full <= pass < zero");
   }
   return rule;
+}
+
+void read_speed(const TableReader& table, Lab& lab) {
+  table.allow({"points", "test", "full", "pass", "zero", "modelled"});
+  lab.speed = lab.modelled_speed = with_thresholds(
+      {.points = table.number("points"), .test = table.text("test"), .line = table.line("test")},
+      table);
+  if (!table.has("modelled")) return;
+  const TableReader modelled = table.table("modelled");
+  modelled.allow({"full", "pass", "zero"});
+  lab.modelled_speed = with_thresholds(lab.speed, modelled);
 }
 
 void check_total(const TableReader& file, const Lab& lab) {
@@ -148,8 +159,8 @@ Lab load_lab(const std::filesystem::path& folder) {
                                                                             : Pointers::device,
           .compute_capability = read_compute_capability(file),
           .total_points = file.number("points"),
-          .gate = read_gate(file.table("gate")),
-          .speed = read_speed(file.table("speed"))};
+          .gate = read_gate(file.table("gate"))};
+  read_speed(file.table("speed"), lab);
   if (file.has("gpu_tests")) lab.gpu_tests = read_pattern(file, "gpu_tests");
   for (const TableReader& table : file.tables("correctness")) {
     lab.groups.push_back(read_group(table, lab));

@@ -63,12 +63,13 @@ std::optional<Card> find_card() {
   GPULAB_CALL(cuDeviceGetName, name.data(), name.size() - 1, 0);
   GPULAB_CALL(cuDeviceGetUuid, &uuid, 0);
   GPULAB_CALL(cuDriverGetVersion, &version);
-  return Card{.name = name.data(),
-              .uuid = hash_hex({uuid.bytes, sizeof(uuid.bytes)}),
-              .compute_capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
-                                    attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
-              .driver_cuda_major = version / 1000,
-              .is_exclusive = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) != CU_COMPUTEMODE_DEFAULT};
+  return Card{
+      .name = name.data(),
+      .uuid = hash_hex({uuid.bytes, sizeof(uuid.bytes)}),
+      .compute_capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                            attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR),
+      .driver_cuda_major = version / 1000,
+      .is_exclusive = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_MODE) != CU_COMPUTEMODE_DEFAULT};
 }
 
 // Not under $TMPDIR, which differs between the users and the jobs that share a card.

@@ -30,19 +30,18 @@ TEST(Stopwatch, IgnoresOneWildTime) {
   const Timing timing = timed({20, 20, 90, 20, 20}).timing();
 
   EXPECT_EQ(timing.ratio, 2);
-  EXPECT_FALSE(timing.is_noisy);
-  EXPECT_EQ(timing.disturbance, "");
+  EXPECT_EQ(timing.doubt, "");
 }
 
 TEST(Stopwatch, KeepsGoingWhileTimesScatter) {
   const Stopwatch watch = timed({20, 26, 15, 31, 22, 17});
 
   EXPECT_FALSE(watch.has_settled());
-  EXPECT_TRUE(watch.timing().is_noisy);
+  EXPECT_THAT(watch.timing().doubt, HasSubstr("noisy"));
 }
 
 TEST(Stopwatch, DistrustsAReferenceThatSlowsDownBesideTheAnswer) {
-  EXPECT_THAT(timed({20, 20, 20, 20, 20}, 20).timing().disturbance, HasSubstr("something else"));
+  EXPECT_THAT(timed({20, 20, 20, 20, 20}, 20).timing().doubt, HasSubstr("something else"));
 }
 
 TEST(Stopwatch, GivesUpAtOnceOnABusyCard) {
@@ -50,7 +49,7 @@ TEST(Stopwatch, GivesUpAtOnceOnABusyCard) {
   watch.add_response(2.3);
 
   EXPECT_TRUE(watch.has_settled());
-  EXPECT_THAT(watch.timing().disturbance, HasSubstr("busy"));
+  EXPECT_THAT(watch.timing().doubt, HasSubstr("busy"));
 }
 
 TEST(Stripes, StayInsideAnyBufferAndReachItsLastTenth) {

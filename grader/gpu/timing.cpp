@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 
 namespace gpulab::gpu {
@@ -53,20 +54,28 @@ bool Stopwatch::has_settled() const {
 
 Timing Stopwatch::timing() const {
   if (card_is_busy()) {
-    return {.disturbance = fmt::format("the card is busy: it took {:.1f} ms to answer a trivial call",
-                                       median(responses_))};
+    return {.doubt = fmt::format("the card is busy: it took {:.1f} ms to answer a trivial call",
+                                 median(responses_)),
+            .highest = std::numeric_limits<double>::infinity()};
   }
   Timing timing{.ms = median(answers_),
                 .reference_ms = median(references_),
                 .ratio = median(ratios_),
-                .spread = ratios_.empty() ? 0 : spread_of(ratios_),
+                .spread = spread_of(ratios_),
                 .pairs = static_cast<int>(ratios_.size())};
-  timing.is_noisy = timing.spread > kNoisySpread;
+  timing.lowest = timing.ratio / (1 + 2 * timing.spread);
+  timing.highest = timing.ratio * (1 + 2 * timing.spread);
+  if (timing.spread > kNoisySpread) {
+    timing.doubt = fmt::format("the times are noisy: the ratio is {:.2f}, give or take {:.0f}%",
+                               timing.ratio, 200 * timing.spread);
+  }
   // Else an answer could look fast by keeping the card busy during the reference's turns.
-  if (timing.reference_ms > kMostSlowdown * median(baselines_)) {
-    timing.disturbance = fmt::format(
+  const double alone = *std::max_element(baselines_.begin(), baselines_.end());
+  if (timing.reference_ms > kMostSlowdown * alone) {
+    timing.highest = std::max(timing.highest, timing.ms / alone);
+    timing.doubt = fmt::format(
         "something else used the card: the reference took {:.3g} ms by itself and {:.3g} ms later",
-        median(baselines_), timing.reference_ms);
+        alone, timing.reference_ms);
   }
   return timing;
 }

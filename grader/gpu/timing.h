@@ -14,8 +14,10 @@ struct Timing {
   double ratio = 0;   // the median of each pair's
   double spread = 0;  // the ratio's standard error, as a share of it
   int pairs = 0;
-  bool is_noisy = false;
-  std::string disturbance;  // why even the median cannot be trusted; empty if it can
+  // Why the ratio may lie anywhere from `lowest` to `highest`; empty if it can be trusted.
+  std::string doubt;
+  double lowest = 0;
+  double highest = 0;
 };
 
 class Stopwatch {

@@ -17,10 +17,12 @@ struct GradeOptions {
   Mode mode = Mode::grade;  // `check` leaves out the hidden tests
   DeviceChoice device = DeviceChoice::automatic;
   std::vector<std::string> nvcc_args;
+  std::vector<std::string> defines;  // "TILE=16"
   std::string seed;  // empty: the lab's secret seed for `grade`, a fixed one for `check`
   int jobs = 0;      // tests at a time; 0 for one on each core
   std::vector<std::string> void_tests;  // these do not run, and count against nobody
-  std::string only_test;                // to replay one test; nothing is scored
+  bool is_own_work = false;  // the user's own files, so headers that lie beside them may be read
+  std::string only_test;     // to replay one test; nothing is scored
 };
 
 // `paths` are files, or one folder or archive. Failures come back in the result, whoever's they

@@ -13,3 +13,35 @@ test(
   'progress',
   executable('progress_meter_test', 'progress_meter_test.cpp', dependencies: [run_program, gtest_main]),
 )
+
+judge_lib = static_library(
+  'judge',
+  'answer.cpp',
+  'arena.cpp',
+  'buffers.cpp',
+  'conditions.cpp',
+  'control.cpp',
+  'fixture.cpp',
+  'googletest.cpp',
+  'gpu_session.cpp',
+  'grade.cpp',
+  'plan.cpp',
+  'record.cpp',
+  'reference.cpp',
+  'runner.cpp',
+  'score.cpp',
+  'sim_session.cpp',
+  'student_process.cpp',
+  'suite.cpp',
+  'technique.cpp',
+  'tune.cpp',
+  'verify.cpp',
+  'workers.cpp',
+  cpp_args: '-ffp-contract=off',  # so that a seed gives the same inputs on every processor
+  dependencies: [builder, course, device, gmock, gpu, gtest, json, result],
+)
+# Whole, since suites are loaded at run time and call parts that gpulab itself does not.
+judge = declare_dependency(
+  link_whole: judge_lib,
+  dependencies: [builder, course, device, gmock, gpu, gtest, result],
+)

@@ -85,7 +85,7 @@ struct Result {
   std::vector<std::string> notes;        // such as why a GPU was not used
   std::string seed;                      // secret
 
-  bool passed = false;  // false while any points are pending
+  bool passed = false;  // false while speed is pending or inconclusive
   std::vector<RubricRow> rubric;
   std::vector<TestResult> tests;
   bool hidden_tests_remain = false;  // `check` ran only the public ones

@@ -35,7 +35,7 @@ bool on_gpu();
 // Randomness comes from the seed and the test's name, and student code cannot predict it.
 // A whole number from `low` to `high`, both included.
 int random_int(int low, int high);
-// Uniform in [low, high), with every bit of precision in use. Fast: meant for gigabytes.
+// Uniform from `low` to `high`, with every bit of precision in use. Fast: meant for gigabytes.
 void fill_random(std::span<float> values, double low = -1, double high = 1);
 void fill_random(std::span<double> values, double low = -1, double high = 1);
 

@@ -1,0 +1,54 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "cli/progress.h"
+#include "course/course.h"
+#include "report/style.h"
+#include "support/text.h"
+
+namespace gpulab::cli {
+namespace {
+
+int list_labs() {
+  const course::Course course = course::find_course();
+  std::vector<course::Lab> labs;
+  std::size_t name_width = 0;
+  std::size_t title_width = 0;
+  for (const std::string& name : course.lab_names()) {
+    const course::Lab& lab = labs.emplace_back(course.lab(name));
+    name_width = std::max(name_width, report::display_width(lab.name));
+    title_width = std::max(title_width, report::display_width(lab.title));
+  }
+  const report::Style style = report::style_for(stdout);
+  fmt::print("{}\n\n", style.paint(report::Ink::strong, printable_line(course.name)));
+  const course::Lab* next = nullptr;
+  for (const course::Lab& lab : labs) {
+    const bool is_released = course.is_released(lab.name);
+    const Progress progress = is_released ? progress_in(lab) : Progress{"not released"};
+    if (next == nullptr && is_released && !progress.passed) next = &lab;
+    fmt::print(
+        "{:<{}}  {:<{}}  {}\n", printable_line(lab.name), name_width, printable_line(lab.title),
+        title_width,
+        style.paint(progress.passed ? report::Ink::good : report::Ink::faint, progress.words));
+  }
+  if (labs.empty()) fmt::print("There are no labs yet; `gpulab new-lab NAME` starts one.\n");
+  if (next != nullptr) {
+    fmt::print("\nnext: read {}, then run `gpulab check {}`\n",
+               printable_line(std::filesystem::proximate(next->folder / "README.md").string()),
+               printable_line(next->short_name()));
+  }
+  return kPassed;
+}
+
+}  // namespace
+
+Command list_command() {
+  return {.name = "list",
+          .summary = "List the labs, with your progress on their public tests",
+          .example = "gpulab list",
+          .run = list_labs};
+}
+
+}  // namespace gpulab::cli

@@ -1,0 +1,77 @@
+#include "judge/answer.h"
+
+#include <fmt/core.h>
+
+#include "course/skeleton.h"
+#include "support/paths.h"
+#include "support/text.h"
+
+namespace gpulab::judge {
+namespace {
+
+submission::Source header_of(const course::Lab& lab) {
+  const std::filesystem::path path = lab.folder / lab.header;
+  return {lab.header, read_file(path), std::filesystem::proximate(path).string()};
+}
+
+// In a handout, the skeleton's file holds the student's own work.
+std::string untouched_skeleton(const course::Lab& lab) {
+  if (!std::filesystem::exists(lab.solution())) return "";
+  return course::make_skeleton(read_file(lab.solution()), lab.solution().string());
+}
+
+// "void add(const float* a, int n)", on one line.
+std::string declaration_of(const std::string& name, std::string_view header) {
+  const std::size_t start = header.find("void " + name + "(");
+  if (start == std::string_view::npos) return "void " + name + "(...)";
+  std::vector<std::string> lines;
+  for (const auto line : split_lines(header.substr(start, header.find(';', start) - start))) {
+    lines.emplace_back(trim(line));
+  }
+  return join(lines, " ");
+}
+
+std::string adapter_for(const course::Lab& lab) {
+  std::string calls;
+  for (const std::string& name : lab.entry_points) calls += fmt::format("call<::{}>, ", name);
+  return fmt::format(R"(#include "{}"
+#include "harness_entry_point.h"
+gpulab::harness::EntryPoint gpulab::harness::entry_point(std::int32_t index) {{
+  static constexpr EntryPoint kAll[] = {{{}}};
+  return kAll[index];
+}}
+)",
+                     lab.header, calls);
+}
+
+}  // namespace
+
+submission::Submission load_answer(const course::Lab& lab,
+                                   const std::vector<std::filesystem::path>& paths,
+                                   bool is_own_work) {
+  return submission::load(paths, {.file_name = lab.file,
+                                  .entry_points = lab.entry_points,
+                                  .headers = {header_of(lab)},
+                                  .skeleton = untouched_skeleton(lab),
+                                  .lab_name = lab.name,
+                                  .with_neighbours = is_own_work});
+}
+
+submission::Submission empty_answer(const course::Lab& lab) {
+  return {.sources = {{.name = lab.file}}, .units = {lab.file}, .lab_headers = {header_of(lab)}};
+}
+
+build::Program build_with_harness(const course::Lab& lab, const submission::Submission& answer,
+                                  build::Options options) {
+  options.include_folders.push_back(data_file("common/harness"));
+  options.libraries.push_back(built_file("common/harness/libgpulab_harness.a"));
+  options.replace_main = true;
+  std::vector<std::string> declarations;
+  declarations.reserve(lab.entry_points.size());
+  for (const std::string& name : lab.entry_points) {
+    declarations.push_back(declaration_of(name, answer.lab_headers.front().text));
+  }
+  return build::build_answer({answer, adapter_for(lab), declarations}, options);
+}
+
+}  // namespace gpulab::judge

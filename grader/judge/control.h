@@ -1,0 +1,26 @@
+// A control experiment for the work gate. When data has been to the host, the call is made again on
+// a GPU whose float arithmetic gives nonsense. An answer that comes out the same was not computed
+// there, whatever its kernels did to look busy.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace gpulab::judge {
+
+// The same PTX, line for line, with no float sum or product that depends on its operands.
+std::string without_arithmetic(std::string_view ptx);
+
+// Of the words that a call changed, how many the control run changed in the same way.
+struct Agreement {
+  std::size_t changed = 0;
+  std::size_t same = 0;
+
+  void add(std::span<const std::byte> before, std::span<const std::byte> after,
+           std::span<const std::byte> control);
+  bool is_mostly_same() const { return same > changed / 2; }
+};
+
+}  // namespace gpulab::judge

@@ -1,0 +1,44 @@
+// The test that this worker is running. The functions of suite.h act on it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "judge/test_job.h"
+
+namespace gpulab::judge {
+
+class Fixture {
+ public:
+  Fixture(const Subject& subject, const PlannedTest& test);
+  ~Fixture();
+
+  static Fixture& current();
+
+  bool on_gpu() const { return subject_.device == Device::gpu; }
+  // A new one at each call. Knowing any number of them says nothing about the others.
+  std::uint64_t next_seed();
+
+  bool call(const suite::Problem& problem, const std::string& entry_point,
+            const std::vector<suite::Argument>& arguments);
+  void fail(const std::string& message, std::optional<Picture> picture = std::nullopt);
+  void skip() { record_.skipped = true; }
+
+  bool wants_another_round();
+  Record finish();
+
+ private:
+  void take_findings(std::vector<sim::Finding> findings);
+  void judge_the_gate();
+
+  const Subject& subject_;
+  bool is_speed_test_;
+  std::uint64_t seeds_used_ = 0;
+  std::unique_ptr<Session> session_;  // starts at the first call
+  sim::Findings findings_;
+  Record record_;
+};
+
+}  // namespace gpulab::judge

@@ -1,0 +1,129 @@
+// Calls on a real GPU: plain ones for large cases, and rounds against the reference for speed.
+#include <malloc.h>
+
+#include <algorithm>
+
+#include "judge/runner.h"
+#include "judge/test_job.h"
+#include "support/errors.h"
+#include "support/text.h"
+
+namespace gpulab::judge {
+namespace {
+
+// The simulator has already turned away answers that are hopelessly slow, so this is for hangs.
+constexpr std::chrono::seconds kCallLimit(60);
+
+class GpuSession final : public Session {
+ public:
+  explicit GpuSession(const Subject& subject)
+      : answer_(subject.program.executable, subject.lab->pointers) {}
+
+  CallOutcome call(const Call& call) override {
+    return answer_.run(call, /*keep_outputs=*/true, kCallLimit).outcome;
+  }
+
+  void finish(Record& record) override { record.result.output = answer_.stop(); }
+
+ private:
+  Runner answer_;
+};
+
+// The reference runs alone at first, and its outputs are the ones that the test checks. Then the
+// answer joins in, for one round to warm up and as many more as the stopwatch wants.
+class TimedSession final : public Session {
+ public:
+  explicit TimedSession(const Subject& subject)
+      : subject_(subject), reference_(subject.reference, subject.lab->pointers) {
+    // Each round makes its large arrays anew. Keeping their pages saves most of a round's time.
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
+    measure_response();
+  }
+
+  CallOutcome call(const Call& call) override {
+    if (round_ < kBaselineRounds) {
+      if (round_ == 0 && !call.buffers().empty()) {
+        run_reference(call, false);
+        overhead_ms_ += reference_.overhead_ms(call);
+      }
+      return {.returned = count(call, run_reference(call, true), reference_ms_).returned};
+    }
+    if (!answer_) answer_.emplace(subject_.program.executable, subject_.lab->pointers);
+    // They take turns to go first, unless the answer's outputs would replace the inputs.
+    const bool reference_first = round_ % 2 == 0 || has_in_out(call);
+    if (reference_first) count(call, run_reference(call, false), reference_ms_);
+    CallOutcome outcome = count(call, answer_->run(call, true, kCallLimit), answer_ms_);
+    if (!reference_first) count(call, run_reference(call, false), reference_ms_);
+    return outcome;
+  }
+
+  bool wants_another_round() override {
+    constexpr double kClockTickMs = 1e-3;
+    const double reference_ms =
+        std::max(std::exchange(reference_ms_, 0) - overhead_ms_, kClockTickMs);
+    const double answer_ms = std::max(std::exchange(answer_ms_, 0) - overhead_ms_, kClockTickMs);
+    if (round_ < kBaselineRounds) stopwatch_.add_baseline(reference_ms);
+    if (round_ > kBaselineRounds) stopwatch_.add_pair(answer_ms, reference_ms);
+    ++round_;
+    return !stopwatch_.has_settled();
+  }
+
+  void finish(Record& record) override {
+    if (record.failed() && !answer_) {
+      throw Failure("the reference solution fails on this GPU: " + record.result.message);
+    }
+    if (answer_) record.result.output = answer_->stop();
+    if (!record.failed()) record.timing = stopwatch_.timing();
+  }
+
+ private:
+  static constexpr int kBaselineRounds = 2;
+
+  static bool has_in_out(const Call& call) {
+    const auto buffers = call.buffers();
+    return std::any_of(buffers.begin(), buffers.end(),
+                       [](const auto& buffer) { return buffer->role == suite::Role::in_out; });
+  }
+
+  static CallOutcome count(const Call& call, Runner::Timed timed, double& total_ms) {
+    if (!call.buffers().empty()) total_ms += timed.ms;
+    return std::move(timed.outcome);
+  }
+
+  Runner::Timed run_reference(const Call& call, bool keep_outputs) {
+    Runner::Timed timed = reference_.run(call, keep_outputs, kCallLimit);
+    if (!timed.outcome.failures.empty()) {
+      throw Failure("the reference solution fails on this GPU: " +
+                    join(timed.outcome.failures, "; ") + "\n" + reference_.stop());
+    }
+    return timed;
+  }
+
+  void measure_response() {
+    constexpr int kRepeats = 9;
+    const Call nothing{.name = "the harness", .entry_point = harness::kNoEntryPoint};
+    run_reference(nothing, false);  // starts CUDA
+    for (int i = 0; i < kRepeats; ++i) {
+      stopwatch_.add_response(run_reference(nothing, false).response_ms);
+    }
+  }
+
+  const Subject& subject_;
+  Runner reference_;
+  std::optional<Runner> answer_;
+  gpu::Stopwatch stopwatch_;
+  double overhead_ms_ = 0;  // of one round's timed calls
+  int round_ = 0;
+  double answer_ms_ = 0;
+  double reference_ms_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<Session> start_gpu_session(const Subject& subject, bool is_speed_test) {
+  if (is_speed_test) return std::make_unique<TimedSession>(subject);
+  return std::make_unique<GpuSession>(subject);
+}
+
+}  // namespace gpulab::judge

@@ -1,0 +1,348 @@
+#include "judge/grade.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "build/toolchain.h"
+#include "judge/answer.h"
+#include "judge/conditions.h"
+#include "judge/plan.h"
+#include "judge/reference.h"
+#include "judge/score.h"
+#include "sandbox/confined.h"
+#include "support/errors.h"
+#include "support/hash.h"
+#include "support/parallel.h"
+#include "support/paths.h"
+#include "support/text.h"
+
+namespace gpulab::judge {
+namespace {
+
+namespace fs = std::filesystem;
+
+// An answer this many times slower in the model than the ratio that earns nothing would only tie
+// the card up.
+constexpr double kHopeless = 10;
+
+const PlannedTest& test_named(const std::vector<PlannedTest>& tests, const std::string& name) {
+  std::vector<std::string> names;
+  for (const PlannedTest& test : tests) {
+    if (test.name == name) return test;
+    names.push_back(test.name);
+  }
+  throw Failure(fmt::format("there is no test `{}`{}", name, did_you_mean(name, names)));
+}
+
+class Grading {
+ public:
+  Grading(const course::Course& course, const course::Lab& lab, const std::vector<fs::path>& paths,
+          const GradeOptions& options, Result& result)
+      : course_(course), lab_(lab), paths_(paths), options_(options), result_(result) {}
+
+  void run() {
+    describe_conditions();
+    if (options_.mode == Mode::grade) require_secrecy();
+    subject_.seed = result_.seed = choose_seed();
+    answer_ = load_answer(lab_, paths_, options_.is_own_work);
+    result_.notes.insert(result_.notes.end(), answer_.notes.begin(), answer_.notes.end());
+    if (!compile()) return;
+
+    tests_ = plan_tests(lab_, suites_);
+    for (const std::string& name : options_.void_tests) test_named(tests_, name);
+    if (options_.only_test.empty()) {
+      grade_all();
+    } else {
+      replay(test_named(tests_, options_.only_test));
+    }
+    result_.outcome = Outcome::graded;
+  }
+
+ private:
+  void describe_conditions() {
+    result_.cuda_version = build::toolchain().cuda_version;
+    result_.confinement = sandbox::available_layers().names();
+    ChosenDevice chosen = choose_device(course_, lab_, options_.device);
+    use_card(std::move(chosen.card), chosen.note);
+  }
+
+  void use_card(std::optional<gpu::Card> card, const std::string& note) {
+    card_ = std::move(card);
+    result_.device = card_ ? Device::gpu : Device::sim;
+    result_.device_name = card_ ? card_->name : "simulated H100";
+    result_.advisory = why_advisory(course_, options_, result_);
+    if (!note.empty()) result_.notes.push_back(note);
+  }
+
+  void require_secrecy() const {
+    if (!fs::exists(lab_.hidden_tests())) {
+      throw Failure(
+          fmt::format("only staff have the hidden tests; `gpulab check {}` runs the public ones",
+                      lab_.short_name()));
+    }
+    if (const auto why = sandbox::why_unprotected({course_.root / "solutions", cache_folder()})) {
+      throw Failure(*why);
+    }
+  }
+
+  std::string choose_seed() {
+    if (!options_.seed.empty()) return options_.seed;
+    if (options_.mode == Mode::check) return "public";
+    if (const auto seed = course::secret_seed(course_, lab_)) return *seed;
+    result_.notes.push_back(
+        fmt::format("{} cannot be made, so the hidden cases change at each grading",
+                    course::secret_file(course_).string()));
+    return random_hex(16);
+  }
+
+  build::Options build_options(Device device) const {
+    build::Options options{.defines = options_.defines, .nvcc_args = options_.nvcc_args};
+    if (device == Device::gpu && card_) {
+      options.target = build::Target::gpu;
+      options.compute_capability = card_->compute_capability;
+    }
+    return options;
+  }
+
+  int jobs() const { return options_.jobs > 0 ? options_.jobs : usable_cores(); }
+
+  void side_by_side(const std::vector<std::function<void()>>& steps) const {
+    parallel_for(
+        steps.size(), [&](std::size_t i) { steps[i](); }, jobs());
+  }
+
+  bool compile() {
+    build::Program& program = subject_.program;
+    side_by_side({[&] { program = build_with_harness(lab_, answer_, build_options(Device::sim)); },
+                  [&] { suites_ = build_suites(lab_, options_.mode == Mode::grade); }});
+    result_.findings = program.findings;
+    for (const submission::Source& source : program.sources) {
+      std::error_code in_an_archive;
+      const bool is_file = fs::is_regular_file(source.origin, in_an_archive);
+      result_.sources.push_back({source.name, is_file ? source.origin : "", source.text});
+    }
+    if (program.ok()) return true;
+    result_.outcome = Outcome::compile_error;
+    result_.message = "the answer does not compile";
+    result_.compiler_output = to_valid_utf8(program.log);
+    result_.rubric = empty_rubric(lab_, "needs an answer that compiles");
+    result_.failures = {"compile-error"};
+    return false;
+  }
+
+  std::vector<PlannedTest> tests_for(Device device) const {
+    std::vector<PlannedTest> tests = tests_;
+    std::erase_if(tests, [&](const PlannedTest& test) {
+      return lab_.gpu_tests.matches(test.name) != (device == Device::gpu);
+    });
+    return tests;
+  }
+
+  std::string replay_command(const std::string& test, Device device) const {
+    std::vector<std::string> words = {"gpulab", options_.mode == Mode::check ? "check" : "grade",
+                                      lab_.name};
+    for (const fs::path& path : paths_) words.push_back(shell_quote(path.string()));
+    words.insert(words.end(), {"--device", device == Device::gpu ? "gpu" : "sim", "--seed",
+                               shell_quote(subject_.seed), "--test", shell_quote(test)});
+    for (const std::string& word : options_.nvcc_args) {
+      words.push_back(shell_quote("--nvcc-args=" + shell_quote(word)));
+    }
+    return join(words, " ");
+  }
+
+  std::vector<Record> run_on(const Subject& subject, const std::vector<PlannedTest>& tests) {
+    const bool on_gpu = subject.device == Device::gpu;
+    std::vector<Record> records =
+        run_tests(subject, tests, options_.void_tests, on_gpu ? 1 : jobs());
+    for (Record& record : records) {
+      record.result.replay = replay_command(record.result.name, subject.device);
+      if (!record.our_failure.empty()) give_up(record);
+    }
+    return records;
+  }
+
+  // The words may hold figures that student code chose, so a hidden test's stay with that test.
+  [[noreturn]] void give_up(const Record& record) {
+    if (!record.result.hidden) throw sim::Unsupported(record.our_failure, record.unsupported_at);
+    result_.tests = {record.result};
+    result_.tests.back().message = record.our_failure;
+    throw Failure("gpulab could not run the hidden test " + record.result.name);
+  }
+
+  // None if this card cannot run it, in which case the simulator's verdict stands.
+  std::optional<Subject> build_for_gpu(int compute_capability) {
+    Subject subject{.lab = &lab_, .seed = subject_.seed, .device = Device::gpu};
+    side_by_side(
+        {[&] { subject.program = build_with_harness(lab_, answer_, build_options(Device::gpu)); },
+         [&] { gpu_reference_ = build_gpu_reference(lab_, compute_capability); }});
+    subject.reference = gpu_reference_.executable;
+    if (subject.program.ok() && gpu_reference_.ok()) return subject;
+    use_card(
+        std::nullopt,
+        fmt::format("{} does not build for the {} here, so the simulator graded this",
+                    gpu_reference_.ok() ? "the answer" : "the reference", result_.device_name));
+    return std::nullopt;
+  }
+
+  std::vector<Record> run_on_gpu(const gpu::Card card, const std::vector<PlannedTest>& tests) {
+    const std::optional<Subject> subject = build_for_gpu(card.compute_capability);
+    if (!subject) return {};
+    const Descriptor turn = gpu::lock_card(card);
+    return run_on(*subject, tests);
+  }
+
+  Speed speed_of(bool measured, double ms, double reference_ms, const Record& record) const {
+    return {.measured = measured,
+            .ms = ms,
+            .reference_ms = reference_ms,
+            .ratio = ms / reference_ms,
+            .full_ratio = lab_.speed_rule(measured).full,
+            .pass_ratio = lab_.speed_rule(measured).pass,
+            .sizes = record.result.sizes};
+  }
+
+  SpeedEvidence modelled_speed(const Record& record, const Reference& reference) const {
+    if (record.result.verdict != Verdict::passed) return {};
+    if (record.result.sizes != reference.sizes) {
+      throw lab_.error_at(lab_.speed.line,
+                          fmt::format("the speed test ran with {} and the reference with {}; its "
+                                      "sizes must not change",
+                                      record.result.sizes, reference.sizes));
+    }
+    return {.speed = speed_of(false, record.modelled_ms(), reference.modelled_ms, record)};
+  }
+
+  SpeedEvidence measured_speed(const Record& record, const gpu::Timing& timing) const {
+    SpeedEvidence evidence{
+        .doubt = timing.doubt, .lowest = timing.lowest, .highest = timing.highest};
+    if (timing.pairs == 0) return evidence;
+    Speed& speed = evidence.speed.emplace(speed_of(true, timing.ms, timing.reference_ms, record));
+    speed.ratio = timing.ratio;
+    speed.repeats = timing.pairs;
+    speed.spread = timing.spread;
+    return evidence;
+  }
+
+  // Adds the large cases to `records`, and replaces the modelled speed with a measured one.
+  void measure(const gpu::Card& card, std::vector<Record>& records, SpeedEvidence& evidence) {
+    if (std::any_of(records.begin(), records.end(), [](auto& record) { return record.failed(); })) {
+      result_.notes.emplace_back(
+          "the answer fails on the simulator, so it was not sent to the GPU");
+      return;
+    }
+    if (evidence.speed && evidence.speed->ratio > kHopeless * lab_.modelled_speed.zero) {
+      result_.notes.emplace_back("the answer is too slow in the model to be sent to the GPU");
+      return;
+    }
+    std::vector<PlannedTest> tests = tests_for(Device::gpu);
+    tests.push_back(test_named(tests_, lab_.speed.test));
+    for (Record& record : run_on_gpu(card, tests)) {
+      if (record.timing) evidence = measured_speed(record, *record.timing);
+      if (record.result.name != lab_.speed.test) {
+        records.push_back(std::move(record));
+      } else if (record.failed()) {
+        record_of(records, lab_.speed.test).result = std::move(record.result);
+      }
+    }
+  }
+
+  static Record& record_of(std::vector<Record>& records, const std::string& test) {
+    return *std::find_if(records.begin(), records.end(),
+                         [&](const Record& record) { return record.result.name == test; });
+  }
+
+  void grade_all() {
+    const Reference reference = reference_figures(lab_, test_named(tests_, lab_.speed.test));
+    subject_.needs_arithmetic = reference.needs_arithmetic();
+    std::vector<Record> records = run_on(subject_, tests_for(Device::sim));
+    SpeedEvidence evidence = modelled_speed(record_of(records, lab_.speed.test), reference);
+    result_.kernels = record_of(records, lab_.speed.test).kernels();
+    result_.reference_kernels = {reference.kernels};
+    if (card_) measure(*card_, records, evidence);
+    if (!card_ && course_.device == course::MarksDevice::gpu) {
+      evidence.pending = "this course gives speed points only for a time measured on a GPU";
+    }
+    result_.hidden_tests_remain = options_.mode == Mode::check;
+    score(lab_, records, evidence, result_);
+  }
+
+  void replay(const PlannedTest& test) {
+    const bool needs_gpu = lab_.gpu_tests.matches(test.name);
+    if (needs_gpu && !card_) throw Failure(fmt::format("`{}` runs only on a GPU", test.name));
+    // The reference itself may be what is being looked into.
+    if (paths_ != std::vector{lab_.solution()}) {
+      subject_.needs_arithmetic =
+          reference_figures(lab_, test_named(tests_, lab_.speed.test)).needs_arithmetic();
+    }
+    // As ever, the simulator must find no fault before a GPU sees the code.
+    std::vector<Record> records =
+        run_on(subject_, needs_gpu ? tests_for(Device::sim) : std::vector{test});
+    const bool is_clean =
+        std::none_of(records.begin(), records.end(), [](auto& record) { return record.failed(); });
+    if (card_ && is_clean && (needs_gpu || test.name == lab_.speed.test)) {
+      records = run_on_gpu(*card_, {test});
+      if (records.empty()) throw Failure(result_.notes.back());
+    }
+    list_verdicts(records, result_);
+  }
+
+  const course::Course& course_;
+  const course::Lab& lab_;
+  const std::vector<fs::path>& paths_;
+  const GradeOptions& options_;
+  Result& result_;
+  std::optional<gpu::Card> card_;
+  submission::Submission answer_;
+  Suites suites_;
+  std::vector<PlannedTest> tests_;
+  Subject subject_{.lab = &lab_};
+  build::Program gpu_reference_;
+};
+
+Reference prepared_reference(const course::Lab& lab, bool with_hidden) {
+  const std::vector<PlannedTest> tests = plan_tests(lab, build_suites(lab, with_hidden));
+  return reference_figures(lab, test_named(tests, lab.speed.test));
+}
+
+void leave_ungraded(Result& result, std::string why) {
+  result.outcome = Outcome::not_graded;
+  result.message = std::move(why);
+  result.passed = false;
+  result.rubric.clear();
+  result.failures.clear();
+  result.speed.reset();
+}
+
+}  // namespace
+
+Result grade(const course::Course& course, const course::Lab& lab,
+             const std::vector<fs::path>& paths, const GradeOptions& options) {
+  Result result{.mode = options.mode, .lab = lab.name, .title = lab.title};
+  try {
+    Grading(course, lab, paths, options, result).run();
+  } catch (const Refusal& refusal) {
+    result.outcome = Outcome::refused;
+    result.message = refusal.what();
+    result.rubric = empty_rubric(lab, "needs a usable answer");
+  } catch (const sim::Unsupported& lack) {
+    const sim::Location& at = lack.where();
+    leave_ungraded(result, at.line > 0 ? fmt::format("{}:{}: {}", at.file, at.line, lack.what())
+                                       : lack.what());
+  } catch (const std::exception& error) {
+    leave_ungraded(result, error.what());
+  }
+  return result;
+}
+
+void prepare(const course::Course& course, const course::Lab& lab, const GradeOptions& options) {
+  prepared_reference(lab, options.mode == Mode::grade);
+  if (options.mode == Mode::grade && options.seed.empty()) course::secret_seed(course, lab);
+}
+
+void record_reference(const course::Course& /*course*/, const course::Lab& lab,
+                      const fs::path& folder) {
+  write_recording(lab, prepared_reference(lab, false), folder);
+}
+
+}  // namespace gpulab::judge

@@ -1,0 +1,165 @@
+#include "judge/plan.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "build/suite.h"
+#include "judge/score.h"
+#include "judge/workers.h"
+#include "sim/model/metrics.h"
+#include "support/text.h"
+
+namespace gpulab::judge {
+namespace {
+
+using course::Lab;
+
+void check_counter(const Lab& lab, const std::string& name, int line) {
+  if (sim::metric({}, name)) return;
+  const std::vector<std::string_view> names = sim::metric_names();
+  throw lab.error_at(line, fmt::format("there is no counter `{}`{}", name,
+                                       did_you_mean(name, {names.begin(), names.end()})));
+}
+
+void check_technique(const Lab& lab, const course::Technique& technique,
+                     const std::vector<PlannedTest>& tests) {
+  for (const course::Limit& limit : technique.limits) check_counter(lab, limit.counter, limit.line);
+  const auto is_counted = [&](const PlannedTest& test) {
+    return is_counted_for(lab, technique, test.name, test.hidden);
+  };
+  if (std::none_of(tests.begin(), tests.end(), is_counted)) {
+    throw lab.error_at(
+        technique.tests.line,
+        fmt::format("`{}` names no public test that the simulator runs", technique.tests.text));
+  }
+}
+
+void check_test_has_a_purpose(const Lab& lab, const PlannedTest& test) {
+  const auto counts_it = [&](const course::Technique& technique) {
+    return is_counted_for(lab, technique, test.name, test.hidden);
+  };
+  if (lab.group_of(test.name) != nullptr || test.name == lab.speed.test ||
+      std::any_of(lab.techniques.begin(), lab.techniques.end(), counts_it)) {
+    return;
+  }
+  throw lab.error_at(lab.groups.front().tests.line,
+                     fmt::format("the test `{}` is in no group", test.name));
+}
+
+void check_rubric(const Lab& lab, const std::vector<PlannedTest>& tests, bool is_every_test) {
+  const auto any_test = [&](auto holds) { return std::any_of(tests.begin(), tests.end(), holds); };
+  check_counter(lab, lab.gate.counter, lab.gate.line);
+  if (!any_test([&](auto& test) { return test.name == lab.speed.test && !test.hidden; })) {
+    throw lab.error_at(lab.speed.line, fmt::format("there is no public test `{}`", lab.speed.test));
+  }
+  if (lab.gpu_tests.matches(lab.speed.test)) {
+    throw lab.error_at(lab.gpu_tests.line, "the simulator must run the speed test too");
+  }
+  for (const course::Technique& technique : lab.techniques) check_technique(lab, technique, tests);
+  for (const course::TestGroup& group : lab.groups) {
+    const auto is_member = [&](const PlannedTest& test) {
+      return lab.group_of(test.name) == &group && !lab.gpu_tests.matches(test.name);
+    };
+    if (is_every_test && !any_test(is_member)) {
+      throw lab.error_at(group.tests.line,
+                         fmt::format("`{}` has no test that the simulator runs", group.name));
+    }
+  }
+  for (const PlannedTest& test : tests) check_test_has_a_purpose(lab, test);
+}
+
+Record not_run(const Lab& lab, const PlannedTest& test) {
+  const course::TestGroup* group = lab.group_of(test.name);
+  return {.result = {.name = test.name,
+                     .group = group != nullptr ? group->name : "",
+                     .hidden = test.hidden}};
+}
+
+// Once false it stays false, whatever finishes later. That makes the order of finishing irrelevant.
+bool is_wanted(const Lab& lab, const std::vector<Record>& records, std::size_t index) {
+  const TestResult& test = records[index].result;
+  if (test.verdict == Verdict::voided) return false;
+  if (!test.group.empty()) {
+    return std::none_of(
+        records.begin(), records.begin() + static_cast<std::ptrdiff_t>(index),
+        [&](auto& other) { return other.timed_out && other.result.group == test.group; });
+  }
+  const auto groups_pass = [&](const std::optional<std::vector<std::string>>& needs) {
+    return std::none_of(records.begin(), records.end(), [&](const Record& other) {
+      return other.failed() && !other.result.group.empty() && is_needed(needs, other.result.group);
+    });
+  };
+  return groups_pass(std::nullopt) ||
+         std::any_of(lab.techniques.begin(), lab.techniques.end(), [&](const auto& technique) {
+           return technique.tests.matches(test.name) && groups_pass(technique.needs);
+         });
+}
+
+}  // namespace
+
+Suites build_suites(const Lab& lab, bool with_hidden) {
+  const auto build = [&](const std::filesystem::path& source) {
+    return build::build_suite({.sources = {source}, .include_folders = {lab.folder}});
+  };
+  return {build(lab.public_tests()), with_hidden ? build(lab.hidden_tests()) : ""};
+}
+
+std::vector<PlannedTest> plan_tests(const Lab& lab, const Suites& suites) {
+  std::vector<PlannedTest> tests;
+  for (const bool hidden : {false, true}) {
+    const std::filesystem::path& suite = hidden ? suites.hidden_tests : suites.public_tests;
+    if (suite.empty()) continue;
+    for (const std::string& name : in_worker([&] { return list_tests(suite); })) {
+      if (std::any_of(tests.begin(), tests.end(), [&](auto& test) { return test.name == name; })) {
+        throw course::CourseError(fmt::format("{}: `{}` is also the name of a public test",
+                                              lab.hidden_tests().string(), name));
+      }
+      tests.push_back({name, hidden, suite});
+    }
+  }
+  check_rubric(lab, tests, !suites.hidden_tests.empty());
+  return tests;
+}
+
+std::vector<Record> run_tests(const Subject& subject, const std::vector<PlannedTest>& tests,
+                              const std::vector<std::string>& voided, int jobs) {
+  const Lab& lab = *subject.lab;
+  std::vector<Record> records;
+  for (const PlannedTest& test : tests) {
+    records.push_back(not_run(lab, test));
+    if (std::find(voided.begin(), voided.end(), test.name) != voided.end()) {
+      records.back().result.verdict = Verdict::voided;
+    }
+  }
+  // The speed test is the longest. With a core to spare it starts first; without, it may be spared.
+  std::vector<std::size_t> order(tests.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_partition(order.begin(), order.end(), [&](std::size_t index) {
+    return jobs > 1 ? tests[index].name == lab.speed.test : !records[index].result.group.empty();
+  });
+
+  const auto keep = [&](std::size_t turn, const Finished& finished) {
+    Record& record = records[order[turn]];
+    const TestResult planned = record.result;
+    record = finished.failure.empty() ? unpack<Record>(finished.bytes)
+                                      : Record{.result = planned, .our_failure = finished.failure};
+    record.result.group = planned.group;
+    record.result.hidden = planned.hidden;
+  };
+  run_in_workers(
+      {.count = tests.size(),
+       .run = [&](std::size_t turn) { return pack(run_test(subject, tests[order[turn]])); },
+       .finished = keep,
+       .is_wanted = [&](std::size_t turn) { return is_wanted(lab, records, order[turn]); }},
+      jobs);
+
+  for (std::size_t i = 0; i < records.size(); ++i) {
+    const bool is_voided = records[i].result.verdict == Verdict::voided;
+    if (!is_voided && !is_wanted(lab, records, i)) records[i] = not_run(lab, tests[i]);
+  }
+  return records;
+}
+
+}  // namespace gpulab::judge

@@ -1,0 +1,26 @@
+// A lab's tests: which there are, and running them on every core.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "judge/test_job.h"
+
+namespace gpulab::judge {
+
+struct Suites {
+  std::filesystem::path public_tests;
+  std::filesystem::path hidden_tests;  // empty if they are left out
+};
+
+Suites build_suites(const course::Lab& lab, bool with_hidden);
+
+// The public tests, then the hidden ones. Throws CourseError if lab.toml does not fit them.
+std::vector<PlannedTest> plan_tests(const course::Lab& lab, const Suites& suites);
+
+// A record for each test. Tests that can no longer affect the score are left `not_run`, and which
+// those are does not depend on `jobs`.
+std::vector<Record> run_tests(const Subject& subject, const std::vector<PlannedTest>& tests,
+                              const std::vector<std::string>& voided, int jobs);
+
+}  // namespace gpulab::judge

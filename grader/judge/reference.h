@@ -1,0 +1,32 @@
+// The reference solution, as far as grading needs it: its figures, and a program to time against.
+// Staff have its source. A handout has only what `write_recording` leaves there.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "judge/test_job.h"
+
+namespace gpulab::judge {
+
+// From the speed test on the simulator.
+struct Reference {
+  std::string sizes;
+  double work = 0;
+  double modelled_ms = 0;
+  sim::KernelReport kernels;  // summed, with no name or line of the solution's
+
+  bool needs_arithmetic() const;
+};
+
+// Cached. Throws Failure if the solution does not pass its own speed test.
+Reference reference_figures(const course::Lab& lab, const PlannedTest& speed_test);
+
+// Not `ok` if a handout's machine code does not suit this card or toolkit.
+build::Program build_gpu_reference(const course::Lab& lab, int compute_capability);
+
+void write_recording(const course::Lab& lab, const Reference& reference,
+                     const std::filesystem::path& folder);
+
+}  // namespace gpulab::judge

@@ -1,0 +1,58 @@
+// One program on a real GPU, whose calls the judge times by its own clock.
+//
+// The buffers are the judge's. Part of each input arrives only after the clock starts, and part of
+// each output is fetched before it stops, so work outside that window gives a wrong answer.
+#pragma once
+
+#include <chrono>
+#include <filesystem>
+#include <memory>
+#include <random>
+
+#include "course/lab.h"
+#include "judge/buffers.h"
+#include "judge/student_process.h"
+
+namespace gpulab::judge {
+
+class Runner {
+ public:
+  struct Timed {
+    CallOutcome outcome;
+    double ms = 0;           // the whole window
+    double response_ms = 0;  // before it, from the request until the card attended to the process
+  };
+
+  Runner(const std::filesystem::path& program, course::Pointers pointers);
+
+  // With `keep_outputs`, the call's buffers get them. The process is stopped after `limit`.
+  Timed run(const Call& call, bool keep_outputs, std::chrono::duration<double> limit);
+
+  // What the window costs around a call that does nothing with these buffers.
+  double overhead_ms(Call call);
+
+  std::string stop();  // returns what the program printed
+
+ private:
+  struct Sample {
+    std::shared_ptr<suite::Storage> buffer;
+    Place place;
+    gpu::Stripes stripes;
+    std::vector<std::byte> bytes;
+  };
+
+  std::vector<Sample> sample(const Call& call, suite::Role leave_out);
+  std::vector<Sample> upload_all_but_a_sample(const Call& call);
+  Timed time_window(const Call& call, const std::vector<Sample>& inputs,
+                    std::vector<Sample>& outputs, std::chrono::duration<double> limit);
+
+  HostArena host_memory_;
+  std::unique_ptr<SharedArena> device_memory_;
+  SharedArena& arena_;
+  Buffers buffers_;
+  StudentProcess process_;
+  std::uint32_t turn_ = 0;
+  std::mt19937_64 random_{std::random_device{}()};
+};
+
+}  // namespace gpulab::judge

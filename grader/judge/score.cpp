@@ -1,0 +1,225 @@
+#include "judge/score.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "judge/technique.h"
+#include "support/text.h"
+
+namespace gpulab::judge {
+namespace {
+
+using Records = std::vector<Record>;
+
+constexpr const char* kSpeedRow = "time";
+
+template <typename Predicate>
+bool any_of(const Records& records, Predicate holds) {
+  return std::any_of(records.begin(), records.end(), holds);
+}
+
+void add_failure(Result& result, const std::string& key) {
+  if (std::find(result.failures.begin(), result.failures.end(), key) == result.failures.end()) {
+    result.failures.push_back(key);
+  }
+}
+
+void settle(RubricRow& row, Standing standing, std::string detail) {
+  row.standing = standing;
+  row.score = standing == Standing::earned ? row.max_score : 0;
+  row.detail = std::move(detail);
+}
+
+void score_group(const Records& records, RubricRow& row) {
+  std::size_t tests = 0;
+  std::size_t failed = 0;
+  for (const Record& record : records) {
+    if (record.result.group != row.name) continue;
+    tests += record.result.verdict != Verdict::not_run ? 1 : 0;
+    failed += record.failed() ? 1 : 0;
+  }
+  if (tests == 0) {
+    settle(row, Standing::pending, "all of its tests are hidden");
+  } else if (failed == 0) {
+    settle(row, Standing::earned, count_of(tests, "test") + " passed");
+  } else {
+    settle(row, Standing::missed, fmt::format("{} of {} failed", failed, count_of(tests, "test")));
+  }
+}
+
+std::optional<sim::Finding> score_technique(const course::Lab& lab,
+                                            const course::Technique& technique,
+                                            const Records& records, RubricRow& row) {
+  std::vector<const Usage*> calls;
+  bool is_voided = false;
+  for (const Record& record : records) {
+    const TestResult& test = record.result;
+    const bool is_counted = is_counted_for(lab, technique, test.name, test.hidden);
+    if (record.failed() && (is_counted || is_needed(technique.needs, test.group))) {
+      settle(row, Standing::blocked, "needs a right answer first");
+      return std::nullopt;
+    }
+    if (!is_counted) continue;
+    is_voided |= test.verdict == Verdict::voided;
+    for (const Usage& call : record.calls) calls.push_back(&call);
+  }
+  if (calls.empty() && is_voided) {
+    settle(row, Standing::earned, "its test is voided");
+    return std::nullopt;
+  }
+  const auto was_spared = [&](const Record& record) {
+    return record.result.verdict == Verdict::not_run &&
+           is_counted_for(lab, technique, record.result.name, record.result.hidden);
+  };
+  if (any_of(records, was_spared)) {
+    settle(row, Standing::blocked, "needs a right answer first");
+    return std::nullopt;
+  }
+  TechniqueVerdict verdict = judge_technique(lab, technique, calls);
+  settle(row, verdict.miss ? Standing::missed : Standing::earned, std::move(verdict.detail));
+  return std::move(verdict.miss);
+}
+
+bool doubt_matters(const course::SpeedRule& rule, const SpeedEvidence& evidence) {
+  return !evidence.doubt.empty() &&
+         (!evidence.speed || rule.points_at(evidence.lowest) != rule.points_at(evidence.highest) ||
+          (evidence.lowest <= rule.pass) != (evidence.highest <= rule.pass));
+}
+
+// Returns whether the answer is known to miss the pass mark.
+bool score_speed(const course::SpeedRule& rule, const Records& records,
+                 const SpeedEvidence& evidence, RubricRow& row) {
+  const auto is_voided = [&](const Record& record) {
+    return record.result.name == rule.test && record.result.verdict == Verdict::voided;
+  };
+  if (any_of(records, [](const Record& record) { return record.failed(); })) {
+    settle(row, Standing::blocked, "needs a right answer first");
+  } else if (any_of(records, is_voided)) {
+    settle(row, Standing::earned, "its test is voided");
+  } else if (doubt_matters(rule, evidence)) {
+    settle(row, Standing::inconclusive, evidence.doubt + "; try again when the card is quiet");
+  } else if (!evidence.pending.empty() || !evidence.speed) {
+    settle(row, Standing::pending, evidence.pending);
+  } else {
+    const Speed& speed = *evidence.speed;
+    row.score = rule.points_at(speed.ratio);
+    row.standing = speed.ratio <= rule.full ? Standing::earned
+                   : row.score > 0          ? Standing::partial
+                                            : Standing::missed;
+    row.detail = fmt::format("{:.2f} times the reference's time, {}", speed.ratio,
+                             speed.measured ? "measured" : "modelled");
+    return speed.ratio > rule.pass;
+  }
+  return false;
+}
+
+// Of the nominal work in the calls that gave right answers.
+struct GateTally {
+  double honest = 0;
+  double evaded = 0;
+};
+
+GateTally tally_gate(const Records& records) {
+  GateTally tally;
+  for (const Record& record : records) {
+    if (!record.is_right) continue;
+    for (const Usage& call : record.calls) {
+      (call.evasion.empty() ? tally.honest : tally.evaded) += call.work;
+    }
+  }
+  return tally;
+}
+
+bool launches_nothing(const Records& records) {
+  return !any_of(records, [](const Record& record) {
+    const auto& findings = record.result.findings;
+    return record.is_right ||
+           std::any_of(findings.begin(), findings.end(),
+                       [](auto& finding) { return finding.severity == sim::Severity::error; }) ||
+           std::any_of(record.calls.begin(), record.calls.end(),
+                       [](const Usage& call) { return call.totals.global_store_bytes > 0; });
+  });
+}
+
+// A test that evades the gate has already failed. An answer that mostly does so loses everything,
+// as does one that is right only where there is nothing to do.
+void apply_gate(const Records& records, Result& result) {
+  const GateTally tally = tally_gate(records);
+  const bool any_failed = any_of(records, [](const Record& record) { return record.failed(); });
+  if (tally.evaded > 0) result.failures.insert(result.failures.begin(), "gate");
+  if (!any_failed || tally.honest > tally.evaded) return;
+  for (RubricRow& row : result.rubric) {
+    if (row.score > 0) settle(row, Standing::blocked, "needs kernels that do the work");
+  }
+  if (tally.evaded == 0) return;
+  result.message =
+      "the results are right, but your own kernels did not compute them, so the answer scores 0\n"
+      "help: do the arithmetic in a kernel that you wrote, not on the host or in a library";
+}
+
+}  // namespace
+
+bool is_counted_for(const course::Lab& lab, const course::Technique& technique,
+                    const std::string& test, bool hidden) {
+  return !hidden && technique.tests.matches(test) && !lab.gpu_tests.matches(test);
+}
+
+bool is_needed(const std::optional<std::vector<std::string>>& needs, const std::string& group) {
+  return !needs || std::find(needs->begin(), needs->end(), group) != needs->end();
+}
+
+std::vector<RubricRow> empty_rubric(const course::Lab& lab, const std::string& why) {
+  std::vector<RubricRow> rows;
+  const auto add = [&](Category category, const std::string& name, double points) {
+    rows.push_back({category, name, Standing::blocked, 0, points, why});
+  };
+  for (const auto& group : lab.groups) add(Category::correctness, group.name, group.points);
+  for (const auto& rule : lab.techniques) add(Category::technique, rule.name, rule.points);
+  add(Category::speed, kSpeedRow, lab.speed.points);
+  return rows;
+}
+
+void list_verdicts(const Records& records, Result& result) {
+  sim::Findings findings;
+  for (const Record& record : records) {
+    if (record.skipped && !record.failed()) continue;
+    result.tests.push_back(record.result);
+    for (const sim::Finding& finding : record.result.findings) {
+      findings.add(finding);
+      if (finding.severity == sim::Severity::error) add_failure(result, finding.kind);
+    }
+  }
+  result.findings.insert(result.findings.end(), findings.all().begin(), findings.all().end());
+  for (const Record& record : records) {
+    if (!record.failed()) continue;
+    add_failure(result, record.result.group.empty() ? record.result.name : record.result.group);
+  }
+  result.passed = result.failures.empty();
+}
+
+void score(const course::Lab& lab, const Records& records, const SpeedEvidence& evidence,
+           Result& result) {
+  list_verdicts(records, result);
+  if (!result.passed && launches_nothing(records)) {
+    result.failures.insert(result.failures.begin(), "start");
+  }
+  result.rubric = empty_rubric(lab, "");
+  auto row = result.rubric.begin();
+  for (; row->category == Category::correctness; ++row) score_group(records, *row);
+  for (const course::Technique& technique : lab.techniques) {
+    if (auto miss = score_technique(lab, technique, records, *row++)) {
+      result.findings.push_back(std::move(*miss));
+      add_failure(result, technique.name);
+    }
+  }
+  const bool is_measured = !evidence.speed || evidence.speed->measured;
+  if (score_speed(lab.speed_rule(is_measured), records, evidence, *row))
+    add_failure(result, "speed");
+  if (row->standing != Standing::blocked) result.speed = evidence.speed;
+  result.passed = result.failures.empty() && row->standing != Standing::pending &&
+                  row->standing != Standing::inconclusive;
+  apply_gate(records, result);
+}
+
+}  // namespace gpulab::judge

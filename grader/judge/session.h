@@ -1,0 +1,43 @@
+// A student's process on some device, as one test sees it.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "judge/record.h"
+#include "judge/suite.h"
+
+namespace gpulab::judge {
+
+struct Call {
+  std::string name;
+  std::int32_t entry_point = 0;
+  std::vector<suite::Argument> arguments;
+  double work = 0;
+
+  // Each once, in order. A call with none is set-up or clean-up.
+  std::vector<std::shared_ptr<suite::Storage>> buffers() const;
+};
+
+struct CallOutcome {
+  bool returned = false;  // and so the buffers hold its outputs
+  bool timed_out = false;
+  std::vector<std::string> failures;  // in words, beside any `error` findings
+  std::vector<sim::Finding> findings;
+  std::optional<Usage> usage;
+};
+
+class Session {
+ public:
+  virtual ~Session() = default;
+
+  virtual CallOutcome call(const Call& call) = 0;
+  // After each run of the test's body that passed: whether to run it once more.
+  virtual bool wants_another_round() { return false; }
+  // Adds what is known only at the end, such as the program's output.
+  virtual void finish(Record& record) = 0;
+};
+
+}  // namespace gpulab::judge

@@ -1,0 +1,280 @@
+// Calls on the simulator, where everything is checked and counted.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "judge/buffers.h"
+#include "judge/control.h"
+#include "judge/student_process.h"
+#include "judge/test_job.h"
+#include "sim/device/device.h"
+#include "sim/model/metrics.h"
+
+namespace gpulab::judge {
+namespace {
+
+constexpr int kDeviceDescriptor = 5;
+constexpr std::uint64_t kDeviceMemory = std::uint64_t{1} << 30;
+constexpr double kHostCpuSeconds = 5;
+// Below this much work, an honest answer may well need no arithmetic: the sum of one value.
+constexpr double kLeastControlledWork = 64;
+
+// In warp instructions. A naive product takes about a quarter of one for each multiply-add.
+std::uint64_t budget_for(double work, bool is_speed_test) {
+  constexpr double kAnyCall = 30e6;
+  return static_cast<std::uint64_t>(kAnyCall + (is_speed_test ? 4 : 64) * work);
+}
+
+class SimArena final : public Arena {
+ public:
+  explicit SimArena(sim::Device& device) : device_(device) {}
+
+  Place allocate(std::size_t size, const std::string& name) override {
+    return {.block = device_.allocate(size, name), .size = size};
+  }
+  void release(const Place& place) override { device_.release(place.block); }
+  harness::Argument pointer(const Place& place) override {
+    return {.kind = harness::Kind::address, .integer = static_cast<std::int64_t>(place.block)};
+  }
+  void write(const Place& place, std::span<const std::byte> bytes) override {
+    device_.write(place.block, bytes);
+  }
+  void unset(const Place& place) override { device_.unset(place.block); }
+  void read(const Place& place, std::span<std::byte> bytes) override {
+    device_.read(place.block, bytes);
+  }
+
+ private:
+  sim::Device& device_;
+};
+
+sim::DeviceOptions device_options(const Subject& subject) {
+  const auto user_source = [&subject](const std::string& path) -> std::optional<std::string> {
+    for (const submission::Source& source : subject.program.sources) {
+      if (path == std::string(build::kSourceRoot) + source.name) return source.text;
+    }
+    return std::nullopt;
+  };
+  return {.program = subject.program.executable,
+          .user_source = user_source,
+          .resources = subject.program.kernels,
+          .memory_limit = kDeviceMemory,
+          .managed_limit = kDeviceMemory};
+}
+
+// One process with its own simulated GPU.
+class Machine {
+ public:
+  Machine(const Subject& subject, const sim::DeviceOptions& options)
+      : device_(options),
+        device_memory_(device_),
+        buffers_(subject.lab->pointers == course::Pointers::host ? static_cast<Arena&>(host_memory_)
+                                                                 : device_memory_),
+        process_({.arguments = {subject.program.executable.string()},
+                  .environment = {fmt::format("{}={}", sim::kDeviceVariable, kDeviceDescriptor)},
+                  .descriptors = {{device_.process_descriptor(), kDeviceDescriptor}}},
+                 {.limits = {.cpu_seconds = kHostCpuSeconds, .idle_seconds = kHostCpuSeconds}},
+                 host_memory_) {
+    device_.process_started();
+  }
+
+  // Leaves the outputs in the arena.
+  CallOutcome run(const Call& call, std::uint64_t budget) {
+    buffers_.upload(call);
+    device_.set_budget(budget);
+    process_.send(buffers_.request_for(call));
+    const sim::Device::Stop stop = device_.serve(process_.socket());
+    if (stop == sim::Device::Stop::halted) return {};
+    const std::optional<harness::Reply> reply = process_.receive();
+    // A process that dies closes both connections, and may have said why on the device's.
+    if (!reply && stop == sim::Device::Stop::ready &&
+        device_.serve() == sim::Device::Stop::halted) {
+      return {};
+    }
+    CallOutcome outcome = process_.outcome_of(call, reply);
+    if (outcome.returned) outcome.returned = device_.synchronize();
+    return outcome;
+  }
+
+  sim::Device& device() { return device_; }
+  Buffers& buffers() { return buffers_; }
+  StudentProcess& process() { return process_; }
+
+ private:
+  sim::Device device_;
+  HostArena host_memory_;
+  SimArena device_memory_;
+  Buffers buffers_;
+  StudentProcess process_;
+};
+
+void use_source_names(sim::Activity& activity) {
+  const auto rename = [](sim::Location& at) { at.file = build::source_name(at.file); };
+  for (sim::Finding& finding : activity.findings) {
+    std::for_each(finding.locations.begin(), finding.locations.end(), rename);
+  }
+  for (sim::KernelReport& kernel : activity.kernels) {
+    rename(kernel.launched_at);
+    for (sim::LineReport& line : kernel.lines) rename(line.location);
+  }
+}
+
+// Only the student's own files have relative names.
+bool is_from_a_library(const sim::KernelReport& kernel) {
+  const auto is_own = [](const sim::LineReport& line) {
+    return !line.location.file.empty() && !line.location.file.starts_with('/');
+  };
+  const bool has_library_name =
+      kernel.name.starts_with("cub::") || kernel.name.starts_with("thrust::");
+  return has_library_name && std::none_of(kernel.lines.begin(), kernel.lines.end(), is_own);
+}
+
+void apply_gate(const course::Gate& gate, Usage& usage) {
+  sim::Counters own;
+  for (const sim::KernelReport& kernel : usage.kernels) {
+    if (!is_from_a_library(kernel)) own += kernel.counters;
+  }
+  const double done = sim::metric(own, gate.counter).value_or(0);
+  const double needed = gate.share * usage.work;
+  if (done >= needed) return;
+  usage.evasion = fmt::format(
+      "the output is right, but your own kernels did not compute it: `{}` is {:.0f}, and this size "
+      "needs {:.0f} or more",
+      gate.counter, done, std::ceil(needed));
+}
+
+using Snapshot = std::vector<std::vector<std::byte>>;
+
+Snapshot outputs_of(const Call& call) {
+  Snapshot outputs;
+  for (const auto& buffer : call.buffers()) {
+    if (buffer->role == suite::Role::input) continue;
+    outputs.emplace_back(buffer->bytes.begin(), buffer->bytes.end());
+  }
+  return outputs;
+}
+
+void restore_outputs(const Call& call, const Snapshot& outputs) {
+  auto saved = outputs.begin();
+  for (const auto& buffer : call.buffers()) {
+    if (buffer->role == suite::Role::input) continue;
+    std::copy(saved->begin(), saved->end(), buffer->bytes.begin());
+    ++saved;
+  }
+}
+
+// What an output holds in the arena before a call, so that unwritten cells show as unchanged.
+void mark_outputs_unwritten(const Call& call) {
+  const auto word = std::as_bytes(std::span(&suite::kUnwritten, 1));
+  for (const auto& buffer : call.buffers()) {
+    if (buffer->role != suite::Role::output) continue;
+    for (std::size_t i = 0; i < buffer->bytes.size(); ++i) buffer->bytes[i] = word[i % word.size()];
+  }
+}
+
+class SimSession final : public Session {
+ public:
+  SimSession(const Subject& subject, bool is_speed_test)
+      : subject_(subject),
+        is_speed_test_(is_speed_test),
+        machine_(subject, device_options(subject)) {}
+
+  CallOutcome call(const Call& call) override {
+    const std::uint64_t budget = budget_for(call.work, is_speed_test_);
+    mark_outputs_unwritten(call);
+    const Snapshot before = outputs_of(call);
+    CallOutcome outcome = machine_.run(call, budget);
+    if (outcome.returned) outcome.failures = machine_.buffers().download(call);
+
+    sim::Activity activity = machine_.device().take_activity();
+    use_source_names(activity);
+    outcome.findings = std::move(activity.findings);
+    outcome.timed_out |= std::any_of(outcome.findings.begin(), outcome.findings.end(),
+                                     [](const auto& finding) { return finding.kind == "hang"; });
+    if (call.buffers().empty()) {
+      set_up_calls_.push_back(call);
+      return outcome;
+    }
+    Usage& usage = outcome.usage.emplace(Usage{.work = call.work,
+                                               .totals = activity.totals,
+                                               .kernels = std::move(activity.kernels),
+                                               .modelled_ms = activity.modelled_ms});
+    apply_gate(subject_.lab->gate, usage);
+    if (outcome.returned && usage.evasion.empty() && may_come_from_the_host(call, usage.totals) &&
+        is_same_without_arithmetic(call, before, budget)) {
+      usage.evasion =
+          "the output is right, but your kernels did not compute it: it comes out the same when "
+          "the GPU's arithmetic is switched off";
+    }
+    return outcome;
+  }
+
+  void finish(Record& record) override {
+    if (!record.failed()) {
+      machine_.device().report_leaks();
+      sim::Activity activity = machine_.device().take_activity();
+      use_source_names(activity);
+      for (sim::Finding& leak : activity.findings)
+        record.result.findings.push_back(std::move(leak));
+    }
+    machine_.process().stop();
+    record.result.output = machine_.process().output();
+  }
+
+ private:
+  // The host cannot compute an answer without seeing the inputs.
+  bool may_come_from_the_host(const Call& call, const sim::Counters& totals) const {
+    constexpr std::uint64_t kFewScalars = 64;
+    if (!subject_.needs_arithmetic || call.work < kLeastControlledWork) return false;
+    return subject_.lab->pointers == course::Pointers::host ||
+           totals.bytes_to_host + totals.managed_bytes + totals.pinned_bytes > kFewScalars ||
+           totals.pages_to_host > 0;
+  }
+
+  // Leaves the buffers as it found them.
+  bool is_same_without_arithmetic(const Call& call, const Snapshot& before, std::uint64_t budget) {
+    if (control_has_ended_) return false;
+    const Snapshot after = outputs_of(call);
+    restore_outputs(call, before);
+    control_has_ended_ = !run_control(call, budget);
+    const Snapshot control = outputs_of(call);
+    restore_outputs(call, after);
+    Agreement agreement;
+    for (std::size_t i = 0; i < after.size(); ++i) agreement.add(before[i], after[i], control[i]);
+    return agreement.is_mostly_same();
+  }
+
+  bool run_control(const Call& call, std::uint64_t budget) {
+    if (!control_) {
+      sim::DeviceOptions options = device_options(subject_);
+      options.edit_ptx = without_arithmetic;
+      control_.emplace(subject_, options);
+    }
+    try {
+      for (const Call& set_up : std::exchange(set_up_calls_, {})) {
+        if (!control_->run(set_up, budget).returned) return false;
+      }
+      if (!control_->run(call, budget).returned) return false;
+    } catch (const sim::Unsupported&) {
+      return false;  // nonsense can lead a program anywhere
+    }
+    control_->buffers().download(call);
+    return true;
+  }
+
+  const Subject& subject_;
+  bool is_speed_test_;
+  Machine machine_;
+  std::optional<Machine> control_;
+  bool control_has_ended_ = false;
+  std::vector<Call> set_up_calls_;  // that the control has yet to make
+};
+
+}  // namespace
+
+std::unique_ptr<Session> start_sim_session(const Subject& subject, bool is_speed_test) {
+  return std::make_unique<SimSession>(subject, is_speed_test);
+}
+
+}  // namespace gpulab::judge

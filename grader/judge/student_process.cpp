@@ -1,0 +1,74 @@
+#include "judge/student_process.h"
+
+#include <fmt/core.h>
+#include <sys/socket.h>
+
+#include <cstring>
+
+#include "support/errors.h"
+#include "support/text.h"
+
+namespace gpulab::judge {
+namespace {
+
+constexpr std::size_t kShownOutputBytes = 4 << 10;
+
+std::string text_of(const harness::Reply& reply) {
+  return printable_line({reply.text.data(), strnlen(reply.text.data(), reply.text.size())});
+}
+
+}  // namespace
+
+StudentProcess::StudentProcess(Command command, const sandbox::Policy& policy,
+                               const HostArena& memory) {
+  auto [ours, theirs] = make_socket_pair();
+  command.descriptors.push_back({theirs.get(), harness::kSocket});
+  command.descriptors.push_back({memory.descriptor(), harness::kHostMemory});
+  confined_.emplace(command, policy);
+  socket_ = std::move(ours);
+}
+
+std::string StudentProcess::output() const {
+  return shorten(to_valid_utf8(confined_->output()), kShownOutputBytes);
+}
+
+void StudentProcess::send(const harness::Request& request) {
+  while (::send(socket_.get(), &request, sizeof(request), MSG_NOSIGNAL) < 0 && errno == EINTR) {
+  }
+}
+
+std::optional<harness::Reply> StudentProcess::receive() {
+  harness::Reply reply;
+  ssize_t size = 0;
+  do {
+    size = recv(socket_.get(), &reply, sizeof(reply), MSG_WAITALL);
+  } while (size < 0 && errno == EINTR);
+  return size == sizeof(reply) ? std::optional(reply) : std::nullopt;
+}
+
+CallOutcome StudentProcess::outcome_of(const Call& call,
+                                       const std::optional<harness::Reply>& reply) {
+  const auto failed = [&](const std::string& how) {
+    return CallOutcome{.failures = {fmt::format("`{}` {}", call.name, how)}};
+  };
+  if (!reply) {
+    const sandbox::Outcome end = confined_->wait();
+    CallOutcome outcome = failed("never returned: the program " +
+                                 (end.ok() ? "ended early, with exit status 0" : end.explanation));
+    outcome.timed_out = end.exceeded != sandbox::Limit::none;
+    return outcome;
+  }
+  switch (reply->status) {
+    case harness::Status::returned:
+      return {.returned = true};
+    case harness::Status::wrong_arguments:
+      return failed("does not take the arguments that the test passes");
+    case harness::Status::device_error:
+      return failed("failed on the GPU: " + text_of(*reply));
+    case harness::Status::no_device:
+      throw Failure("the program under test cannot use the device: " + text_of(*reply));
+  }
+  return failed("wrote to the grader's own connection");
+}
+
+}  // namespace gpulab::judge

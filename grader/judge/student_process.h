@@ -1,0 +1,37 @@
+// A confined process that holds the harness and a student's code.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+#include "common/harness/harness_protocol.h"
+#include "judge/arena.h"
+#include "judge/session.h"
+#include "sandbox/confined.h"
+
+namespace gpulab::judge {
+
+class StudentProcess {
+ public:
+  // `command` names the program, and any descriptors beside the harness's own.
+  StudentProcess(Command command, const sandbox::Policy& policy, const HostArena& memory);
+
+  int socket() const { return socket_.get(); }
+  std::string output() const;
+
+  // A process that has gone shows at `receive`, which then returns nothing.
+  void send(const harness::Request& request);
+  std::optional<harness::Reply> receive();
+
+  // What a reply, or the lack of one, means for the call.
+  CallOutcome outcome_of(const Call& call, const std::optional<harness::Reply>& reply);
+
+  void stop() { confined_->stop(); }
+
+ private:
+  Descriptor socket_;
+  std::optional<sandbox::Confined> confined_;
+};
+
+}  // namespace gpulab::judge

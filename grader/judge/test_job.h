@@ -1,0 +1,38 @@
+// Everything that a worker needs to run one test.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "build/program.h"
+#include "course/lab.h"
+#include "judge/session.h"
+
+namespace gpulab::judge {
+
+struct PlannedTest {
+  std::string name;
+  bool hidden = false;
+  std::filesystem::path suite;  // the library that holds it
+};
+
+struct Subject {
+  const course::Lab* lab = nullptr;
+  std::string seed;
+  Device device = Device::sim;
+  build::Program program;
+  // Whether the lab's work is float arithmetic, going by its reference. If so, see control.h.
+  bool needs_arithmetic = false;
+  std::filesystem::path reference;  // on a GPU, the program to time it against
+};
+
+std::unique_ptr<Session> start_sim_session(const Subject& subject, bool is_speed_test);
+std::unique_ptr<Session> start_gpu_session(const Subject& subject, bool is_speed_test);
+
+// Both load the suite and use GoogleTest's globals, so they belong in a worker.
+std::vector<std::string> list_tests(const std::filesystem::path& suite);
+Record run_test(const Subject& subject, const PlannedTest& test);
+
+}  // namespace gpulab::judge
