@@ -1,0 +1,222 @@
+#include "classroom/class_page.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <map>
+#include <numeric>
+
+#include "classroom/csv.h"
+#include "report/html.h"
+#include "support/text.h"
+
+namespace gpulab::classroom {
+namespace {
+
+using report::escape_html;
+using Counts = std::vector<std::pair<std::string, std::size_t>>;
+
+constexpr std::size_t kScoreBins = 10;
+constexpr std::size_t kMostCommon = 12;
+constexpr std::size_t kMostStrays = 200;
+constexpr std::string_view kStyle =
+    "<style>th,td{text-align:left;padding:.15em 1.2em .15em 0;vertical-align:top}"
+    ".counts{width:100%}.counts td:first-child{width:20em}.counts td:nth-child(2){width:4em}"
+    ".counts .bar{display:block;width:100%;margin-top:.45em}</style>";
+
+std::string optional_mark(const std::optional<double>& mark) {
+  return mark ? format_mark(*mark) : "";
+}
+
+// The titles and cells are HTML. Without rows there is no table.
+std::string html_table(const Row& titles, const Table& rows, std::string_view style = "") {
+  if (rows.empty()) return "";
+  std::string html = fmt::format("<table class=\"{}\">", style);
+  if (!titles.empty()) html += "<tr><th>" + join(titles, "</th><th>") + "</th></tr>\n";
+  for (const Row& row : rows) html += "<tr><td>" + join(row, "</td><td>") + "</td></tr>\n";
+  return html + "</table>\n";
+}
+
+std::string bar_chart(const Counts& counts, std::string_view tone) {
+  std::size_t most = 0;
+  for (const auto& [label, count] : counts) most = std::max(most, count);
+  if (most == 0) return "";
+  Table rows;
+  for (const auto& [label, count] : counts) {
+    const double share = static_cast<double>(count) / static_cast<double>(most);
+    rows.push_back({escape_html(label), std::to_string(count), report::bar(share, tone)});
+  }
+  return html_table({}, rows, "counts");
+}
+
+double median_of(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
+
+std::string score_spread(const ClassSummary& summary) {
+  const double width = summary.maximum / kScoreBins;
+  Counts bins = {{"full marks", 0}};
+  for (std::size_t i = kScoreBins; i-- > 0;) {
+    const double low = width * static_cast<double>(i);
+    bins.emplace_back(format_mark(low) + " to under " + format_mark(low + width), 0);
+  }
+  std::vector<double> values;
+  for (const Mark& mark : summary.marks) {
+    if (!mark.value) continue;
+    values.push_back(*mark.value);
+    const auto bin = static_cast<std::size_t>(*mark.value * kScoreBins / summary.maximum + 1e-9);
+    ++bins[kScoreBins - std::min(bin, kScoreBins)].second;
+  }
+  if (values.empty()) return "<p>Nobody has a mark.</p>";
+  const double mean =
+      std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
+  return fmt::format("<p>{} of {} have a mark. The mean is {} and the median {}, out of {}.</p>\n",
+                     values.size(), summary.marks.size(), format_mark(mean),
+                     format_mark(median_of(values)), format_mark(summary.maximum)) +
+         bar_chart(bins, "accent");
+}
+
+template <typename Names>
+std::string commonest(const std::vector<Mark>& marks, Names Mark::*names) {
+  std::map<std::string, std::size_t> students;
+  for (const Mark& mark : marks) {
+    for (const std::string& name : mark.*names) ++students[name];
+  }
+  Counts counts(students.begin(), students.end());
+  std::stable_sort(counts.begin(), counts.end(),
+                   [](const auto& a, const auto& b) { return a.second > b.second; });
+  counts.resize(std::min(counts.size(), kMostCommon));
+  return bar_chart(counts, "bad");
+}
+
+std::string speed_spread(const std::vector<Mark>& marks, bool measured) {
+  constexpr std::array kLimits = {1.0, 1.25, 1.5, 2.0, 3.0, 5.0, 10.0};
+  Counts bins;
+  for (const double limit : kLimits) bins.emplace_back(fmt::format("up to {}×", limit), 0);
+  bins.emplace_back("slower", 0);
+  std::vector<double> ratios;
+  for (const Mark& mark : marks) {
+    if (!mark.speed || mark.speed->measured != measured) continue;
+    ratios.push_back(mark.speed->ratio);
+    ++bins[std::lower_bound(kLimits.begin(), kLimits.end(), ratios.back()) - kLimits.begin()]
+          .second;
+  }
+  if (ratios.empty()) return "";
+  return fmt::format("<p>{} time over the reference's, for {}. The median is {:.2f}×.</p>\n",
+                     measured ? "Measured" : "Modelled", count_of(ratios.size(), "right answer"),
+                     median_of(ratios)) +
+         bar_chart(bins, "good");
+}
+
+std::string speed_text(const Mark& mark) {
+  if (!mark.speed) return "";
+  return fmt::format("{:.2f} {}", mark.speed->ratio,
+                     mark.speed->measured ? "measured" : "modelled");
+}
+
+std::string remarks(const Mark& mark) {
+  std::vector<std::string> all = mark.student.concerns;
+  all.insert(all.end(), mark.adjustments.begin(), mark.adjustments.end());
+  return join(all, "; ");
+}
+
+std::string student_section(std::string_view id, std::string_view title,
+                            const std::vector<Mark>& marks,
+                            const std::function<bool(const Mark&)>& belongs) {
+  Table rows;
+  for (const Mark& mark : marks) {
+    if (!belongs(mark)) continue;
+    const std::string name = escape_html(mark.student.id);
+    const bool has_feedback = !mark.student.files.empty();
+    rows.push_back(
+        {has_feedback ? fmt::format(R"(<a href="feedback/{0}.txt">{0}</a>)", name) : name,
+         escape_html(mark.student.name), optional_mark(mark.raw), optional_mark(mark.value),
+         speed_text(mark), report::prose_html(remarks(mark))});
+  }
+  return report::section(id, fmt::format("{} ({})", title, rows.size()),
+                         html_table({"Id", "Name", "Raw", "Mark", "Time", "Remarks"}, rows));
+}
+
+std::string stray_files(const std::vector<std::string>& strays) {
+  Table rows;
+  for (std::size_t i = 0; i < std::min(strays.size(), kMostStrays); ++i) {
+    rows.push_back({escape_html(strays[i])});
+  }
+  return report::section("strays", fmt::format("Files that are nobody's ({})", strays.size()),
+                         html_table({}, rows));
+}
+
+std::string voided_tests(const std::vector<Void>& voids) {
+  Table rows;
+  for (const Void& one : voids) rows.push_back({escape_html(one.test), escape_html(one.reason)});
+  return report::section("voided", "Voided tests", html_table({"Test", "Reason"}, rows));
+}
+
+std::string moved_marks(const std::vector<Move>& moves) {
+  const auto shown = [](const std::string& mark) {
+    return mark.empty() ? "none" : escape_html(mark);
+  };
+  Table rows;
+  for (auto move = moves.rbegin(); move != moves.rend(); ++move) {
+    rows.push_back({std::to_string(move->run), escape_html(move->id), escape_html(move->name),
+                    shown(move->from), shown(move->to)});
+  }
+  return report::section("moved", "Marks that moved, the latest first",
+                         html_table({"Regrade", "Id", "Name", "From", "To"}, rows));
+}
+
+}  // namespace
+
+std::string ClassSummary::advisory() const {
+  const auto found = std::find_if(marks.begin(), marks.end(), [](const Mark& mark) {
+    return mark.status == Status::graded && !mark.advisory.empty();
+  });
+  return found == marks.end() ? "" : found->advisory;
+}
+
+std::string class_page(const ClassSummary& summary) {
+  const std::vector<Mark>& marks = summary.marks;
+  std::string body = std::string(kStyle) + "<h1>" + escape_html(summary.title) + "</h1>\n";
+  body += report::section("advisory", "These marks are advisory", escape_html(summary.advisory()));
+  body += report::section("scores", "Marks", score_spread(summary));
+  body += student_section("look", "Needs a person's look", marks, &Mark::needs_a_look);
+  body +=
+      student_section("unmatched", "Unmatched: not in the gradebook", marks, &Mark::is_unmatched);
+  body += stray_files(summary.strays);
+  body += student_section("missing", "Missing", marks,
+                          [](const Mark& mark) { return mark.status == Status::missing; });
+  body +=
+      student_section("late", "Late", marks, [](const Mark& mark) { return mark.student.late; });
+  body += moved_marks(summary.moves) + voided_tests(summary.voids);
+  body += report::section("findings", "Commonest findings, by students",
+                          commonest(marks, &Mark::finding_kinds));
+  body += report::section("tests", "Tests failed most, by students",
+                          commonest(marks, &Mark::failed_tests));
+  body +=
+      report::section("speeds", "Speeds", speed_spread(marks, true) + speed_spread(marks, false));
+  body += student_section("everyone", "Everyone", marks, [](const Mark&) { return true; });
+  return report::page(summary.title, body);
+}
+
+std::string score_table(const ClassSummary& summary) {
+  Table table = {{"id", "name", "status", "late", "in gradebook", "raw", "mark", "out of",
+                  "correctness", "technique", "speed", "time over reference", "advisory",
+                  "remarks"}};
+  for (const Mark& mark : summary.marks) {
+    const Student& student = mark.student;
+    const auto category = [&](std::size_t i) {
+      return mark.status == Status::graded ? format_mark(mark.categories.at(i)) : "";
+    };
+    table.push_back({student.id, printable_line(student.name),
+                     std::string(status_name(mark.status)), student.late ? "yes" : "no",
+                     student.row && mark.value ? "yes" : "no", optional_mark(mark.raw),
+                     optional_mark(mark.value), format_mark(summary.maximum), category(0),
+                     category(1), category(2), speed_text(mark), mark.advisory,
+                     printable_line(remarks(mark))});
+  }
+  return write_csv(table);
+}
+
+}  // namespace gpulab::classroom

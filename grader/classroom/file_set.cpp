@@ -1,0 +1,135 @@
+#include "classroom/file_set.h"
+
+#include <toml++/toml.h>
+#include <algorithm>
+#include <sstream>
+
+#include "course/skeleton.h"
+#include "support/errors.h"
+#include "support/files.h"
+#include "support/paths.h"
+#include "support/text.h"
+
+namespace gpulab::classroom {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Editors' backups and hidden files may hold an earlier text, such as an answer being tried out.
+bool is_leftover(const fs::path& file) {
+  return std::any_of(file.begin(), file.end(), [](const fs::path& part) {
+    const std::string& name = part.native();
+    return name.starts_with('.') || name.starts_with('#') || name.ends_with('~') ||
+           name.ends_with(".bak") || name.ends_with(".orig");
+  });
+}
+
+template <typename Wanted>
+FileSet load_folder(const fs::path& folder, Wanted wanted) {
+  FileSet set;
+  for (const fs::path& file : list_files(folder)) {
+    if (!is_leftover(file) && wanted(file)) set[file] = load_file(folder / file);
+  }
+  return set;
+}
+
+bool lies_in(const fs::path& file, const char* folder) {
+  return std::find(file.begin(), file.end(), folder) != file.end();
+}
+
+bool is_product_source(const fs::path& file) {
+  return !file.stem().string().ends_with("_test") && !lies_in(file, "testdata") &&
+         file.extension() != ".cu" && file.extension() != ".ptx";
+}
+
+bool is_for_reading(const fs::path& file) {
+  const fs::path type = file.extension();
+  return type == ".md" || type == ".svg" || type == ".png" || type == ".jpg" || type == ".pdf";
+}
+
+}  // namespace
+
+File load_file(const fs::path& path) {
+  std::string bytes = read_file(path);
+  // Going by content, as a checkout on a Windows drive has no modes.
+  const bool is_script = bytes.starts_with("#!");
+  return {std::move(bytes), is_script};
+}
+
+void save_file(const fs::path& path, const File& file) {
+  write_file(path, file.bytes, file.executable ? std::optional(fs::perms{0755}) : std::nullopt);
+}
+
+void add_under(FileSet& set, const std::string& folder, FileSet files) {
+  for (auto& [path, file] : files) set[folder + path] = std::move(file);
+}
+
+FileSet tool_sources() {
+  FileSet set;
+  for (const char* name :
+       {"gpulab", "meson.build", "meson_options.txt", "environment.yml", "LICENSE"}) {
+    set[name] = load_file(data_file(name));
+  }
+  for (const std::string folder : {"common/", "grader/"}) {
+    add_under(set, folder, load_folder(data_file(folder), is_product_source));
+  }
+  return set;
+}
+
+FileSet public_files(const course::Lab& lab) {
+  // A lab has one .cu, so any other is somebody's answer. So is a built program or its PTX.
+  FileSet files = load_folder(lab.folder, [](const fs::path& file) {
+    const fs::path type = file.extension();
+    return !type.empty() && type != ".cu" && type != ".ptx" && type != ".o" && type != ".out" &&
+           file.filename() != "hidden_test.cpp";
+  });
+  files[lab.file] = {course::make_skeleton(read_file(lab.solution()), lab.solution())};
+  FileSet set;
+  add_under(set, "labs/" + lab.name + "/", std::move(files));
+  return set;
+}
+
+File course_file(const course::Course& course) {
+  toml::table marks;
+  if (course.device != course::MarksDevice::any) {
+    marks.insert("device", course.device == course::MarksDevice::gpu ? "gpu" : "sim");
+  }
+  if (!course.gpu.empty()) marks.insert("gpu", course.gpu);
+  if (!course.cuda.empty()) marks.insert("cuda", course.cuda);
+  toml::table table{{"format", 1}, {"name", course.name}};
+  if (!marks.empty()) table.insert("marks", marks);
+  std::ostringstream text;
+  text << table << '\n';
+  return {text.str()};
+}
+
+FileSet grading_course(const course::Course& course, const course::Lab& lab) {
+  if (!fs::exists(lab.solution())) {
+    throw Failure("this needs the staff's copy of the course; there is no " +
+                  lab.solution().string());
+  }
+  if (!course::secret_seed(course, lab)) {
+    throw Failure("cannot write the course's secret to " + course::secret_file(course).string() +
+                  "; copy course.toml, labs/ and solutions/ to a folder of your own");
+  }
+  FileSet set = public_files(lab);
+  add_under(set, "solutions/" + lab.name + "/",
+            load_folder(lab.staff_folder, [](const fs::path& file) {
+              return !lies_in(file, "mistakes") && !lies_in(file, "alternatives");
+            }));
+  std::erase_if(set, [](const auto& entry) { return is_for_reading(entry.first); });
+  set["course.toml"] = course_file(course);
+  const fs::path secret = course::secret_file(course);
+  set[secret.lexically_relative(course.root)] = {read_file(secret)};
+  return set;
+}
+
+File from_template(const std::string& name, const std::map<std::string, std::string>& values) {
+  File file = load_file(data_file("grader/classroom/templates/" + name));
+  for (const auto& [key, value] : values) {
+    file.bytes = replace_all(file.bytes, "@" + key + "@", value);
+  }
+  return file;
+}
+
+}  // namespace gpulab::classroom

@@ -1,0 +1,60 @@
+#include "classroom/gradescope_export.h"
+
+#include <gtest/gtest.h>
+
+#include <sstream>
+
+#include "support/errors.h"
+
+namespace gpulab::classroom {
+namespace {
+
+TEST(GradescopeExport, ReadsGroupsAndIgnoresEarlierAttemptsAndOutput) {
+  std::istringstream yaml(R"(---
+submission_7:
+  :submitters:
+  - :name: Al Ay
+    :sid: 0042
+    :email: al@example.edu
+    section_name: A
+  - :name: Bo
+    :sid:
+    :email: bo@example.edu
+  :created_at: &1 1970-01-01 00:01:00.123456000 Z
+  :results:
+    output: |
+      :submitters:
+      - :name: Printed
+  :history:
+  - :submitters:
+    - :name: Earlier
+    :created_at: 1970-01-01 00:00:05 Z
+submission_8:
+  :submitters:
+  - :name: Cy
+  :created_at: *1
+)");
+  Submitters submitters = read_submitters(yaml);
+  const std::vector<Student>& group = submitters["submission_7"];
+  ASSERT_EQ(group.size(), 2);
+  EXPECT_EQ(group[0].name, "Al Ay");
+  EXPECT_EQ(group[0].key, "0042");
+  EXPECT_EQ(group[1].key, "");
+  EXPECT_EQ(group[1].email, "bo@example.edu");
+  EXPECT_EQ(group[1].submitted, 60);
+  EXPECT_EQ(submitters["submission_8"].at(0).submitted, 60);
+}
+
+TEST(GradescopeExport, RefusesWhatIsNotYaml) {
+  std::istringstream yaml("a: [b");
+  EXPECT_THROW(read_submitters(yaml), Failure);
+}
+
+TEST(GradescopeExport, ReadsTimesOnlyWithTheirZone) {
+  EXPECT_EQ(parse_time("1970-01-01T00:00-08:00"), 8 * 3600);
+  EXPECT_EQ(parse_time("1970-01-01 01:00:30.5 +01:00"), 30);
+  EXPECT_EQ(parse_time("1970-01-01 00:00"), std::nullopt);
+}
+
+}  // namespace
+}  // namespace gpulab::classroom

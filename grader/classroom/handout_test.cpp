@@ -1,0 +1,141 @@
+#include "classroom/handout.h"
+
+#include <gmock/gmock.h>
+
+#include <set>
+
+#include "classroom/gradescope_package.h"
+#include "classroom/release.h"
+#include "course/new_lab.h"
+#include "submission/archive.h"
+#include "support/errors.h"
+#include "support/files.h"
+#include "support/paths.h"
+#include "support/text.h"
+
+namespace gpulab::classroom {
+namespace {
+
+using testing::Contains;
+using testing::Key;
+using testing::Not;
+
+// Each run of three lines of code, without spacing. One line alone is often a common idiom.
+std::set<std::string> passages_of(std::string_view text) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split_lines(text)) {
+    std::string code = replace_all(line.substr(0, line.find("//")), " ", "");
+    if (code.size() > 12 && !code.starts_with('#')) lines.push_back(std::move(code));
+  }
+  std::set<std::string> passages;
+  for (std::size_t i = 2; i < lines.size(); ++i) {
+    passages.insert(lines[i - 2] + "\n" + lines[i - 1] + "\n" + lines[i]);
+  }
+  return passages;
+}
+
+// The passages of every answer and hidden test that the lab's own skeleton and public tests lack.
+std::map<std::string, std::string> staff_passages(const std::vector<course::Lab>& labs) {
+  std::map<std::string, std::string> files_by_passage;
+  for (const course::Lab& lab : labs) {
+    for (const auto& name : list_files(lab.staff_folder)) {
+      for (const std::string& passage : passages_of(read_file(lab.staff_folder / name))) {
+        files_by_passage[passage] = lab.staff_folder / name;
+      }
+    }
+  }
+  for (const course::Lab& lab : labs) {
+    for (const auto& file : {lab.skeleton(), lab.public_tests()}) {
+      for (const std::string& passage : passages_of(read_file(file)))
+        files_by_passage.erase(passage);
+    }
+  }
+  return files_by_passage;
+}
+
+TEST(HandoutOfOurCourse, HoldsNoPassageOfAnAnswerOrAHiddenTestAndNoTestOfOurs) {
+  const course::Course course = course::load_course(data_folder());
+  const TempFolder folder;
+  const std::vector<course::Lab> labs = labs_to_hand_out(course, course.lab_names(), folder.path());
+  const std::map<std::string, std::string> secrets = staff_passages(labs);
+  ASSERT_GT(secrets.size(), 100);
+
+  for (const auto& [path, file] : handout_files(course, labs)) {
+    EXPECT_THAT(path,
+                Not(testing::ContainsRegex("^(solutions|tests|benchmarks|templates)/|seed$")));
+    EXPECT_TRUE(path.ends_with("/public_test.cpp") || !path.ends_with("_test.cpp")) << path;
+    for (const std::string& passage : passages_of(file.bytes)) {
+      const auto secret = secrets.find(passage);
+      EXPECT_TRUE(secret == secrets.end()) << path << " has this from " << secret->second << ":\n"
+                                           << passage;
+    }
+  }
+}
+
+class TwoLabCourse : public testing::Test {
+ protected:
+  std::vector<std::string> names_handed_out(const std::vector<std::string>& chosen) {
+    std::vector<std::string> names;
+    for (const auto& lab : labs_to_hand_out(course_, chosen, students_)) names.push_back(lab.name);
+    return names;
+  }
+
+  TempFolder folder_;
+  std::filesystem::path students_ = folder_ / "students";
+  course::Course course_ = course::start_course(folder_ / "staff");
+  course::Lab first_ = course::create_lab(course_, "first");
+  course::Lab second_ = course::create_lab(course_, "second");
+};
+
+TEST_F(TwoLabCourse, HandsOutTheReleasedLabsUnlessOthersAreNamed) {
+  course_.released = {{first_.name}};
+  EXPECT_THAT(names_handed_out({}), testing::ElementsAre(first_.name));
+  EXPECT_THAT(names_handed_out({"second"}), testing::ElementsAre(second_.name));
+}
+
+TEST_F(TwoLabCourse, ReleasingALabKeepsTheEarlierOnes) {
+  release_into(students_, handout_files(course_, {first_}));
+  EXPECT_THAT(names_handed_out({"second"}), testing::ElementsAre(first_.name, second_.name));
+}
+
+TEST_F(TwoLabCourse, DoesNotHandOutAnAnswerThatStaffTriedInTheLabsFolder) {
+  for (const char* name : {"scale.cu", "try.cu", "scale.cu~", "scale.ptx", "a.out"}) {
+    write_scratch_file(first_.folder / name, "a staff member's answer");
+  }
+  for (const auto& [path, file] : handout_files(course_, {first_})) {
+    EXPECT_NE(file.bytes, "a staff member's answer") << path;
+  }
+}
+
+TEST_F(TwoLabCourse, RefusesASolutionPastedIntoTheLabsPage) {
+  write_scratch_file(first_.folder / "README.md", read_file(first_.solution()));
+  EXPECT_THROW(handout_files(course_, {first_}), Failure);
+}
+
+TEST_F(TwoLabCourse, RefusesToHandOutIntoTheCourseItself) {
+  EXPECT_THROW(labs_to_hand_out(course_, {}, course_.root), Failure);
+}
+
+TEST_F(TwoLabCourse, GradesAgainstACopyThatAPageOrAReleaseDoesNotChange) {
+  const std::string before = zip_files(grading_course(course_, first_));
+  write_scratch_file(first_.folder / "README.md", "reworded");
+  course_.released = {{second_.name}};
+  EXPECT_EQ(zip_files(grading_course(course_, first_)), before);
+  write_scratch_file(first_.hidden_tests(), "// fixed");
+  EXPECT_NE(zip_files(grading_course(course_, first_)), before);
+}
+
+TEST_F(TwoLabCourse, PacksOneLabWithTheCoursesSecretAndGradescopesScriptsOnTop) {
+  std::map<std::string, std::string> packed;
+  submission::visit_archive_bytes(
+      "upload.zip", zip_files(gradescope_files(course_, first_)),
+      [&](const submission::Entry& entry) { packed[entry.path] = entry.read(1 << 20); });
+  EXPECT_THAT(packed["setup.sh"], testing::StartsWith("#!"));
+  EXPECT_THAT(packed["run_autograder"], testing::HasSubstr("grade " + first_.name));
+  EXPECT_THAT(packed["not_graded.json"], testing::HasSubstr("not graded; staff will rerun"));
+  EXPECT_EQ(packed["course/solutions/seed"], read_file(course::secret_file(course_)));
+  EXPECT_THAT(packed, Not(Contains(Key(testing::HasSubstr(second_.name)))));
+}
+
+}  // namespace
+}  // namespace gpulab::classroom

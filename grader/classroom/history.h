@@ -1,0 +1,41 @@
+// Whose marks have moved from one run to the next.
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "classroom/mark.h"
+
+namespace gpulab::classroom {
+
+struct Move {
+  int run = 0;  // counts the runs that moved a mark, from 1
+  std::string id;
+  std::string name;
+  std::string from;  // a mark, or empty for none
+  std::string to;
+};
+
+class History {
+ public:
+  // Throws Failure if the file belongs to another lab.
+  History(std::filesystem::path file, std::string lab);
+
+  // Saves these marks as the latest, and returns how they differ from those before.
+  std::vector<Move> record(const std::vector<Mark>& marks);
+
+  const std::vector<Move>& moves() const { return moves_; }
+
+ private:
+  void save() const;
+
+  std::filesystem::path file_;
+  std::string lab_;
+  std::map<std::string, std::string> marks_;  // by student id
+  std::vector<Move> moves_;
+};
+
+}  // namespace gpulab::classroom

@@ -1,0 +1,93 @@
+#include "classroom/mark.h"
+
+#include <algorithm>
+
+#include "support/text.h"
+
+namespace gpulab::classroom {
+namespace {
+
+constexpr std::size_t kLongestConcern = 300;
+
+Status status_of(const judge::Result& result) {
+  if (result.outcome == judge::Outcome::refused) return Status::unusable;
+  const bool failed = result.outcome == judge::Outcome::not_graded || judge::is_incomplete(result);
+  return failed ? Status::not_graded : Status::graded;
+}
+
+std::optional<double> score_of(const judge::Result& result) {
+  if (status_of(result) != Status::graded) return std::nullopt;
+  return judge::points(result).score;
+}
+
+// A zero for the whole lab is the kind of mark that gets appealed, so it is listed too.
+std::string concern_about(const judge::Result& result) {
+  if (result.outcome == judge::Outcome::compile_error) return "scores 0: it does not compile";
+  for (const judge::RubricRow& row : result.rubric) {
+    const bool is_open =
+        row.standing == judge::Standing::pending || row.standing == judge::Standing::inconclusive;
+    if (is_open && result.message.empty()) return row.name + " could not be judged: " + row.detail;
+  }
+  const bool gated = result.outcome == judge::Outcome::graded && !result.message.empty();
+  return (gated ? "scores 0: " : "") + result.message;
+}
+
+}  // namespace
+
+std::string_view status_name(Status status) {
+  constexpr std::array<std::string_view, 4> kNames = {"graded", "missing", "unusable",
+                                                      "not graded"};
+  return kNames.at(static_cast<std::size_t>(status));
+}
+
+Mark mark_without_result(Student student) {
+  const Status status = student.handed_in ? Status::unusable : Status::missing;
+  return {.student = std::move(student), .status = status};
+}
+
+Mark mark_from_results(Student student, const judge::Result& raw, const judge::Result& counted) {
+  Mark mark{.student = std::move(student),
+            .status = status_of(counted),
+            .raw = score_of(raw),
+            .value = score_of(counted),
+            .advisory = counted.advisory,
+            .speed = counted.speed};
+  for (const judge::RubricRow& row : counted.rubric) {
+    mark.categories.at(static_cast<std::size_t>(row.category)) += row.score;
+  }
+  for (const sim::Finding& finding : counted.findings) {
+    const bool cost_points = finding.kind == "technique";
+    if (finding.severity != sim::Severity::note || cost_points) {
+      mark.finding_kinds.insert(finding.kind);
+    }
+  }
+  for (const judge::TestResult& test : counted.tests) {
+    if (test.verdict == judge::Verdict::failed) mark.failed_tests.push_back(test.name);
+  }
+  const std::string concern = concern_about(counted);
+  if (!concern.empty()) mark.student.concerns.push_back(shorten(concern, kLongestConcern));
+  return mark;
+}
+
+void apply_adjustment(const Adjustment& adjustment, double maximum, Mark& mark) {
+  if (!adjustment.mark && !mark.value) {
+    mark.student.concerns.push_back(adjustment.where + " adds points, but there is no mark yet");
+    return;
+  }
+  const double value = adjustment.mark.value_or(mark.value.value_or(0) + adjustment.change);
+  mark.value = std::clamp(value, 0.0, maximum);
+  mark.adjustments.push_back(adjustment.describe());
+  mark.decided = true;
+}
+
+bool depends_on(const judge::Result& result, const std::vector<Void>& voids) {
+  if (result.outcome == judge::Outcome::compile_error) return false;
+  if (result.outcome == judge::Outcome::refused) return false;
+  return std::any_of(voids.begin(), voids.end(), [&](const Void& voided) {
+    return std::none_of(result.tests.begin(), result.tests.end(), [&](const auto& test) {
+      return test.name == voided.test && test.verdict == judge::Verdict::passed;
+    });
+  });
+}
+
+}  // namespace gpulab::classroom

@@ -1,0 +1,325 @@
+#include "classroom/sheet.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <map>
+
+#include "classroom/student.h"
+#include "support/errors.h"
+#include "support/files.h"
+#include "support/text.h"
+
+namespace gpulab::classroom {
+namespace {
+
+constexpr std::size_t kLargestSheet = 64 << 20;
+constexpr std::size_t kWidestSheet = 5000;
+constexpr std::size_t kMostTitleRows = 20;
+
+// Canvas refuses a file unless these come first, in this order.
+constexpr std::array<std::string_view, 9> kCanvasOrder = {
+    "Student",      "LastName",       "FirstName",    "ID",     "SIS User ID",
+    "SIS Login ID", "Integration ID", "Root Account", "Section"};
+
+// Lower case, with one space around each word, so that find() matches whole words.
+std::string spaced_words(std::string_view title) {
+  std::string words = " ";
+  for (const char letter : to_lower(replace_all(title, "\u00a0", " "))) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (byte >= 0x80 || std::isalnum(byte) != 0) {
+      words += letter;
+    } else if (words.back() != ' ') {
+      words += ' ';
+    }
+  }
+  return words.back() == ' ' ? words : words + ' ';
+}
+
+// Moodle titles its columns in the teacher's language.
+Role role_of(std::string_view title) {
+  static const std::map<Role, std::string_view> titles_by_role = {
+      {Role::name,
+       "student|lastname|name|full name|last name|surname|vollständiger name|nachname|nom complet|"
+       "nombre completo|nome completo|nome"},
+      {Role::first_name, "firstname|first name|vorname"},
+      {Role::participant, "identifier|identifiant|identificador|identificativo"},
+      {Role::canvas_id, "id"},
+      {Role::student_number, "sis user id|id number|sid|student id|id nummer|matrikelnummer"},
+      {Role::login, "sis login id|username|login"},
+      {Role::email,
+       "email|e mail|email address|e mail adresse|adresse de courriel|dirección de correo|"
+       "indirizzo email"},
+      {Role::group, "group|gruppe|groupe|grupo|gruppo"},
+      {Role::status, "status"},
+      {Role::grade, "grade|bewertung|note|calificación|valutazione|avaliação"},
+      {Role::maximum,
+       "maximum grade|bestwertung|note maximale|calificación máxima|valutazione massima|"
+       "nota máxima"},
+      {Role::feedback,
+       "feedback comments|feedback als kommentar|feedback par commentaires|commenti|"
+       "comentarios de retroalimentación|comentários de feedback"},
+  };
+  const std::string words = spaced_words(title);
+  for (const auto& [role, titles] : titles_by_role) {
+    for (const std::string_view known : split(titles, '|')) {
+      if (trim(words) == known) return role;
+    }
+  }
+  return Role::other;
+}
+
+bool identifies(Role role) { return role >= Role::canvas_id && role <= Role::email; }
+
+// The number in "Participant 8841", whatever the word is; empty if the cell is not like that.
+std::string_view participant_number(std::string_view cell) {
+  const std::size_t digits = cell.find_first_of("0123456789");
+  const bool fits =
+      digits != 0 && digits != std::string_view::npos && is_number(cell.substr(digits));
+  return fits ? cell.substr(digits) : "";
+}
+
+bool is_header(const Row& row) {
+  return row.size() > 1 && std::any_of(row.begin(), row.end(), [](const std::string& title) {
+           return identifies(role_of(title));
+         });
+}
+
+// The table from its header on. The right separator is the one that reveals a header.
+Table find_table(const std::string& text) {
+  for (const char separator : {',', ';', '\t'}) {
+    Table table = parse_csv(text, separator);
+    const auto last = table.begin() + static_cast<long>(std::min(table.size(), kMostTitleRows));
+    const auto header = std::find_if(table.begin(), last, is_header);
+    if (header == last) continue;
+    table.erase(table.begin(), header);
+    return table;
+  }
+  throw Failure(
+      "no column is titled ID, SIS User ID, Identifier, ID number, Username or Email address; give "
+      "Canvas's gradebook export or Moodle's grading worksheet, with its header row");
+}
+
+std::size_t canvas_rank(const std::string& title) {
+  const std::string words = spaced_words(title);
+  const auto is_it = [&](std::string_view known) { return spaced_words(known) == words; };
+  return std::find_if(kCanvasOrder.begin(), kCanvasOrder.end(), is_it) - kCanvasOrder.begin();
+}
+
+bool is_canvas_header(const Row& header) {
+  const auto has = [&](const std::string& title) {
+    return std::any_of(header.begin(), header.end(), [&](const std::string& cell) {
+      return spaced_words(cell) == spaced_words(title);
+    });
+  };
+  return has("ID") && (has("Student") || has("LastName"));
+}
+
+// The places of the columns that have a title, in the order that the import needs.
+std::vector<std::size_t> columns_to_keep(const Row& header, bool is_canvas) {
+  if (header.size() > kWidestSheet) throw Failure(fmt::format("over {} columns", kWidestSheet));
+  std::vector<std::pair<std::size_t, std::size_t>> ranked;
+  for (std::size_t i = 0; i < header.size(); ++i) {
+    if (!trim(header[i]).empty()) ranked.emplace_back(is_canvas ? canvas_rank(header[i]) : 0, i);
+  }
+  std::sort(ranked.begin(), ranked.end());
+  std::vector<std::size_t> kept;
+  kept.reserve(ranked.size());
+  for (const auto& [rank, place] : ranked) kept.push_back(place);
+  return kept;
+}
+
+Row pick_cells(const Row& row, const std::vector<std::size_t>& columns) {
+  Row picked;
+  picked.reserve(columns.size());
+  for (const std::size_t at : columns) picked.push_back(at < row.size() ? row[at] : "");
+  return picked;
+}
+
+void read_header(Sheet& sheet, const Row& titles) {
+  for (const std::string& title : titles) {
+    const std::size_t rank = canvas_rank(title);
+    const bool is_fixed = sheet.kind == SheetKind::canvas && rank < kCanvasOrder.size();
+    sheet.header.emplace_back(is_fixed ? kCanvasOrder[rank] : trim(title));
+    // In Canvas every other column is an assignment, whatever it is called.
+    const Role role = sheet.kind == SheetKind::canvas && !is_fixed ? Role::other : role_of(title);
+    sheet.roles.push_back(sheet.column(role) ? Role::other : role);
+  }
+  const auto id = sheet.column(Role::canvas_id);
+  if (id && sheet.kind != SheetKind::canvas) {  // "ID" is German for "Identifier"
+    sheet.roles[*id] = sheet.column(Role::maximum) ? Role::participant : Role::student_number;
+  }
+  if (sheet.column(Role::participant)) sheet.kind = SheetKind::moodle_worksheet;
+}
+
+bool names_a_student(const Sheet& sheet, const Row& row) {
+  if (const auto at = sheet.column(Role::participant)) {
+    return !participant_number(trim(row[*at])).empty();
+  }
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    if (identifies(sheet.roles[i]) && !trim(row[i]).empty()) return true;
+  }
+  return false;
+}
+
+// Canvas matches by this cell, so it must be the plain number again.
+void restore_canvas_id(const Sheet& sheet, Row& row) {
+  std::string& id = row[sheet.column(Role::canvas_id).value_or(0)];
+  const std::string plain = normal_key(id);
+  if (!plain.empty() && !is_number(plain)) {
+    throw Failure(
+        fmt::format("the ID of `{}` is `{}`, which is not a whole number; a spreadsheet may have "
+                    "rounded it, so "
+                    "export the gradebook again",
+                    printable_line(row[0]), printable_line(id)));
+  }
+  id = plain;
+}
+
+// "Lab 5 (5150)" without Canvas's number.
+std::string_view without_assignment_id(std::string_view title) {
+  const std::size_t open = title.rfind(" (");
+  const bool has_id = open != std::string_view::npos && title.ends_with(')') &&
+                      is_number(title.substr(open + 2, title.size() - open - 3));
+  return has_id ? title.substr(0, open) : title;
+}
+
+// Totals that Canvas computes, and Moodle's other views of a grade, cannot be imported.
+bool can_take_grades(const Sheet& sheet, std::size_t column) {
+  if (sheet.roles[column] != Role::other) return false;
+  if (canvas_rank(sheet.header[column]) < kCanvasOrder.size()) return false;
+  const std::string words = spaced_words(sheet.header[column]);
+  const auto endings = split(
+      " current score | final score | current points | final points | current grade | final grade |"
+      " feedback | percentage | letter ",
+      '|');
+  return std::none_of(endings.begin(), endings.end(),
+                      [&](std::string_view ending) { return words.ends_with(ending); });
+}
+
+std::vector<std::size_t> columns_called(const Sheet& sheet, const std::string& name) {
+  const std::string words = spaced_words(name);
+  std::vector<std::size_t> exact;
+  std::vector<std::size_t> partial;
+  for (std::size_t i = 0; i < sheet.header.size(); ++i) {
+    if (!can_take_grades(sheet, i)) continue;
+    if (spaced_words(without_assignment_id(sheet.header[i])) == words) exact.push_back(i);
+    if (spaced_words(sheet.header[i]).find(words) != std::string::npos) partial.push_back(i);
+  }
+  return exact.empty() ? partial : exact;
+}
+
+std::string list_columns(const Sheet& sheet) {
+  std::string list;
+  for (std::size_t i = 0; i < sheet.header.size(); ++i) {
+    if (can_take_grades(sheet, i)) list += "\n  " + printable_line(sheet.header[i]);
+  }
+  return list;
+}
+
+void add_grade_column(Sheet& sheet, const std::string& title) {
+  sheet.header.push_back(title);
+  sheet.roles.push_back(Role::grade);
+  for (Row& row : sheet.preamble) row.emplace_back();
+  for (Row& row : sheet.rows) row.emplace_back();
+}
+
+std::string_view maximum_cell(const Sheet& sheet) {
+  const auto grade = sheet.column(Role::grade);
+  for (const Row& row : sheet.preamble) {
+    if (grade && spaced_words(row[0]) == " points possible ") return trim(row[*grade]);
+  }
+  for (std::size_t row = 0; row < sheet.rows.size(); ++row) {
+    if (!sheet.cell(row, Role::maximum).empty()) return sheet.cell(row, Role::maximum);
+  }
+  return "";
+}
+
+}  // namespace
+
+std::optional<std::size_t> Sheet::column(Role role) const {
+  const auto found = std::find(roles.begin(), roles.end(), role);
+  if (found == roles.end()) return std::nullopt;
+  return found - roles.begin();
+}
+
+std::string_view Sheet::cell(std::size_t row, Role role) const {
+  const auto at = column(role);
+  const std::string_view text = at ? trim(rows[row][*at]) : "";
+  return role == Role::participant ? participant_number(text) : text;
+}
+
+Sheet parse_sheet(std::string_view bytes) {
+  if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
+    throw Failure("this is a workbook; save it as CSV");
+  }
+  const Table table = find_table(decode_spreadsheet_text(bytes));
+  const bool is_canvas = is_canvas_header(table[0]);
+  const std::vector<std::size_t> columns = columns_to_keep(table[0], is_canvas);
+  Sheet sheet{.kind = is_canvas ? SheetKind::canvas : SheetKind::class_list};
+  read_header(sheet, pick_cells(table[0], columns));
+  for (std::size_t i = 1; i < table.size(); ++i) {
+    Row row = pick_cells(table[i], columns);
+    if (row == pick_cells(table[0], columns)) continue;
+    // A row that names nobody, such as an average, would stop Moodle's import.
+    if (names_a_student(sheet, row)) {
+      if (is_canvas) restore_canvas_id(sheet, row);
+      sheet.rows.push_back(std::move(row));
+    } else if (is_canvas && spaced_words(row[0]) == " points possible ") {  // sorting may move it
+      sheet.preamble = {std::move(row)};
+    }
+  }
+  if (sheet.rows.empty()) throw Failure("it lists no students");
+  return sheet;
+}
+
+Sheet read_sheet(const std::filesystem::path& file) {
+  const std::string bytes = read_file(file, kLargestSheet + 1);
+  try {
+    if (bytes.size() > kLargestSheet) throw Failure("it is over " + describe_bytes(kLargestSheet));
+    return parse_sheet(bytes);
+  } catch (const Failure& failure) {
+    throw Failure(fmt::format("cannot use {} as a gradebook: {}", file.string(), failure.what()));
+  }
+}
+
+void choose_grade_column(Sheet& sheet, const std::string& chosen,
+                         const std::vector<std::string>& lab_names) {
+  if (const auto own = sheet.column(Role::grade)) {
+    if (chosen.empty()) return;
+    sheet.roles[*own] = Role::other;
+  }
+  std::vector<std::size_t> found;
+  for (const std::string& name : chosen.empty() ? lab_names : std::vector{chosen}) {
+    if (found.empty()) found = columns_called(sheet, name);
+  }
+  const bool may_add =
+      sheet.kind != SheetKind::moodle_worksheet && (!chosen.empty() || list_columns(sheet).empty());
+  if (found.size() == 1) {
+    sheet.roles[found[0]] = Role::grade;
+  } else if (found.empty() && may_add) {
+    add_grade_column(sheet, chosen.empty() ? lab_names[0] : chosen);
+  } else {
+    throw Failure("say with --column which of the gradebook's columns takes the marks:" +
+                  list_columns(sheet));
+  }
+}
+
+std::optional<double> maximum_grade(const Sheet& sheet) {
+  const std::string_view cell = maximum_cell(sheet);
+  if (cell.empty()) return std::nullopt;
+  const std::optional<double> maximum = parse_decimal(cell);
+  if (!maximum || *maximum < 0) {
+    throw Failure(fmt::format("the gradebook's maximum grade, `{}`, is unclear; give --out-of",
+                              printable_line(cell)));
+  }
+  return *maximum > 0 ? maximum : std::nullopt;
+}
+
+std::string write_sheet(const Sheet& sheet) {
+  return write_csv({sheet.header}) + write_csv(sheet.preamble) + write_csv(sheet.rows);
+}
+
+}  // namespace gpulab::classroom

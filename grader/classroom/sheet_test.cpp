@@ -1,0 +1,83 @@
+#include "classroom/sheet.h"
+
+#include <gmock/gmock.h>
+
+#include "support/errors.h"
+
+namespace gpulab::classroom {
+namespace {
+
+constexpr std::string_view kCleanExport =
+    "Student,ID,SIS User ID,Section,Quiz (7),Tiled lab (8),Tiled Current Score\n"
+    "Points Possible,,,,5,20,(read only)\n"
+    "\"Ay, Zoë\",4711,42,A,4,,80\n";
+
+auto fails_saying(const std::string& words) {
+  return testing::ThrowsMessage<Failure>(testing::HasSubstr(words));
+}
+
+std::string grade_title(std::string_view text, const std::string& chosen, const std::string& lab) {
+  Sheet sheet = parse_sheet(text);
+  choose_grade_column(sheet, chosen, {lab});
+  return sheet.header.at(sheet.column(Role::grade).value_or(0));
+}
+
+TEST(Sheet, WritesACleanExportBackUnchanged) {
+  EXPECT_EQ(write_sheet(parse_sheet(kCleanExport)), kCleanExport);
+}
+
+TEST(Sheet, RestoresAnExportThatASpreadsheetHasBeenThrough) {
+  const std::string resaved =
+      "sep=;\r\nMy class;;\r\n\r\n"
+      "id ;STUDENT;SIS User ID;Section;Quiz (7);Tiled lab (8);Tiled Current Score;;\r\n"
+      "4.711,00;Ay, Zo\xEB;42;A;4;;80;;\r\n"
+      ";Points Possible;;;5;20;(read only)\r\n"
+      ";Average;;;4\r\n;;;\r\n";
+  EXPECT_EQ(write_sheet(parse_sheet(resaved)), kCleanExport);
+}
+
+TEST(Sheet, RefusesIdsThatASpreadsheetRounded) {
+  EXPECT_THAT([] { parse_sheet("Student,ID\nAy,1.23457E+15\n"); }, fails_saying("1.23457E+15"));
+}
+
+TEST(Sheet, SaysWhatIsWrongWithOtherFiles) {
+  EXPECT_THAT([] { parse_sheet("PK\3\4..."); }, fails_saying("save it as CSV"));
+  EXPECT_THAT([] { parse_sheet("Ay,4711\n"); }, fails_saying("header row"));
+  EXPECT_THAT([] { parse_sheet("Student,ID\n"); }, fails_saying("no students"));
+}
+
+TEST(Sheet, FindsTheLabsColumnAndNotCanvassTotals) {
+  Sheet sheet = parse_sheet(kCleanExport);
+  choose_grade_column(sheet, "", {"tiled"});
+  EXPECT_EQ(sheet.column(Role::grade), 5);
+  EXPECT_EQ(maximum_grade(sheet), 20);
+}
+
+TEST(Sheet, AsksRatherThanGuessAColumn) {
+  EXPECT_THAT([] { grade_title(kCleanExport, "", "sgemm"); }, fails_saying("\n  Quiz (7)"));
+  EXPECT_THAT([] { grade_title("Student,ID,Tiled 1,Tiled 2\nAy,1\n", "", "tiled"); },
+              fails_saying("--column"));
+}
+
+TEST(Sheet, PrefersTheColumnWithExactlyTheChosenTitle) {
+  EXPECT_EQ(grade_title("Student,ID,Lab 1 bonus (3),Lab 1 (4),Lab 10 (5)\nAy,1\n", "lab 1", "x"),
+            "Lab 1 (4)");
+}
+
+TEST(Sheet, AddsAColumnToAPlainClassList) {
+  EXPECT_EQ(grade_title("First name,Last name,Email address\nZoë,Ay,z@example.edu\n", "", "Tiled"),
+            "Tiled");
+}
+
+TEST(Sheet, ReadsAWorksheetInGerman) {
+  Sheet sheet =
+      parse_sheet("ID;Vollständiger Name;Bewertung;Bestwertung\nTeilnehmer/in8841;Zoë Ay;;10,00\n");
+  choose_grade_column(sheet, "", {"tiled"});
+  EXPECT_EQ(sheet.kind, SheetKind::moodle_worksheet);
+  EXPECT_EQ(sheet.cell(0, Role::participant), "8841");
+  EXPECT_EQ(sheet.column(Role::grade), 2);
+  EXPECT_EQ(maximum_grade(sheet), 10);
+}
+
+}  // namespace
+}  // namespace gpulab::classroom

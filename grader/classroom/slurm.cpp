@@ -1,0 +1,121 @@
+#include "classroom/slurm.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "support/errors.h"
+#include "support/files.h"
+#include "support/hash.h"
+#include "support/process.h"
+#include "support/text.h"
+
+namespace gpulab::classroom {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Asking more often than this burdens a shared controller.
+constexpr std::chrono::seconds kSlowestPoll{15};
+constexpr int kMostFailedPolls = 10;
+
+std::string ask_slurm(const std::vector<std::string>& arguments) {
+  if (!find_on_path(arguments[0])) {
+    throw Failure("--slurm needs `" + arguments[0] + "`; run it on the cluster's login node");
+  }
+  const Captured answer = run_command({.arguments = arguments});
+  if (!answer.exit.ok()) throw Failure(arguments[0] + " failed: " + printable(trim(answer.err)));
+  return answer.out;
+}
+
+std::size_t number_after(std::string_view text, std::string_view name, std::size_t otherwise) {
+  const std::size_t at = text.find_first_of("0123456789", text.find(name));
+  if (at != std::string_view::npos)
+    std::from_chars(&text[at], text.data() + text.size(), otherwise);
+  return otherwise;
+}
+
+// A requeued task starts from the top, so one that has its result does nothing.
+std::string array_script(const std::vector<Task>& tasks, std::size_t first, std::size_t count) {
+  std::string script = "#!/bin/sh\ncase $SLURM_ARRAY_TASK_ID in\n";
+  for (std::size_t i = 0; i < count; ++i) {
+    const Task& task = tasks[first + i];
+    std::vector<std::string> words;
+    words.reserve(task.command.size());
+    for (const std::string& word : task.command) words.push_back(shell_quote(word));
+    script += fmt::format("{}) test -e {} || {} >/dev/null 2>{} ;;\n", i,
+                          shell_quote(task.result.string()), join(words, " "),
+                          shell_quote(task.log().string()));
+  }
+  return script + "esac\n# Falling short is a grade, not a failed job.\ntest $? -le 1\n";
+}
+
+}  // namespace
+
+SlurmRunner::SlurmRunner(fs::path folder, std::vector<std::string> sbatch_options)
+    : folder_(std::move(folder)),
+      sbatch_options_(std::move(sbatch_options)),
+      // The name is all that a later run needs to find this one's jobs.
+      job_name_("gpulab-" + hash_hex(folder_.string()).substr(0, 12)) {}
+
+void SlurmRunner::wait_for_earlier_run() {
+  wait_for_jobs([shown = std::size_t{0}](std::size_t queued) mutable {
+    if (std::exchange(shown, queued) == queued) return;
+    fmt::print(stderr, "waiting for {} of an earlier run\n", count_of(queued, "Slurm task"));
+  });
+}
+
+void SlurmRunner::run(const std::vector<Task>& tasks, const OnProgress& on_progress) {
+  if (tasks.empty()) return;
+  const std::size_t size = largest_array(ask_slurm({"scontrol", "show", "config"}));
+  for (std::size_t first = 0; first < tasks.size(); first += size) {
+    submit(tasks, first, std::min(size, tasks.size() - first));
+  }
+  wait_for_jobs(
+      [&](std::size_t queued) { on_progress(tasks.size() - std::min(queued, tasks.size())); });
+  on_progress(tasks.size());
+}
+
+void SlurmRunner::submit(const std::vector<Task>& tasks, std::size_t first,
+                         std::size_t count) const {
+  const fs::path script = folder_ / "array.sh";  // sbatch takes a copy
+  write_file(script, array_script(tasks, first, count));
+  // A later option wins: the user's over our defaults, and the two that we rely on over theirs.
+  std::vector<std::string> command = {
+      "sbatch", "--time=30", "--requeue", "--open-mode=append",
+      "--output=" + replace_all(folder_.string(), "%", "%%") + "/%A.log"};
+  command.insert(command.end(), sbatch_options_.begin(), sbatch_options_.end());
+  command.insert(command.end(),
+                 {"--job-name=" + job_name_, fmt::format("--array=0-{}", count - 1), script});
+  ask_slurm(command);
+}
+
+void SlurmRunner::wait_for_jobs(const OnProgress& on_queued) const {
+  int failures = 0;
+  for (std::chrono::milliseconds pause{500};;
+       pause = std::min<std::chrono::milliseconds>(pause * 5 / 4, kSlowestPoll)) {
+    try {
+      const std::string jobs = ask_slurm({"squeue", "--me", "--all", "--noheader", "--array",
+                                          "--format=%i", "--name=" + job_name_});
+      if (jobs.empty()) return;
+      failures = 0;
+      on_queued(split_lines(jobs).size());
+    } catch (const Failure&) {  // a busy controller misses an answer now and then
+      if (++failures == kMostFailedPolls || !find_on_path("squeue")) throw;
+    }
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+std::size_t largest_array(std::string_view config) {
+  const std::size_t indices = number_after(config, "MaxArraySize", 0);
+  const std::size_t size = std::min(indices, number_after(config, "max_array_tasks", indices));
+  if (size == 0) throw Failure("this cluster allows no job arrays; run grade-class as one job");
+  return size;
+}
+
+}  // namespace gpulab::classroom

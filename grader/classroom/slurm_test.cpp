@@ -1,0 +1,179 @@
+#include "classroom/slurm.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <pwd.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <csignal>
+#include <list>
+#include <thread>
+
+#include "classroom/class_test.h"
+#include "support/errors.h"
+#include "support/process.h"
+
+namespace gpulab::classroom {
+namespace {
+
+constexpr int kMaxArraySize = 3;
+
+std::string first_line_of(const std::vector<std::string>& command) {
+  const std::string out = run_command({.arguments = command}).out;
+  return out.substr(0, out.find('\n'));
+}
+
+int free_loopback_port() {
+  const Descriptor listener(socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+  socklen_t size = sizeof address;
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  if (bind(listener.get(), generic, size) != 0 ||
+      getsockname(listener.get(), generic, &size) != 0) {
+    throw system_failure("cannot find a free port");
+  }
+  return ntohs(address.sin_port);
+}
+
+template <typename Condition>
+bool comes_true(Condition holds) {
+  for (int tries = 0; tries < 600; ++tries) {
+    if (holds()) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(100));
+  }
+  return false;
+}
+
+// A real cluster of one node, with its own key, ports and files. It ends with this object.
+class OneNodeSlurm {
+ public:
+  OneNodeSlurm() {
+    const std::string at = folder_.path();
+    write_scratch_file(folder_ / "slurm.conf", configuration());
+    write_scratch_file(folder_ / "cgroup.conf", "CgroupPlugin=cgroup/v1\n");  // touches nothing
+    setenv("SLURM_CONF", (folder_ / "slurm.conf").c_str(), 1);
+    run_command({.arguments = {"/usr/sbin/mungekey", "--create", "--keyfile=" + at + "/key"}});
+    start({"/usr/sbin/munged", "--foreground", "--force", "--key-file=" + at + "/key",
+           "--socket=" + at + "/munge", "--pid-file=" + at + "/munge.pid",
+           "--seed-file=" + at + "/seed"});
+    comes_true([&] { return std::filesystem::exists(folder_ / "munge"); });
+    start({"/usr/sbin/slurmctld", "-D"});
+    start({"/usr/sbin/slurmd", "-D", "-N", "node"});
+  }
+
+  ~OneNodeSlurm() {
+    for (Process& daemon : daemons_) {
+      daemon.send_signal(SIGTERM);
+      comes_true([&] { return daemon.try_wait().has_value(); });
+    }
+    unsetenv("SLURM_CONF");
+  }
+
+  static bool is_idle() { return first_line_of({"sinfo", "--noheader", "--format=%t"}) == "idle"; }
+  std::string log() const { return read_file(folder_ / "log"); }
+
+ private:
+  std::string configuration() const {
+    return fmt::format(R"(ClusterName=test
+SlurmctldHost={host}(127.0.0.1)
+SlurmctldPort={controller}
+SlurmdPort={node}
+CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
+SlurmUser={user}
+SlurmdUser={user}
+AuthInfo=socket={at}/munge
+StateSaveLocation={at}/state
+SlurmdSpoolDir={at}/spool
+SlurmctldPidFile={at}/controller.pid
+SlurmdPidFile={at}/node.pid
+ProctrackType=proctrack/linuxproc
+MailProg=/bin/true
+SelectType=select/cons_tres
+SelectTypeParameters=CR_CPU
+SlurmdParameters=config_overrides
+SchedulerParameters=batch_sched_delay=0,sched_interval=1
+ReturnToService=2
+MaxArraySize={size}
+NodeName=node NodeHostname={host} NodeAddr=127.0.0.1 CPUs=4
+PartitionName=marking Nodes=ALL State=UP
+)",
+                       fmt::arg("host", first_line_of({"hostname", "-s"})),
+                       fmt::arg("controller", free_loopback_port()),
+                       fmt::arg("node", free_loopback_port()),
+                       fmt::arg("user", getpwuid(getuid())->pw_name),
+                       fmt::arg("at", folder_.path().string()), fmt::arg("size", kMaxArraySize));
+  }
+
+  void start(const std::vector<std::string>& command) {
+    const Descriptor log = open_file(folder_ / "log", O_WRONLY | O_CREAT | O_APPEND);
+    daemons_.emplace_front(
+        Command{.arguments = command,
+                .descriptors = {{log.get(), STDOUT_FILENO}, {log.get(), STDERR_FILENO}}});
+  }
+
+  TempFolder folder_;
+  std::list<Process> daemons_;  // the last to start first
+};
+
+class OnSlurm : public ClassFixture {
+ protected:
+  void SetUp() override {
+    if (!std::filesystem::exists("/usr/sbin/slurmctld")) {
+      GTEST_SKIP() << "Slurm is not installed; Debian's package is slurm-wlm";
+    }
+    // The daemons listen wherever the machine's name leads.
+    const std::string name = first_line_of({"hostname"});
+    if (!first_line_of({"getent", "ahostsv4", name}).starts_with("127.")) {
+      GTEST_SKIP() << "Slurm cannot be kept to loopback, as `" << name << "` leads elsewhere";
+    }
+    ClassFixture::SetUp();
+    slurm_ = std::make_unique<OneNodeSlurm>();
+    ASSERT_TRUE(comes_true(OneNodeSlurm::is_idle)) << slurm_->log();
+  }
+
+  // The cluster has no default partition, so nothing runs unless this option is passed on.
+  SlurmRunner runner_{folder_ / "out/store/slurm", {"--partition=marking"}};
+  std::unique_ptr<OneNodeSlurm> slurm_;
+};
+
+TEST_F(OnSlurm, GivesTheSameGradebookForAClassLargerThanAnArrayThoughATaskIsKilled) {
+  const int students = 2 * kMaxArraySize + 1;
+  for (int i = 0; i < students; ++i) hand_in(std::to_string(i) + "/answer.cu", result_scoring(i));
+  const std::string once = shell_quote((folder_ / "killed").string());
+  write_scratch_file(
+      options_.input / "4/first.sh",
+      "if mkdir " + once +
+          "; then scancel ${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID; exec sleep 30; fi");
+
+  grade_with(runner_);
+
+  EXPECT_EQ(gradings(), students + 1);
+  LocalRunner here(2);
+  EXPECT_EQ(output("gradebook.csv"), read_file(grade_with(here, "local").gradebook));
+  EXPECT_THAT(output("gradebook.csv"), testing::HasSubstr("\n4,,4,4,,4\n"));
+}
+
+TEST_F(OnSlurm, WaitsForTheTasksOfAKilledRunAndDoesNotRepeatThem) {
+  hand_in("al/answer.cu", result_scoring(50));
+  write_scratch_file(options_.input / "al/first.sh", "sleep 2");
+  const auto die_once_submitted = [polls = 0](std::size_t, std::size_t) mutable {
+    if (++polls == 2) _exit(0);
+  };
+  EXPECT_EXIT(
+      grade_class(lab_, options_, grader_, Store(folder_ / "out"), runner_, die_once_submitted),
+      testing::ExitedWithCode(0), "");
+
+  EXPECT_EQ(grade_with(runner_).summary.marks.at(0).value, 50);
+  EXPECT_EQ(gradings(), 1);
+}
+
+TEST(Slurm, KeepsArraysWithinBothOfTheClustersLimits) {
+  EXPECT_EQ(largest_array("MaxArraySize = 1001\nMaxJobCount = 9\n"), 1001);
+  EXPECT_EQ(largest_array("MaxArraySize = 1001\nSchedulerParameters = a,max_array_tasks=50\n"), 50);
+  EXPECT_THROW(largest_array("MaxArraySize = 0\n"), Failure);
+}
+
+}  // namespace
+}  // namespace gpulab::classroom

@@ -1,0 +1,38 @@
+// A member of the class, as a download or the teacher's gradebook knows them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpulab::classroom {
+
+enum class Platform { folders, canvas, moodle, gradescope };
+
+struct Student {
+  std::string id;    // unique in the class and safe as a file name
+  std::string name;  // for people to read; never used to tell students apart
+  // Canvas's user id, Moodle's participant number, Gradescope's student id, or the folder's name.
+  std::string key;
+  std::string email;
+  bool late = false;
+  std::optional<std::int64_t> submitted;  // seconds since 1970
+  std::string files;                      // the digest of what they handed in; empty if nothing
+  bool handed_in = false;
+  std::size_t upload = 0;             // equal for the members of a group
+  std::vector<std::string> concerns;  // what a person should look at
+  std::optional<std::size_t> row;     // theirs in the gradebook
+};
+
+// Gives every student an id made from their key, or failing that their email or name.
+void assign_ids(std::vector<Student>& students);
+
+// The same for every spelling that a spreadsheet gives one key: "0042", "'0042", "42.0", " 42".
+std::string normal_key(std::string_view key);
+
+bool is_number(std::string_view text);
+
+}  // namespace gpulab::classroom

@@ -1,0 +1,79 @@
+#include "classroom/student_files.h"
+
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "classroom/csv.h"
+#include "report/json.h"
+#include "report/terminal.h"
+#include "support/files.h"
+#include "support/paths.h"
+#include "support/text.h"
+
+namespace gpulab::classroom {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+Json number_or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+
+}  // namespace
+
+std::string feedback_for(const Mark& mark, const judge::Result& counted, double maximum) {
+  std::string text = mark.value ? fmt::format("Your mark: {} of {}\n", format_mark(*mark.value),
+                                              format_mark(maximum))
+                                : "You have no mark yet.\n";
+  for (const std::string& line : mark.adjustments) text += "  " + printable(line) + "\n";
+  // Why we failed is for staff: it may name their files.
+  if (counted.outcome == judge::Outcome::not_graded) {
+    return mark.value ? text : text + "\nnot graded; staff will rerun\n";
+  }
+  return text + "\n" + report::feedback_text(counted);
+}
+
+void write_record(const fs::path& folder, const Mark& mark, const judge::Result& counted,
+                  const Grader& grader, const Store& store) {
+  const Student& student = mark.student;
+  const auto in_output = [&](const fs::path& path) {
+    return path.lexically_relative(store.out()).string();
+  };
+  Grader without_voids = grader;
+  without_voids.voided_tests.clear();
+  const Json record = {
+      {"format", 1},
+      {"id", student.id},
+      {"name", student.name},
+      {"late", student.late},
+      {"status", status_name(mark.status)},
+      {"raw", number_or_null(mark.raw)},
+      {"mark", number_or_null(mark.value)},
+      {"adjustments", mark.adjustments},
+      {"concerns", student.concerns},
+      {"gpulab", version()},
+      {"submission", in_output(store.files(student.files))},
+      {"course", in_output(store.files(grader.course))},
+      {"raw_result", in_output(without_voids.result_file(store, student.files))},
+      {"result", Json::parse(report::to_json(counted))},
+  };
+  write_scratch_file(folder / (student.id + ".json"),
+                     record.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
+  const fs::path script = folder / (student.id + ".sh");
+  write_scratch_file(script, grader.replay_script(store, student.files));
+  std::error_code no_modes;
+  fs::permissions(script, fs::perms::owner_exec | fs::perms::group_exec, fs::perm_options::add,
+                  no_modes);
+}
+
+void write_own_sources(const fs::path& folder, const judge::Result& result,
+                       const course::Lab& lab) {
+  for (const judge::SourceFile& source : result.sources) {
+    const fs::path file = folder / source.name;
+    const fs::path handed_out = lab.folder / file.filename();
+    const bool is_ours = handed_out != lab.skeleton() && fs::exists(handed_out);
+    if (!is_ours && is_within(file, folder)) write_scratch_file(file, source.text);
+  }
+}
+
+}  // namespace gpulab::classroom
