@@ -1,6 +1,7 @@
 # Suites are compiled on demand, and take all of this ready-made from the program that loads them.
 test_kit_lib = static_library(
   'test_kit',
+  'awkward_products.cpp',
   'compare.cpp',
   'oracle.cpp',
   'product.cpp',

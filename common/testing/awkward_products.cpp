@@ -1,0 +1,45 @@
+#include "common/testing/awkward_products.h"
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+namespace gpulab::suite {
+namespace {
+
+std::vector<float> after_padding(std::size_t padding, const Buffer<float>& matrix) {
+  std::vector<float> padded(padding, 1);
+  padded.insert(padded.end(), matrix.values().begin(), matrix.values().end());
+  return padded;
+}
+
+}  // namespace
+
+bool check_matmul_at(Offsets offsets, Shape shape, const ProductOptions& options) {
+  const Problem problem = product_problem(
+      shape, {{"a_offset", offsets.a}, {"b_offset", offsets.b}, {"c_offset", offsets.c}});
+  return check_product<float>(problem, shape, options, [&](auto& a, auto& b, auto& c) {
+    const auto moved_a = problem.input("a", after_padding(offsets.a, a));
+    const auto moved_b = problem.input("b", after_padding(offsets.b, b));
+    const auto moved_c = problem.output<float>("c", offsets.c + c.size());
+    if (!problem.call("matmul", moved_a.from(offsets.a), moved_b.from(offsets.b),
+                      moved_c.from(offsets.c), shape.m, shape.n, shape.k)) {
+      return false;
+    }
+    std::copy_n(&moved_c[offsets.c], c.size(), c.values().begin());
+    return true;
+  });
+}
+
+bool check_matmul_scaled_along_k(Shape shape, const ProductOptions& options) {
+  const Problem problem = product_problem(shape);
+  return check_product<float>(problem, shape, options, [&](auto& a, auto& b, auto& c) {
+    std::vector<float> scales(shape.k);
+    for (float& scale : scales) scale = std::ldexp(1.0F, random_int(-40, 40));
+    for (std::size_t i = 0; i < a.size(); ++i) a[i] *= scales[i % shape.k];
+    for (std::size_t i = 0; i < b.size(); ++i) b[i] /= scales[i / shape.n];
+    return problem.call("matmul", a, b, c, shape.m, shape.n, shape.k);
+  });
+}
+
+}  // namespace gpulab::suite
