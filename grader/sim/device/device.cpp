@@ -50,7 +50,10 @@ CurrentCall call_in(const wire::Request& request) {
   const bool is_plausible =
       name.starts_with("cu") &&
       std::all_of(name.begin(), name.end(), [](unsigned char c) { return std::isalnum(c) != 0; });
-  if (is_plausible) throw lacking(fmt::format("`{}`", name));
+  if (is_plausible) {
+    throw Unsupported(lacking(fmt::format("`{}`", name)).what(),
+                      session.lines.line_of(session.call.request.stack));
+  }
   session.report({.kind = "crash",
                   .message = "the program has garbled its connection to the simulated GPU",
                   .help = "look for a stray write in host code"});
