@@ -94,7 +94,7 @@ bool orders_accesses(const Instruction& instruction) {
          opcode == "barrier" || opcode == "membar" || opcode == "fence" || opcode == "cp";
 }
 
-// Gathers a run of loads, or of stores through one pointer, which ptxas is free to reorder.
+// Gathers a run of loads, or of stores to the same 16 bytes, which ptxas is free to reorder.
 class Merger {
  public:
   Merger(const ptx::Function& function, const Dataflow& dataflow, const SharedOffsets& variables)
@@ -141,11 +141,9 @@ class Merger {
 
     const SharedAccess access = folded({index, address.parts.data(), address.value, bytes});
     const std::uint32_t base = access.base->kind == Operand::reg ? access.base->index : UINT32_MAX;
-    if (storing_ && !chunks_.empty()) {
-      const auto& [first_base, first_name, unused] = chunks_.begin()->first;
-      if (first_base != base || first_name != access.base->name) end_run();
-    }
-    chunks_[{base, access.base->name, access.offset >> 4}].push_back(access);
+    const Chunk chunk{base, access.base->name, access.offset >> 4};
+    if (storing_ && !chunks_.contains(chunk)) end_run();
+    chunks_[chunk].push_back(access);
     return true;
   }
 

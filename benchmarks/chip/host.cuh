@@ -1,0 +1,64 @@
+// Costs of launches, copies and allocations.
+#pragma once
+
+#include "measure.cuh"
+#include "memory.cuh"
+
+__global__ void do_nothing() {}
+
+__global__ void count_cycles(long long cycles) {
+  const long long start = clock64();
+  while (clock64() - start < cycles) {
+  }
+}
+
+inline double measure_cycles_per_ms() {
+  constexpr long long kCycles = 20'000'000;
+  return kCycles / device_ms([] { count_cycles<<<1, 1>>>(kCycles); });
+}
+
+inline void print_launches(int sms, double cycles_per_ms) {
+  constexpr int kBlocks = 1 << 18;
+  const auto block_cycles = [&](int threads) {
+    return device_ms([&] { do_nothing<<<kBlocks, threads>>>(); }) * cycles_per_ms * sms / kBlocks;
+  };
+  const auto queue = [] {
+    for (int i = 0; i < 200; ++i) do_nothing<<<1, 32>>>();
+  };
+  std::puts("\n// Launches.");
+  print_constant("launch_ms", device_ms([] { do_nothing<<<1, 32>>>(); }, 101),
+                 "an empty kernel between two events");
+  print_constant("queued_launch_ms", device_ms(queue) / 200, "each of many in a row");
+  print_constant("block_start_cycles", block_cycles(32), "between small blocks on each SM");
+  print_constant("warp_start_cycles", block_cycles(1024) / 32, "for each warp of large blocks");
+}
+
+inline void print_copies() {
+  constexpr std::size_t kBytes = 16 * kMiB;
+  const Buffer<char> device(64 * kBytes);
+  std::vector<char> pageable(kBytes, 1);
+  char* pinned = nullptr;
+  check(cudaMallocHost(&pinned, kBytes));
+  const auto copy_ms = [](void* to, const void* from, std::size_t bytes) {
+    return host_ms([&] { check(cudaMemcpy(to, from, bytes, cudaMemcpyDefault)); }, 15);
+  };
+  const auto rate = [&](void* to, const void* from) { return kBytes / copy_ms(to, from, kBytes); };
+  const auto allocate = [] {
+    void* memory = nullptr;
+    check(cudaMalloc(&memory, 4 * kMiB));
+    check(cudaFree(memory));
+  };
+
+  std::puts("\n// Calls, on the host's clock.");
+  print_constant("copy_ms", copy_ms(pageable.data(), device, 4), "a copy of four bytes");
+  print_constant("allocation_ms", host_ms(allocate, 15), "cudaMalloc and cudaFree of 4 MiB");
+  std::puts("\n// Bytes copied in each millisecond.");
+  print_constant("pageable_to_device_bytes", rate(device, pageable.data()), "16 MiB at a time");
+  print_constant("device_to_pageable_bytes", rate(pageable.data(), device), "16 MiB at a time");
+  print_constant("pinned_to_device_bytes", rate(device, pinned), "16 MiB at a time");
+  print_constant("device_to_pinned_bytes", rate(pinned, device), "16 MiB at a time");
+  print_constant("within_device_bytes",
+                 32 * kBytes / copy_ms(device, device + 32 * kBytes, 32 * kBytes),
+                 "512 MiB at a time");
+  check(cudaFreeHost(pinned));
+}
