@@ -1,12 +1,13 @@
 #include "classroom/handout.h"
 
 #include <gmock/gmock.h>
+#include <yaml-cpp/yaml.h>
 
 #include <set>
 
 #include "classroom/gradescope_package.h"
 #include "classroom/release.h"
-#include "course/new_lab.h"
+#include "classroom/small_course_test.h"
 #include "submission/archive.h"
 #include "support/errors.h"
 #include "support/files.h"
@@ -72,7 +73,7 @@ TEST(HandoutOfOurCourse, HoldsNoPassageOfAnAnswerOrAHiddenTestAndNoTestOfOurs) {
   }
 }
 
-class TwoLabCourse : public testing::Test {
+class TwoLabCourse : public SmallCourse {
  protected:
   std::vector<std::string> names_handed_out(const std::vector<std::string>& chosen) {
     std::vector<std::string> names;
@@ -80,58 +81,70 @@ class TwoLabCourse : public testing::Test {
     return names;
   }
 
-  TempFolder folder_;
   std::filesystem::path students_ = folder_ / "students";
-  course::Course course_ = course::start_course(folder_ / "staff");
-  course::Lab first_ = course::create_lab(course_, "first");
   course::Lab second_ = course::create_lab(course_, "second");
 };
 
 TEST_F(TwoLabCourse, HandsOutTheReleasedLabsUnlessOthersAreNamed) {
-  course_.released = {{first_.name}};
-  EXPECT_THAT(names_handed_out({}), testing::ElementsAre(first_.name));
+  course_.released = {{lab_.name}};
+  EXPECT_THAT(names_handed_out({}), testing::ElementsAre(lab_.name));
   EXPECT_THAT(names_handed_out({"second"}), testing::ElementsAre(second_.name));
 }
 
 TEST_F(TwoLabCourse, ReleasingALabKeepsTheEarlierOnes) {
-  release_into(students_, handout_files(course_, {first_}));
-  EXPECT_THAT(names_handed_out({"second"}), testing::ElementsAre(first_.name, second_.name));
+  release_into(students_, handout_files(course_, {lab_}));
+  EXPECT_THAT(names_handed_out({"second"}), testing::ElementsAre(lab_.name, second_.name));
 }
 
 TEST_F(TwoLabCourse, DoesNotHandOutAnAnswerThatStaffTriedInTheLabsFolder) {
   for (const char* name : {"scale.cu", "try.cu", "scale.cu~", "scale.ptx", "a.out"}) {
-    write_scratch_file(first_.folder / name, "a staff member's answer");
+    write_scratch_file(lab_.folder / name, "a staff member's answer");
   }
-  for (const auto& [path, file] : handout_files(course_, {first_})) {
+  for (const auto& [path, file] : handout_files(course_, {lab_})) {
     EXPECT_NE(file.bytes, "a staff member's answer") << path;
   }
 }
 
 TEST_F(TwoLabCourse, RefusesASolutionPastedIntoTheLabsPage) {
-  write_scratch_file(first_.folder / "README.md", read_file(first_.solution()));
-  EXPECT_THROW(handout_files(course_, {first_}), Failure);
+  write_scratch_file(lab_.folder / "README.md", read_file(lab_.solution()));
+  EXPECT_THROW(handout_files(course_, {lab_}), Failure);
 }
 
 TEST_F(TwoLabCourse, RefusesToHandOutIntoTheCourseItself) {
   EXPECT_THROW(labs_to_hand_out(course_, {}, course_.root), Failure);
 }
 
+TEST_F(TwoLabCourse, TheStudentsWorkflowChecksOnlyTheLabsThatTheyEdited) {
+  release_into(students_, handout_files(course_, {lab_, second_}));
+  write_file(students_ / "labs" / second_.name / second_.file, "an attempt");
+  write_file(students_ / "gpulab", "#!/bin/sh\necho $1 $2; exit 1");
+  const YAML::Node workflow = YAML::LoadFile(students_ / ".github/workflows/check.yml");
+
+  const Captured step = run_command(
+      {.arguments = {"bash", "-ec", workflow["jobs"]["check"]["steps"][2]["run"].Scalar()},
+       .folder = students_,
+       .environment = {"RUNNER_TEMP=" + folder_.path().string()}});
+
+  EXPECT_EQ(step.out, "check labs/" + second_.name + "\n");
+  EXPECT_EQ(step.exit.code, 1);
+}
+
 TEST_F(TwoLabCourse, GradesAgainstACopyThatAPageOrAReleaseDoesNotChange) {
-  const std::string before = zip_files(grading_course(course_, first_));
-  write_scratch_file(first_.folder / "README.md", "reworded");
+  const std::string before = zip_files(grading_course(course_, lab_));
+  write_scratch_file(lab_.folder / "README.md", "reworded");
   course_.released = {{second_.name}};
-  EXPECT_EQ(zip_files(grading_course(course_, first_)), before);
-  write_scratch_file(first_.hidden_tests(), "// fixed");
-  EXPECT_NE(zip_files(grading_course(course_, first_)), before);
+  EXPECT_EQ(zip_files(grading_course(course_, lab_)), before);
+  write_scratch_file(lab_.hidden_tests(), "// fixed");
+  EXPECT_NE(zip_files(grading_course(course_, lab_)), before);
 }
 
 TEST_F(TwoLabCourse, PacksOneLabWithTheCoursesSecretAndGradescopesScriptsOnTop) {
   std::map<std::string, std::string> packed;
   submission::visit_archive_bytes(
-      "upload.zip", zip_files(gradescope_files(course_, first_)),
+      "upload.zip", zip_files(gradescope_files(course_, lab_)),
       [&](const submission::Entry& entry) { packed[entry.path] = entry.read(1 << 20); });
   EXPECT_THAT(packed["setup.sh"], testing::StartsWith("#!"));
-  EXPECT_THAT(packed["run_autograder"], testing::HasSubstr("grade " + first_.name));
+  EXPECT_THAT(packed["run_autograder"], testing::HasSubstr("grade " + lab_.name));
   EXPECT_THAT(packed["not_graded.json"], testing::HasSubstr("not graded; staff will rerun"));
   EXPECT_EQ(packed["course/solutions/seed"], read_file(course::secret_file(course_)));
   EXPECT_THAT(packed, Not(Contains(Key(testing::HasSubstr(second_.name)))));

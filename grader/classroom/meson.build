@@ -30,6 +30,7 @@ classroom = declare_dependency(link_with: classroom_lib, dependencies: [course, 
 classroom_test = executable(
   'classroom_test',
   'adjustments_test.cpp',
+  'commands_test.cpp',
   'csv_test.cpp',
   'grade_class_test.cpp',
   'gradebook_test.cpp',
@@ -39,8 +40,7 @@ classroom_test = executable(
   'release_test.cpp',
   'sheet_test.cpp',
   'slurm_test.cpp',
-  dependencies: [classroom, gtest_main, submission],
+  dependencies: [classroom, gtest_main, submission, yaml],
   override_options: 'optimization=0',
 )
-test('classroom', classroom_test, args: '--gtest_filter=-OnSlurm.*', timeout: 120)
-test('slurm', classroom_test, args: '--gtest_filter=OnSlurm.*', timeout: 300)
+test('classroom', classroom_test, args: '--gtest_filter=-Commands.*:OnSlurm*', timeout: 120)

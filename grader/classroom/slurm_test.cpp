@@ -12,6 +12,7 @@
 #include <thread>
 
 #include "classroom/class_test.h"
+#include "classroom/small_course_test.h"
 #include "support/errors.h"
 #include "support/process.h"
 
@@ -117,7 +118,8 @@ PartitionName=marking Nodes=ALL State=UP
   std::list<Process> daemons_;  // the last to start first
 };
 
-class OnSlurm : public ClassFixture {
+template <typename Fixture>
+class WithSlurm : public Fixture {
  protected:
   void SetUp() override {
     if (!std::filesystem::exists("/usr/sbin/slurmctld")) {
@@ -128,15 +130,38 @@ class OnSlurm : public ClassFixture {
     if (!first_line_of({"getent", "ahostsv4", name}).starts_with("127.")) {
       GTEST_SKIP() << "Slurm cannot be kept to loopback, as `" << name << "` leads elsewhere";
     }
-    ClassFixture::SetUp();
+    Fixture::SetUp();
     slurm_ = std::make_unique<OneNodeSlurm>();
     ASSERT_TRUE(comes_true(OneNodeSlurm::is_idle)) << slurm_->log();
   }
 
-  // The cluster has no default partition, so nothing runs unless this option is passed on.
-  SlurmRunner runner_{folder_ / "out/store/slurm", {"--partition=marking"}};
+ private:
   std::unique_ptr<OneNodeSlurm> slurm_;
 };
+
+// The cluster has no default partition, so nothing runs unless this is passed on.
+constexpr const char* kPartition = "--partition=marking";
+
+class OnSlurm : public WithSlurm<ClassFixture> {
+ protected:
+  SlurmRunner runner_{folder_ / "out/store/slurm", {kPartition}};
+};
+
+using OnSlurmCommand = WithSlurm<SmallCourse>;
+
+TEST_F(OnSlurmCommand, GivesTheScoresThatThisMachineGives) {
+  hand_in_a_class();
+
+  const Captured run =
+      gpulab({"grade-class", "scale", "../class", "--out=../there", "--slurm", "--", kPartition});
+  gpulab({"grade-class", "scale", "../class", "--out=../here"});
+
+  ASSERT_TRUE(run.exit.ok()) << run.err;
+  EXPECT_THAT(list_files(folder_ / "there/store/slurm"), testing::SizeIs(3));  // a script, two logs
+  for (const char* file : {"gradebook.csv", "scores.csv", "feedback/wrong.txt"}) {
+    EXPECT_EQ(read_file(folder_ / "there" / file), read_file(folder_ / "here" / file));
+  }
+}
 
 TEST_F(OnSlurm, GivesTheSameGradebookForAClassLargerThanAnArrayThoughATaskIsKilled) {
   const int students = 2 * kMaxArraySize + 1;

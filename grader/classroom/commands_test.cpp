@@ -1,0 +1,56 @@
+// Through the real program and the real compiler, on the lab that `new-lab` makes.
+#include <gmock/gmock.h>
+
+#include "classroom/csv.h"
+#include "classroom/small_course_test.h"
+#include "report/json.h"
+
+namespace gpulab::classroom {
+namespace {
+
+using testing::HasSubstr;
+using testing::Not;
+
+using Commands = SmallCourse;
+
+TEST_F(Commands, AHandoutJudgesSpeedWithoutTheSolutionsSourceOrPtx) {
+  const std::filesystem::path students = folder_ / "students";
+  ASSERT_EQ(gpulab({"handout", students}).err.find("error"), std::string::npos);
+  const std::filesystem::path lab = students / "labs" / lab_.name;
+  EXPECT_TRUE(std::filesystem::exists(lab / "reference.o"));
+  for (const std::filesystem::path& file : list_files(lab)) {
+    for (const char* sign : {"BEGIN SOLUTION", ".entry", "ld.global", ".debug_line", ".nv_debug"}) {
+      EXPECT_EQ(read_file(lab / file).find(sign), std::string::npos) << sign << " in " << file;
+    }
+  }
+
+  write_file(lab / lab_.file, read_file(lab_.solution()));
+  remove_tree(course_.root);
+  gpulab({"check", "scale", "--device=sim", "--json=result.json"}, students);
+
+  const judge::Result result = report::from_json(read_file(students / "result.json"));
+  EXPECT_TRUE(result.passed) << result.message;
+  EXPECT_DOUBLE_EQ(result.speed.value_or(judge::Speed()).ratio, 1);
+}
+
+TEST_F(Commands, GradeAClassAndReplayAGradeAfterTheLabHasChanged) {
+  hand_in_a_class();
+
+  const Captured run = gpulab({"grade-class", "scale", "../class", "--out=../marks"});
+
+  ASSERT_TRUE(run.exit.ok()) << run.err;
+  const std::string gradebook = read_file(folder_ / "marks/gradebook.csv");
+  EXPECT_THAT(gradebook, HasSubstr("\npdf,,pdf,pdf,,\nright,,right,right,,100\ntypo,,typo,typo,,0\n"));
+  EXPECT_THAT(read_file(folder_ / "marks/feedback/wrong.txt"),
+              testing::AllOf(HasSubstr("out-of-bounds"), Not(HasSubstr(folder_.path().string()))));
+
+  remove_tree(course_.root);
+  const std::string replay = folder_ / "replay.json";
+  run_command({.arguments = {folder_ / "marks/records/wrong.sh", "--json=" + replay}});
+  const judge::Result result = report::from_json(read_file(replay));
+  EXPECT_THAT(gradebook, HasSubstr("wrong,," + format_mark(judge::points(result).score) + "\n"));
+  EXPECT_THAT(read_file(folder_ / "marks/records/wrong.json"), HasSubstr(result.seed));
+}
+
+}  // namespace
+}  // namespace gpulab::classroom
