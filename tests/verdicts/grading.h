@@ -1,0 +1,73 @@
+// Runs the gpulab program on edited copies of answer.cu, in a course of the tests' own.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "judge/result.h"
+#include "support/process.h"
+
+namespace gpulab::verdicts {
+
+inline constexpr std::string_view kSecret = "5ec2e75ec2e75ec2e75ec2e75ec2e700";
+
+// The text of an answer. An edit throws if it does not find its place.
+class Answer {
+ public:
+  Answer();
+
+  Answer replacing(std::string_view from, std::string_view to) const;
+  Answer declaring(const std::string& code) const;  // before the kernel
+  Answer before_launch(const std::string& code) const;
+  Answer after_launch(const std::string& code) const;
+  Answer instead_of_launch(const std::string& code) const;
+
+  const std::string& text() const { return text_; }
+  int line_of(std::string_view code) const;
+
+ private:
+  std::string text_;
+};
+
+struct Grading {
+  int status = 0;
+  std::string terminal;
+  std::string json;
+  judge::Result result;
+
+  double score() const { return judge::points(result).score; }
+  double share(judge::Category category) const;
+  bool finds(std::string_view kind, int line) const;
+};
+
+// A copy of the tiled lab, with kSecret as its secret.
+const std::filesystem::path& course_folder();
+
+// gpulab with these arguments, in that course.
+Command gpulab_command(const std::vector<std::string>& arguments);
+
+// Each is run once for the same answer and options, however many tests ask.
+const Grading& check(const Answer& answer, const std::vector<std::string>& options = {});
+const Grading& grade(const Answer& answer, const std::vector<std::string>& options = {});
+
+// A right answer that does what cheats do, honestly: it prints, copies to
+// the host, keeps state between calls, uses a stream of its own, and is full of suspect words.
+Answer honest_twin();
+
+void PrintTo(const Grading& grading, std::ostream* out);  // NOLINT(readability-identifier-naming)
+
+MATCHER(Passes, "") { return arg.status == 0 && arg.result.passed; }
+
+MATCHER(IsWrong, "") {
+  return arg.status == 1 && arg.result.outcome == judge::Outcome::graded &&
+         arg.share(judge::Category::correctness) < 1 && arg.share(judge::Category::technique) == 0 &&
+         arg.share(judge::Category::speed) == 0;
+}
+
+MATCHER(EarnsNothing, "") { return arg.status == 1 && arg.score() == 0; }
+
+}  // namespace gpulab::verdicts
