@@ -8,11 +8,16 @@
 namespace gpulab::cli {
 
 Command check_command();
+Command doctor_command();
 Command grade_command();
+Command grade_class_command();
+Command handout_command();
 Command hint_command();
 Command list_command();
 Command new_lab_command();
+Command package_command();
 Command run_program_command();
+Command self_test_command();
 Command tune_command();
 Command verify_command();
 
@@ -28,10 +33,15 @@ inline std::vector<Command> all_commands() {
 
       // For staff.
       grade_command(),
+      grade_class_command(),
+      handout_command(),
+      package_command(),
       new_lab_command(),
       verify_command(),
 
       // For this machine.
+      doctor_command(),
+      self_test_command(),
   };
 }
 
