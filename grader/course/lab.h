@@ -40,6 +40,7 @@ struct Limit {
   std::optional<double> at_least;
   std::optional<double> at_most;
   int line = 0;
+  std::string says;  // the measurement in the lab's own words, with `{}` for the figure; or empty
 };
 
 // Earns its points when every call in its tests keeps every limit.

@@ -69,9 +69,16 @@ TestGroup read_group(const TableReader& table, const Lab& lab) {
 }
 
 Limit read_limit(const TableReader& table) {
-  table.allow({"counter", "per", "at_least", "at_most"});
-  Limit limit{table.text("counter"), table.text_or("per", ""), table.optional_number("at_least"),
-              table.optional_number("at_most"), table.line("counter")};
+  table.allow({"counter", "per", "at_least", "at_most", "says"});
+  Limit limit{table.text("counter"),
+              table.text_or("per", ""),
+              table.optional_number("at_least"),
+              table.optional_number("at_most"),
+              table.line("counter"),
+              table.text_or("says", "")};
+  if (table.has("says") && limit.says.find("{}") == std::string::npos) {
+    throw table.error("says", "`says` needs a `{}` where the figure goes");
+  }
   if (!limit.at_least && !limit.at_most) {
     throw table.error("counter", "a limit needs `at_most`, `at_least` or both");
   }

@@ -37,10 +37,15 @@ bool keeps(const Limit& limit, double value) {
          (!limit.at_most || value <= *limit.at_most);
 }
 
-// "global load bytes per work: 8, where at most 1.6 is needed"
-std::string describe(const Limit& limit, double value) {
+std::string describe_measurement(const Limit& limit, double value) {
+  if (!limit.says.empty()) return replace_all(limit.says, "{}", number(value));
   std::string name = limit.counter;
   if (!limit.per.empty()) name += limit.per == "work" ? " per unit of work" : " over " + limit.per;
+  return replace_all(name, "_", " ") + " is " + number(value);
+}
+
+// "a multiply-add loads 8 bytes; the lab asks for at most 1.6"
+std::string describe(const Limit& limit, double value) {
   std::string needed;
   if (limit.at_least && limit.at_most) {
     needed = limit.at_least == limit.at_most
@@ -50,8 +55,7 @@ std::string describe(const Limit& limit, double value) {
     needed = limit.at_most ? "at most " + number(*limit.at_most)
                            : "at least " + number(limit.at_least.value_or(0));
   }
-  return fmt::format("{} is {}; the lab asks for {}", replace_all(name, "_", " "), number(value),
-                     needed);
+  return describe_measurement(limit, value) + "; the lab asks for " + needed;
 }
 
 sim::Finding explain(const course::Technique& technique, const Limit& limit, const Usage& call,
@@ -64,8 +68,10 @@ sim::Finding explain(const course::Technique& technique, const Limit& limit, con
     if (blame->location.line > 0) miss.locations = {blame->location};
     if (!blame->why.empty()) miss.notes.push_back(blame->why);
   }
-  miss.notes.push_back(
-      fmt::format("counted with {}, which is {} units of work", call.sizes, number(call.work)));
+  miss.notes.push_back("counted with " + call.sizes);
+  if (limit.says.empty() && limit.per == "work") {
+    miss.notes.back() += fmt::format(", which is {} units of work", number(call.work));
+  }
   return miss;
 }
 
