@@ -62,47 +62,34 @@ MATHS(tgamma) MATHS(round) MATHS_OF_TWO(pow) MATHS_OF_TWO(atan2) MATHS_OF_TWO(hy
 MATHS_OF_TWO(fmod)
     // clang-format on
 
-    CASE(shuffle_index, __shfl_sync(kFull, in.u(), in.bits(small, 1))) CASE(
-        shuffle_in_eights,
-        __shfl_sync(kFull, in.u(), in.bits(small, 1),
-                    8)) CASE(shuffle_up, __shfl_up_sync(kFull, in.bits(i64), in.bits(small, 1), 16))
-        CASE(shuffle_down, __shfl_down_sync(kFull, in.u(), in.bits(small, 1), 16))
-            CASE(shuffle_butterfly, __shfl_xor_sync(kFull, in.u(), in.bits(small, 1), 4)) CASE(
-                shuffle_in_both_arms,
-                in.lane() % 3 == 0 ? __shfl_xor_sync(kFull, in.u(), 1) + 1
-                                   : __shfl_xor_sync(kFull, in.u(1), 2) *
-                                         3) CASE(ballot, __ballot_sync(kFull, in.u() & 1))
-                CASE(ballot_of_halves, __ballot_sync(0xffffU << (in.lane() & 16), in.u() & 2)) CASE(
-                    votes, __any_sync(kFull, in.u(1) & 1) +
-                               2 * __all_sync(kFull, in.u(1) & 1) +
-                               4 * __uni_sync(kFull, in.u(1) & 2))
-                    CASE(match_any, __match_any_sync(kFull, in.bits(i64) & 0x100000003))
-                        CASE(reduce_sum, __reduce_add_sync(kFull, in.u()))
-                            CASE(reduce_extremes, __reduce_min_sync(kFull, int(in.u())) ^
-                                                      __reduce_max_sync(kFull, in.u(2)))
-                                CASE(barrier_votes,
-                                     __syncthreads_count(in.u() & 1) +
-                                         1000 * __syncthreads_and(in.u(1) != 5) +
-                                         2000 * __syncthreads_or(in.u() == 1))
-                                    CASE(tile_reduce,
-                                         cg::reduce(cg::tiled_partition<8>(cg::this_thread_block()),
-                                                    in.m(0), cg::plus<float>()))
-                                        CASE(tile_scan,
-                                             cg::inclusive_scan(
-                                                 cg::tiled_partition<32>(cg::this_thread_block()),
-                                                 in.u()))
-                                            CASE(labelled_groups,
-                                                 cg::labeled_partition(cg::tiled_partition<32>(
-                                                                           cg::this_thread_block()),
-                                                                       in.u() % 3)
-                                                     .thread_rank())
-                                                CASE(packed_bytes, __vadd4(in.u(), in.u(1)) ^
-                                                                       __vmaxu4(in.u(), in.u(2)) ^
-                                                                       __vsub2(in.u(1), in.u(2)))
+    CASE(shuffle_index, __shfl_sync(kFull, in.u(), in.bits(small, 1)));
+CASE(shuffle_in_eights, __shfl_sync(kFull, in.u(), in.bits(small, 1), 8));
+CASE(shuffle_up, __shfl_up_sync(kFull, in.bits(i64), in.bits(small, 1), 16));
+CASE(shuffle_down, __shfl_down_sync(kFull, in.u(), in.bits(small, 1), 16));
+CASE(shuffle_butterfly, __shfl_xor_sync(kFull, in.u(), in.bits(small, 1), 4));
+CASE(shuffle_in_both_arms, in.lane() % 3 == 0 ? __shfl_xor_sync(kFull, in.u(), 1) + 1
+                                              : __shfl_xor_sync(kFull, in.u(1), 2) * 3);
+CASE(ballot, __ballot_sync(kFull, in.u() & 1));
+CASE(ballot_of_halves, __ballot_sync(0xffffU << (in.lane() & 16), in.u() & 2));
+CASE(votes, __any_sync(kFull, in.u(1) & 1) + 2 * __all_sync(kFull, in.u(1) & 1) +
+                4 * __uni_sync(kFull, in.u(1) & 2));
+CASE(match_any, __match_any_sync(kFull, in.bits(i64) & 0x100000003));
+CASE(reduce_sum, __reduce_add_sync(kFull, in.u()));
+CASE(reduce_extremes, __reduce_min_sync(kFull, int(in.u())) ^ __reduce_max_sync(kFull, in.u(2)));
+CASE(barrier_votes, __syncthreads_count(in.u() & 1) + 1000 * __syncthreads_and(in.u(1) != 5) +
+                        2000 * __syncthreads_or(in.u() == 1));
+CASE(tile_reduce,
+     cg::reduce(cg::tiled_partition<8>(cg::this_thread_block()), in.m(0), cg::plus<float>()));
+CASE(tile_scan, cg::inclusive_scan(cg::tiled_partition<32>(cg::this_thread_block()), in.u()));
+CASE(labelled_groups,
+     cg::labeled_partition(cg::tiled_partition<32>(cg::this_thread_block()), in.u() % 3)
+         .thread_rank());
+CASE(packed_bytes,
+     __vadd4(in.u(), in.u(1)) ^ __vmaxu4(in.u(), in.u(2)) ^ __vsub2(in.u(1), in.u(2)));
 
-    // Each thread works on a word of its own, so the order of the atomics does not matter.
-    template <class T, class Update>
-    __device__ Bits after_atomic(Bits* out, T first, Update update) {
+// Each thread works on a word of its own, so the order of the atomics does not matter.
+template <class T, class Update>
+__device__ Bits after_atomic(Bits* out, T first, Update update) {
   __shared__ Bits words[kBlockThreads];
   T* const in_shared = reinterpret_cast<T*>(&words[threadIdx.x]);
   T* const in_global = reinterpret_cast<T*>(out + blockIdx.x * blockDim.x + threadIdx.x);
@@ -118,17 +105,18 @@ MATHS_OF_TWO(fmod)
 #define ATOMIC(name, function, first, ...) \
   CASE(name, after_atomic(out, first, [&](auto* at) { return function(at, __VA_ARGS__); }))
 
-ATOMIC(atomic_add, atomicAdd, in.u(), in.u(1))
-ATOMIC(atomic_add_f32, atomicAdd, in.f(), in.f(1))
-ATOMIC(atomic_add_f64, atomicAdd, in.d(), in.d(1))
-ATOMIC(atomic_add_f16, atomicAdd, __ushort_as_half(in.bits(f16)), __ushort_as_half(in.bits(f16, 1)))
-ATOMIC(atomic_min, atomicMin, int(in.u()), int(in.u(1)))
-ATOMIC(atomic_max, atomicMax, in.bits(i64), in.bits(i64, 1))
-ATOMIC(atomic_inc, atomicInc, in.u(), in.u(1))
-ATOMIC(atomic_dec, atomicDec, in.u(), in.u(1))
-ATOMIC(atomic_xor, atomicXor, in.bits(i64), in.bits(i64, 1))
-ATOMIC(atomic_exchange, atomicExch, in.u(), in.u(1))
-ATOMIC(atomic_swap_if, atomicCAS, in.u(), in.u(1), in.u(2))
+ATOMIC(atomic_add, atomicAdd, in.u(), in.u(1));
+ATOMIC(atomic_add_f32, atomicAdd, in.f(), in.f(1));
+ATOMIC(atomic_add_f64, atomicAdd, in.d(), in.d(1));
+ATOMIC(atomic_add_f16, atomicAdd, __ushort_as_half(in.bits(f16)),
+       __ushort_as_half(in.bits(f16, 1)));
+ATOMIC(atomic_min, atomicMin, int(in.u()), int(in.u(1)));
+ATOMIC(atomic_max, atomicMax, in.bits(i64), in.bits(i64, 1));
+ATOMIC(atomic_inc, atomicInc, in.u(), in.u(1));
+ATOMIC(atomic_dec, atomicDec, in.u(), in.u(1));
+ATOMIC(atomic_xor, atomicXor, in.bits(i64), in.bits(i64, 1));
+ATOMIC(atomic_exchange, atomicExch, in.u(), in.u(1));
+ATOMIC(atomic_swap_if, atomicCAS, in.u(), in.u(1), in.u(2));
 
 template <class T>
 __device__ T element(const Inputs& in, unsigned i) {
@@ -172,17 +160,17 @@ using Bfloat = __nv_bfloat16;
 constexpr auto kByRows = wmma::mem_row_major;
 constexpr auto kByColumns = wmma::mem_col_major;
 
-CASE(wmma_f16, wmma_product<16, 16, 16, half, half, float, Rows, Columns, kByRows>(in))
+CASE(wmma_f16, wmma_product<16, 16, 16, half, half, float, Rows, Columns, kByRows>(in));
 CASE(wmma_f16_transposed,
-     wmma_product<16, 16, 16, half, half, float, Columns, Rows, kByColumns>(in))
-CASE(wmma_f16_tall, wmma_product<32, 8, 16, half, half, float, Rows, Rows, kByRows>(in))
-CASE(wmma_f16_wide, wmma_product<8, 32, 16, half, half, float, Columns, Columns, kByRows>(in))
-CASE(wmma_f16_sums, wmma_product<16, 16, 16, half, half, half, Rows, Rows, kByColumns>(in))
-CASE(wmma_bf16, wmma_product<16, 16, 16, Bfloat, Bfloat, float, Rows, Rows, kByRows>(in))
+     wmma_product<16, 16, 16, half, half, float, Columns, Rows, kByColumns>(in));
+CASE(wmma_f16_tall, wmma_product<32, 8, 16, half, half, float, Rows, Rows, kByRows>(in));
+CASE(wmma_f16_wide, wmma_product<8, 32, 16, half, half, float, Columns, Columns, kByRows>(in));
+CASE(wmma_f16_sums, wmma_product<16, 16, 16, half, half, half, Rows, Rows, kByColumns>(in));
+CASE(wmma_bf16, wmma_product<16, 16, 16, Bfloat, Bfloat, float, Rows, Rows, kByRows>(in));
 CASE(wmma_tf32,
-     wmma_product<16, 16, 8, wmma::precision::tf32, float, float, Rows, Rows, kByRows>(in))
-CASE(wmma_f64, wmma_product<8, 8, 4, double, double, double, Rows, Rows, kByRows>(in))
-CASE(wmma_s8, wmma_product<16, 16, 16, signed char, signed char, int, Rows, Rows, kByRows>(in))
+     wmma_product<16, 16, 8, wmma::precision::tf32, float, float, Rows, Rows, kByRows>(in));
+CASE(wmma_f64, wmma_product<8, 8, 4, double, double, double, Rows, Rows, kByRows>(in));
+CASE(wmma_s8, wmma_product<16, 16, 16, signed char, signed char, int, Rows, Rows, kByRows>(in));
 
 template <class T>
 __device__ unsigned operand_register(const Inputs& in, unsigned i) {
@@ -210,12 +198,12 @@ __device__ unsigned operand_register(const Inputs& in, unsigned i) {
 #define FLOATS(i) operand_register<float>(in, i)
 #define EDGES(i) unsigned(in.bits(f16x2, (i) % 4, (i)*5))
 
-MMA(mma_f16, "m16n8k16.row.col.f32.f16.f16.f32", DEEP, HALVES)
-MMA(mma_f16_shallow, "m16n8k8.row.col.f32.f16.f16.f32", SHALLOW, HALVES)
-MMA(mma_f16_edges, "m16n8k16.row.col.f32.f16.f16.f32", DEEP, EDGES)
-MMA(mma_bf16, "m16n8k16.row.col.f32.bf16.bf16.f32", DEEP, BFLOATS)
-MMA(mma_tf32, "m16n8k8.row.col.f32.tf32.tf32.f32", DEEP, FLOATS)
-MMA(mma_tf32_shallow, "m16n8k4.row.col.f32.tf32.tf32.f32", SHALLOW, FLOATS)
+MMA(mma_f16, "m16n8k16.row.col.f32.f16.f16.f32", DEEP, HALVES);
+MMA(mma_f16_shallow, "m16n8k8.row.col.f32.f16.f16.f32", SHALLOW, HALVES);
+MMA(mma_f16_edges, "m16n8k16.row.col.f32.f16.f16.f32", DEEP, EDGES);
+MMA(mma_bf16, "m16n8k16.row.col.f32.bf16.bf16.f32", DEEP, BFLOATS);
+MMA(mma_tf32, "m16n8k8.row.col.f32.tf32.tf32.f32", DEEP, FLOATS);
+MMA(mma_tf32_shallow, "m16n8k4.row.col.f32.tf32.tf32.f32", SHALLOW, FLOATS);
 
 // Copies 16 bytes for each thread, only some of them real, and reads them back as four matrices.
 __device__ Bits copy_and_load_matrices(const Inputs& in, bool transposed) {
@@ -241,5 +229,5 @@ __device__ Bits copy_and_load_matrices(const Inputs& in, bool transposed) {
   return Bits(r[0] + 3 * r[1]) << 32 | (r[2] + 3 * r[3]);
 }
 
-CASE(load_matrices, copy_and_load_matrices(in, false))
-CASE(load_matrices_transposed, copy_and_load_matrices(in, true))
+CASE(load_matrices, copy_and_load_matrices(in, false));
+CASE(load_matrices_transposed, copy_and_load_matrices(in, true));
