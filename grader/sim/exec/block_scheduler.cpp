@@ -30,16 +30,18 @@ void check_departed(Warp& warp, BlockIndex barrier, const Witness& waiter) {
   Machine& machine = warp.machine;
   const LaneMask departed = warp.alive_at_barrier & ~warp.alive;
   if (departed == 0) return;
+  bool skipped = false;
   for (const unsigned lane : EachLane{departed & warp.stored_since_barrier}) {
     const Site& store = machine.program.sites[warp.last_store[lane]];
     if (machine.is_first(&store, static_cast<int>(barrier)) &&
         can_reach(machine.program, barrier, store.block)) {
       const Witness skipper{waiter.scene, store.instruction, waiter.block, warp.thread(lane)};
       machine.report(describe_skipped_barrier(waiter, skipper));
+      skipped = true;
     }
   }
-  // One warning for the kernel is enough.
-  if (machine.is_first(&machine.program, 0)) {
+  // One warning for the kernel is enough, and an error makes it needless.
+  if (machine.is_first(&machine.program, 0) && !skipped) {
     machine.report(describe_return_before_barrier(waiter, warp.thread(first_lane(departed))));
   }
 }

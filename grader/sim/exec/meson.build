@@ -62,3 +62,26 @@ executor_lib = static_library(
   override_options: ['optimization=3'],
 )
 executor = declare_dependency(link_with: executor_lib, dependencies: checks)
+
+to_ptx = [nvcc, '-ccbin', host_compiler, '-std=c++17', '-arch=sm_90', '-lineinfo', '-ptx']
+if build_tests
+  test_kernels = []
+  foreach name : ['control', 'races', 'values']
+    test_kernels += custom_target(
+      output: name + '.ptx',
+      # The tests read the lines that findings name, so the path must be absolute.
+      command: to_ptx + [meson.current_source_dir() / 'testing' / name + '.cu', '-o', '@OUTPUT@'],
+      depend_files: ['testing' / name + '.cu', 'testing/kernel.cuh'],
+    )
+  endforeach
+  executor_test = executable(
+    'executor_test',
+    'control_test.cpp',
+    'races_test.cpp',
+    'values_test.cpp',
+    cpp_args: '-DPTX_FOLDER="@0@"'.format(meson.current_build_dir()),
+    dependencies: [executor, gtest_main],
+    override_options: 'optimization=0',
+  )
+  test('executor', executor_test, depends: test_kernels)
+endif

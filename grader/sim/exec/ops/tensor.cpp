@@ -166,6 +166,7 @@ void lower_product_of(Emitter& e, ptx::Type d, ptx::Type a, ptx::Type b, ptx::Ty
   ProductShape shape = shape_of(e);
   shape.operands = operands_of(e, a, b);
   if (shape.k > 16 && a.width != 8) e.refuse();
+  if (a.width == 64) e.has("rn");
   std::vector<Value> inputs;
   read_fragment(e, 1, shape.a(), inputs);
   read_fragment(e, 2, shape.b(), inputs);

@@ -1,0 +1,80 @@
+#include <cassert>
+#include <cstdio>
+
+#include "kernel.cuh"
+
+KERNEL(collatz) {
+  int steps = 0;
+  for (int n = own_index() + 1; n != 1; ++steps) n = n % 2 == 0 ? n / 2 : 3 * n + 1;
+  out[own_index()] = steps;
+}
+
+KERNEL(meets_after_divergence) {
+  for (int i = 0; i < threadIdx.x % 5; ++i) atomicAdd(in + i, 1);
+  out[threadIdx.x] = __activemask();
+}
+
+__device__ __noinline__ int fibonacci(int n) {
+  return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2);
+}
+KERNEL(recurses) { out[threadIdx.x] = fibonacci(threadIdx.x % 11); }
+
+__device__ __noinline__ void double_in_place(int* value) { *value *= 2; }
+__device__ __noinline__ void negate_in_place(int* value) { *value = -*value; }
+KERNEL(calls_through_pointer) {
+  int own = in[threadIdx.x];
+  void (*const volatile function)(int*) = own % 2 == 0 ? double_in_place : negate_in_place;
+  function(&own);
+  out[threadIdx.x] = own;
+}
+
+KERNEL(barrier_under_guard) {
+  if (threadIdx.x < 40) {
+    in[threadIdx.x] = 0;
+    __syncthreads();
+  }
+  out[threadIdx.x] = 1;
+}
+
+KERNEL(returns_before_barrier) {
+  if (threadIdx.x >= 40) return;
+  in[threadIdx.x] += 1;
+  __syncthreads();
+  out[threadIdx.x] = in[39 - threadIdx.x];
+}
+
+KERNEL(shuffles_a_sum) {
+  int sum = in[threadIdx.x];
+  for (int half = 16; half > 0; half /= 2) sum += __shfl_down_sync(kFullMask, sum, half);
+  if (threadIdx.x % 32 == 0) out[threadIdx.x / 32] = sum;
+}
+
+KERNEL(mask_leaves_out_caller) { out[threadIdx.x] = __shfl_sync(0xffff, in[threadIdx.x], 0); }
+
+KERNEL(prints) { printf("%d: %5.2f %s %llx\n", threadIdx.x, in[3] / 2.0, "text", 1ULL << 40); }
+KERNEL(asserts) { assert(in[threadIdx.x] < 5); }
+
+KERNEL(never_released) {
+  while (atomicCAS(in + 1, 0, 1) != 0) {
+  }
+}
+KERNEL(counts_for_long) {
+  for (unsigned i = 0; i < in[1000] * 1000000U; ++i) out[threadIdx.x] = in[i % 7];
+}
+
+KERNEL(lacks_instruction) {
+  if (in[threadIdx.x] == 40) asm volatile("pmevent 1;");
+}
+
+template <bool kWaits>
+__device__ void reverse_by_copy(const int* in, int* out) {
+  __shared__ int tile[64];
+  const auto slot = static_cast<unsigned>(__cvta_generic_to_shared(&tile[threadIdx.x]));
+  asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(slot), "l"(in + threadIdx.x));
+  if (kWaits) asm volatile("cp.async.wait_all;" ::: "memory");
+  __syncthreads();
+  if (!kWaits) asm volatile("cp.async.commit_group;" ::: "memory");
+  out[threadIdx.x] = tile[63 - threadIdx.x];
+}
+KERNEL(copies_and_waits) { reverse_by_copy<true>(in, out); }
+KERNEL(copies_without_waiting) { reverse_by_copy<false>(in, out); }

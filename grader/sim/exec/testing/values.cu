@@ -1,0 +1,67 @@
+#include "kernel.cuh"
+
+KERNEL(adds_into_unset) { out[own_index()] += in[own_index()]; }
+KERNEL(branches_on_unset) {
+  if (out[own_index()] > 0) atomicAdd(in, 1);
+}
+KERNEL(indexes_by_unset) { in[own_index()] = in[512 + out[own_index()] % 2]; }
+KERNEL(discards_unset) {
+  const int maybe = *static_cast<volatile int*>(out + 512 + own_index());
+  out[own_index()] = in[own_index()] < 0 ? maybe : 1;
+}
+
+template <int kRowLength>
+__device__ void sum_rows(const int* in, int* out, int filled) {
+  __shared__ float tile[8][kRowLength];
+  const int y = threadIdx.x / 8;
+  const int x = threadIdx.x % 8;
+  if (x < filled) tile[y][x] = in[threadIdx.x];
+  __syncthreads();
+  float sum = 0;
+  for (int k = 0; k < 8; ++k) sum += tile[y][k] * (k < filled ? 1 : in[0]);
+  out[threadIdx.x] = sum;
+}
+KERNEL(padded_tile) { sum_rows<9>(in, out, in[8]); }
+KERNEL(unset_times_zero) { sum_rows<8>(in, out, in[7]); }
+
+KERNEL(shared_from_last_block) {
+  __shared__ volatile int kept[32];
+  if (blockIdx.x == 0) kept[threadIdx.x] = 1;
+  out[own_index()] = kept[threadIdx.x];
+}
+
+__device__ int pick(const int* in, int filled, int picked) {
+  int array[8];
+  for (int i = 0; i < filled; ++i) array[i] = in[i] * 10;
+  return array[picked];
+}
+KERNEL(local_array) { out[own_index()] = pick(in, in[8], own_index() % 8); }
+KERNEL(unset_local_array) { out[own_index()] = pick(in, in[7], own_index() % 8); }
+KERNEL(past_local_array) { out[own_index()] = pick(in, in[8], own_index() % 9); }
+
+KERNEL(writes_past_end) { out[own_index() + 993] = 1; }
+KERNEL(reads_before_start) { out[own_index()] = in[own_index() - 1]; }
+KERNEL(reads_far_away) { out[0] = in[in[1000] * 100000]; }
+KERNEL(misaligned_quad) { out[0] = reinterpret_cast<volatile long*>(in + 1)[threadIdx.x]; }
+
+KERNEL(into_next_tile) {
+  __shared__ int left[32];
+  __shared__ int right[32];
+  left[threadIdx.x] = right[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  const int* const row = left + threadIdx.x;
+  out[threadIdx.x] = row[0] + row[1] + right[31 - threadIdx.x];
+}
+
+KERNEL(dynamic_shared) {
+  extern __shared__ int slots[];
+  slots[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  out[threadIdx.x] = slots[blockDim.x - 1 - threadIdx.x];
+}
+
+__constant__ int kWeights[4] = {1, 2, 3, 4};
+KERNEL(past_constant) { out[threadIdx.x] = kWeights[threadIdx.x]; }
+
+KERNEL(scatters) { out[in[own_index()] * 37 % 1024] = in[own_index() * 101 % 1024]; }
+KERNEL(scatters_past_end) { out[in[own_index()] * 37 % 1025] = 1; }
