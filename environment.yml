@@ -9,17 +9,21 @@ dependencies:
   - cuda-cudart-static
   - cuda-profiler-api
   - gxx>=12
-  - meson>=1.0
+  - meson=1
   - ninja
   - pkg-config
-  - cli11
+  # Pinned, so that a library's next release cannot stop a class in the middle of a term.
+  - cli11=2.7
+  - fmt=12.2
+  - gmock=1.17
+  - gtest=1.17
+  - libarchive=3
+  - libseccomp=2
+  - libsodium=1.0
+  - nlohmann_json=3.12
+  - tomlplusplus=3.3
+  - yaml-cpp=0.8
+  # libdw's pkg-config file asks for the other two.
   - elfutils
-  - fmt
-  - gmock
-  - gtest
-  - libarchive
-  - libseccomp
-  - libsodium
-  - nlohmann_json
-  - tomlplusplus
-  - yaml-cpp
+  - liblzma-devel
+  - zlib

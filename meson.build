@@ -18,6 +18,9 @@ project(
 
 # Designated initialisers leave fields at their defaults on purpose.
 add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
+# From fmt 12.2, fmt/core.h declares fmt::format only with this. Earlier ones are lighter without format.h.
+fmt_flag = '-DFMT_DEPRECATED_HEAVY_CORE'
+add_project_arguments(fmt_flag, language: 'cpp')
 
 fs = import('fs')
 cxx = meson.get_compiler('cpp')

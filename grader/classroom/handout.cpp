@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <set>
 
 #include "classroom/release.h"
@@ -13,6 +14,14 @@ namespace gpulab::classroom {
 namespace {
 
 namespace fs = std::filesystem;
+
+// The other docs are for staff, or tell how the solutions work.
+constexpr std::array kPassedOn = {".clangd",
+                                  ".devcontainer/Dockerfile",
+                                  ".devcontainer/devcontainer.json",
+                                  ".github/actions/set-up-gpulab/action.yml",
+                                  "docs/install.md",
+                                  "docs/students.md"};
 
 File readme(const course::Course& course, const std::vector<course::Lab>& labs) {
   std::vector<std::string> rows;
@@ -64,17 +73,12 @@ FileSet handout_files(const course::Course& course, const std::vector<course::La
   FileSet files = tool_sources();
   for (const course::Lab& lab : labs) files.merge(public_files(lab));
   refuse_solution_text(files);
-  for (const char* name : {"docs/students.md", "docs/install.md", "docs/run.md", ".clangd",
-                           ".devcontainer/devcontainer.json"}) {
-    if (fs::exists(data_folder() / name)) files[name] = load_file(data_folder() / name);
-  }
+  for (const char* name : kPassedOn) files[name] = load_file(data_file(name));
   files["course.toml"] = course_file(course);
   files["README.md"] = readme(course, labs);
   files[".gitignore"] = from_template("gitignore");
   files[".gitattributes"] = from_template("gitattributes");
   files[".github/workflows/check.yml"] = from_template("check.yml");
-  const std::string action = ".github/actions/set-up-gpulab/action.yml";
-  files[action] = load_file(data_file(action));
   return files;
 }
 

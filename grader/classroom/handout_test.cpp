@@ -73,6 +73,23 @@ TEST(HandoutOfOurCourse, HoldsNoPassageOfAnAnswerOrAHiddenTestAndNoTestOfOurs) {
   }
 }
 
+TEST(HandoutOfOurCourse, HasEveryFileThatTheBuildNeeds) {
+  const course::Course course = course::load_course(data_folder());
+  const TempFolder folder;
+  release_into(folder.path(), handout_files(course, {course.lab("first-kernel")}));
+  const std::string nvcc_first = nvcc_path().parent_path().string() + ":";
+
+  const Captured setup =
+      run_command({.arguments = {"meson", "setup", "--unity=off", "build"},
+                   .folder = folder.path(),
+                   .environment = {"CXX=" + host_compiler_path().string(),
+                                   "PATH=" + nvcc_first + environment_variable("PATH")}});
+
+  ASSERT_TRUE(setup.exit.ok()) << setup.out << setup.err;
+  const Captured plan = run_command({.arguments = {"ninja", "-n", "-C", folder / "build"}});
+  EXPECT_TRUE(plan.exit.ok()) << plan.err;
+}
+
 class TwoLabCourse : public SmallCourse {
  protected:
   std::vector<std::string> names_handed_out(const std::vector<std::string>& chosen) {

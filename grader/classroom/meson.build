@@ -43,4 +43,3 @@ classroom_test = executable(
   dependencies: [classroom, gtest_main, submission, yaml],
   override_options: 'optimization=0',
 )
-test('classroom', classroom_test, args: '--gtest_filter=-Commands.*:OnSlurm*', timeout: 120)

@@ -70,7 +70,12 @@ judge::Result Grader::result(const Store& store, const std::string& files) const
   judge::Result failed{.message = "the grader stopped without a result", .lab = lab};
   if (fs::exists(task.result)) {
     try {
-      return report::from_json(read_file(task.result));
+      judge::Result stored = report::from_json(read_file(task.result));
+      // The student reads this, and knows nothing of the store.
+      const std::string folder = store.files(files);
+      stored.message = replace_all(stored.message, folder + "/", "");
+      stored.message = replace_all(stored.message, folder, "the submission");
+      return stored;
     } catch (const std::exception& error) {
       failed.message = error.what();
     }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <chrono>
+#include <set>
 #include <thread>
 #include <utility>
 
@@ -56,9 +57,10 @@ std::string array_script(const std::vector<Task>& tasks, std::size_t first, std:
 
 }  // namespace
 
-SlurmRunner::SlurmRunner(fs::path folder, std::vector<std::string> sbatch_options)
+SlurmRunner::SlurmRunner(fs::path folder, std::vector<std::string> sbatch_options, int at_a_time)
     : folder_(std::move(folder)),
       sbatch_options_(std::move(sbatch_options)),
+      throttle_(at_a_time > 0 ? fmt::format("%{}", at_a_time) : ""),
       // The name is all that a later run needs to find this one's jobs.
       job_name_("gpulab-" + hash_hex(folder_.string()).substr(0, 12)) {}
 
@@ -89,21 +91,29 @@ void SlurmRunner::submit(const std::vector<Task>& tasks, std::size_t first,
       "sbatch", "--time=30", "--requeue", "--open-mode=append",
       "--output=" + replace_all(folder_.string(), "%", "%%") + "/%A.log"};
   command.insert(command.end(), sbatch_options_.begin(), sbatch_options_.end());
-  command.insert(command.end(),
-                 {"--job-name=" + job_name_, fmt::format("--array=0-{}", count - 1), script});
+  command.insert(command.end(), {"--job-name=" + job_name_,
+                                 fmt::format("--array=0-{}{}", count - 1, throttle_), script});
   ask_slurm(command);
 }
 
 void SlurmRunner::wait_for_jobs(const OnProgress& on_queued) const {
   int failures = 0;
+  // These pass by themselves. Others may not, such as a time over the partition's limit.
+  std::set<std::string> told = {"None", "Priority", "Resources", "Prolog", "JobArrayTaskLimit"};
   for (std::chrono::milliseconds pause{500};;
        pause = std::min<std::chrono::milliseconds>(pause * 5 / 4, kSlowestPoll)) {
     try {
       const std::string jobs = ask_slurm({"squeue", "--me", "--all", "--noheader", "--array",
-                                          "--format=%i", "--name=" + job_name_});
+                                          "--format=%r", "--name=" + job_name_});
       if (jobs.empty()) return;
       failures = 0;
-      on_queued(split_lines(jobs).size());
+      const std::vector<std::string_view> reasons = split_lines(jobs);
+      for (const std::string_view reason : reasons) {
+        if (!told.emplace(reason).second) continue;
+        fmt::print(stderr, "\nSlurm keeps a task waiting: {}. To give up: scancel --name={}\n",
+                   printable_line(reason), job_name_);
+      }
+      on_queued(reasons.size());
     } catch (const Failure&) {  // a busy controller misses an answer now and then
       if (++failures == kMostFailedPolls || !find_on_path("squeue")) throw;
     }

@@ -14,7 +14,9 @@ namespace gpulab::classroom {
 class SlurmRunner : public Runner {
  public:
   // `folder` takes the scripts and Slurm's own output. The options go to sbatch as they are.
-  SlurmRunner(std::filesystem::path folder, std::vector<std::string> sbatch_options);
+  // Each array runs at most `at_a_time` tasks at once; with 0, as many as Slurm likes.
+  SlurmRunner(std::filesystem::path folder, std::vector<std::string> sbatch_options,
+              int at_a_time = 0);
 
   void wait_for_earlier_run() override;
   void run(const std::vector<Task>& tasks, const OnProgress& on_progress) override;
@@ -25,6 +27,7 @@ class SlurmRunner : public Runner {
 
   std::filesystem::path folder_;
   std::vector<std::string> sbatch_options_;
+  std::string throttle_;
   std::string job_name_;
 };
 

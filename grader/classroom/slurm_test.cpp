@@ -152,8 +152,8 @@ using OnSlurmCommand = WithSlurm<SmallCourse>;
 TEST_F(OnSlurmCommand, GivesTheScoresThatThisMachineGives) {
   hand_in_a_class();
 
-  const Captured run =
-      gpulab({"grade-class", "scale", "../class", "--out=../there", "--slurm", "--", kPartition});
+  const Captured run = gpulab(
+      {"grade-class", "scale", "../class", "--out=../there", "--slurm", "-j2", "--", kPartition});
   gpulab({"grade-class", "scale", "../class", "--out=../here"});
 
   ASSERT_TRUE(run.exit.ok()) << run.err;

@@ -152,7 +152,7 @@ int run_grade_class(GradeClassOptions& options) {
     judge::prepare(copy, copy.lab(lab.name), {.device = judge::DeviceChoice::sim});
   };
   classroom::LocalRunner local(options.jobs > 0 ? options.jobs : usable_cores());
-  classroom::SlurmRunner cluster(store.slurm(), options.sbatch_options);
+  classroom::SlurmRunner cluster(store.slurm(), options.sbatch_options, options.jobs);
   classroom::Runner& runner = options.slurm ? static_cast<classroom::Runner&>(cluster) : local;
   return print_class_outcome(classroom::grade_class(copy.lab(lab.name), options.class_options,
                                                     grader, store, runner, on_graded),

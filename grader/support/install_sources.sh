@@ -7,7 +7,8 @@ umask 022
 mkdir -p "$target"
 
 for name in gpulab meson.build meson_options.txt environment.yml LICENSE course.toml .clangd \
-  .devcontainer common grader labs templates solutions docs/install.md docs/run.md docs/students.md; do
+  .devcontainer .github common grader labs templates solutions docs/install.md docs/run.md \
+  docs/students.md; do
   [ -e "$name" ] || continue
   (
     # Students may be able to read the install, and gpulab's own tests hold working kernels.

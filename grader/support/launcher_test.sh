@@ -72,6 +72,14 @@ test_falls_back_on_a_private_toolchain_of_the_chosen_cuda() {
   expect "$(cat "$GPULAB_HOME"/*/recipe)" "cuda-version=12.9"
 }
 
+test_fetches_the_cuda_that_the_course_marks_with() {
+  touch "$HOME/no-libraries"
+  add_micromamba
+  printf '[marks]\r\ncuda = "12"\r\n' >"$checkout/course.toml"
+  expect "$(launch list)" "built list"
+  expect "$(cat "$GPULAB_HOME"/*/recipe)" "cuda-version=12"
+}
+
 test_recovers_from_a_fetch_that_was_cut_short() {
   touch "$HOME/no-libraries" "$HOME/offline"
   add_micromamba

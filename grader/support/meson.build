@@ -5,7 +5,7 @@ config.set_quoted('GPULAB_CUDA_INCLUDE', cuda_include)
 config.set_quoted('GPULAB_HOST_COMPILER', host_compiler.full_path())
 # Where a lab's suites find their libraries' headers.
 suite_flags = run_command('pkg-config', '--cflags', 'gmock', 'fmt', check: true).stdout().strip()
-config.set_quoted('GPULAB_SUITE_FLAGS', suite_flags)
+config.set_quoted('GPULAB_SUITE_FLAGS', suite_flags + ' ' + fmt_flag)
 configure_file(output: 'config.h', configuration: config)
 
 support_lib = static_library(

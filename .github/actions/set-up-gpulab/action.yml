@@ -21,8 +21,7 @@ runs:
       run: |
         # A fresh checkout would look newer than the cached build.
         git ls-files -z | xargs -0 touch --no-dereference --date=2000-01-01
-        GPULAB_CUDA=$(sed -n "s/^ *cuda *= *[\"']\([0-9.]*\).*/\1/p" course.toml) \
-          GPULAB_ROUTES=conda bash gpulab --version
+        GPULAB_ROUTES=conda bash gpulab --version
         chmod +x gpulab
 
     # Saved here and not when the job ends, since a job whose tests fail saves nothing.
