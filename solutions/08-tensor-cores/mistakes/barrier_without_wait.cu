@@ -1,4 +1,4 @@
-// loses: a plain product; finding: missing-sync
+// loses: a plain product; finding: race
 // A barrier is trusted to wait for asynchronous copies.
 #include <cuda_pipeline.h>
 #include <mma.h>
