@@ -18,6 +18,7 @@ dependencies:
   - gmock=1.17
   - gtest=1.17
   - libarchive=3
+  - libiconv
   - libseccomp=2
   - libsodium=1.0
   - nlohmann_json=3.12

@@ -21,8 +21,10 @@ constexpr std::size_t kScoreBins = 10;
 constexpr std::size_t kMostCommon = 12;
 constexpr std::size_t kMostStrays = 200;
 constexpr std::string_view kStyle =
-    "<style>th,td{text-align:left;padding:.15em 1.2em .15em 0;vertical-align:top}"
-    ".counts{width:100%}.counts td:first-child{width:20em}.counts td:nth-child(2){width:4em}"
+    "<style>th,td{padding-block:.15em;vertical-align:top;overflow-wrap:anywhere}"
+    ".students{table-layout:fixed}.students th{width:7%}.students th:nth-child(-n+2){width:16%}"
+    ".students th:nth-child(5){width:14%}.students th:last-child{width:auto}"
+    ".counts td:first-child{width:20em}.counts td:nth-child(2){width:4em}"
     ".counts .bar{display:block;width:100%;margin-top:.45em}</style>";
 
 std::string optional_mark(const std::optional<double>& mark) {
@@ -38,8 +40,8 @@ std::string html_table(const Row& titles, const Table& rows, std::string_view st
   return html + "</table>\n";
 }
 
-std::string bar_chart(const Counts& counts, std::string_view tone) {
-  std::size_t most = 0;
+// A full bar is the largest count, or `most` if that is more.
+std::string bar_chart(const Counts& counts, std::string_view tone, std::size_t most = 0) {
   for (const auto& [label, count] : counts) most = std::max(most, count);
   if (most == 0) return "";
   Table rows;
@@ -88,7 +90,9 @@ std::string commonest(const std::vector<Mark>& marks, Names Mark::*names) {
   std::stable_sort(counts.begin(), counts.end(),
                    [](const auto& a, const auto& b) { return a.second > b.second; });
   counts.resize(std::min(counts.size(), kMostCommon));
-  return bar_chart(counts, "bad");
+  return bar_chart(counts, "bad", std::count_if(marks.begin(), marks.end(), [](const Mark& mark) {
+                     return mark.status == Status::graded;
+                   }));
 }
 
 std::string speed_spread(const std::vector<Mark>& marks, bool measured) {
@@ -135,8 +139,9 @@ std::string student_section(std::string_view id, std::string_view title,
          escape_html(mark.student.name), optional_mark(mark.raw), optional_mark(mark.value),
          speed_text(mark), report::prose_html(remarks(mark))});
   }
-  return report::section(id, fmt::format("{} ({})", title, rows.size()),
-                         html_table({"Id", "Name", "Raw", "Mark", "Time", "Remarks"}, rows));
+  return report::section(
+      id, fmt::format("{} ({})", title, rows.size()),
+      html_table({"Id", "Name", "Raw", "Mark", "Time", "Remarks"}, rows, "students"));
 }
 
 std::string stray_files(const std::vector<std::string>& strays) {

@@ -40,7 +40,8 @@ TEST_F(Commands, GradeAClassAndReplayAGradeAfterTheLabHasChanged) {
 
   ASSERT_TRUE(run.exit.ok()) << run.err;
   const std::string gradebook = read_file(folder_ / "marks/gradebook.csv");
-  EXPECT_THAT(gradebook, HasSubstr("\npdf,,pdf,pdf,,\nright,,right,right,,100\ntypo,,typo,typo,,0\n"));
+  EXPECT_THAT(gradebook,
+              HasSubstr("\npdf,,pdf,pdf,,\nright,,right,right,,100\ntypo,,typo,typo,,0\n"));
   EXPECT_THAT(read_file(folder_ / "marks/feedback/wrong.txt"),
               testing::AllOf(HasSubstr("out-of-bounds"), Not(HasSubstr(folder_.path().string()))));
 

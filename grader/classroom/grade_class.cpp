@@ -39,8 +39,10 @@ class ClassRun {
       choose_grade_column(sheet_, options_.column, {lab_.title, lab_.name, lab_.short_name()});
     }
     Download download = read_download(options_.input, lab_.folder, canvas_ids(sheet_), store_);
-    outcome_.out_of =
-        options_.out_of > 0 ? options_.out_of : maximum_grade(sheet_).value_or(lab_.total_points);
+    const auto stated = options_.out_of > 0 ? options_.out_of : maximum_grade(sheet_);
+    outcome_.out_of = stated.value_or(lab_.total_points);
+    outcome_.is_scale_assumed = has_sheet && !stated;
+    state_maximum_grade(sheet_, outcome_.out_of);
     if (!has_sheet) {
       const std::string& title = options_.column.empty() ? lab_.title : options_.column;
       sheet_ = blank_sheet(download.platform, download.students, title, outcome_.out_of);
@@ -151,6 +153,9 @@ class ClassRun {
     const Grader& grader = has_void ? void_grader_ : raw_grader_;
     const judge::Result counted = has_void ? grader.result(store_, student.files) : raw;
     Mark mark = mark_from_results(student, raw, counted);
+    if (is_bare_skeleton(counted, lab_)) {
+      mark.student.concerns.emplace_back("handed in the skeleton unchanged");
+    }
     for (const Void& voided : adjustments_.voids) {
       if (has_void) mark.adjustments.push_back(voided.test + " is voided: " + voided.reason);
     }

@@ -111,6 +111,14 @@ TEST_F(GradeClass, GivesNoMarkWhereTheGraderCrashedOrRefusedAndGradesTheRest) {
   EXPECT_THAT(section("look"), testing::AllOf(HasSubstr("signal 9"), HasSubstr("it is a PDF")));
 }
 
+TEST_F(GradeClass, AsksForALookAtASkeletonThatWasHandedInUnchanged) {
+  judge::Result result = result_scoring(0);
+  result.sources[0].text = read_file(lab_.skeleton());
+  hand_in("al/answer.cu", result);
+  grade();
+  EXPECT_THAT(section("look"), HasSubstr("skeleton unchanged"));
+}
+
 TEST_F(GradeClass, CopiesNoFileOutOfItsStudentsFolder) {
   download({{"Al_1_assignsubmission_file_../escaped.cu", scoring(50)}});
   EXPECT_EQ(grade().summary.marks.at(0).status, Status::unusable);

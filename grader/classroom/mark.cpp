@@ -28,8 +28,9 @@ std::string concern_about(const judge::Result& result) {
         row.standing == judge::Standing::pending || row.standing == judge::Standing::inconclusive;
     if (is_open && result.message.empty()) return row.name + " could not be judged: " + row.detail;
   }
-  const bool gated = result.outcome == judge::Outcome::graded && !result.message.empty();
-  return (gated ? "scores 0: " : "") + result.message;
+  // The rest of a message is advice for the student.
+  const bool is_ours = result.outcome == judge::Outcome::not_graded;
+  return result.message.substr(0, is_ours ? kLongestConcern : result.message.find('\n'));
 }
 
 }  // namespace

@@ -21,7 +21,7 @@ classroom_lib = static_library(
   'student.cpp',
   'student_files.cpp',
   'tasks.cpp',
-  dependencies: [course, json, libarchive, report, result, submission, support, toml, yaml],
+  dependencies: [course, iconv, json, libarchive, report, result, submission, support, toml, yaml],
   # Nothing here is hot, and the first build should be quick.
   override_options: 'optimization=0',
 )

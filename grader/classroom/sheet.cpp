@@ -18,6 +18,7 @@ namespace {
 constexpr std::size_t kLargestSheet = 64 << 20;
 constexpr std::size_t kWidestSheet = 5000;
 constexpr std::size_t kMostTitleRows = 20;
+constexpr std::string_view kPointsPossible = "Points Possible";
 
 // Canvas refuses a file unless these come first, in this order.
 constexpr std::array<std::string_view, 9> kCanvasOrder = {
@@ -164,6 +165,14 @@ bool names_a_student(const Sheet& sheet, const Row& row) {
   return false;
 }
 
+// Sorting may move the row, and an edit or a translation may lose its title, but seldom both.
+bool is_points_row(const Sheet& sheet, const Row& row) {
+  if (spaced_words(row[0]) == spaced_words(kPointsPossible)) return true;
+  const auto is_points = [](const std::string& cell) { return parse_decimal(cell).has_value(); };
+  return sheet.rows.empty() && sheet.preamble.empty() &&
+         std::any_of(row.begin(), row.end(), is_points);
+}
+
 // Canvas matches by this cell, so it must be the plain number again.
 void restore_canvas_id(const Sheet& sheet, Row& row) {
   std::string& id = row[sheet.column(Role::canvas_id).value_or(0)];
@@ -171,8 +180,7 @@ void restore_canvas_id(const Sheet& sheet, Row& row) {
   if (!plain.empty() && !is_number(plain)) {
     throw Failure(
         fmt::format("the ID of `{}` is `{}`, which is not a whole number; a spreadsheet may have "
-                    "rounded it, so "
-                    "export the gradebook again",
+                    "rounded it, so export the gradebook again",
                     printable_line(row[0]), printable_line(id)));
   }
   id = plain;
@@ -228,9 +236,7 @@ void add_grade_column(Sheet& sheet, const std::string& title) {
 
 std::string_view maximum_cell(const Sheet& sheet) {
   const auto grade = sheet.column(Role::grade);
-  for (const Row& row : sheet.preamble) {
-    if (grade && spaced_words(row[0]) == " points possible ") return trim(row[*grade]);
-  }
+  if (grade && !sheet.preamble.empty()) return trim(sheet.preamble[0][*grade]);
   for (std::size_t row = 0; row < sheet.rows.size(); ++row) {
     if (!sheet.cell(row, Role::maximum).empty()) return sheet.cell(row, Role::maximum);
   }
@@ -267,7 +273,8 @@ Sheet parse_sheet(std::string_view bytes) {
     if (names_a_student(sheet, row)) {
       if (is_canvas) restore_canvas_id(sheet, row);
       sheet.rows.push_back(std::move(row));
-    } else if (is_canvas && spaced_words(row[0]) == " points possible ") {  // sorting may move it
+    } else if (is_canvas && is_points_row(sheet, row)) {
+      row[0] = kPointsPossible;
       sheet.preamble = {std::move(row)};
     }
   }
@@ -316,6 +323,12 @@ std::optional<double> maximum_grade(const Sheet& sheet) {
                               printable_line(cell)));
   }
   return *maximum > 0 ? maximum : std::nullopt;
+}
+
+void state_maximum_grade(Sheet& sheet, double maximum) {
+  const auto grade = sheet.column(Role::grade);
+  if (!grade || sheet.preamble.empty() || !maximum_cell(sheet).empty()) return;
+  sheet.preamble[0][*grade] = format_mark(maximum);
 }
 
 std::string write_sheet(const Sheet& sheet) {

@@ -35,7 +35,7 @@ struct Sheet {
   SheetKind kind = SheetKind::class_list;
   Row header;
   std::vector<Role> roles;  // one for each column
-  Table preamble;           // Canvas's rows between the header and the students
+  Table preamble;           // Canvas's row of points possible, if there is one
   Table rows;               // one for each student; all as long as the header
 
   std::optional<std::size_t> column(Role role) const;
@@ -56,6 +56,9 @@ void choose_grade_column(Sheet& sheet, const std::string& chosen,
 
 // What the sheet says that the grade is out of.
 std::optional<double> maximum_grade(const Sheet& sheet);
+
+// Fills the cell where Canvas looks for a new assignment's points, if it is empty.
+void state_maximum_grade(Sheet& sheet, double maximum);
 
 std::string write_sheet(const Sheet& sheet);
 

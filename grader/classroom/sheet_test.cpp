@@ -36,6 +36,19 @@ TEST(Sheet, RestoresAnExportThatASpreadsheetHasBeenThrough) {
   EXPECT_EQ(write_sheet(parse_sheet(resaved)), kCleanExport);
 }
 
+TEST(Sheet, KnowsThePointsPossibleByTheirPlaceWhenTheTitleIsLost) {
+  Sheet sheet = parse_sheet("Student,ID,Tiled (8)\n,,Manual Posting\nPuntos,,20\nAy,1,\n");
+  choose_grade_column(sheet, "", {"tiled"});
+  EXPECT_EQ(maximum_grade(sheet), 20);
+}
+
+TEST(Sheet, GivesANewAssignmentItsPointsPossible) {
+  Sheet sheet = parse_sheet("Student,ID,Quiz (7)\nPoints Possible,,5\nAy,1,\n");
+  choose_grade_column(sheet, "Lab 5", {"tiled"});
+  state_maximum_grade(sheet, 100);
+  EXPECT_THAT(write_sheet(sheet), testing::HasSubstr("\nPoints Possible,,5,100\n"));
+}
+
 TEST(Sheet, RefusesIdsThatASpreadsheetRounded) {
   EXPECT_THAT([] { parse_sheet("Student,ID\nAy,1.23457E+15\n"); }, fails_saying("1.23457E+15"));
 }

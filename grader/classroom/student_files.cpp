@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "classroom/csv.h"
@@ -66,10 +67,18 @@ void write_record(const fs::path& folder, const Mark& mark, const judge::Result&
                   no_modes);
 }
 
+bool is_bare_skeleton(const judge::Result& result, const course::Lab& lab) {
+  const std::string skeleton = read_file(lab.skeleton());
+  return judge::points(result).score == 0 &&
+         std::any_of(result.sources.begin(), result.sources.end(),
+                     [&](const auto& source) { return trim(source.text) == trim(skeleton); });
+}
+
 void write_own_sources(const fs::path& folder, const judge::Result& result,
                        const course::Lab& lab) {
   for (const judge::SourceFile& source : result.sources) {
-    const fs::path file = folder / source.name;
+    fs::path file = folder / source.name;
+    file.replace_extension(to_lower(file.extension().string()));  // JPlag picks files by it
     const fs::path handed_out = lab.folder / file.filename();
     const bool is_ours = handed_out != lab.skeleton() && fs::exists(handed_out);
     if (!is_ours && is_within(file, folder)) write_scratch_file(file, source.text);

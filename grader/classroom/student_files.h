@@ -17,6 +17,9 @@ std::string feedback_for(const Mark& mark, const judge::Result& counted, double 
 void write_record(const std::filesystem::path& folder, const Mark& mark,
                   const judge::Result& counted, const Grader& grader, const Store& store);
 
+// Handing in the wrong copy is a slip, and a person may want to ask for the right one.
+bool is_bare_skeleton(const judge::Result& result, const course::Lab& lab);
+
 // The sources that the student wrote, cleaned and unpacked, without the lab's own headers.
 void write_own_sources(const std::filesystem::path& folder, const judge::Result& result,
                        const course::Lab& lab);

@@ -32,12 +32,14 @@ std::optional<gpu::Card> usable_card() {
 
 // Builds a program as `check` would, and runs it in the sandbox.
 void try_out(build::Target target, int compute_capability, const std::string& body) {
-  const submission::Source source{"trial.cu", "__global__ void kernel() {}\nint main() { " + body + " }"};
+  const submission::Source source{"trial.cu",
+                                  "__global__ void kernel() {}\nint main() { " + body + " }"};
   const build::Program program =
       build::build_answer({.submission = {.sources = {source}, .units = {source.name}}},
                           {.target = target, .compute_capability = compute_capability});
   if (!program.ok()) throw Failure("a trial program does not build:\n" + program.log);
-  sandbox::Confined trial({.arguments = {program.executable}}, {.gpu = target == build::Target::gpu});
+  sandbox::Confined trial({.arguments = {program.executable}},
+                          {.gpu = target == build::Target::gpu});
   const sandbox::Outcome outcome = trial.wait();
   if (!outcome.ok()) throw Failure("a trial program " + outcome.explanation);
 }
@@ -45,7 +47,8 @@ void try_out(build::Target target, int compute_capability, const std::string& bo
 Diagnosis diagnose_compiler() {
   const build::Toolchain& tools = build::toolchain();
   try_out(build::Target::gpu, 90, "return 0;");
-  return {fmt::format("CUDA {} ({}) with {}", tools.cuda_version, tools.nvcc.string(), tools.host_compiler.string()),
+  return {fmt::format("CUDA {} ({}) with {}", tools.cuda_version, tools.nvcc.string(),
+                      tools.host_compiler.string()),
           "a trial program builds and runs in the sandbox"};
 }
 
@@ -60,13 +63,16 @@ Diagnosis diagnose_gpu() {
   const std::optional<gpu::Card> card = gpu::find_card();
   if (!card) return {"none", simulated};
   const int capability = card->compute_capability;
-  const std::string fact = fmt::format("{}, compute capability {}.{}", card->name, capability / 10, capability % 10);
+  const std::string fact =
+      fmt::format("{}, compute capability {}.{}", card->name, capability / 10, capability % 10);
   if (!usable_card()) {
-    return {fmt::format("{}, with a driver for CUDA {} at most", fact, card->driver_cuda_major),
-            simulated + "; to use the card, update the driver or set GPULAB_CUDA (docs/install.md)"};
+    return {
+        fmt::format("{}, with a driver for CUDA {} at most", fact, card->driver_cuda_major),
+        simulated + "; to use the card, update the driver or set GPULAB_CUDA (docs/install.md)"};
   }
   const Descriptor turn = gpu::lock_card(*card);
-  try_out(build::Target::gpu, capability, "kernel<<<1, 1>>>(); return cudaGetLastError() + cudaDeviceSynchronize();");
+  try_out(build::Target::gpu, capability,
+          "kernel<<<1, 1>>>(); return cudaGetLastError() + cudaDeviceSynchronize();");
   return {fact, "code that the simulator finds no error in is also run and timed on it"};
 }
 
@@ -79,11 +85,13 @@ Diagnosis diagnose_confinement() {
 
 std::vector<std::string> why_advisory(const course::Course& course) {
   std::vector<std::string> needs;
-  if (!course.cuda.empty() && !(build::toolchain().cuda_version + ".").starts_with(course.cuda + ".")) {
+  if (!course.cuda.empty() &&
+      !(build::toolchain().cuda_version + ".").starts_with(course.cuda + ".")) {
     needs.push_back("CUDA " + course.cuda);
   }
   const std::optional<gpu::Card> card = usable_card();
-  if (course.device == course::MarksDevice::gpu && (!card || card->name.find(course.gpu) == std::string::npos)) {
+  if (course.device == course::MarksDevice::gpu &&
+      (!card || card->name.find(course.gpu) == std::string::npos)) {
     needs.push_back(course.gpu.empty() ? "a GPU" : "the GPU " + course.gpu);
   }
   return needs;
@@ -102,15 +110,16 @@ Diagnosis diagnose_course() {
 Diagnosis diagnose_disk() {
   sandbox::require_disk_space(TempFolder().path());
   const std::filesystem::path cache = cache_folder();
-  return {fmt::format("{} free for the cache in {}", describe_bytes(space(cache).available), cache.string()),
+  return {fmt::format("{} free for the cache in {}", describe_bytes(space(cache).available),
+                      cache.string()),
           "the cache keeps itself small, and is safe to delete"};
 }
 
 int run_doctor() {
   constexpr std::pair<const char*, Diagnosis (*)()> kSubjects[] = {
-      {"compiler", diagnose_compiler},       {"processor", diagnose_processor},
-      {"GPU", diagnose_gpu},                 {"confinement", diagnose_confinement},
-      {"course", diagnose_course},           {"disk", diagnose_disk}};
+      {"compiler", diagnose_compiler}, {"processor", diagnose_processor},
+      {"GPU", diagnose_gpu},           {"confinement", diagnose_confinement},
+      {"course", diagnose_course},     {"disk", diagnose_disk}};
   fmt::print("gpulab {} ({})\n\n", version(), printable_line(own_executable().native()));
   int status = kPassed;
   for (const auto& [subject, diagnose] : kSubjects) {
@@ -121,7 +130,8 @@ int run_doctor() {
       diagnosis = {"NOT WORKING", error.what()};
       status = kCouldNot;
     }
-    fmt::print("{:<12} {}\n{:<12} {}\n", subject, printable(diagnosis.fact), "", printable(diagnosis.meaning));
+    fmt::print("{:<12} {}\n{:<12} {}\n", subject, printable(diagnosis.fact), "",
+               printable(diagnosis.meaning));
     std::fflush(stdout);
   }
   return status;

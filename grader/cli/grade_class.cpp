@@ -104,6 +104,10 @@ int print_class_outcome(const classroom::ClassOutcome& outcome, const std::files
   fmt::print("\nread    {}\nimport  {} (column `{}`, out of {})\n", (out / "class.html").string(),
              (out / outcome.gradebook.filename()).string(), printable_line(outcome.column),
              classroom::format_mark(outcome.out_of));
+  if (outcome.is_scale_assumed) {
+    fmt::print(
+        "the gradebook names no maximum for that column; if it has another, give --out-of\n");
+  }
   if (const std::string why = outcome.summary.advisory(); !why.empty()) {
     fmt::print("these marks are advisory: {}\n", printable(why));
   }

@@ -12,14 +12,15 @@ namespace {
 int run_self_test(const std::vector<std::string>& names) {
   if (is_installed() || !exists(data_folder() / "grader/support/text_test.cpp")) {
     throw Failure(
-        "this copy of gpulab comes without its own tests; `gpulab doctor` checks that it works here");
+        "this copy of gpulab comes without its own tests; `gpulab doctor` checks that it works "
+        "here");
   }
   const std::string build = built_folder();
   const std::string cores = std::to_string(usable_cores());
   // Meson's own build would start more compilers than there are cores.
   if (!Process({.arguments = {"ninja", "-C", build, "-j", cores}}).wait().ok()) return kCouldNot;
-  gpulab::Command meson{.arguments = {"meson", "test", "-C", build, "--print-errorlogs",
-                                      "--num-processes", cores}};
+  gpulab::Command meson{
+      .arguments = {"meson", "test", "-C", build, "--print-errorlogs", "--num-processes", cores}};
   meson.arguments.insert(meson.arguments.end(), names.begin(), names.end());
   return Process(meson).wait().ok() ? kPassed : kFellShort;
 }
