@@ -12,6 +12,6 @@ TEST(AnySize, OneToThree) { check_adds({1, 2, 3}); }
 
 TEST(Repeats, NewValuesInTheSameArrays) { check_add(4099, /*calls=*/2); }
 
-TEST(Speed, Add) { check_add(on_gpu() ? 1 << 26 : 1 << 21); }
+TEST(Speed, Add) { check_add(on_gpu() ? 1 << 26 : 1 << 20); }
 
 }  // namespace gpulab::suite

@@ -73,7 +73,9 @@ inline bool check_sgemm(Shape shape, const SgemmOptions& options = {}) {
   const Layout of_a(m, k, options.transa, options.padded ? 3 : 0);
   const Layout of_b(k, n, options.transb, options.padded ? 5 : 0);
   const Layout of_c(m, n, 'N', options.padded ? 2 : 0);
-  const Problem problem = product_problem(shape, unusual_arguments(options, of_a, of_b, of_c));
+  const Problem whole = product_problem(shape, unusual_arguments(options, of_a, of_b, of_c));
+  // BLAS may skip a product that is to be multiplied by 0.
+  const Problem problem = options.alpha == 0 ? Problem(whole.sizes(), /*work=*/0) : whole;
   const auto a = problem.input("a", std::vector<float>(of_a.size()));
   const auto b = problem.input("b", std::vector<float>(of_b.size()));
   const auto c = options.beta == 0 ? problem.output<float>("c", of_c.size())

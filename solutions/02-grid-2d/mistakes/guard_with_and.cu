@@ -14,7 +14,9 @@ __global__ void product(const double* a, const double* b, double* c, int n) {
 void matmul(const double* a, const double* b, double* c, int n) {
   const size_t bytes = sizeof(double) * n * n;
   double *da, *db, *dc;
-  for (double** matrix : {&da, &db, &dc}) CUDA_CHECK(cudaMalloc(matrix, bytes));
+  CUDA_CHECK(cudaMalloc(&da, bytes));
+  CUDA_CHECK(cudaMalloc(&db, bytes));
+  CUDA_CHECK(cudaMalloc(&dc, bytes));
   CUDA_CHECK(cudaMemcpy(da, a, bytes, cudaMemcpyHostToDevice));
   CUDA_CHECK(cudaMemcpy(db, b, bytes, cudaMemcpyHostToDevice));
   product<<<dim3((n + 15) / 16, (n + 15) / 16), dim3(16, 16)>>>(da, db, dc, n);

@@ -1,4 +1,5 @@
-// Settles the transposes at compile time, and numbers the cells along a 1D grid.
+// Settles the transposes at compile time, numbers the cells along a 1D grid, and skips the
+// product when alpha is 0.
 #include <cctype>
 
 #include "cuda_check.h"
@@ -21,7 +22,8 @@ __global__ void product(int m, int n, int k, float alpha, Operand a, Operand b, 
   if (cell >= m * n) return;
   const int row = cell / n, col = cell % n;
   float sum = 0;
-  for (int i = 0; i < k; ++i) sum += a.at<kTransposeA>(row, i) * b.at<kTransposeB>(i, col);
+  const int terms = alpha == 0 ? 0 : k;
+  for (int i = 0; i < terms; ++i) sum += a.at<kTransposeA>(row, i) * b.at<kTransposeB>(i, col);
   sum *= alpha;
   if (beta != 0) sum += beta * c[row * ldc + col];
   c[row * ldc + col] = sum;

@@ -1,5 +1,5 @@
 // loses: a grid that fits
-// The grid has a thread for each cell along x alone, and then grows along y as well.
+// The grid is still sized for blocks of 4 x 4, so 15 threads in 16 have nothing to do.
 #include "sgemm.h"
 
 __global__ void product(bool ta, bool tb, int m, int n, int k, float alpha, const float* a, int lda,
@@ -15,7 +15,7 @@ __global__ void product(bool ta, bool tb, int m, int n, int k, float alpha, cons
 
 void sgemm(char transa, char transb, int m, int n, int k, float alpha, const float* a, int lda,
            const float* b, int ldb, float beta, float* c, int ldc) {
-  const dim3 grid((m * n + 255) / 256, (m + 15) / 16);
+  const dim3 grid((n + 3) / 4, (m + 3) / 4);
   product<<<grid, dim3(16, 16)>>>(transa == 'T' || transa == 't', transb == 'T' || transb == 't', m,
                                   n, k, alpha, a, lda, b, ldb, beta, c, ldc);
 }

@@ -1,4 +1,4 @@
-// loses: any size; says: never written
+// loses: any size; finding: bad-launch
 // Right only when every size is a multiple of the tile.
 #include "matmul.h"
 
