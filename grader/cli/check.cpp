@@ -30,9 +30,13 @@ judge::Result check_answer(const AnswerOptions& answer) {
 }
 
 int check(const CheckOptions& options) {
+  std::vector<std::string> hint = {"hint", options.answer.lab};
+  hint.insert(hint.end(), options.answer.files.begin(), options.answer.files.end());
+  OutputOptions output = options.output;
+  output.hint_command = command_line(hint);
   const auto check_once = [&] {
     return publish_outcome(
-        judge::Mode::check, [&] { return check_answer(options.answer); }, options.output);
+        judge::Mode::check, [&] { return check_answer(options.answer); }, output);
   };
   if (!options.watch) return check_once();
   watch(options.answer.paths(course::find_course().lab(options.answer.lab)), check_once);

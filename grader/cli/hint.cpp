@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <memory>
 
+#include "cli/answer_options.h"
 #include "cli/commands.h"
 #include "cli/output.h"
 #include "course/course.h"
@@ -16,11 +17,6 @@
 
 namespace gpulab::cli {
 namespace {
-
-struct HintOptions {
-  std::string lab;
-  std::vector<std::filesystem::path> files;
-};
 
 // An empty file marks each hint that has been given, so the count survives edits to lab.toml.
 std::filesystem::path given_mark(const course::Lab& lab, const std::string& hint) {
@@ -47,23 +43,35 @@ std::string next_hints(const course::Lab& lab, const std::vector<std::string>& h
                                 report::Ink::faint);
 }
 
-int give_hint(const HintOptions& options) {
+// The hints for the report's first item alone, so that none gives a later stage away.
+std::vector<std::string> present_hints(const course::Lab& lab, const judge::Result& result,
+                                       const report::Item& first) {
+  std::vector<std::string> keys = {result.failures.front()};
+  if (first.test != nullptr && !report::is_unstarted(result)) {
+    keys = {first.finding.kind, first.test->group};
+  }
+  std::erase_if(keys, [&](const std::string& key) { return !lab.hints.contains(key); });
+  return course::hints_for(lab, keys);
+}
+
+int give_hint(const AnswerOptions& answer) {
   const course::Course course = course::find_course();
-  const course::Lab lab = course.lab(options.lab);
+  const course::Lab lab = course.lab(answer.lab);
   const judge::Result result =
-      judge::grade(course, lab, options.files.empty() ? std::vector{lab.skeleton()} : options.files,
-                   {.mode = judge::Mode::check, .device = judge::DeviceChoice::sim});
+      judge::grade(course, lab, answer.paths(lab), answer.grade_options(judge::Mode::check));
   if (result.outcome == judge::Outcome::not_graded || result.outcome == judge::Outcome::refused) {
     return publish(result, {});
   }
   const report::Style style = report::style_for(stdout);
   const std::vector<report::Item> items = report::agenda_of(result);
   std::string text;
-  if (result.failures.empty()) {
+  if (result.failures.empty() || items.empty()) {
     text = lab.name + " passes its public tests, so there is nothing to hint at.\n";
+  } else if (const auto hints = present_hints(lab, result, items.front()); hints.empty()) {
+    text = report::render_finding(items.front().finding, result.sources, style);
   } else {
-    if (!items.empty()) text = report::render_headline(items.front().finding, {}, style) + "\n";
-    text += next_hints(lab, course::hints_for(lab, result.failures), style);
+    text = report::render_headline(items.front().finding, {}, style) + "\n" +
+           next_hints(lab, hints, style);
   }
   std::fputs(text.c_str(), stdout);
   return kPassed;
@@ -72,7 +80,8 @@ int give_hint(const HintOptions& options) {
 }  // namespace
 
 Command hint_command() {
-  auto options = std::make_shared<HintOptions>();
+  auto options = std::make_shared<AnswerOptions>();
+  options->device = "sim";
   return {
       .name = "hint",
       .summary = "Give the next hint for what is wrong with your answer now",

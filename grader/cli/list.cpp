@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "cli/commands.h"
+#include "cli/output.h"
 #include "cli/progress.h"
 #include "course/course.h"
 #include "report/style.h"
@@ -35,9 +36,9 @@ int list_labs() {
   }
   if (labs.empty()) fmt::print("There are no labs yet; `gpulab new-lab NAME` starts one.\n");
   if (next != nullptr) {
-    fmt::print("\nnext: read {}, then run `gpulab check {}`\n",
+    fmt::print("\nnext: read {}, then run `{}`\n",
                printable_line(std::filesystem::proximate(next->folder / "README.md").string()),
-               printable_line(next->short_name()));
+               printable_line(command_line({"check", next->short_name()})));
   }
   return kPassed;
 }

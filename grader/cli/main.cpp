@@ -25,7 +25,12 @@ void add_option(CLI::App& app, const Option& option) {
   added->required(option.required);
   // Or a repeatable option would swallow the positionals that follow it.
   if (option.name.starts_with('-')) added->allow_extra_args(false);
-  if (!option.choices.empty()) added->check(CLI::IsMember(option.choices));
+  if (option.choices.empty()) return;
+  added->type_name(join(option.choices, "|"));
+  added->check([&choices = option.choices](const std::string& word) -> std::string {
+    if (std::find(choices.begin(), choices.end(), word) != choices.end()) return "";
+    return "`" + word + "` is none of " + join(choices, ", ") + did_you_mean(word, choices);
+  });
 }
 
 void reject_unknown_words(const CLI::App& app) {

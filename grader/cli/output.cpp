@@ -57,6 +57,13 @@ void publish_on_github(const judge::Result& result, std::FILE* terminal) {
 
 }  // namespace
 
+std::string command_line(const std::vector<std::string>& words) {
+  std::error_code absent;
+  std::string line = fs::is_regular_file("gpulab", absent) ? "./gpulab" : "gpulab";
+  for (const std::string& word : words) line += " " + shell_quote(word);
+  return line;
+}
+
 std::vector<Option> output_options(OutputOptions& options, judge::Mode mode) {
   std::vector<Option> list = {
       {"-v,--verbose", &options.verbose, "Show every finding and test, not only what to fix next"},
@@ -76,7 +83,8 @@ int publish(const judge::Result& result, const OutputOptions& options, std::FILE
   const judge::Result shown =
       with_short_paths(options.github ? judge::student_view(result) : result);
   const auto detail = options.verbose ? report::Detail::full : report::Detail::brief;
-  const std::string text = report::terminal_report(shown, report::style_for(terminal), detail);
+  const std::string text =
+      report::terminal_report(shown, report::style_for(terminal), detail, options.hint_command);
 
   // The files come first, since a closed pipe ends us; and one that fails does not stop the rest.
   std::string errors;

@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <functional>
+#include <string>
 #include <vector>
 
 #include "cli/command.h"
@@ -18,7 +19,11 @@ struct OutputOptions {
   std::filesystem::path junit;
   std::filesystem::path gradescope;
   bool github = false;
+  std::string hint_command;  // for the report to offer
 };
+
+// A command as the user would type it here: "./gpulab hint tiled" in a course's top folder.
+std::string command_line(const std::vector<std::string>& words);
 
 // The options that fill `options`. A run has no tests or score, and so none for CI services.
 std::vector<Option> output_options(OutputOptions& options, judge::Mode mode = judge::Mode::grade);

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
+#include "course/skeleton.h"
 #include "report/finding_text.h"
 #include "report/wording.h"
 #include "support/text.h"
@@ -44,7 +46,7 @@ bool has_error(const std::vector<Finding>& findings) {
 
 std::string test_and_sizes(const TestResult& test) {
   return fmt::format("{}test {}{}", test.hidden ? "hidden " : "", test.name,
-                     test.sizes.empty() ? "" : " (" + test.sizes + ")");
+                     test.sizes.empty() ? "" : ", with " + test.sizes);
 }
 
 Item item_for(const Finding& finding, const Result& result) {
@@ -77,15 +79,66 @@ void add_failed_tests(const Result& result, std::vector<Item>& items) {
   }
 }
 
+// Groups are a lab's stages, and a fault in a later one may be only a part not yet written.
+void sort_by_stage(const Result& result, std::vector<Item>& items) {
+  const auto stage_of = [&](const Item& item) {
+    if (item.test == nullptr) return std::pair(false, std::ptrdiff_t{-1});
+    const auto row = std::find_if(result.rubric.begin(), result.rubric.end(),
+                                  [&](auto& other) { return other.name == item.test->group; });
+    return std::pair(item.test->hidden, row - result.rubric.begin());
+  };
+  std::stable_sort(items.begin(), items.end(),
+                   [&](const Item& a, const Item& b) { return stage_of(a) < stage_of(b); });
+}
+
+void drop_repeated_failures(std::vector<Item>& items) {
+  std::set<std::string> said;
+  std::erase_if(items, [&](const Item& item) {
+    return item.finding.locations.empty() && !said.insert(item.finding.message).second;
+  });
+}
+
+// A marker with no code between it and the end of its braces.
+std::optional<sim::Location> first_empty_gap(const Sources& sources) {
+  for (const judge::SourceFile& source : sources) {
+    int number = 0;
+    int gap = 0;
+    for (const std::string_view whole : split_lines(source.text)) {
+      const std::string_view line = trim(whole);
+      ++number;
+      if (gap > 0 && line.starts_with('}')) return sim::Location{source.name, gap};
+      if (gap == 0 && line.find(course::kGapMarker) != std::string_view::npos) gap = number;
+      if (!line.empty() && !line.starts_with("//")) gap = 0;
+    }
+  }
+  return std::nullopt;
+}
+
+// For an answer whose kernels store nothing yet.
+void say_where_to_start(const Result& result, Item& item) {
+  if (item.test == nullptr || item.test->hidden || !item.finding.locations.empty()) return;
+  Finding& finding = item.finding;
+  finding.notes.insert(finding.notes.begin(), item.test->kernels.empty()
+                                                  ? "no kernel was launched"
+                                                  : "a kernel ran, but no thread stored anything");
+  if (const auto gap = first_empty_gap(result.sources)) {
+    finding.locations = {*gap};
+    finding.help = "fill each gap like this one; the lab's README.md explains them";
+  }
+}
+
 void add_missed_techniques(const Result& result, std::vector<Item>& items) {
   const std::size_t before = items.size();
   for (const Finding& finding : result.findings) {
-    if (finding.kind == "technique") items.push_back({finding});
+    if (finding.kind == "technique") {
+      items.push_back({finding});
+      items.back().finding.severity = Severity::error;  // it keeps the answer from passing
+    }
   }
   if (items.size() > before) return;
   for (const judge::RubricRow& row : result.rubric) {
     if (row.category == judge::Category::technique && row.standing == judge::Standing::missed) {
-      items.push_back({{"technique", Severity::note, "missed: " + row.name, {}, {row.detail}}});
+      items.push_back({{"technique", Severity::error, "missed: " + row.name, {}, {row.detail}}});
     }
   }
 }
@@ -97,13 +150,19 @@ void add_slowness(const Result& result, std::vector<Item>& items) {
   });
   if (!result.speed || !lost_points) return;
   const judge::Speed& speed = *result.speed;
-  Finding finding{"speed", Severity::note, "it takes " + speed_text(speed)};
+  Finding finding{"speed", speed.ratio > speed.pass_ratio ? Severity::error : Severity::note,
+                  "it takes " + speed_text(speed)};
   finding.notes.push_back(fmt::format("the pass mark is {} times the reference, and full marks {}",
                                       figure(speed.pass_ratio), figure(speed.full_ratio)));
   const auto longest =
       std::max_element(result.kernels.begin(), result.kernels.end(),
                        [](const auto& a, const auto& b) { return a.time.ms < b.time.ms; });
-  if (longest != result.kernels.end() && !longest->time.limits.empty()) {
+  double kernels_ms = 0;
+  for (const sim::KernelReport& kernel : result.kernels) kernels_ms += kernel.time.ms;
+  if (!speed.measured && 2 * kernels_ms < speed.ms) {
+    finding.notes.emplace_back(
+        "most of it is spent outside kernels: on copies, page moves or allocation");
+  } else if (longest != result.kernels.end() && !longest->time.limits.empty()) {
     finding.notes.push_back(fmt::format("in the model, what holds `{}` up most is: {}",
                                         longest->name, longest->time.bottleneck()));
   }
@@ -115,12 +174,16 @@ Finding stoppage_of(const Result& result) {
   Finding finding = finding_from_text(name_of(result.outcome), result.message);
   if (finding.message.empty()) finding.message = verdict_of(result).words;
   if (result.outcome == judge::Outcome::not_graded) {
-    finding.notes.emplace_back("gpulab could not do its job; this is no verdict on the code");
+    finding.notes.emplace_back("this is no verdict on the code");
   }
   return finding;
 }
 
 }  // namespace
+
+bool is_unstarted(const Result& result) {
+  return !result.failures.empty() && result.failures.front() == "start";
+}
 
 std::vector<Item> agenda_of(const Result& result) {
   std::vector<Item> items;
@@ -140,6 +203,9 @@ std::vector<Item> agenda_of(const Result& result) {
     items.push_back({finding_from_text("gate", result.message)});
   } else if (is_graded) {
     add_failed_tests(result, items);
+    sort_by_stage(result, items);
+    drop_repeated_failures(items);
+    if (is_unstarted(result) && !items.empty()) say_where_to_start(result, items.front());
   }
   add_missed_techniques(result, items);
   if (!result.passed) add_slowness(result, items);
@@ -147,6 +213,16 @@ std::vector<Item> agenda_of(const Result& result) {
   if (result.passed) add_slowness(result, items);
   add_findings([](const Finding& finding) { return finding.severity == Severity::note; });
   return items;
+}
+
+bool has_unset_values(const TestResult& test) {
+  return std::any_of(test.findings.begin(), test.findings.end(), [](const Finding& finding) {
+    return finding.kind == "uninitialized" && is_error(finding);
+  });
+}
+
+std::string symptom_of(const TestResult& test) {
+  return test.picture && has_unset_values(test) ? "" : test.message;
 }
 
 Finding failure_of(const TestResult& test) {
@@ -168,7 +244,7 @@ std::string explain_test(const TestResult& test, const Result& result) {
   for (const Finding& finding : test.findings) {
     if (is_error(finding)) text += render_finding(finding, result.sources);
   }
-  if (text.empty() || !test.message.empty()) text += render_finding(failure_of(test), {});
+  if (text.empty() || !symptom_of(test).empty()) text += render_finding(failure_of(test), {});
   return text;
 }
 

@@ -15,8 +15,18 @@ struct Item {
 };
 
 // The findings, and as findings too whatever else fell short: a refusal, the work gate, a wrong
-// output, the speed. Causes come before their effects, and what costs points before advice.
+// output, the speed. Early stages come before later ones, causes before their effects, and what
+// costs points before advice.
 std::vector<Item> agenda_of(const judge::Result& result);
+
+// Whether the answer fails because its kernels store nothing yet.
+bool is_unstarted(const judge::Result& result);
+
+// Whether the test's output holds values made from unset ones, which look never written.
+bool has_unset_values(const judge::TestResult& test);
+
+// What is wrong with a test's output, unless that would mislead. May be empty.
+std::string symptom_of(const judge::TestResult& test);
 
 // Why a test failed.
 sim::Finding failure_of(const judge::TestResult& test);

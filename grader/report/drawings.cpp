@@ -103,7 +103,7 @@ Drawing draw_sectors(const sim::AccessSample& sample) {
   return {svg, bottom + 4};
 }
 
-// Under each bank hang the different words that it must serve, one for each turn.
+// Under each bank hang the different words that it must serve, one for each pass.
 Drawing draw_banks(const sim::AccessSample& sample) {
   std::array<std::set<std::uint64_t>, kBanks> words;
   std::string svg;
@@ -129,7 +129,7 @@ Drawing draw_banks(const sim::AccessSample& sample) {
   }
   const double bottom = kMemoryTop + static_cast<double>(depth) * step + 11;
   svg += caption_at(0, bottom, "bank 0", "start") + caption_at(kWidth, bottom, "bank 31", "end") +
-         caption_at(kWidth / 2, bottom, "a bank serves one word at a time", "middle");
+         caption_at(kWidth / 2, bottom, "a bank serves one word in each pass", "middle");
   return {svg, bottom + 4};
 }
 
@@ -173,29 +173,31 @@ std::string block_grid(const judge::Picture& picture) {
 
 }  // namespace
 
-std::string draw_output(const judge::Picture& picture, const std::string& caption) {
+std::string draw_output(const judge::Picture& picture, const std::string& test,
+                        const std::string& sizes) {
   if (picture.cells.empty() || picture.cells.size() != picture.rows * picture.columns) return "";
-  constexpr double kLongSide = 300;
+  constexpr double kLongSide = 260;
   constexpr double kShortestSide = 28;  // so that a vector is a band, not a hair
   const auto high = static_cast<double>(picture.rows * picture.rows_per_cell);
   const auto wide = static_cast<double>(picture.columns * picture.columns_per_cell);
   const double scale = kLongSide / std::max({high, wide, 1.0});
   const std::string grid = block_grid(picture);
 
-  std::string facts = prose_html(caption);
+  std::string facts = fmt::format("<b>{}</b><br><code>{}</code> with {}", escape_html(test),
+                                  escape_html(picture.title), escape_html(sizes));
   if (!grid.empty()) {
-    facts += fmt::format("<br>The lines mark blocks of {} × {} threads.", picture.block_rows,
-                         picture.block_columns);
+    facts += fmt::format("<br>Lines mark blocks of {} × {} threads", picture.block_columns,
+                         picture.block_rows);
   }
   if (picture.rows_per_cell * picture.columns_per_cell > 1) {
-    facts += fmt::format("<br>Each cell shows the worst of {} × {} values.", picture.rows_per_cell,
+    facts += fmt::format("<br>A dot is the worst of {} × {} values", picture.rows_per_cell,
                          picture.columns_per_cell);
   }
   return fmt::format(
-      R"(<figure><svg class="output" role="img" aria-label="the cells of {0}" width="{1:.0f}" )"
+      R"(<figure><div><svg class="output" role="img" aria-label="the cells of {0}" width="{1:.0f}" )"
       R"(height="{2:.0f}" viewBox="0 0 {3} {4}" preserveAspectRatio="none">)"
       R"(<rect class="right" width="{3}" height="{4}"/><path class="unwritten" d="{5}"/>)"
-      R"(<path class="wrong" d="{6}"/><path class="blocks" d="{7}"/></svg>)"
+      R"(<path class="wrong" d="{6}"/><path class="blocks" d="{7}"/></svg></div>)"
       "<figcaption>{8}</figcaption></figure>\n",
       escape_html(picture.title), std::max(wide * scale, kShortestSide),
       std::max(high * scale, kShortestSide), picture.columns, picture.rows,
@@ -212,7 +214,8 @@ std::string draw_access(const sim::AccessSample& sample) {
           : fmt::format(" {} `{}`", sample.is_store ? "to" : "of", sample.object));
   const bool is_wasteful = sample.cost > sample.ideal;
   const std::string cost =
-      count_of(sample.cost, sample.is_shared ? "turn" : "sector") +
+      (sample.is_shared ? count_of(sample.cost, "pass", "passes")
+                        : count_of(sample.cost, "sector")) +
       (is_wasteful ? fmt::format(" where {} would do", sample.ideal) : ", the fewest possible");
   return fmt::format(
       R"(<figure><figcaption>{}, {} a lane: <b class="{}">{}</b></figcaption>)"

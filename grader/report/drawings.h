@@ -9,7 +9,8 @@
 namespace gpulab::report {
 
 // An output's wrong and unwritten cells, under the grid of blocks.
-std::string draw_output(const judge::Picture& picture, const std::string& caption);
+std::string draw_output(const judge::Picture& picture, const std::string& test,
+                        const std::string& sizes);
 
 // A warp's lanes, each joined to the sector of global memory or the shared bank that it touches.
 std::string draw_access(const sim::AccessSample& sample);

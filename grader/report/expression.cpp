@@ -183,7 +183,7 @@ Span token_at(std::string_view code, std::size_t at) {
 Span expression_at(std::string_view line, const sim::Location& at, const sim::Finding& finding) {
   const std::string code = code_only(line);
   const std::size_t first = code.find_first_not_of(" \t");
-  if (first == kNowhere) return {};
+  if (first == kNowhere) return {std::min(line.find_first_not_of(" \t"), line.size()), line.size()};
   const std::size_t column = static_cast<std::size_t>(std::max(at.column, 1)) - 1;
   const bool has_column =
       at.column > 0 && column < code.size() && code[column] != ' ' && code[column] != '\t';

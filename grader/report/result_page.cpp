@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <utility>
 #include <vector>
 
 #include "report/agenda.h"
@@ -17,7 +18,7 @@
 namespace gpulab::report {
 namespace {
 
-constexpr int kMostPictures = 6;
+constexpr std::size_t kMostPictures = 4;
 
 std::string pill(Ink ink, std::string_view words) {
   return fmt::format(R"(<span class="pill {}">{}</span>)", name_of(ink), escape_html(words));
@@ -77,18 +78,33 @@ std::string agenda_html(const std::vector<Item>& items, const judge::Result& res
   return html + folded_text("What the compiler printed", result.compiler_output);
 }
 
+// A pattern shows best where some cells are right, and among those where there are many.
+bool shows_more(const judge::TestResult* a, const judge::TestResult* b) {
+  const auto interest = [](const std::vector<judge::Cell>& cells) {
+    return std::pair(std::find(cells.begin(), cells.end(), judge::Cell::right) != cells.end(),
+                     cells.size());
+  };
+  return interest(a->picture->cells) > interest(b->picture->cells);
+}
+
 std::string pictures_html(const judge::Result& result) {
-  std::string figures;
-  int count = 0;
+  std::vector<const judge::TestResult*> tests;
   for (const judge::TestResult& test : result.tests) {
-    if (!test.picture || ++count > kMostPictures) continue;
-    figures += draw_output(
-        *test.picture, fmt::format("`{}` in {}: {}", test.picture->title, test.name, test.sizes));
+    if (test.picture) tests.push_back(&test);
   }
-  if (figures.empty()) return "";
-  return R"(<p class="legend"><i class="right"></i>right <i class="wrong"></i>wrong )"
-         R"(<i class="unwritten"></i>never written</p><div class="pictures">)" +
-         figures + "</div>";
+  if (tests.empty()) return "";
+  std::stable_sort(tests.begin(), tests.end(), shows_more);
+  tests.resize(std::min(tests.size(), kMostPictures));
+  std::string figures;
+  bool any_unset = false;
+  for (const judge::TestResult* test : tests) {
+    figures += draw_output(*test->picture, test->name, test->sizes);
+    any_unset = any_unset || has_unset_values(*test);
+  }
+  return fmt::format(
+      R"(<p class="legend"><i class="right"></i>right <i class="wrong"></i>wrong )"
+      R"(<i class="unwritten"></i>never written{}</p><div class="pictures">{}</div>)",
+      any_unset ? ", or made from an unset value" : "", figures);
 }
 
 std::string rubric_html(const judge::Result& result) {
@@ -115,7 +131,7 @@ std::string tests_html(const judge::Result& result) {
       if (finding.severity == sim::Severity::error)
         causes.push_back(finding.kind + ": " + finding.message);
     }
-    if (!test.message.empty()) causes.push_back(test.message);
+    if (!symptom_of(test).empty()) causes.push_back(symptom_of(test));
     const bool has_failed = test.verdict == judge::Verdict::failed;
     rows += fmt::format(
         R"(<tr><td>{}</td><th>{}{}</th><td><span class="faint">{}</span><div class="lines">{}</div>{}{}</td></tr>)"

@@ -21,7 +21,7 @@ std::size_t occurrences(const std::string& text, const std::string& part) {
 }
 
 TEST(Drawings, MarkWrongAndUnwrittenCellsUnderTheBlocks) {
-  EXPECT_THAT(draw_output(*examples::racing().tests[0].picture, ""),
+  EXPECT_THAT(draw_output(*examples::racing().tests[0].picture, "", ""),
               AllOf(HasSubstr(R"(class="wrong" d="M1 0h2v1h-2z")"),
                     HasSubstr(R"(class="unwritten" d="M2 1h1v1h-1z")"),
                     HasSubstr(R"(class="blocks" d="M2.00 0V2")")));
@@ -99,7 +99,7 @@ TEST_F(InChromium, ShowsTheMostWastefulLinesWarpAndThenTheChosenLines) {
     return [first, shown(), getComputedStyle(document.body).backgroundColor].join('; ');)";
 
   EXPECT_EQ(evaluate(examples::racing(), script, /*dark=*/false),
-            "Line 4; Line 5; rgb(244, 245, 247)");
+            "One warp on line 4; One warp on line 5; rgb(244, 245, 247)");
 }
 
 TEST_F(InChromium, ShowsHostileTextAsTextInTheDark) {

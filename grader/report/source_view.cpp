@@ -18,25 +18,12 @@ constexpr std::size_t kLongestListing = 3000;
 constexpr std::size_t kLongestListedLine = 400;
 constexpr std::size_t kMostDrawnLines = 300;
 
-struct LineFacts {
-  sim::Counters counters;
-  std::vector<sim::AccessSample> samples;
+struct LineFacts : sim::LineReport {
   std::string remarks;  // HTML
   Ink ink = Ink::plain;
 };
 
 using FileFacts = std::map<int, LineFacts>;
-
-void keep_costliest(std::vector<sim::AccessSample>& samples, const sim::AccessSample& sample) {
-  const auto held = std::find_if(samples.begin(), samples.end(), [&](const auto& other) {
-    return other.is_shared == sample.is_shared && other.is_store == sample.is_store;
-  });
-  if (held == samples.end()) {
-    samples.push_back(sample);
-  } else if (sample.cost > held->cost) {
-    *held = sample;
-  }
-}
 
 std::map<std::string, FileFacts> gather_facts(const std::vector<Item>& items,
                                               const std::vector<sim::KernelReport>& kernels) {
@@ -45,7 +32,7 @@ std::map<std::string, FileFacts> gather_facts(const std::vector<Item>& items,
     for (const sim::LineReport& line : kernel.lines) {
       LineFacts& facts = files[line.location.file][line.location.line];
       facts.counters += line.counters;
-      for (const sim::AccessSample& sample : line.samples) keep_costliest(facts.samples, sample);
+      for (const sim::AccessSample& sample : line.samples) facts.keep_if_costliest(sample);
     }
   }
   for (const Item& item : items) {
@@ -116,9 +103,9 @@ class ListingWriter {
     if (listing_.empty()) return "";
     const std::string aside =
         panels_.empty() ? ""
-                        : "<aside><p class=\"faint\">Choose a line with a figure to see how one "
-                          "warp's 32 lanes reach memory there.</p>\n" +
-                              panels_ + "</aside>";
+                        : "<aside>" + panels_ +
+                              "<p class=\"faint\">Click any line with a figure to see how one "
+                              "warp's 32 lanes reach memory there.</p></aside>\n";
     return "<div class=\"source\"><div>" + listing_ + "</div>" + aside + "</div>";
   }
 
@@ -135,7 +122,8 @@ class ListingWriter {
   // Returns the attributes by which page.js joins a line to its panel, and picks the first to show.
   std::string add_panel(int number, const LineFacts& facts) {
     if (facts.samples.empty() || drawn_ == kMostDrawnLines) return "";
-    panels_ += fmt::format(R"(<div class="warp" id="warp-{}"><h3>Line {}</h3>)", ++drawn_, number);
+    panels_ += fmt::format(R"(<div class="warp" id="warp-{}"><h3>One warp on line {}</h3>)",
+                           ++drawn_, number);
     for (const sim::AccessSample& sample : facts.samples) panels_ += draw_access(sample);
     panels_ += "</div>\n";
     return fmt::format(R"( tabindex="0" data-warp="warp-{}" data-waste="{}")", drawn_,

@@ -77,6 +77,7 @@ Style style_for(std::FILE* stream) {
     winsize size{};
     const bool is_known = ioctl(descriptor, TIOCGWINSZ, &size) == 0 && size.ws_col > 0;
     style.width = std::clamp<std::size_t>(is_known ? size.ws_col : 80, kNarrowestText, kWidestText);
+    style.height = is_known ? size.ws_row : 0;
   }
   return style;
 }

@@ -12,7 +12,8 @@ enum class Ink { plain, strong, faint, bad, caution, good, accent };
 
 struct Style {
   bool color = false;
-  std::size_t width = 0;  // columns to wrap prose at; 0 leaves it unwrapped
+  std::size_t width = 0;   // columns to wrap prose at; 0 leaves it unwrapped
+  std::size_t height = 0;  // rows on the screen; 0 if there is none
 
   std::string paint(Ink ink, std::string_view text) const;
 

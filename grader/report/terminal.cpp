@@ -22,10 +22,30 @@ constexpr std::size_t kBriefCompilerLines = 12;
 constexpr std::size_t kLongestKernelName = 40;
 constexpr std::size_t kFeedbackWidth = 100;
 
+// Neighbours in a category that are blocked for the same reason make one row.
+std::vector<judge::RubricRow> folded(const std::vector<judge::RubricRow>& rubric) {
+  std::vector<judge::RubricRow> rows;
+  for (const judge::RubricRow& row : rubric) {
+    if (rows.empty() || row.standing != judge::Standing::blocked ||
+        row.category != rows.back().category || row.detail != rows.back().detail) {
+      rows.push_back(row);
+      continue;
+    }
+    rows.back().name = "(all)";
+    rows.back().max_score += row.max_score;
+  }
+  return rows;
+}
+
 class TerminalWriter {
  public:
-  TerminalWriter(const judge::Result& result, const Style& style, Detail detail)
-      : result_(result), style_(style), is_full_(detail == Detail::full) {}
+  TerminalWriter(const judge::Result& result, const Style& style, Detail detail,
+                 std::string_view hint_command, bool is_cramped)
+      : result_(result),
+        style_(style),
+        is_full_(detail == Detail::full),
+        hint_command_(hint_command),
+        is_cramped_(is_cramped) {}
 
   std::string write() {
     write_agenda();
@@ -72,6 +92,7 @@ class TerminalWriter {
       if (!is_full_ && items[i].test != nullptr) write_evidence(*items[i].test);
       end_block();
     }
+    if (is_cramped_) return;
     const std::size_t listed = in_full + allow(items.size() - in_full, kBriefHeadlines);
     for (std::size_t i = in_full; i < listed; ++i) {
       text_ += render_headline(items[i].finding, result_.sources, style_);
@@ -122,7 +143,9 @@ class TerminalWriter {
         if (finding.severity != sim::Severity::error) continue;
         text_ += "        " + render_headline(finding, result_.sources, {.color = style_.color});
       }
-      if (!test.message.empty()) text_ += style_.paragraph(Ink::plain, "        ", test.message);
+      if (const std::string symptom = symptom_of(test); !symptom.empty()) {
+        text_ += style_.paragraph(Ink::plain, "        ", symptom);
+      }
       write_evidence(test);
     }
     end_block();
@@ -160,14 +183,19 @@ class TerminalWriter {
   }
 
   void write_rubric() {
+    if (is_cramped_) {
+      has_more_ = true;
+      return;
+    }
+    const std::vector<judge::RubricRow> rows = is_full_ ? result_.rubric : folded(result_.rubric);
     std::size_t name_width = 0;
     std::size_t points_width = 0;
-    for (const judge::RubricRow& row : result_.rubric) {
+    for (const judge::RubricRow& row : rows) {
       name_width = std::max(name_width, display_width(printable_line(row.name)));
       points_width = std::max(points_width, points_text(row.score, row.max_score).size());
     }
     std::string category;
-    for (const judge::RubricRow& row : result_.rubric) {
+    for (const judge::RubricRow& row : rows) {
       const bool is_new = std::exchange(category, name_of(row.category)) != name_of(row.category);
       const std::string start = fmt::format("{:<12}{:<{}}  ", is_new ? category : "",
                                             printable_line(row.name), name_width);
@@ -202,8 +230,9 @@ class TerminalWriter {
     }
     std::vector<std::string> offers;
     if (has_more_) offers.emplace_back("`--verbose` shows everything");
-    if (!is_full_ && result_.mode == judge::Mode::check && !result_.failures.empty()) {
-      offers.push_back("`gpulab hint " + result_.lab + "` gives a hint");
+    if (!is_full_ && !hint_command_.empty() && !result_.failures.empty() &&
+        result_.outcome == judge::Outcome::graded) {
+      offers.push_back("`" + hint_command_ + "` gives a hint");
     }
     if (!offers.empty())
       text_ += style_.paragraph(Ink::faint, "more: ", join(offers, "; "), Ink::faint);
@@ -212,14 +241,22 @@ class TerminalWriter {
   const judge::Result& result_;
   const Style& style_;
   const bool is_full_;
+  const std::string hint_command_;
+  const bool is_cramped_;  // there is room only for the first thing to fix, and the verdict
   bool has_more_ = false;
   std::string text_;
 };
 
 }  // namespace
 
-std::string terminal_report(const judge::Result& result, const Style& style, Detail detail) {
-  return TerminalWriter(result, style, detail).write();
+std::string terminal_report(const judge::Result& result, const Style& style, Detail detail,
+                            std::string_view hint_command) {
+  std::string text =
+      TerminalWriter(result, style, detail, hint_command, /*is_cramped=*/false).write();
+  // The first line matters most, and is the one that would scroll away. The prompt takes a line.
+  const bool overflows = style.height > 0 && split_lines(text).size() >= style.height;
+  if (!overflows || detail == Detail::full || result.mode == judge::Mode::run) return text;
+  return TerminalWriter(result, style, detail, hint_command, /*is_cramped=*/true).write();
 }
 
 judge::Result view_to_return(const judge::Result& result) {

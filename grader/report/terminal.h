@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 
 #include "judge/result.h"
 #include "report/style.h"
@@ -13,8 +14,9 @@ enum class Detail {
   full,   // every finding and every test
 };
 
+// `hint_command`, if given, is offered to an answer that falls short.
 std::string terminal_report(const judge::Result& result, const Style& style = {},
-                            Detail detail = Detail::brief);
+                            Detail detail = Detail::brief, std::string_view hint_command = {});
 
 // The full report for a student who is not at this terminal: plain text of the student's view,
 // with no paths of the grader's machine.

@@ -67,7 +67,46 @@ TEST(TerminalReport, LeadsWithAWrongOutputAndItsSizes) {
 
   EXPECT_THAT(terminal_report(result), StartsWith("error[test]: the last row is wrong\n"
                                                   "note: out[9] is 0\n"
-                                                  "note: in test Sizes.Small (n = 10)\n"));
+                                                  "note: in test Sizes.Small, with n = 10\n"));
+}
+
+TEST(TerminalReport, LeadsWithAnEarlyStagesWrongOutputBeforeALaterStagesFinding) {
+  judge::Result result = examples::racing();
+  result.rubric.insert(result.rubric.begin(), {.name = "first stage"});
+  result.tests.push_back({.name = "First.Small",
+                          .group = "first stage",
+                          .verdict = judge::Verdict::failed,
+                          .message = "every cell is wrong"});
+
+  EXPECT_THAT(terminal_report(result), StartsWith("error[test]: every cell is wrong"));
+}
+
+TEST(TerminalReport, PointsAnUnstartedAnswerAtItsFirstEmptyGap) {
+  judge::Result result = examples::failing(0);
+  result.failures = {"start"};
+  result.tests[0].message = "nothing was written";
+  result.sources[0].text =
+      "void f() {\n  // INSERT CODE HERE: one.\n  done();\n}\n"
+      "void g() {\n  // INSERT CODE HERE: two.\n}\n";
+
+  EXPECT_THAT(terminal_report(result),
+              AllOf(HasSubstr("rotate.cu:6"), HasSubstr("no kernel was launched")));
+}
+
+TEST(TerminalReport, DoesNotCallCellsMadeFromUnsetValuesNeverWritten) {
+  judge::Result result = examples::racing();
+  result.tests[0].message = "3 cells were never written";
+  EXPECT_THAT(feedback_text(result), HasSubstr("never written"));
+
+  result.tests[0].findings[0].kind = "uninitialized";
+  EXPECT_THAT(feedback_text(result), Not(HasSubstr("never written")));
+}
+
+TEST(TerminalReport, KeepsTheFindingAndTheVerdictOnALowScreen) {
+  const std::string text = terminal_report(examples::racing(), {.width = 80, .height = 14});
+
+  EXPECT_THAT(text, AllOf(StartsWith("error[race]"), HasSubstr("not passed: 0/100")));
+  EXPECT_LT(split_lines(text).size(), 14U) << text;
 }
 
 TEST(TerminalReport, LeadsWithSpeedWhenNothingElseIsWrong) {

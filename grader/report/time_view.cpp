@@ -13,6 +13,7 @@ namespace gpulab::report {
 namespace {
 
 constexpr std::size_t kMostChartedKernels = 8;
+constexpr double kLeastChartedShare = 0.01;
 
 using Kernels = std::span<const sim::KernelReport>;
 
@@ -22,8 +23,9 @@ struct Bars {
   double reference = 0;
 };
 
-// The total, then each limit summed over the kernels, the longest first.
-std::vector<Bars> bars_of(Kernels ours, Kernels reference) {
+// The total, then each limit summed over the kernels, the longest first. `call` is the time of the
+// whole call that launched them, if that is known.
+std::vector<Bars> bars_of(Kernels ours, Kernels reference, const Bars& call) {
   std::vector<Bars> rows = {{"in all"}};
   const auto add = [&](Kernels kernels, double Bars::*side) {
     for (const sim::KernelReport& kernel : kernels) {
@@ -38,6 +40,12 @@ std::vector<Bars> bars_of(Kernels ours, Kernels reference) {
   };
   add(ours, &Bars::ours);
   add(reference, &Bars::reference);
+  const Bars outside{"copies, page moves and allocation", call.ours - rows.front().ours,
+                     std::max(call.reference - rows.front().reference, 0.0)};
+  if (call.ours > 0 && outside.ours > kLeastChartedShare * call.ours) {
+    rows.front() = call;
+    rows.push_back(outside);
+  }
   std::erase_if(rows, [](const Bars& row) { return row.ours <= 0 && row.reference <= 0; });
   if (rows.empty()) return rows;
   std::stable_sort(rows.begin() + 1, rows.end(),
@@ -45,8 +53,8 @@ std::vector<Bars> bars_of(Kernels ours, Kernels reference) {
   return rows;
 }
 
-std::string chart_of(Kernels ours, Kernels reference) {
-  const std::vector<Bars> rows = bars_of(ours, reference);
+std::string chart_of(Kernels ours, Kernels reference, const Bars& call = {}) {
+  const std::vector<Bars> rows = bars_of(ours, reference, call);
   double longest = 0;
   for (const Bars& row : rows) longest = std::max({longest, row.ours, row.reference});
   const auto measure = [&](double ms, Ink ink) {
@@ -87,14 +95,19 @@ std::string time_view(const judge::Result& result) {
   }
   if (result.kernels.empty()) return html;
   html +=
-      "<p class=\"faint\">Each bar is how long the kernels would take on an H100 if that part of "
-      "the chip were all that held them up. Shorten the longest first.</p>\n";
+      "<p class=\"faint\">Each bar is how long it would take on an H100 if that part of "
+      "the machine were all that held it up. Shorten the longest first.</p>\n";
   if (result.mode == judge::Mode::run) return html + charts_by_kernel(result.kernels);
   if (!result.reference_kernels.empty()) {
     html +=
         R"(<p class="legend"><i class="accent"></i>yours <i class="faint"></i>the reference</p>)";
   }
-  return html + chart_of(result.kernels, result.reference_kernels);
+  Bars call{"in all"};
+  if (result.speed && !result.speed->measured) {
+    call.ours = result.speed->ms;
+    call.reference = result.speed->reference_ms;
+  }
+  return html + chart_of(result.kernels, result.reference_kernels, call);
 }
 
 }  // namespace gpulab::report

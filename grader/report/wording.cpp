@@ -83,8 +83,8 @@ std::string time_text(double ms, bool measured) {
 }
 
 std::string speed_text(const judge::Speed& speed) {
-  return fmt::format("{}, {} times the reference's {}", time_text(speed.ms, speed.measured),
-                     figure(speed.ratio), time_text(speed.reference_ms, speed.measured));
+  return fmt::format("{}, {:.2f} times the reference's {}", time_text(speed.ms, speed.measured),
+                     speed.ratio, time_text(speed.reference_ms, speed.measured));
 }
 
 bool has_score(const judge::Result& result) {
