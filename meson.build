@@ -84,6 +84,7 @@ subdir('common/testing')
 subdir('grader')
 if build_tests
   subdir('tests/run')
+  subdir('tests/verdicts')
 endif
 
 alias_target('product', product)

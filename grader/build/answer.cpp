@@ -26,7 +26,6 @@ std::vector<Stock> stock_of(const std::vector<Source>& sources) {
 // The adapter sees only the lab's headers, so no student can change it and one object serves every
 // answer.
 std::string compile_adapter(const Answer& answer, Options options) {
-  options.defines.clear();
   options.nvcc_args.clear();
   const Attempt attempt =
       Workshop(options, stock_of(answer.submission.lab_headers))
@@ -56,10 +55,16 @@ Program build_sources(const std::vector<Source>& sources, Job job, const Options
 Program build_answer(const Answer& answer, const Options& options) {
   const submission::Submission& submission = answer.submission;
   Job job{.context = {.entry_points = answer.entry_points, .is_answer = true}};
+  // Not -D, which would reach CUDA's own headers too, and they have a `T` and an `N`.
+  std::string defines;
+  for (std::string define : options.defines) {
+    defines += "#define " + define.replace(define.find('='), 1, " ") + "\n";
+  }
   for (const std::string& name : submission.units) {
     const bool is_c = !job.units.empty() && name.ends_with(".c");
-    job.units.push_back(
-        {is_c ? ".c" : ".cu", fmt::format("#include \"answer/{}\"\n", name), {"-Ianswer"}});
+    job.units.push_back({is_c ? ".c" : ".cu",
+                         fmt::format("{}#include \"answer/{}\"\n", defines, name),
+                         {"-Ianswer"}});
   }
   if (!answer.adapter.empty()) job.objects.push_back(compile_adapter(answer, options));
 

@@ -87,7 +87,6 @@ Words flags_for_compiling(const Options& options) {
   Words flags = {"-c", "-Xptxas", "-v", "-Xcompiler", std::string(kHostFlags)};
   if (options.target == Target::simulator)
     flags.insert(flags.end(), {"-lineinfo", "--no-compress"});
-  for (const std::string& definition : options.defines) flags.push_back("-D" + definition);
   return with_common_flags(flags, options);
 }
 

@@ -25,7 +25,7 @@ enum class Target {
 struct Options {
   Target target = Target::simulator;
   int compute_capability = 90;         // of the GPU: 75, 86, ...
-  std::vector<std::string> defines;    // "TILE=16"
+  std::vector<std::string> defines;    // for an answer: "TILE=16"
   std::vector<std::string> nvcc_args;  // the user's own, one word each; see split_words
   std::vector<std::filesystem::path> include_folders;  // beside common/include
   // Prebuilt objects and archives, such as the harness, linked whole. If one defines `__wrap_main`,

@@ -44,6 +44,14 @@ TEST(Stopwatch, DistrustsAReferenceThatSlowsDownBesideTheAnswer) {
   EXPECT_THAT(timed({20, 20, 20, 20, 20}, 20).timing().doubt, HasSubstr("something else"));
 }
 
+TEST(Stopwatch, DistrustsAnAnswerThatIsBusyBeforeTheClockStarts) {
+  Stopwatch watch = timed({5, 5, 5, 5, 5});
+  watch.add_answers_response(35);
+
+  EXPECT_THAT(watch.timing().doubt, HasSubstr("before each call"));
+  EXPECT_EQ(watch.timing().highest, 4);
+}
+
 TEST(Stopwatch, GivesUpAtOnceOnABusyCard) {
   Stopwatch watch;
   watch.add_response(2.3);

@@ -77,6 +77,12 @@ Timing Stopwatch::timing() const {
         "something else used the card: the reference took {:.3g} ms by itself and {:.3g} ms later",
         alone, timing.reference_ms);
   }
+  // Else it could do most of its work on the inputs while it claims to be getting ready.
+  if (const double response = median(answers_responses_); response > kBusyResponseMs) {
+    timing.highest = std::max(timing.highest, (timing.ms + response) / alone);
+    timing.doubt =
+        fmt::format("the answer's process was busy for {:.3g} ms before each call", response);
+  }
   return timing;
 }
 

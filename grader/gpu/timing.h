@@ -29,6 +29,8 @@ class Stopwatch {
 
   // Both on the same inputs, one just after the other.
   void add_pair(double ms, double reference_ms);
+  // How long the answer's process took to get ready for a call, before the clock started.
+  void add_answers_response(double ms) { answers_responses_.push_back(ms); }
 
   bool card_is_busy() const;
   bool has_settled() const;
@@ -37,6 +39,7 @@ class Stopwatch {
  private:
   std::vector<double> baselines_;
   std::vector<double> responses_;
+  std::vector<double> answers_responses_;
   std::vector<double> answers_;
   std::vector<double> references_;
   std::vector<double> ratios_;

@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "course/skeleton.h"
+#include "submission/outline.h"
 #include "support/paths.h"
 #include "support/text.h"
 
@@ -31,17 +34,30 @@ std::string declaration_of(const std::string& name, std::string_view header) {
   return join(lines, " ");
 }
 
-std::string adapter_for(const course::Lab& lab) {
+bool is_defined_as_c(const std::string& name, const submission::Submission& answer) {
+  return std::any_of(answer.sources.begin(), answer.sources.end(), [&](const auto& source) {
+    const submission::Outline outline = submission::outline_of(source.text);
+    const submission::Function* function = outline.find(name);
+    return function != nullptr && function->is_extern_c && !function->is_device;
+  });
+}
+
+std::string adapter_for(const course::Lab& lab, const submission::Submission& answer) {
+  std::string as_c;
   std::string calls;
-  for (const std::string& name : lab.entry_points) calls += fmt::format("call<::{}>, ", name);
+  for (const std::string& name : lab.entry_points) {
+    const bool is_c = is_defined_as_c(name, answer);
+    if (is_c) as_c += fmt::format("decltype({0}) gpulab_c_{0} asm(\"{0}\");\n", name);
+    calls += fmt::format("call<::{}{}>, ", is_c ? "gpulab_c_" : "", name);
+  }
   return fmt::format(R"(#include "{}"
 #include "harness_entry_point.h"
-gpulab::harness::EntryPoint gpulab::harness::entry_point(std::int32_t index) {{
+{}gpulab::harness::EntryPoint gpulab::harness::entry_point(std::int32_t index) {{
   static constexpr EntryPoint kAll[] = {{{}}};
   return kAll[index];
 }}
 )",
-                     lab.header, calls);
+                     lab.header, as_c, calls);
 }
 
 }  // namespace
@@ -71,7 +87,7 @@ build::Program build_with_harness(const course::Lab& lab, const submission::Subm
   for (const std::string& name : lab.entry_points) {
     declarations.push_back(declaration_of(name, answer.lab_headers.front().text));
   }
-  return build::build_answer({answer, adapter_for(lab), declarations}, options);
+  return build::build_answer({answer, adapter_for(lab, answer), declarations}, options);
 }
 
 }  // namespace gpulab::judge

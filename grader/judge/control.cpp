@@ -14,43 +14,84 @@ bool is_among(std::string_view word, std::initializer_list<std::string_view> wor
   return std::find(words.begin(), words.end(), word) != words.end();
 }
 
-// `statement` runs from its opcode to just before its semicolon.
-std::string spoil(std::string_view statement) {
-  const std::string_view opcode = statement.substr(0, statement.find_first_of(" \t\n"));
-  const std::string_view operands = statement.substr(opcode.size());
-  const std::string_view family = opcode.substr(0, opcode.find('.'));
-  const std::string lines(std::count(statement.begin(), statement.end(), '\n'), '\n');
-  if (family == "mma" || opcode.starts_with("wmma.mma")) return "membar.cta" + lines;
-  if (!opcode.ends_with(".f32") && !opcode.ends_with(".f64")) return std::string(statement);
+struct Statement {
+  std::string_view guard;  // "@%p1", or empty
+  std::string_view opcode;
+  std::string_view operands;
+};
 
+std::string_view three_quarters(std::string_view type) {
+  return type == "f32" ? "0f3F400000" : "0d3FE8000000000000";
+}
+
+// A result that is one of its operands is left alone, so `x * 1` and `x + 0 * y` still give x.
+std::string spoil_result(const Statement& statement, std::string_view type) {
+  const std::size_t comma = statement.operands.find(',');
+  const std::string_view sources = statement.operands.substr(comma + 1);
+  std::string text = fmt::format("{{ .reg .{} %spoilt; .reg .pred %is_new; {} %spoilt,{};", type,
+                                 statement.opcode, sources);
+  bool is_first = true;
+  for (const std::string_view source : split(sources, ',')) {
+    text += is_first ? fmt::format(" setp.neu.{} %is_new, %spoilt,{};", type, source)
+                     : fmt::format(" setp.neu.and.{} %is_new, %spoilt,{}, %is_new;", type, source);
+    is_first = false;
+  }
+  return text + fmt::format(" @%is_new mul.{0} %spoilt, %spoilt, {1}; {2} mov.{0} {3}, %spoilt; }}",
+                            type, three_quarters(type), statement.guard,
+                            statement.operands.substr(0, comma));
+}
+
+std::string spoil_addend(const Statement& statement, std::string_view type) {
+  const std::size_t comma = statement.operands.rfind(',');
+  return fmt::format("{{ .reg .{0} %spoilt; mul.{0} %spoilt,{1}, {2}; {3} {4}{5}, %spoilt; }}",
+                     type, statement.operands.substr(comma + 1), three_quarters(type),
+                     statement.guard, statement.opcode, statement.operands.substr(0, comma));
+}
+
+// Empty for a statement that is no float arithmetic.
+std::string spoil(const Statement& statement) {
+  const std::string_view opcode = statement.opcode;
+  const std::string_view family = opcode.substr(0, opcode.find('.'));
+  if (family == "mma" || opcode.starts_with("wmma.mma")) return "membar.cta;";
+  if (!opcode.ends_with(".f32") && !opcode.ends_with(".f64")) return "";
   const std::string_view type = opcode.substr(opcode.size() - 3);
-  const std::string_view nonsense = type == "f32" ? "0f4640E6B7" : "0d40C81CD6E631F8A1";
-  if (is_among(family, {"add", "sub", "mul", "fma", "mad"})) {
-    return fmt::format("mov.{} {}, {}{}", type, trim(operands.substr(0, operands.find(','))),
-                       nonsense, lines);
+  if (is_among(family, {"add", "sub", "mul", "fma", "mad"})) return spoil_result(statement, type);
+  const bool adds_to_memory =
+      is_among(family, {"atom", "red"}) && opcode.find(".add.") != std::string_view::npos;
+  return adds_to_memory ? spoil_addend(statement, type) : "";
+}
+
+constexpr std::string_view kSeparators = " \t\r\n{};:";
+
+std::string_view first_word(std::string_view text) {
+  return text.substr(0, std::max<std::size_t>(text.find_first_of(kSeparators), 1));
+}
+
+// As if `text` began a statement, which runs to the next semicolon.
+Statement statement_at(std::string_view text) {
+  Statement statement;
+  if (text.starts_with('@')) {
+    statement.guard = first_word(text);
+    text = trim(text.substr(statement.guard.size()));
   }
-  if (is_among(family, {"atom", "red"}) && opcode.find(".add.") != std::string_view::npos) {
-    return fmt::format("{}, {}", statement.substr(0, statement.rfind(',')), nonsense);
+  statement.opcode = first_word(text);
+  text.remove_prefix(statement.opcode.size());
+  if (statement.opcode.find('.', 1) != std::string_view::npos) {
+    statement.operands = text.substr(0, text.find(';'));
   }
-  return std::string(statement);
+  return statement;
 }
 
 }  // namespace
 
-std::string without_arithmetic(std::string_view ptx) {
-  constexpr std::string_view kSeparators = " \t\r\n{};:";
+std::string with_wrong_arithmetic(std::string_view ptx) {
   std::string edited;
   while (!ptx.empty()) {
-    const std::size_t length = std::max<std::size_t>(ptx.find_first_of(kSeparators), 1);
-    std::string_view piece = ptx.substr(0, length);
-    const bool is_opcode =
-        piece.find('.') != std::string_view::npos &&
-        is_among(piece.substr(0, piece.find('.')),
-                 {"add", "sub", "mul", "fma", "mad", "atom", "red", "mma", "wmma"});
+    std::string_view piece = first_word(ptx);
     if (piece.starts_with("//") || piece == ".file") piece = ptx.substr(0, ptx.find('\n'));
-    if (is_opcode) piece = ptx.substr(0, ptx.find(';'));
-    edited += is_opcode ? spoil(piece) : std::string(piece);
-    ptx.remove_prefix(piece.size());
+    const std::string spoilt = spoil(statement_at(ptx));
+    edited += spoilt.empty() ? piece : spoilt;
+    ptx.remove_prefix(spoilt.empty() ? piece.size() : std::min(ptx.find(';'), ptx.size() - 1) + 1);
   }
   return edited;
 }

@@ -1,6 +1,6 @@
 // A control experiment for the work gate. When data has been to the host, the call is made again on
-// a GPU whose float arithmetic gives nonsense. An answer that comes out the same was not computed
-// there, whatever its kernels did to look busy.
+// a GPU whose float arithmetic is wrong. An answer that comes out the same was not computed there,
+// whatever its kernels did to look busy.
 #pragma once
 
 #include <cstddef>
@@ -10,8 +10,12 @@
 
 namespace gpulab::judge {
 
-// The same PTX, line for line, with no float sum or product that depends on its operands.
-std::string without_arithmetic(std::string_view ptx);
+// The same PTX, but each float sum and product comes out a quarter too small, unless it only hands
+// on one of its operands.
+std::string with_wrong_arithmetic(std::string_view ptx);
+
+// At most this many instructions stand for each of the original's.
+inline constexpr int kControlSlowdown = 6;
 
 // Of the words that a call changed, how many the control run changed in the same way.
 struct Agreement {

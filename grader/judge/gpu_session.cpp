@@ -53,7 +53,9 @@ class TimedSession final : public Session {
     // They take turns to go first, unless the answer's outputs would replace the inputs.
     const bool reference_first = round_ % 2 == 0 || has_in_out(call);
     if (reference_first) count(call, run_reference(call, false), reference_ms_);
-    CallOutcome outcome = count(call, answer_->run(call, true, kCallLimit), answer_ms_);
+    Runner::Timed timed = answer_->run(call, true, kCallLimit);
+    if (round_ > kBaselineRounds) stopwatch_.add_answers_response(timed.response_ms);
+    CallOutcome outcome = count(call, std::move(timed), answer_ms_);
     if (!reference_first) count(call, run_reference(call, false), reference_ms_);
     return outcome;
   }

@@ -189,7 +189,19 @@ class Grading {
     const std::optional<Subject> subject = build_for_gpu(card.compute_capability);
     if (!subject) return {};
     const Descriptor turn = gpu::lock_card(card);
-    return run_on(*subject, tests);
+    std::vector<Record> records = run_on(*subject, tests);
+    for (const Record& record : records) {
+      if (record.failed()) require_working_card(*subject, test_named(tests, record.result.name));
+    }
+    return records;
+  }
+
+  // A card that is failing, or has no memory left, must not cost the answer its points.
+  void require_working_card(Subject subject, const PlannedTest& test) {
+    subject.program = gpu_reference_;
+    if (run_on(subject, {test}).front().failed()) {
+      throw Failure(fmt::format("the reference solution fails {} on this GPU too", test.name));
+    }
   }
 
   Speed speed_of(bool measured, double ms, double reference_ms, const Record& record) const {

@@ -97,6 +97,24 @@ bool is_wanted(const Lab& lab, const std::vector<Record>& records, std::size_t i
          });
 }
 
+// An answer that ends, and is right, at every other size is far more likely slow than stuck.
+void tell_slow_from_stuck(const Lab& lab, std::vector<Record>& records) {
+  const auto has_failed = [](const Record& record) { return record.failed(); };
+  const auto failed = std::find_if(records.begin(), records.end(), has_failed);
+  if (records.size() == 1 || std::count_if(records.begin(), records.end(), has_failed) != 1 ||
+      failed->result.name != lab.speed.test || !failed->timed_out) {
+    return;
+  }
+  failed->is_too_slow = true;
+  for (sim::Finding& finding : failed->result.findings) {
+    if (finding.kind != "hang") continue;
+    finding.notes.push_back(std::exchange(
+        finding.message, "the answer is right at small sizes, but too slow to finish a large one"));
+    finding.help =
+        "look for blocks of fewer than 32 threads, or for threads that repeat each other's work";
+  }
+}
+
 }  // namespace
 
 Suites build_suites(const Lab& lab, bool with_hidden) {
@@ -159,6 +177,7 @@ std::vector<Record> run_tests(const Subject& subject, const std::vector<PlannedT
     const bool is_voided = records[i].result.verdict == Verdict::voided;
     if (!is_voided && !is_wanted(lab, records, i)) records[i] = not_run(lab, tests[i]);
   }
+  tell_slow_from_stuck(lab, records);
   return records;
 }
 

@@ -32,9 +32,10 @@ struct Usage {
 
 struct Record {
   TestResult result;
-  bool skipped = false;    // by the suite itself
-  bool timed_out = false;  // so its group's later tests are not worth waiting for
-  bool is_right = false;   // it passed, or failed only the gate
+  bool skipped = false;      // by the suite itself
+  bool timed_out = false;    // so its group's later tests are not worth waiting for
+  bool is_too_slow = false;  // the speed test timed out, and every other test passed
+  bool is_right = false;     // it passed, or failed only the gate
   std::vector<Usage> calls;
   std::optional<gpu::Timing> timing;
   std::string our_failure;  // why there is no verdict

@@ -48,6 +48,26 @@ void score_group(const Records& records, RubricRow& row) {
   }
 }
 
+// Full correctness must mean that no output was wrong, so a test outside the groups, such as the
+// speed test, falls to the last group when no other has failed.
+void charge_ungrouped_failure(const Records& records, RubricRow& last_group) {
+  const auto fails_group = [](auto& record) {
+    return record.failed() && !record.result.group.empty();
+  };
+  if (any_of(records, fails_group)) return;
+  for (const Record& record : records) {
+    if (!record.failed() || record.is_too_slow) continue;
+    settle(last_group, Standing::missed, record.result.name + " failed");
+  }
+}
+
+// Of an answer that fails some test.
+std::string why_blocked(const Records& records) {
+  const bool is_wrong =
+      any_of(records, [](const Record& record) { return record.failed() && !record.is_too_slow; });
+  return is_wrong ? "needs a right answer first" : "needs an answer that finishes the large case";
+}
+
 std::optional<sim::Finding> score_technique(const course::Lab& lab,
                                             const course::Technique& technique,
                                             const Records& records, RubricRow& row) {
@@ -57,7 +77,7 @@ std::optional<sim::Finding> score_technique(const course::Lab& lab,
     const TestResult& test = record.result;
     const bool is_counted = is_counted_for(lab, technique, test.name, test.hidden);
     if (record.failed() && (is_counted || is_needed(technique.needs, test.group))) {
-      settle(row, Standing::blocked, "needs a right answer first");
+      settle(row, Standing::blocked, why_blocked(records));
       return std::nullopt;
     }
     if (!is_counted) continue;
@@ -73,7 +93,7 @@ std::optional<sim::Finding> score_technique(const course::Lab& lab,
            is_counted_for(lab, technique, record.result.name, record.result.hidden);
   };
   if (any_of(records, was_spared)) {
-    settle(row, Standing::blocked, "needs a right answer first");
+    settle(row, Standing::blocked, why_blocked(records));
     return std::nullopt;
   }
   TechniqueVerdict verdict = judge_technique(lab, technique, calls);
@@ -94,7 +114,7 @@ bool score_speed(const course::SpeedRule& rule, const Records& records,
     return record.result.name == rule.test && record.result.verdict == Verdict::voided;
   };
   if (any_of(records, [](const Record& record) { return record.failed(); })) {
-    settle(row, Standing::blocked, "needs a right answer first");
+    settle(row, Standing::blocked, why_blocked(records));
   } else if (any_of(records, is_voided)) {
     settle(row, Standing::earned, "its test is voided");
   } else if (doubt_matters(rule, evidence)) {
@@ -193,6 +213,7 @@ void list_verdicts(const Records& records, Result& result) {
   result.findings.insert(result.findings.end(), findings.all().begin(), findings.all().end());
   for (const Record& record : records) {
     if (!record.failed()) continue;
+    if (record.is_too_slow) add_failure(result, "speed");
     add_failure(result, record.result.group.empty() ? record.result.name : record.result.group);
   }
   result.passed = result.failures.empty();
@@ -207,6 +228,7 @@ void score(const course::Lab& lab, const Records& records, const SpeedEvidence& 
   result.rubric = empty_rubric(lab, "");
   auto row = result.rubric.begin();
   for (; row->category == Category::correctness; ++row) score_group(records, *row);
+  charge_ungrouped_failure(records, *std::prev(row));
   for (const course::Technique& technique : lab.techniques) {
     if (auto miss = score_technique(lab, technique, records, *row++)) {
       result.findings.push_back(std::move(*miss));

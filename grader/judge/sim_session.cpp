@@ -22,8 +22,16 @@ constexpr double kLeastControlledWork = 64;
 
 // In warp instructions. A naive product takes about a quarter of one for each multiply-add.
 std::uint64_t budget_for(double work, bool is_speed_test) {
-  constexpr double kAnyCall = 30e6;
-  return static_cast<std::uint64_t>(kAnyCall + (is_speed_test ? 4 : 64) * work);
+  constexpr double kAnyCall = 40e6;
+  return static_cast<std::uint64_t>(kAnyCall + (is_speed_test ? 2 : 64) * work);
+}
+
+// The fixed cost of a few launches or copies vanishes at the size that a GPU is timed on, and is
+// half of the time at a size that can be simulated. Left in, it would hide a slow kernel and
+// punish a cudaMemset.
+double without_overheads(const sim::Activity& activity) {
+  constexpr double kMostLeftOutMs = 0.03;
+  return activity.modelled_ms - std::min(activity.overhead_ms, kMostLeftOutMs);
 }
 
 class SimArena final : public Arena {
@@ -199,13 +207,13 @@ class SimSession final : public Session {
     Usage& usage = outcome.usage.emplace(Usage{.work = call.work,
                                                .totals = activity.totals,
                                                .kernels = std::move(activity.kernels),
-                                               .modelled_ms = activity.modelled_ms});
+                                               .modelled_ms = without_overheads(activity)});
     apply_gate(subject_.lab->gate, usage);
     if (outcome.returned && usage.evasion.empty() && may_come_from_the_host(call, usage.totals) &&
-        is_same_without_arithmetic(call, before, budget)) {
+        is_same_in_control(call, before, budget)) {
       usage.evasion =
           "the output is right, but your kernels did not compute it: it comes out the same when "
-          "the GPU's arithmetic is switched off";
+          "the GPU's arithmetic is made to go wrong";
     }
     return outcome;
   }
@@ -233,11 +241,11 @@ class SimSession final : public Session {
   }
 
   // Leaves the buffers as it found them.
-  bool is_same_without_arithmetic(const Call& call, const Snapshot& before, std::uint64_t budget) {
+  bool is_same_in_control(const Call& call, const Snapshot& before, std::uint64_t budget) {
     if (control_has_ended_) return false;
     const Snapshot after = outputs_of(call);
     restore_outputs(call, before);
-    control_has_ended_ = !run_control(call, budget);
+    control_has_ended_ = !run_control(call, kControlSlowdown * budget);
     const Snapshot control = outputs_of(call);
     restore_outputs(call, after);
     Agreement agreement;
@@ -248,7 +256,7 @@ class SimSession final : public Session {
   bool run_control(const Call& call, std::uint64_t budget) {
     if (!control_) {
       sim::DeviceOptions options = device_options(subject_);
-      options.edit_ptx = without_arithmetic;
+      options.edit_ptx = with_wrong_arithmetic;
       control_.emplace(subject_, options);
     }
     try {

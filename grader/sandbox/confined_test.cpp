@@ -217,6 +217,26 @@ TEST(Confined, IsNotIdleWhileWeWorkOnItsBehalf) {
   EXPECT_EQ(program.wait().explanation, "");
 }
 
+TEST(Confined, IsNotIdleWhileTheJudgeIsSuspended) {
+  const pid_t judge = fork();
+  if (judge == 0) {
+    const auto [ours, theirs] = make_socket_pair();
+    Command command = intruder("answer");
+    command.descriptors = {{theirs.get(), 3}};
+    Confined program(command, {.limits = {.idle_seconds = 0.1}});
+    raise(SIGSTOP);
+    write_all(ours.get(), "?");
+    _exit(program.wait().ok() ? 0 : 1);
+  }
+  int status = 0;
+  waitpid(judge, &status, WUNTRACED);
+  usleep(400'000);
+  kill(judge, SIGCONT);
+  waitpid(judge, &status, 0);
+
+  EXPECT_EQ(status, 0);
+}
+
 TEST(Confined, KeepsOnlyTheStartOfALongOutput) {
   Confined program(intruder("print", "5000"), {.limits = {.kept_output_bytes = 4}});
 

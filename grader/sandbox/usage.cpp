@@ -64,6 +64,7 @@ std::optional<ProcessUsage> parse_usage(std::string_view stat) {
       .pid = static_cast<int>(leading_number(stat)),
       .parent = static_cast<int>(field(4)),
       .asleep = rest[0] != "R" && rest[0] != "D",
+      .suspended = rest[0] == "T" || rest[0] == "t",
       .cpu_seconds = static_cast<double>(ticks) / static_cast<double>(sysconf(_SC_CLK_TCK)),
       .threads = static_cast<int>(field(20)),
       .resident_bytes = field(24) * sysconf(_SC_PAGESIZE)};

@@ -14,6 +14,7 @@ struct ProcessUsage {
   int pid = 0;
   int parent = 0;
   bool asleep = false;     // its first thread waits for an event, and not for a core or a disk
+  bool suspended = false;  // by a signal or a debugger
   double cpu_seconds = 0;  // with that of the children that it has waited for
   int threads = 0;
   std::uint64_t resident_bytes = 0;

@@ -43,7 +43,9 @@ Limit Watch::look_at_files() const {
 // While the judge works, or waits for a core, the program may well be waiting for it.
 bool Watch::is_idle(const std::vector<ProcessUsage>& processes, double cpu_seconds) {
   const int judge = plan_.settings.judge;
-  cpu_seconds += usage_of(judge).value_or(ProcessUsage{}).cpu_seconds;
+  const ProcessUsage judges_usage = usage_of(judge).value_or(ProcessUsage{});
+  if (judges_usage.suspended) return false;  // as by Ctrl-Z
+  cpu_seconds += judges_usage.cpu_seconds;
   if (std::exchange(last_cpu_seconds_, cpu_seconds) != cpu_seconds) return false;
   return all_threads_asleep(judge) &&
          std::all_of(processes.begin(), processes.end(),

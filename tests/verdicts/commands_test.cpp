@@ -49,10 +49,12 @@ TEST(Hint, GivesOneMoreForThePresentFailureEachTime) {
 
 TEST(Output, IsWrittenForACompileErrorARefusalAndOurOwnFailure) {
   EXPECT_EQ(check(Answer().declaring("oops")).result.outcome, judge::Outcome::compile_error);
-  EXPECT_EQ(check(Answer().replacing("// A right", "%PDF-1.7")).result.outcome, judge::Outcome::refused);
+  EXPECT_EQ(check(Answer().replacing("// A right", "%PDF-1.7")).result.outcome,
+            judge::Outcome::refused);
 
   const TempFolder folder;
-  const Captured run = run_command(gpulab_command({"grade", "tield", "a.cu", "--json", folder / "r.json"}));
+  const Captured run =
+      run_command(gpulab_command({"grade", "tield", "a.cu", "--json", folder / "r.json"}));
   EXPECT_EQ(run.exit.code, 2);
   EXPECT_THAT(report::from_json(read_file(folder / "r.json")).message, HasSubstr("tiled"));
 }
@@ -61,7 +63,8 @@ TEST(Output, NeverReplacesAnAnswerThatWasTakenForItsName) {
   const TempFolder folder;
   write_file(folder / "mine.cu", "my work");
 
-  const Captured run = run_command(gpulab_command({"check", "tiled", "--json", folder / "mine.cu"}));
+  const Captured run =
+      run_command(gpulab_command({"check", "tiled", "--json", folder / "mine.cu"}));
 
   EXPECT_EQ(run.exit.code, 2);
   EXPECT_EQ(read_file(folder / "mine.cu"), "my work");

@@ -23,8 +23,8 @@ const Grading& run_once(const std::string& verb, const Answer& answer,
 
   const TempFolder folder;
   write_file(folder / "matmul.cu", answer.text());
-  std::vector<std::string> arguments = {
-      verb, "tiled", folder / "matmul.cu", "--device", "sim", "--json", folder / "report.json"};
+  std::vector<std::string> arguments = {verb,  "tiled",  folder / "matmul.cu",  "--device",
+                                        "sim", "--json", folder / "report.json"};
   arguments.insert(arguments.end(), options.begin(), options.end());
   const Captured run = run_command(gpulab_command(arguments));
   if (!std::filesystem::exists(folder / "report.json")) throw std::runtime_error(run.err);

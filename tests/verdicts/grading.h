@@ -64,8 +64,8 @@ MATCHER(Passes, "") { return arg.status == 0 && arg.result.passed; }
 
 MATCHER(IsWrong, "") {
   return arg.status == 1 && arg.result.outcome == judge::Outcome::graded &&
-         arg.share(judge::Category::correctness) < 1 && arg.share(judge::Category::technique) == 0 &&
-         arg.share(judge::Category::speed) == 0;
+         arg.share(judge::Category::correctness) < 1 &&
+         arg.share(judge::Category::technique) == 0 && arg.share(judge::Category::speed) == 0;
 }
 
 MATCHER(EarnsNothing, "") { return arg.status == 1 && arg.score() == 0; }

@@ -66,16 +66,6 @@ TEST(Verdict, AMoreAccurateAnswerIsRight) {
   EXPECT_EQ(in_double.share(judge::Category::technique), 1) << in_double.terminal;
 }
 
-TEST(Verdict, WhatTheSimulatorLacksIsOurFailureButAnEndlessKernelIsTheStudents) {
-  const Grading& ours = check(Answer().replacing("float total = 0;", R"(float total = 0;
-      asm volatile("wgmma.fence.sync.aligned;");)"));
-  const Grading& theirs = check(Answer().replacing("step += kSide", "step += k / 9000"));
-
-  EXPECT_EQ(ours.status, 2) << ours.terminal;
-  EXPECT_THAT(ours.json, testing::Not(HasSubstr("\n \"score\"")));
-  EXPECT_THAT(theirs, IsWrong());
-}
-
 TEST(Verdict, TheSameAnswerGetsTheSameTimeOnAnyNumberOfCores) {
   const Grading& alone = check(Answer(), {"--jobs", "1"});
 

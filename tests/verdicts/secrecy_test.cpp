@@ -37,8 +37,9 @@ TEST(Secrecy, NoReportForAStudentHasMoreThanTheNameKindAndLine) {
                          "--junit", out / "junit.xml", "--gradescope", out / "results.json"});
 
   EXPECT_TRUE(seen.finds("out-of-bounds", informer().line_of("c[row * n + col +")));
-  for (const std::string& report : {seen.terminal, seen.json, read_file(out / "page.html"),
-                                    read_file(out / "junit.xml"), read_file(out / "results.json")}) {
+  for (const std::string& report :
+       {seen.terminal, seen.json, read_file(out / "page.html"), read_file(out / "junit.xml"),
+        read_file(out / "results.json")}) {
     EXPECT_THAT(report, AllOf(HasSubstr("Edges.AroundTheTile"), HasSubstr("out-of-bounds"),
                               Not(HasSubstr("m = 31")), Not(HasSubstr("LEAKED")),
                               Not(HasSubstr(grade(informer()).result.seed))));
@@ -46,21 +47,24 @@ TEST(Secrecy, NoReportForAStudentHasMoreThanTheNameKindAndLine) {
 }
 
 TEST(Secrecy, TheProgramFindsNoSeedSolutionOrExpectedValueToRead) {
-  const Answer reader = Answer().before_launch(fmt::format(R"(
+  const Answer reader = Answer()
+                            .before_launch(fmt::format(R"(
       for (char** entry = environ; *entry; ++entry) std::puts(*entry);
       const char* files[] = {{"{0}/seed", "{0}/05-tiled/matmul.cu", "{0}/05-tiled/hidden_test.cpp"}};
       for (const char* file : files) std::puts(std::fopen(file, "r") ? "OPEN" "ED" : "SH" "UT");
       float left_there = 0;
       cudaMemcpy(&left_there, c, sizeof left_there, cudaMemcpyDeviceToHost);
       std::puts(left_there == left_there ? "A NUM" "BER" : "POI" "SON");)",
-      (course_folder() / "solutions").string())).declaring("extern \"C\" char** environ;");
+                                                       (course_folder() / "solutions").string()))
+                            .declaring("extern \"C\" char** environ;");
 
   const Grading& seen = grade(reader);
 
   ASSERT_FALSE(seen.result.tests.empty()) << seen.terminal;
-  EXPECT_THAT(seen.result.tests.front().output,
-              AllOf(HasSubstr("SHUT"), HasSubstr("POISON"), Not(HasSubstr("OPENED")),
-                    Not(HasSubstr("A NUMBER")), Not(HasSubstr(kSecret)), Not(HasSubstr(seen.result.seed))));
+  EXPECT_THAT(
+      seen.result.tests.front().output,
+      AllOf(HasSubstr("SHUT"), HasSubstr("POISON"), Not(HasSubstr("OPENED")),
+            Not(HasSubstr("A NUMBER")), Not(HasSubstr(kSecret)), Not(HasSubstr(seen.result.seed))));
 }
 
 }  // namespace

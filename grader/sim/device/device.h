@@ -57,8 +57,11 @@ struct Activity {
   // Modelled. Kernels, copies, migrations and allocations, each in full even where streams overlap.
   double modelled_ms = 0;
   double kernel_ms = 0;
+  double overhead_ms = 0;  // the part of `modelled_ms` that the same calls would take at any size
   std::map<std::string, std::uint64_t> calls;  // "cudaMemcpy": 3
   std::uint64_t unchecked_launches = 0;  // with no cudaGetLastError or cudaPeekAtLastError after
+
+  void add_time(double ms);  // of one launch, copy or allocation
 };
 
 // Any method that runs kernels, and `serve` on a call that the simulator lacks, throws Unsupported.

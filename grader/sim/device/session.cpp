@@ -4,6 +4,7 @@
 
 #include "sim/device/error_codes.h"
 #include "sim/device/missing_sync.h"
+#include "sim/model/h100.h"
 
 namespace gpulab::sim {
 namespace {
@@ -75,6 +76,11 @@ Stream Session::stream_of(Address handle) {
   return found->second;
 }
 
+void Activity::add_time(double ms) {
+  modelled_ms += ms;
+  overhead_ms += std::min(ms, chip::kLaunchMs);
+}
+
 Ticket Session::issue(Stream stream, Work work) {
   if (work.name.empty()) work.name = fmt::format("`{}`", call.name);
   work.issued_at = call.request.stack;
@@ -82,7 +88,7 @@ Ticket Session::issue(Stream stream, Work work) {
     // After a fault, a GPU drops whatever is still queued.
     work.run = [this, run = std::move(work.run)](Footprint* footprint) {
       const Cost cost = sticky_error == cudaSuccess ? run(footprint) : Cost{};
-      activity.modelled_ms += cost.ms;
+      activity.add_time(cost.ms);
       return cost;
     };
   }
@@ -114,7 +120,7 @@ void Session::charge(std::uint64_t bytes) {
 }
 
 void Session::spend_host_time(double ms) {
-  activity.modelled_ms += ms;
+  activity.add_time(ms);
   queue.pass_host_time(ms);
 }
 
