@@ -18,6 +18,8 @@ project(
 
 # Designated initialisers leave fields at their defaults on purpose.
 add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
+# Newer Meson turns on libstdc++'s bounds checks, which slow the simulator's inner loops.
+add_project_arguments('-U_GLIBCXX_ASSERTIONS', language: 'cpp')
 # From fmt 12.2, fmt/core.h declares fmt::format only with this. Earlier ones are lighter without format.h.
 fmt_flag = '-DFMT_DEPRECATED_HEAVY_CORE'
 add_project_arguments(fmt_flag, language: 'cpp')
@@ -49,7 +51,9 @@ libdw = dependency('libdw', include_type: 'system')
 seccomp = dependency('libseccomp', include_type: 'system')
 sodium = dependency('libsodium', include_type: 'system')
 threads = dependency('threads')
-toml = dependency('tomlplusplus', include_type: 'system')
+# conda-forge has it as headers alone, with no pkg-config file.
+toml = dependency('tomlplusplus', method: 'pkg-config', include_type: 'system', required: false)
+cxx.has_header('toml++/toml.h', dependencies: toml, required: true)
 yaml = dependency('yaml-cpp', include_type: 'system')
 dl = cxx.find_library('dl')
 

@@ -43,7 +43,7 @@ class_wall=$wall class_cpu=$cpu
 measure "run again" "${grade[@]}"
 [[ -z ${UNUSABLE:-} ]] || exit 0
 printf '%s\n' "$work"/class/*.cu >"$work/files"
-measure "nvcc -c" xargs --arg-file="$work/files" --max-procs="$(nproc)" -I{} \
+measure "nvcc -c" xargs --arg-file="$work/files" --max-procs="${GPULAB_JOBS:-$(nproc)}" -I{} \
   nvcc -w -c {} -I"labs/$lab" -Icommon/include -o {}.o
 awk "BEGIN { printf \"%.2f times the compile time (%.2f by processor time)\n\",
              $class_wall / $wall, $class_cpu / $cpu }"

@@ -91,7 +91,7 @@ test_recovers_from_a_fetch_that_was_cut_short() {
 test_says_what_to_install_when_no_route_works() {
   rm "$HOME/bin/meson"
   expect "$(launch list)" "status 2"
-  expect "$(cat "$HOME/messages")" "missing: meson"
+  expect "$(cat "$HOME/messages")" "not on the PATH: meson"
   expect "$(cat "$HOME/messages")" "apt-get install g++"
 }
 
