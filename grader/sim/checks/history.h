@@ -1,9 +1,10 @@
-// Keeps a region's history up to date, for whole runs of lanes at a time where nothing conflicts.
-// The inline functions are compiled into each vector width's loads and stores.
+// Keeps a region's history up to date, for many lanes at a time where nothing conflicts.
+// It is all inline, to be compiled into each vector unit's loads and stores.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 
 #include "sim/checks/region.h"
 
@@ -11,36 +12,170 @@ namespace gpulab::sim::history {
 
 constexpr std::size_t kWord = 4;
 
-// The words of one run, and the stamp for each.
+// Neighbouring words, with the stamp that an access would leave on each.
+template <std::size_t kCount>
 struct Words {
   std::size_t first = 0;
-  unsigned count = 0;
-  unsigned lane_shift = 0;  // a lane has 1 << lane_shift words
-  Stamp stamp = 0;          // of the first
-
-  Words(const Runs& runs, const Runs::Run& run, std::size_t offset, Stamp lane_zero)
-      : first((offset + run.offset) / kWord),
-        count(run.lanes * runs.lane_bytes / kWord),
-        lane_shift(std::countr_zero(runs.lane_bytes / kWord)),
-        stamp(lane_zero + stamp::of_thread(run.lane) + stamp::kWholeWord) {}
-
-  Stamp stamp_of(unsigned word) const { return stamp + stamp::of_thread(word >> lane_shift); }
+  std::array<Stamp, kCount> stamps;
 };
 
-// Calls visit(word, stamp) for each word of one lane's access, with the bytes of it that are
-// touched.
+constexpr Stamp bytes_of_word(std::size_t offset, unsigned bytes) {
+  const Stamp touched = bytes >= kWord ? 0xf : ((1 << bytes) - 1) << offset % kWord;
+  return (touched << stamp::kBytesShift) & stamp::kWholeWord;
+}
+
+// The thread of each word of a request, where a lane has one, two or four words.
+inline constexpr auto kThreadsOfWords = [] {
+  std::array<std::array<Stamp, std::size_t{4} * kWarpSize>, 3> threads{};
+  for (unsigned shift = 0; shift < threads.size(); ++shift) {
+    for (unsigned word = 0; word < threads[0].size(); ++word) {
+      threads[shift][word] = stamp::of_thread(word >> shift);
+    }
+  }
+  return threads;
+}();
+
+template <unsigned kBytes>
+auto words_of(Piece<kBytes> piece, const WarpTouch& touch, LaneMask unchanged = 0) {
+  constexpr std::size_t kCount = (kBytes + kWord - 1) / kWord;
+  Words<kCount> words;
+  words.first = piece.offset / kWord;
+  const Stamp common = touch.stamp + bytes_of_word(piece.offset, kBytes);
+  const int lane_shift = std::countr_zero(touch.runs->lane_bytes);
+  const Stamp* const threads = kCount == 1
+                                   ? &kThreadsOfWords[0][piece.position >> lane_shift]
+                                   : &kThreadsOfWords[lane_shift - 2][piece.position / kWord];
+  for (std::size_t i = 0; i < kCount; ++i) {
+    const std::uint64_t lane = static_cast<std::uint64_t>(threads[i]) >> stamp::kThreadShift;
+    words.stamps[i] =
+        common + threads[i] + static_cast<Stamp>(std::uint64_t{unchanged} >> lane & 1);
+  }
+  return words;
+}
+
+// Calls visit(word, stamp) for each word of one lane's access.
 template <class Visit>
 void for_each_word(std::size_t offset, unsigned bytes, Stamp stamp, Visit visit) {
-  const Stamp touched = bytes >= kWord ? 0xf : ((1 << bytes) - 1) << offset % kWord;
   for (std::size_t at = offset; at < offset + bytes; at += kWord) {
-    visit(at / kWord, stamp + ((touched << stamp::kBytesShift) & stamp::kWholeWord));
+    visit(at / kWord, stamp + bytes_of_word(offset, bytes));
   }
 }
 
-void allocate(ZeroedArray<Stamp>& stamps, const Region& region);
-void remember_read(Region& region, std::size_t word, Stamp mine, const Horizon& horizon);
+[[gnu::noinline, gnu::cold]] inline void allocate(ZeroedArray<Stamp>& stamps,
+                                                  const Region& region) {
+  stamps = ZeroedArray<Stamp>(region.size / kWord + 1);
+}
+
+template <std::size_t kCount>
+bool all_settled(const ZeroedArray<Stamp>& stamps, const Words<kCount>& words, Horizon horizon) {
+  if (!stamps) return true;
+  const Stamp* const earlier = &stamps[words.first];
+  Stamp unsettled = 0;
+  for (std::size_t i = 0; i < kCount; ++i) {
+    unsettled |= horizon.settles(earlier[i], words.stamps[i]) ? 0 : 1;
+  }
+  return unsettled == 0;
+}
+
+template <std::size_t kCount>
+bool cannot_clash(const ZeroedArray<Stamp>& stamps, const Words<kCount>& words, Horizon horizon) {
+  if (kCount == 1 && stamps && stamp::commute(stamps[words.first], words.stamps[0])) return true;
+  return all_settled(stamps, words, horizon);
+}
+
+template <std::size_t kCount>
+void overwrite(ZeroedArray<Stamp>& stamps, const Region& region, const Words<kCount>& words) {
+  if (!stamps) allocate(stamps, region);
+  std::memcpy(&stamps[words.first], words.stamps.data(), sizeof words.stamps);
+}
+
+template <std::size_t kCount>
+void remember_read(Region& region, const Words<kCount>& words, Horizon horizon) {
+  History& history = region.history;
+  if (all_settled(history.reads, words, horizon)) return overwrite(history.reads, region, words);
+  if (!history.more_reads) allocate(history.more_reads, region);
+  Stamp* __restrict const firsts = &history.reads[words.first];
+  Stamp* __restrict const seconds = &history.more_reads[words.first];
+  for (std::size_t i = 0; i < kCount; ++i) {
+    const Stamp mine = words.stamps[i];
+    const bool as_first = horizon.settles(firsts[i], mine);
+    // A reader in another warp is worth more than one in this warp, which a warp sync may settle.
+    const bool as_second = (int{((seconds[i] ^ mine) & stamp::kWarpBits) == 0} |
+                            int{horizon.settles(seconds[i], mine)}) != 0;
+    firsts[i] = as_first ? mine : firsts[i];
+    seconds[i] = as_second > as_first ? mine : seconds[i];
+  }
+}
+
+// These return false where a lane may race. The lanes' accesses must then be checked one by one.
+inline bool try_read(Region& region, const WarpTouch& touch, Horizon horizon) {
+  return !region.history.has_atomics && for_each_piece(*touch.runs, touch.begin, [&](auto piece) {
+    const auto words = words_of(piece, touch);
+    if (!cannot_clash(region.history.writes, words, horizon)) return false;
+    remember_read(region, words, horizon);
+    return true;
+  });
+}
+
+template <std::size_t kCount>
+bool is_clear_to_write(const History& history, const Words<kCount>& words, Horizon horizon) {
+  return cannot_clash(history.writes, words, horizon) &&
+         cannot_clash(history.reads, words, horizon) &&
+         cannot_clash(history.more_reads, words, horizon);
+}
+
+inline bool try_write(Region& region, const WarpTouch& touch, LaneMask unchanged, Horizon horizon) {
+  return for_each_piece(*touch.runs, touch.begin, [&](auto piece) {
+    const auto words = words_of(piece, touch, unchanged);
+    if (!is_clear_to_write(region.history, words, horizon)) return false;
+    overwrite(region.history.writes, region, words);
+    return true;
+  });
+}
+
+inline bool try_atomic(Region& region, std::size_t offset, unsigned bytes, Stamp stamp,
+                       bool modifies, Horizon horizon) {
+  bool clear = true;
+  for_each_word(offset, bytes, stamp + stamp::of_atomic(modifies),
+                [&](std::size_t first, Stamp mine) {
+                  const Words<1> word{first, {mine}};
+                  clear = clear && is_clear_to_write(region.history, word, horizon);
+                  if (clear) remember_read(region, word, horizon);
+                });
+  return clear;
+}
+
+// Puts off a read of shared memory that spans `span` bytes. False if it must be checked now.
+inline bool try_defer_read(History& history, const History::DeferredRead& read, std::size_t span,
+                           bool remembered) {
+  const std::uint64_t parts = history.parts(read.touch.begin, read.touch.begin + span);
+  if ((parts & history.parts_written) != 0 || history.deferred_count == History::kMostDeferred) {
+    return false;
+  }
+  if (remembered) {
+    history.parts_deferred |= parts;
+    history.deferred[history.deferred_count++] = read;
+  }
+  return true;
+}
+
 // Moves the deferred reads into the per-word history.
-void settle_deferred_reads(Region& region, Stamp barrier);
+inline void settle_deferred_reads(Region& region, Stamp barrier) {
+  History& history = region.history;
+  const Horizon horizon{.floor = barrier, .barrier = barrier};
+  for (const auto& [whole, strands] : std::span(history.deferred.data(), history.deferred_count)) {
+    for (const Strand strand : *strands) {
+      const WarpTouch touch{whole.runs, whole.begin + strand.offset,
+                            whole.stamp + stamp::of_site(strand.site)};
+      for_each_piece(*touch.runs, touch.begin, [&](auto piece) {
+        remember_read(region, words_of(piece, touch), horizon);
+        return true;
+      });
+    }
+  }
+  history.deferred_count = 0;
+  history.parts_deferred = 0;
+}
 
 inline void pass_barrier(History& history) {
   history.deferred_count = 0;
@@ -52,53 +187,6 @@ inline void announce_write(Region& region, std::size_t begin, std::size_t end, S
   const std::uint64_t parts = region.history.parts(begin, end);
   if ((parts & region.history.parts_deferred) != 0) settle_deferred_reads(region, barrier);
   region.history.parts_written |= parts;
-}
-
-inline bool all_settled(const ZeroedArray<Stamp>& stamps, Words words, Horizon horizon) {
-  if (!stamps) return true;
-  const Stamp* earlier = &stamps[words.first];
-  Stamp latest = 0;
-  for (unsigned i = 0; i < words.count; ++i) latest = earlier[i] > latest ? earlier[i] : latest;
-  if (latest < horizon.floor) return true;
-  unsigned unsettled = 0;
-  for (unsigned i = 0; i < words.count; ++i) {
-    unsettled |= horizon.settles(earlier[i], words.stamp_of(i)) ? 0U : 1U;
-  }
-  return unsettled == 0;
-}
-
-// These two return false, having changed nothing, where a lane may race.
-inline bool try_read(Region& region, Words words, const Horizon& horizon) {
-  History& history = region.history;
-  if (history.has_atomics || !all_settled(history.writes, words, horizon)) return false;
-  if (!all_settled(history.reads, words, horizon)) {
-    for (unsigned i = 0; i < words.count; ++i) {
-      remember_read(region, words.first + i, words.stamp_of(i), horizon);
-    }
-    return true;
-  }
-  if (!history.reads) allocate(history.reads, region);
-  Stamp* reads = &history.reads[words.first];
-  for (unsigned i = 0; i < words.count; ++i) reads[i] = words.stamp_of(i);
-  return true;
-}
-
-inline bool try_write(Region& region, Words words, const Horizon& horizon,
-                      const std::uint32_t* values) {
-  History& history = region.history;
-  if (!all_settled(history.writes, words, horizon) || !all_settled(history.reads, words, horizon) ||
-      !all_settled(history.more_reads, words, horizon)) {
-    return false;
-  }
-  if (!history.writes) allocate(history.writes, region);
-  Stamp* writes = &history.writes[words.first];
-  const auto* old = reinterpret_cast<const std::uint32_t*>(region.data) + words.first;
-  const bool was_set = region.unsound_bytes == 0 || region.marks[words.first * kWord] == kSound;
-  const Stamp if_same = was_set ? stamp::kUnchanged : 0;
-  for (unsigned i = 0; i < words.count; ++i) {
-    writes[i] = words.stamp_of(i) + (old[i] == values[i] ? if_same : 0);
-  }
-  return true;
 }
 
 }  // namespace gpulab::sim::history

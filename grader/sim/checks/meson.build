@@ -2,7 +2,6 @@ checks_lib = static_library(
   'checks',
   'addresses.cpp',
   'convergence.cpp',
-  'history.cpp',
   'ordering.cpp',
   'origins.cpp',
   'races.cpp',

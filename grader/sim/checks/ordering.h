@@ -38,6 +38,7 @@ class Ordering {
   explicit Ordering(Stamp& clock) : now_(clock), launch_start_(tick()) {}
 
   Stamp now() const { return now_; }
+  Stamp tick() { return now_ += stamp::kTick; }
   Stamp launch_start() const { return launch_start_; }
 
   void start(BlockOrder& order, std::uint64_t block);
@@ -63,8 +64,6 @@ class Ordering {
     Stamp start = 0;
     std::uint64_t block = 0;
   };
-
-  Stamp tick() { return now_ += stamp::kTick; }
 
   Stamp& now_;
   Stamp launch_start_;

@@ -56,10 +56,7 @@ Severity Races::Conflict::severity() const {
 
 std::optional<Races::Conflict> Races::conflict(const Touch& touch, Stamp mine, bool mine_writes,
                                                Stamp earlier, bool earlier_writes) const {
-  if ((earlier & mine & stamp::kWholeWord) == 0 || (!mine_writes && !earlier_writes) ||
-      is_atomic(earlier & mine)) {
-    return std::nullopt;
-  }
+  if (stamp::commute(earlier, mine) || (!mine_writes && !earlier_writes)) return std::nullopt;
   const bool shared = touch.region.space == ptx::Space::shared;
   if (ordering_.horizon(touch.order, shared).settles(earlier, mine)) return std::nullopt;
   const Order order = ordering_.relate(earlier, mine, touch.order);
@@ -95,7 +92,7 @@ Mark Races::read(const Touch& touch, bool remembered) {
     }
     if (!remembered) return;
     if (region.history.has_atomics) check_against_reads(touch, word, mine, false);
-    history::remember_read(region, word, mine,
+    history::remember_read(region, history::Words<1>{word, {mine}},
                            ordering_.horizon(touch.order, region.space == ptx::Space::shared));
   });
   return mark;
@@ -126,11 +123,11 @@ void Races::atomic(const Touch& touch, bool modifies) {
                           touch.order.block->barrier);
   const Horizon horizon = ordering_.horizon(touch.order, region.space == ptx::Space::shared);
   for_each_word(touch, [&](std::size_t word, Stamp mine) {
-    mine += stamp::kAtomic + (modifies ? 0 : stamp::kUnchanged);
+    mine += stamp::of_atomic(modifies);
     const Stamp written = stamp_at(region.history.writes, word);
     if (const auto found = conflict(touch, mine, modifies, written, true)) record(touch, *found);
     if (modifies) check_against_reads(touch, word, mine, true);
-    history::remember_read(region, word, mine, horizon);
+    history::remember_read(region, history::Words<1>{word, {mine}}, horizon);
   });
 }
 

@@ -35,7 +35,7 @@ class Races {
   Mark read(const Touch& touch, bool remembered);
   // Call before the bytes change.
   void write(const Touch& touch, const std::byte* values);
-  void atomic(const Touch& touch, bool modifies);
+  [[gnu::noinline]] void atomic(const Touch& touch, bool modifies);
 
   // Stops watching regions with a proven race, so that a racy kernel does not crawl.
   void end_block();

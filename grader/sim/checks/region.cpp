@@ -31,10 +31,20 @@ void Region::set_marks(std::size_t offset, std::size_t bytes, Mark mark) {
     marks = ZeroedArray<Mark>(size);
     std::fill_n(marks.data(), size, kSound);
   }
-  Mark* const first = marks.data() + offset;
-  unsound_bytes -= bytes - std::count(first, first + bytes, kSound);
-  if (mark != kSound) unsound_bytes += bytes;
-  std::fill_n(first, bytes, mark);
+  std::size_t done = 0;
+  for (; bytes - done >= 64; done += 64) mark_sound(Piece<64>{offset + done});
+  for (; bytes - done >= 4; done += 4) mark_sound(Piece<4>{offset + done});
+  for (; done < bytes; ++done) mark_sound(Piece<1>{offset + done});
+  if (mark == kSound) return;
+  std::fill_n(&marks[offset], bytes, mark);
+  unsound_bytes += bytes;
+  ++spoilings;
+}
+
+void Region::unset_all() {
+  std::fill_n(marks.data(), size, kNeverWritten);
+  unsound_bytes = size;
+  ++spoilings;
 }
 
 }  // namespace gpulab::sim

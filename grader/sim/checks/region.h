@@ -1,11 +1,12 @@
 // One object in memory, with what the checks remember about each of its bytes.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <string>
 
+#include "sim/checks/runs.h"
 #include "sim/checks/stamp.h"
 #include "sim/checks/zeroed_array.h"
 #include "sim/finding.h"
@@ -19,29 +20,21 @@ using Mark = std::uint8_t;
 constexpr Mark kNeverWritten = 0;
 constexpr Mark kSound = 255;
 
-// A warp's request, cut into runs of neighbouring lanes that touch neighbouring memory.
-struct Runs {
-  struct Run {
-    std::uint32_t offset = 0;  // in bytes, from the lowest address
-    std::uint16_t lane = 0;
-    std::uint16_t lanes = 0;
-  };
+// A whole warp's access.
+struct WarpTouch {
+  const Runs* runs = nullptr;
+  std::size_t begin = 0;  // its lowest offset in the region
+  Stamp stamp = 0;        // of lane 0
 
-  unsigned lane_bytes = 0;
-  unsigned count = 0;
-  std::array<Run, kWarpSize> runs;
-
-  const Run* begin() const { return runs.data(); }
-  const Run* end() const { return runs.data() + count; }
+  bool operator==(const WarpTouch&) const = default;
 };
 
 // The latest accesses to each word of a region. The arrays are made when first needed.
 struct History {
   // A read of shared memory that cannot race unless a write follows before the next barrier.
   struct DeferredRead {
-    const Runs* runs = nullptr;
-    std::size_t offset = 0;
-    Stamp stamp = 0;  // of lane 0
+    WarpTouch touch;  // with no site in its stamp
+    const Strands* strands = nullptr;
   };
 
   bool watched = false;  // false where the launch writes nothing, so that nothing can race
@@ -50,6 +43,7 @@ struct History {
   ZeroedArray<Stamp> writes;
   ZeroedArray<Stamp> reads;       // and atomics
   ZeroedArray<Stamp> more_reads;  // a second reader, where it is not ordered with the first
+  WarpTouch last_write;           // if it changed every lane's value; with no site in its stamp
 
   // Shared memory only: since the last barrier, with a bit for each 64th of the region.
   static constexpr std::size_t kMostDeferred = 16384;
@@ -76,12 +70,23 @@ struct Region {
   // A value counts as sound if any of its bytes is, since structs are copied with their padding.
   Mark mark_of(std::size_t offset, std::size_t bytes) const;
   void set_marks(std::size_t offset, std::size_t bytes, Mark mark);
+  void unset_all();
+
+  template <unsigned kBytes>
+  void mark_sound(Piece<kBytes> piece) {
+    Mark* const first = marks.data() + piece.offset;
+    Mark count = 0;
+    for (unsigned i = 0; i < kBytes; ++i) count += first[i] != kSound ? 1 : 0;
+    std::memset(first, kSound, kBytes);
+    unsound_bytes -= count;
+  }
 
   Address address;
   std::size_t size;
   std::byte* data;
   std::size_t unsound_bytes;
-  ZeroedArray<Mark> marks;  // one for each byte; may be dropped while all are sound
+  std::uint64_t spoilings = 1;  // until this changes, what was seen to be sound still is
+  ZeroedArray<Mark> marks;      // one for each byte; may be dropped while all are sound
   History history;
 
   ptx::Space space;

@@ -28,8 +28,14 @@ constexpr Stamp of_thread(unsigned thread) { return Stamp{thread} << kThreadShif
 constexpr Stamp of_site(unsigned site) {
   return Stamp{site < kLastSite ? site : kLastSite} << kSiteShift;
 }
+constexpr Stamp of_atomic(bool modifies) { return kAtomic + (modifies ? 0 : kUnchanged); }
 constexpr unsigned thread(Stamp stamp) { return (stamp & kThreadBits) >> kThreadShift; }
 constexpr unsigned site(Stamp stamp) { return (stamp >> kSiteShift) & kLastSite; }
+
+// Whether two accesses to a word cannot race in any order: they share no byte, or both are atomic.
+constexpr bool commute(Stamp a, Stamp b) {
+  return (a & b & kWholeWord) == 0 || (a & b & kAtomic) != 0;
+}
 
 }  // namespace stamp
 

@@ -130,6 +130,9 @@ void move_bytes(Session& session, const Copy& copy) {
       session.memory.copy(*to, to_address - to->address, *from, from_address - from->address, size);
     }
   };
+  if (from == nullptr && to != nullptr && bytes_in(copy.extent) == to->size) {
+    session.memory.expect_whole_write(*to);
+  }
   for_each_piece(copy.to.place, copy.from.place, copy.extent, move_piece);
   if (leaves_device) report_unset(session, copy, std::move(unset));
 }

@@ -100,6 +100,14 @@ void count_votes(Block& block) {
 
 void wake(Warp& warp, Group::State sleeping) {
   const auto& blocks = warp.machine.program.blocks;
+  const auto next_of = [&](const Group& group) {
+    return sleeping == Group::at_barrier ? blocks[group.at].next : group.at;
+  };
+  if (warp.groups.size() == 1 && warp.groups[0].state == sleeping) {  // nothing to merge with
+    warp.groups[0].at = next_of(warp.groups[0]);
+    warp.groups[0].state = Group::ready;
+    return;
+  }
   for (std::size_t i = 0; i < warp.groups.size();) {
     const Group group = warp.groups[i];
     if (group.state != sleeping) {
@@ -108,7 +116,7 @@ void wake(Warp& warp, Group::State sleeping) {
     }
     warp.groups[i] = warp.groups.back();
     warp.groups.pop_back();
-    park(warp, {sleeping == Group::at_barrier ? blocks[group.at].next : group.at, group.lanes});
+    park(warp, {next_of(group), group.lanes});
   }
 }
 

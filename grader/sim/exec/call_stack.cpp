@@ -10,7 +10,7 @@ namespace gpulab::sim {
 namespace {
 
 void renew(std::unique_ptr<Region>& region, std::uint32_t address, std::size_t size) {
-  if (region && region->size == size) return region->set_marks(0, size, kNeverWritten);
+  if (region && region->size == size) return region->unset_all();
   region = std::make_unique<Region>(ptx::Space::local, kLocalWindow + address, size);
   region->chip_address = 0;
 }

@@ -62,8 +62,7 @@ void Block::start(std::uint64_t block) {
     if (observer->traces(block)) tracers.push_back(observer);
   }
   for (Region& region : shared) {
-    std::memset(region.marks.data(), kNeverWritten, region.size);
-    region.unsound_bytes = region.size;
+    region.unset_all();
     region.history.watched = machine.checking && !region.history.has_race;
     region.history.has_atomics = false;
     history::pass_barrier(region.history);

@@ -26,7 +26,7 @@ struct Machine;
 // Lanes of a warp that are at the same place.
 struct Group {
   // A group that waits does so at the exit of its basic block; the others are at its start.
-  enum State : std::uint8_t { ready, yielded, at_barrier, at_collective };
+  enum State : std::uint32_t { ready, yielded, at_barrier, at_collective };
 
   BlockIndex at = 0;
   LaneMask lanes = 0;
@@ -51,15 +51,18 @@ struct Warp {
   }
   unsigned thread(unsigned lane) const { return index * kWarpSize + lane; }
   Witness witness(const Op& op, unsigned lane) const;
-  Stamp stamp(const Op& op, unsigned lane) const;
+  Stamp stamp(const Op& op, unsigned lane) const { return stamp(lane) + stamp::of_site(op.mode); }
+  Stamp stamp(unsigned lane) const;  // with no site
+  Horizon horizon(const Region& region) const;
   CallStack& stack(unsigned lane);
-  void note_store(const Op& op);
+  // An atomic that changes nothing, such as a failed attempt on a lock, is no progress.
+  void note_store(const Op& op, bool is_progress = true);
 
   ZeroedArray<std::byte> registers;
   LaneMask active = 0;
   LaneMask taken = 0;  // the outcome of the last branch
   bool traced = false;
-  Binding* bindings;
+  Binding** bindings;
   RegisterMarks marks;
   Machine& machine;
   Block* block;
@@ -149,12 +152,16 @@ struct Machine {
   std::set<std::pair<const void*, int>> reported_;
 };
 
-inline Stamp Warp::stamp(const Op& op, unsigned lane) const {
-  return machine.ordering.now() + stamp::of_thread(thread(lane)) + stamp::of_site(op.mode);
+inline Stamp Warp::stamp(unsigned lane) const {
+  return machine.ordering.now() + stamp::of_thread(thread(lane));
 }
 
-inline void Warp::note_store(const Op& op) {
-  ++machine.changes;
+inline Horizon Warp::horizon(const Region& region) const {
+  return machine.ordering.horizon(order, region.space == ptx::Space::shared);
+}
+
+inline void Warp::note_store(const Op& op, bool is_progress) {
+  machine.changes += is_progress ? 1 : 0;
   ever_stored |= active;
   stored_since_barrier |= active;
   const LaneMask storing = active;
@@ -162,6 +169,13 @@ inline void Warp::note_store(const Op& op) {
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     last_store[lane] = (storing & kLaneBits[lane]) != 0 ? site : last_store[lane];
   }
+}
+
+inline void run_op(const Op& op, Warp& warp) {
+  if (warp.marks.any()) [[unlikely]] {
+    return run_tracking_marks(op, warp);
+  }
+  op.run(op, warp);
 }
 
 inline bool is_writable(const Region& region) {

@@ -114,6 +114,8 @@ void Memory::write(Allocation& to, std::size_t offset, std::span<const std::byte
   mark_set(*to.region, offset, bytes.size());
 }
 
+void Memory::expect_whole_write(Allocation& to) { mark_set(*to.region, 0, to.size); }
+
 void Memory::fill(Allocation& to, std::size_t offset, std::size_t size, std::byte value) {
   std::memset(to.data + offset, static_cast<int>(value), size);
   mark_set(*to.region, offset, size);

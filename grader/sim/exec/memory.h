@@ -68,6 +68,8 @@ class Memory {
 
   // In all of these the range must lie inside a live allocation.
   void write(Allocation& to, std::size_t offset, std::span<const std::byte> bytes);
+  // Before writes that together cover it all, which then need not be tracked.
+  void expect_whole_write(Allocation& to);
   void fill(Allocation& to, std::size_t offset, std::size_t size, std::byte value);
   void copy(Allocation& to, std::size_t to_offset, Allocation& from, std::size_t from_offset,
             std::size_t size);

@@ -1,6 +1,7 @@
 decode_lib = static_library(
   'decode',
   'decode/block_order.cpp',
+  'decode/bundles.cpp',
   'decode/decode.cpp',
   'decode/draft.cpp',
   'decode/emitter.cpp',
@@ -32,7 +33,9 @@ ops_lib = static_library(
   'ops/lowering.cpp',
   'ops/matrix_product.cpp',
   'ops/moves.cpp',
-  'ops/quick_access.cpp',
+  'ops/quick_atomic.cpp',
+  'ops/quick_load.cpp',
+  'ops/quick_store.cpp',
   'ops/request.cpp',
   'ops/tensor.cpp',
   'ops/warp_wide.cpp',

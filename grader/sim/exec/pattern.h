@@ -10,7 +10,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/checks/region.h"
+#include "sim/checks/runs.h"
 #include "sim/geometry.h"
 
 namespace gpulab::sim {
@@ -18,18 +18,29 @@ namespace gpulab::sim {
 using LaneAddresses = std::array<Address, kWarpSize>;
 
 struct Pattern {
-  static constexpr unsigned kMostWindows = 8;
+  // A stretch of memory that is one vector long.
+  struct Window {
+    std::uint32_t offset = 0;
+    std::uint16_t needed = 0;  // a bit for each of its words
+    std::uint16_t serves = 0;  // a bit for each word of the result
+  };
+  static constexpr unsigned kMostWindows = 4;
+  static constexpr unsigned kMostVectors = 8;
+
+  // False where the addresses lie too far apart, or are not all aligned alike.
+  bool take_steps(const LaneAddresses& addresses, LaneMask active, unsigned lane_bytes);
+  // Works out the rest from the steps, all but the windows.
+  void complete();
 
   // Each lane's address less the first active lane's; 0 for inactive lanes.
   alignas(64) std::array<std::uint32_t, kWarpSize> steps{};
   alignas(64) std::array<std::uint64_t, kWarpSize> wide_steps{};
   // Each lane's address less the lowest; likewise.
   alignas(64) std::array<std::uint32_t, kWarpSize> offsets{};
-  // If `windowed`, each vector of the result is a shuffle of one short stretch of memory.
+  // Each vector of the result is picked from `window_count` windows, unless that is 0.
   alignas(64) std::array<std::uint32_t, std::size_t{2} * kWarpSize> picks{};
-  std::array<std::uint32_t, kMostWindows> window_offsets{};
-  std::array<std::uint16_t, kMostWindows> window_words{};  // a bit for each word that is needed
-  bool windowed = false;
+  std::array<std::array<Window, kMostVectors>, kMostWindows> windows{};
+  unsigned window_count = 0;
 
   LaneMask lanes = 0;
   unsigned first_lane = 0;
@@ -41,16 +52,13 @@ struct Pattern {
 
 class Patterns {
  public:
-  // Null where the addresses lie too far apart, or are not all aligned alike.
-  const Pattern* find(const LaneAddresses& addresses, LaneMask lanes, unsigned element_bytes,
-                      unsigned lane_bytes);
+  // The pattern with the same steps as `shape`, which is made if it is new.
+  const Pattern& find(const Pattern& shape);
 
-  bool full() const { return used_ == kMost; }
+  std::size_t size() const { return used_; }
   void clear();
 
  private:
-  static constexpr std::size_t kMost = 1024;
-
   std::vector<std::unique_ptr<Pattern>> pool_;
   std::size_t used_ = 0;
   std::unordered_map<std::uint64_t, const Pattern*> by_hash_;

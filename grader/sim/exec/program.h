@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/checks/runs.h"
 #include "sim/exec/memory.h"
 #include "sim/exec/observer.h"
 #include "sim/geometry.h"
@@ -51,6 +52,9 @@ enum class Flow : std::uint8_t {
   own,          // `OpDetail::on_marked` runs in place of the op
 };
 
+// What a load may be moved across.
+enum class Role : std::uint8_t { pure, plain_load, other };
+
 struct OpDetail {
   const ptx::Instruction* instruction = nullptr;
   std::vector<Slot> inputs;
@@ -58,6 +62,8 @@ struct OpDetail {
   Flow flow = Flow::any;
   Handler on_marked = nullptr;
   Handler inner = nullptr;  // for an op that wraps another
+  Role role = Role::other;
+  std::vector<Op> bundled;  // the loads that a bundle stands for
 };
 
 struct Op {
@@ -111,8 +117,15 @@ struct Site {
   Address offset = 0;  // added to the address register to give a generic address
   Combine combine = nullptr;
   BlockIndex block = 0;
+  Strands strands;                            // itself alone, unless it is a bundle
+  std::vector<std::uint32_t> output_offsets;  // from `offset`
 
   unsigned lane_bytes() const { return element_bytes * elements; }
+  void add_strand(Strand strand) {
+    strands.push_back(strand);
+    for (unsigned i = 0; i < elements; ++i)
+      output_offsets.push_back(strand.offset + i * element_bytes);
+  }
 };
 
 // A register that is filled before a thread starts, and never written.

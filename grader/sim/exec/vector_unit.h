@@ -35,26 +35,45 @@ constexpr unsigned shuffled_words(VectorUnit unit) {
 #define GPULAB_AVX2 gnu::target("avx2,fma,bmi,bmi2,popcnt")
 #define GPULAB_AVX512 gnu::target("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")
 
-// Flattening compiles the whole op for the unit, and leaks none of it into shared inline functions.
-template <class Body>
-[[GPULAB_AVX2, gnu::flatten]] void run_on_avx2(const Op& op, Warp& warp) {
-  Body::template run<VectorUnit::avx2>(op, warp);
+// Flattening compiles the whole body for the unit, and leaks none of it into shared inline
+// functions.
+template <class Body, class... Arguments>
+[[GPULAB_AVX2, gnu::flatten, gnu::noinline]] auto run_on_avx2(Arguments... arguments) {
+  return Body::template run<VectorUnit::avx2>(arguments...);
 }
 
-template <class Body>
-[[GPULAB_AVX512, gnu::flatten]] void run_on_avx512(const Op& op, Warp& warp) {
-  Body::template run<VectorUnit::avx512>(op, warp);
+template <class Body, class... Arguments>
+[[GPULAB_AVX512, gnu::flatten, gnu::noinline]] auto run_on_avx512(Arguments... arguments) {
+  return Body::template run<VectorUnit::avx512>(arguments...);
 }
 #endif
+
+template <class Body, class... Arguments>
+[[gnu::noinline]] auto run_portably(Arguments... arguments) {
+  return Body::template run<VectorUnit::portable>(arguments...);
+}
+
+// Calls `Body::run<kUnit>` out of line, which keeps its caller small.
+template <VectorUnit kUnit, class Body, class... Arguments>
+auto run_on(Arguments&... arguments) {
+#if defined(__x86_64__)
+  if constexpr (kUnit == VectorUnit::avx512) {
+    return run_on_avx512<Body, Arguments&...>(arguments...);
+  } else if constexpr (kUnit == VectorUnit::avx2) {
+    return run_on_avx2<Body, Arguments&...>(arguments...);
+  } else
+#endif
+    return run_portably<Body, Arguments&...>(arguments...);
+}
 
 // The handler for `Body::run<unit>`.
 template <class Body>
 Handler fastest() {
 #if defined(__x86_64__)
-  if (vector_unit() == VectorUnit::avx512) return run_on_avx512<Body>;
-  if (vector_unit() == VectorUnit::avx2) return run_on_avx2<Body>;
+  if (vector_unit() == VectorUnit::avx512) return run_on_avx512<Body, const Op&, Warp&>;
+  if (vector_unit() == VectorUnit::avx2) return run_on_avx2<Body, const Op&, Warp&>;
 #endif
-  return Body::template run<VectorUnit::portable>;
+  return run_portably<Body, const Op&, Warp&>;
 }
 
 }  // namespace gpulab::sim

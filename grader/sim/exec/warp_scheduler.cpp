@@ -14,13 +14,7 @@ constexpr unsigned kIdlePollWeight = 64;
 constexpr std::uint64_t kIdlePollsInDeadlock = std::uint64_t{1} << 23;
 
 void run_ops(const BasicBlock& block, Warp& warp) {
-  for (const Op& op : block.ops) {
-    if (warp.marks.any()) [[unlikely]] {
-      run_tracking_marks(op, warp);
-    } else {
-      op.run(op, warp);
-    }
-  }
+  for (const Op& op : block.ops) run_op(op, warp);
   if (warp.marks.any()) [[unlikely]] {
     warp.marks.clear_below(warp.machine.program.scratch_bytes);
   }

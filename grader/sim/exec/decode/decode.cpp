@@ -32,6 +32,7 @@ Kernel decode(const ptx::Module& module, const ptx::Function& kernel, const Symb
   place_dynamic_shared(draft);
   draft.program.written = find_written_pointers(draft);
   order_blocks(draft.program);
+  bundle_loads(draft);
   assign_slots(draft);
   draft.kernel.program = std::make_shared<const Program>(std::move(draft.program));
   return std::move(draft.kernel);

@@ -38,6 +38,12 @@ BlockIndex Draft::add_block() {
   return program.blocks.size() - 1;
 }
 
+std::uint32_t Draft::add_site(Site site) {
+  program.site_instructions.push_back(site.instruction);
+  program.sites.push_back(std::move(site));
+  return program.sites.size() - 1;
+}
+
 void Draft::require_routine(const ptx::Function& function) {
   if (program.routine_at.emplace(symbols.at(function.name), program.routines.size()).second) {
     program.routines.push_back({.function = &function});

@@ -31,6 +31,7 @@ struct Draft {
   Value fresh(bool wide);
   Value preset(Preset preset);
   BlockIndex add_block();
+  std::uint32_t add_site(Site site);
   // Queues the function for decoding, if it is new.
   void require_routine(const ptx::Function& function);
   // The variable's address in the shared window. It is given a place on first use.
@@ -52,6 +53,7 @@ Extent append_variable(std::size_t& size, const ptx::Variable& variable);
 
 // The passes that finish a draft, in order.
 void order_blocks(Program& program);
+void bundle_loads(Draft& draft);
 void assign_slots(Draft& draft);
 
 }  // namespace gpulab::sim

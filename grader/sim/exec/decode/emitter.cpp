@@ -138,12 +138,15 @@ Value Emitter::apply(Lanewise function, std::initializer_list<Value> inputs, Flo
     refuse();
   }
   const Value result = draft_.fresh(function.wide_result);
-  emit(function.run, inputs, {result}).detail->flow = flow;
+  OpDetail& detail = *emit(function.run, inputs, {result}).detail;
+  detail.flow = flow;
+  detail.role = Role::pure;
   return result;
 }
 
 void Emitter::wrap_last_op(Handler wrapper) {
   last_op_->detail->inner = std::exchange(last_op_->run, wrapper);
+  last_op_->detail->role = Role::other;
 }
 
 void Emitter::on_marked(Handler handler) {
@@ -154,9 +157,8 @@ void Emitter::on_marked(Handler handler) {
 std::uint32_t Emitter::add_site(Site site) {
   site.instruction = site.instruction != nullptr ? site.instruction : instruction_;
   site.block = current_;
-  draft_.program.sites.push_back(site);
-  draft_.program.site_instructions.push_back(site.instruction);
-  return draft_.program.sites.size() - 1;
+  site.add_strand({.site = static_cast<std::uint32_t>(draft_.program.sites.size())});
+  return draft_.add_site(std::move(site));
 }
 
 void Emitter::end_block(Exit exit, Handler run, const std::vector<Value>& inputs,

@@ -176,6 +176,7 @@ class SlotAssigner {
         if (count < op.slots.size()) op.slots[count++] = operand;
       }
     }
+    for (Op& load : detail.bundled) rewrite(load);
   }
 
   Draft& draft_;

@@ -113,7 +113,8 @@ void lower_atomic(Emitter& e) {
                   .sharing = Sharing::atomic,
                   .element_bytes = type.bytes(),
                   .combine = combination(e)};
-  e.emit(careful_atomic, {pointer.base, a, b}, results, add_site_at(e, pointer, site));
+  const std::uint32_t id = add_site_at(e, pointer, site);
+  e.emit(quick_atomic(e.draft().program.sites[id]), {pointer.base, a, b}, results, id);
   e.on_marked(careful_atomic);
   if (result_used) e.write(0, type, results[0]);
 }

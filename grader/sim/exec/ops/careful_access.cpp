@@ -173,7 +173,6 @@ void careful_atomic(const Op& op, Warp& warp) {
   Machine& machine = warp.machine;
   const Site& site = request.site();
   const unsigned bytes = site.element_bytes;
-  const std::uint64_t changes = machine.changes;
   bool changed = false;
   for (const unsigned lane : EachLane{warp.active}) {
     const Place place = request.locate(lane, bytes);
@@ -195,8 +194,7 @@ void careful_atomic(const Op& op, Warp& warp) {
     }
     if (!op.detail->outputs.empty()) set_lane(warp, op.slots[3], lane, bytes, old.value, old.mark);
   }
-  warp.note_store(op);
-  if (!changed) machine.changes = changes;  // a failed attempt on a lock is no progress
+  warp.note_store(op, changed);
   request.finish();
 }
 

@@ -10,7 +10,7 @@ namespace gpulab::sim {
 [[gnu::noinline]] void careful_load(const Op& op, Warp& warp);
 [[gnu::noinline]] void careful_store(const Op& op, Warp& warp);
 // Slots: the address, two operands, the old value.
-void careful_atomic(const Op& op, Warp& warp);
+[[gnu::noinline]] void careful_atomic(const Op& op, Warp& warp);
 
 // For an access of only the first `bytes` of what the site would load. The rest comes out as 0.
 void careful_partial_load(const Op& op, Warp& warp, unsigned lane, unsigned bytes);

@@ -29,15 +29,15 @@ void lower_arithmetic(Emitter& e, Make make) {
 }
 
 void lower_float_add(Emitter& e) {
-  lower_arithmetic(e, []<class T>(T) { return common([](T a, T b) { return canonical(a + b); }); });
+  lower_arithmetic(e, []<class T>(T) { return common([](T a, T b) { return computed(a + b); }); });
 }
 
 void lower_float_subtract(Emitter& e) {
-  lower_arithmetic(e, []<class T>(T) { return common([](T a, T b) { return canonical(a - b); }); });
+  lower_arithmetic(e, []<class T>(T) { return common([](T a, T b) { return computed(a - b); }); });
 }
 
 void lower_float_multiply(Emitter& e) {
-  lower_arithmetic(e, []<class T>(T) { return common([](T a, T b) { return canonical(a * b); }); });
+  lower_arithmetic(e, []<class T>(T) { return common([](T a, T b) { return computed(a * b); }); });
 }
 
 void lower_fused(Emitter& e) {
@@ -47,7 +47,7 @@ void lower_fused(Emitter& e) {
     });
   }
   lower_arithmetic(e, []<class T>(T) {
-    return common([](T a, T b, T c) { return canonical(std::fma(a, b, c)); });
+    return common([](T a, T b, T c) { return computed(std::fma(a, b, c)); });
   });
 }
 

@@ -8,7 +8,8 @@
 
 #include "sim/exec/decode/emitter.h"
 #include "sim/exec/machine.h"
-#include "sim/exec/vector_unit.h"
+#include "sim/exec/ops/float_formats.h"
+#include "sim/exec/ops/vector_primitives.h"
 
 namespace gpulab::sim {
 
@@ -20,12 +21,16 @@ using i64 = std::int64_t;
 template <class T>
 using Stored = std::conditional_t<sizeof(T) == 8, u64, u32>;
 
+inline bool may_overwrite_all(const Op& op, const Warp& warp) {
+  return (warp.alive & ~(warp.active | op.free_lanes)) == 0;
+}
+
 // Calls fill(lanes) to compute all 32 lanes of an output, and keeps those that are active.
 template <class T, class Fill>
 void produce(const Op& op, Warp& warp, Slot output, Fill fill) {
   T* const target = warp.lanes<T>(output);
   const LaneMask active = warp.active;
-  const bool whole = (active | op.free_lanes) == kAllLanes;
+  const bool whole = may_overwrite_all(op, warp);
   T* const lanes = whole ? target : reinterpret_cast<T*>(warp.machine.scratch.data());
   fill(static_cast<T*>(__builtin_assume_aligned(lanes, 64)));
   if (whole) [[likely]] {
@@ -38,15 +43,23 @@ void produce(const Op& op, Warp& warp, Slot output, Fill fill) {
   }
 }
 
+// A float that becomes canonical if it is a NaN. Looking for one afterwards keeps that step out of
+// a sum's chain of dependencies.
+struct Computed {
+  float value;
+};
+inline Computed computed(float value) { return {value}; }
+inline double computed(double value) { return value; }
+
 template <class Function, class = decltype(&Function::operator())>
 struct LanewiseBody;
 
 // The function sees garbage in inactive lanes, so it must be safe on any input.
 template <class Function, class Result, class... Inputs>
 struct LanewiseBody<Function, Result (Function::*)(Inputs...) const> {
-  template <VectorUnit>
+  template <VectorUnit kUnit>
   static void run(const Op& op, Warp& warp) {
-    run_on(op, warp, std::index_sequence_for<Inputs...>());
+    run_with<kUnit>(op, warp, std::index_sequence_for<Inputs...>());
   }
 
   static Lanewise with(Handler handler) {
@@ -57,10 +70,18 @@ struct LanewiseBody<Function, Result (Function::*)(Inputs...) const> {
   }
 
  private:
-  template <std::size_t... kIndex>
-  static void run_on(const Op& op, Warp& warp, std::index_sequence<kIndex...> /*unused*/) {
+  template <VectorUnit kUnit, std::size_t... kIndex>
+  static void run_with(const Op& op, Warp& warp, std::index_sequence<kIndex...> /*unused*/) {
     produce<Stored<Result>>(op, warp, op.slots[sizeof...(Inputs)], [&](Stored<Result>* out) {
       compute(out, warp.lanes<const Stored<Inputs>>(op.slots[kIndex])...);
+      if constexpr (std::is_same_v<Result, Computed>) {
+        if (!Vectors<kUnit>::has_nan(out)) [[likely]] {
+          return;
+        }
+        for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+          out[lane] = std::bit_cast<u32>(canonical(std::bit_cast<float>(out[lane])));
+        }
+      }
     });
   }
 

@@ -71,6 +71,11 @@ void load_where_kept(const Op& op, Warp& warp) {
 
 void leave_unrecorded(const Op& /*op*/, Warp& /*warp*/) {}
 
+// There each lane has an object of its own.
+bool is_in_frame(const Pointer& pointer) {
+  return !pointer.base.wide && window_of(pointer.offset + (Address{1} << 31)) == kLocalWindow;
+}
+
 }  // namespace
 
 Pointer pointer_of(Emitter& e, const ptx::Operand& address, ptx::Space space) {
@@ -90,7 +95,7 @@ std::uint32_t add_site_at(Emitter& e, const Pointer& pointer, Site site) {
     e.refuse();
   site.wide_address = pointer.base.wide;
   site.offset = pointer.offset;
-  return e.add_site(site);
+  return e.add_site(std::move(site));
 }
 
 std::vector<Value> emit_load(Emitter& e, const Pointer& pointer, Site site) {
@@ -98,9 +103,14 @@ std::vector<Value> emit_load(Emitter& e, const Pointer& pointer, Site site) {
   std::vector<Value> elements;
   for (unsigned i = 0; i < site.elements; ++i)
     elements.push_back(e.draft().fresh(site.element_bytes == 8));
-  e.emit(quick_load(pointer.base.wide, site.element_bytes), {pointer.base}, elements,
-         add_site_at(e, pointer, site));
+  const std::uint32_t id = add_site_at(e, pointer, site);
+  const bool quick = !is_in_frame(pointer);
+  e.emit(quick ? quick_load(e.draft().program.sites[id]) : careful_load, {pointer.base}, elements,
+         id);
   e.on_marked(careful_load);
+  if (quick && site.sharing == Sharing::plain && site.remembered && site.counted) {
+    e.last_op().detail->role = Role::plain_load;
+  }
   return elements;
 }
 
@@ -112,7 +122,9 @@ void emit_store(Emitter& e, const Pointer& pointer, Site site, const std::vector
     if (element.wide != (site.element_bytes == 8)) e.refuse();
     inputs.push_back(element);
   }
-  e.emit(quick_store(pointer.base.wide), inputs, {}, add_site_at(e, pointer, site));
+  const std::uint32_t id = add_site_at(e, pointer, site);
+  e.emit(is_in_frame(pointer) ? careful_store : quick_store(e.draft().program.sites[id]), inputs,
+         {}, id);
   e.on_marked(careful_store);
 }
 

@@ -25,7 +25,11 @@ Sharing lower_sharing(Emitter& e);
 
 // These move a whole warp's data at once where its addresses follow a pattern and nothing is
 // amiss. Otherwise they pass the op on to those in careful_access.h.
-Handler quick_load(bool wide_address, unsigned element_bytes);
-Handler quick_store(bool wide_address);
+Handler quick_load(const Site& site);
+Handler quick_store(const Site& site);
+Handler quick_atomic(const Site& site);
+
+// Runs a bundle's loads one by one.
+[[gnu::noinline]] void run_unbundled(const Op& op, Warp& warp);
 
 }  // namespace gpulab::sim

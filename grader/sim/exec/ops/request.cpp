@@ -42,9 +42,21 @@ Request::Request(const Op& op, Warp& warp)
 
 Place Request::locate_unusual(unsigned lane, unsigned bytes) {
   if (has_lane(suspect_, lane)) return {.mark = mark_in_use(op_, warp_, op_.slots[0], lane)};
-  Machine& machine = warp_.machine;
   const Address address = addresses_[lane];
   Region* const region = region_for(warp_, lane, address);
+  const bool writes = site_.kind != AccessKind::load;
+  const bool aligned = (address & (site_.lane_bytes() - 1)) == 0;
+  if (region != nullptr && aligned && region->contains(address, bytes) &&
+      (!writes || is_writable(*region))) {
+    if (region->space != ptx::Space::local) last_ = region;  // there each lane has its own
+    return place_in(*region, lane);
+  }
+  return refuse(region, lane, bytes);
+}
+
+Place Request::refuse(const Region* region, unsigned lane, unsigned bytes) {
+  Machine& machine = warp_.machine;
+  const Address address = addresses_[lane];
   const bool writes = site_.kind != AccessKind::load;
   BadAccess access{warp_.witness(op_, lane), address, bytes, writes};
   access.witness.instruction = site_.instruction;
@@ -55,12 +67,7 @@ Place Request::locate_unusual(unsigned lane, unsigned bytes) {
     access.bytes = site_.lane_bytes();
     machine.halt(Fault::misaligned_address, describe_misalignment(access, *region));
   }
-  if (!region->contains(address, bytes)) return {.mark = report_overrun(access, *region)};
-
-  last_ = region;
-  const Place place = locate(lane, bytes);
-  if (region->space == ptx::Space::local) last_ = nullptr;  // each lane has its own
-  return place;
+  return {.mark = report_overrun(access, *region)};
 }
 
 Mark Request::report_overrun(const BadAccess& access, const Region& region) {

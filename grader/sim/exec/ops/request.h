@@ -28,6 +28,8 @@ class Request {
 
  private:
   Place locate_unusual(unsigned lane, unsigned bytes);
+  [[gnu::cold]] Place refuse(const Region* region, unsigned lane, unsigned bytes);
+  Place place_in(Region& region, unsigned lane);
   Mark report_overrun(const BadAccess& access, const Region& region);
 
   const Op& op_;
@@ -46,9 +48,14 @@ inline Place Request::locate(unsigned lane, unsigned bytes) {
       (address & (site_.lane_bytes() - 1)) != 0) {
     return locate_unusual(lane, bytes);
   }
-  lanes_by_space_[static_cast<std::size_t>(last_->space)] |= lane_bit(lane);
-  seen_.addresses[lane] = address - last_->address + last_->chip_address;
-  return {last_, address - last_->address};
+  return place_in(*last_, lane);
+}
+
+inline Place Request::place_in(Region& region, unsigned lane) {
+  const std::size_t offset = addresses_[lane] - region.address;
+  lanes_by_space_[static_cast<std::size_t>(region.space)] |= lane_bit(lane);
+  seen_.addresses[lane] = region.chip_address + offset;
+  return {&region, offset};
 }
 
 }  // namespace gpulab::sim

@@ -1,6 +1,8 @@
 // The steps that compilers do not vectorise well from plain loops.
 #pragma once
 
+#include <bit>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
@@ -22,6 +24,13 @@ struct Vectors {
     return lanes;
   }
 
+  static bool has_nan(const std::uint32_t* floats) {
+    std::uint32_t found = 0;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      found |= std::isnan(std::bit_cast<float>(floats[lane])) ? 1 : 0;
+    return found != 0;
+  }
+
   // Whether each of `lanes` has the address `first + steps[lane]`.
   template <class T>
   static bool follows(const T* addresses, T first, const T* steps, LaneMask lanes) {
@@ -40,6 +49,7 @@ struct Vectors {
 
   template <class Element, class Lane>
   static void gather(Lane* out, const std::byte* lowest, const std::uint32_t* offsets) {
+#pragma GCC unroll 8
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       Element element;
       std::memcpy(&element, lowest + offsets[lane], sizeof element);
@@ -47,9 +57,9 @@ struct Vectors {
     }
   }
 
-  // Fills `words` words from a pattern's windows. No pattern has any on this unit.
+  // Fills `words` words from `count` of a pattern's windows each. No pattern has any on this unit.
   static void shuffle_windows(void* /*out*/, const std::byte* /*lowest*/,
-                              const Pattern& /*pattern*/, unsigned /*words*/) {}
+                              const Pattern& /*pattern*/, unsigned /*words*/, unsigned /*count*/) {}
 };
 
 #if defined(__x86_64__)
@@ -65,15 +75,29 @@ struct Vectors<VectorUnit::avx2> : Vectors<VectorUnit::portable> {
     return lanes;
   }
 
+  [[GPULAB_AVX2]] static bool has_nan(const std::uint32_t* floats) {
+    const auto* const v = reinterpret_cast<const __m256*>(floats);
+    return _mm256_movemask_ps(_mm256_or_ps(_mm256_cmp_ps(v[0], v[1], _CMP_UNORD_Q),
+                                           _mm256_cmp_ps(v[2], v[3], _CMP_UNORD_Q))) != 0;
+  }
+
   [[GPULAB_AVX2]] static void shuffle_windows(void* out, const std::byte* lowest,
-                                              const Pattern& pattern, unsigned words) {
+                                              const Pattern& pattern, unsigned words,
+                                              unsigned count) {
     const __m256i to_sign = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
     const auto* picks = reinterpret_cast<const __m256i*>(pattern.picks.data());
     for (unsigned i = 0; i < words / 8; ++i) {
-      const __m256i needed = _mm256_sllv_epi32(_mm256_set1_epi32(pattern.window_words[i]), to_sign);
-      const __m256i window = _mm256_maskload_epi32(
-          reinterpret_cast<const int*>(lowest + pattern.window_offsets[i]), needed);
-      static_cast<__m256i*>(out)[i] = _mm256_permutevar8x32_epi32(window, picks[i]);
+      __m256 result = _mm256_setzero_ps();
+      for (unsigned w = 0; w < count; ++w) {
+        const Pattern::Window& window = pattern.windows[w][i];
+        const __m256i needed = _mm256_sllv_epi32(_mm256_set1_epi32(window.needed), to_sign);
+        const __m256i serves = _mm256_sllv_epi32(_mm256_set1_epi32(window.serves), to_sign);
+        const __m256 picked = _mm256_permutevar8x32_ps(
+            _mm256_maskload_ps(reinterpret_cast<const float*>(lowest + window.offset), needed),
+            picks[i]);
+        result = w == 0 ? picked : _mm256_blendv_ps(result, picked, _mm256_castsi256_ps(serves));
+      }
+      static_cast<__m256*>(out)[i] = result;
     }
   }
 };
@@ -83,6 +107,10 @@ struct Vectors<VectorUnit::avx512> : Vectors<VectorUnit::portable> {
   [[GPULAB_AVX512]] static LaneMask true_lanes(const std::uint32_t* predicate) {
     return _mm512_kunpackw(_mm512_movepi32_mask(_mm512_load_si512(predicate + 16)),
                            _mm512_movepi32_mask(_mm512_load_si512(predicate)));
+  }
+
+  [[GPULAB_AVX512]] static bool has_nan(const std::uint32_t* floats) {
+    return _mm512_cmpunord_ps_mask(_mm512_load_ps(floats), _mm512_load_ps(floats + 16)) != 0;
   }
 
   [[GPULAB_AVX512]] static bool follows(const std::uint32_t* addresses, std::uint32_t first,
@@ -109,12 +137,18 @@ struct Vectors<VectorUnit::avx512> : Vectors<VectorUnit::portable> {
   }
 
   [[GPULAB_AVX512]] static void shuffle_windows(void* out, const std::byte* lowest,
-                                                const Pattern& pattern, unsigned words) {
+                                                const Pattern& pattern, unsigned words,
+                                                unsigned count) {
     const auto* picks = reinterpret_cast<const __m512i*>(pattern.picks.data());
     for (unsigned i = 0; i < words / 16; ++i) {
-      const __m512i window =
-          _mm512_maskz_loadu_epi32(pattern.window_words[i], lowest + pattern.window_offsets[i]);
-      static_cast<__m512i*>(out)[i] = _mm512_maskz_permutexvar_epi32(0xffff, picks[i], window);
+      __m512i result = _mm512_setzero_si512();
+      for (unsigned w = 0; w < count; ++w) {
+        const Pattern::Window& window = pattern.windows[w][i];
+        result = _mm512_mask_permutexvar_epi32(
+            result, w == 0 ? 0xffff : window.serves, picks[i],
+            _mm512_maskz_loadu_epi32(window.needed, lowest + window.offset));
+      }
+      static_cast<__m512i*>(out)[i] = result;
     }
   }
 };
