@@ -17,6 +17,18 @@ inline double measure_cycles_per_ms() {
   return kCycles / device_ms([] { count_cycles<<<1, 1>>>(kCycles); });
 }
 
+// Blocks of a known length take turns on each SM, whose shared memory holds only one.
+inline double turnover_cycles(int sms, double cycles_per_ms, int threads) {
+  constexpr int kSharedBytes = 160 << 10;
+  constexpr long long kLength = 2000;
+  check(cudaFuncSetAttribute(count_cycles, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                             kSharedBytes));
+  const auto ms = [&](int turns) {
+    return device_ms([&] { count_cycles<<<turns * sms, threads, kSharedBytes>>>(kLength); });
+  };
+  return (ms(600) - ms(100)) / 500 * cycles_per_ms - kLength;
+}
+
 inline void print_launches(int sms, double cycles_per_ms) {
   constexpr int kBlocks = 1 << 18;
   const auto block_cycles = [&](int threads) {
@@ -26,11 +38,12 @@ inline void print_launches(int sms, double cycles_per_ms) {
     for (int i = 0; i < 200; ++i) do_nothing<<<1, 32>>>();
   };
   std::puts("\n// Launches.");
-  print_constant("launch_ms", device_ms([] { do_nothing<<<1, 32>>>(); }, 101),
+  print_constant("kLaunchMs", device_ms([] { do_nothing<<<1, 32>>>(); }, 101),
                  "an empty kernel between two events");
-  print_constant("queued_launch_ms", device_ms(queue) / 200, "each of many in a row");
-  print_constant("block_start_cycles", block_cycles(32), "between small blocks on each SM");
-  print_constant("warp_start_cycles", block_cycles(1024) / 32, "for each warp of large blocks");
+  print_constant("kQueuedLaunchMs", device_ms(queue) / 200, "each of many in a row");
+  print_constant("kBlockStartCycles", block_cycles(32), "between small blocks on each SM");
+  print_constant("kBlockTurnoverCycles", turnover_cycles(sms, cycles_per_ms, 256),
+                 "from a block's end to its successor's start");
 }
 
 inline void print_copies() {
@@ -50,14 +63,14 @@ inline void print_copies() {
   };
 
   std::puts("\n// Calls, on the host's clock.");
-  print_constant("copy_ms", copy_ms(pageable.data(), device, 4), "a copy of four bytes");
-  print_constant("allocation_ms", host_ms(allocate, 15), "cudaMalloc and cudaFree of 4 MiB");
+  print_constant("kCopyMs", copy_ms(pageable.data(), device, 4), "a copy of four bytes");
+  print_constant("kAllocationMs", host_ms(allocate, 15), "cudaMalloc and cudaFree of 4 MiB");
   std::puts("\n// Bytes copied in each millisecond.");
-  print_constant("pageable_to_device_bytes", rate(device, pageable.data()), "16 MiB at a time");
-  print_constant("device_to_pageable_bytes", rate(pageable.data(), device), "16 MiB at a time");
-  print_constant("pinned_to_device_bytes", rate(device, pinned), "16 MiB at a time");
-  print_constant("device_to_pinned_bytes", rate(pinned, device), "16 MiB at a time");
-  print_constant("within_device_bytes",
+  print_constant("kPageableToDeviceBytes", rate(device, pageable.data()), "16 MiB at a time");
+  print_constant("kDeviceToPageableBytes", rate(pageable.data(), device), "16 MiB at a time");
+  print_constant("kPinnedToDeviceBytes", rate(device, pinned), "16 MiB at a time");
+  print_constant("kDeviceToPinnedBytes", rate(pinned, device), "16 MiB at a time");
+  print_constant("kWithinDeviceBytes",
                  32 * kBytes / copy_ms(device, device + 32 * kBytes, 32 * kBytes),
                  "512 MiB at a time");
   check(cudaFreeHost(pinned));

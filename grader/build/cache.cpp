@@ -71,7 +71,7 @@ void make_room(const std::filesystem::path& shelf, std::uint64_t capacity) {
 
 }  // namespace
 
-Cache::Cache() : Cache(cache_folder() / "builds-1", kDefaultCapacity) {}
+Cache::Cache() : Cache(cache_folder() / "builds-2", kDefaultCapacity) {}
 
 Cache::Cache(std::filesystem::path folder, std::uint64_t capacity)
     : folder_(std::move(folder)), capacity_(capacity) {}
@@ -89,6 +89,7 @@ std::optional<Artifact> Cache::load(const std::string& key) const {
     Artifact artifact;
     artifact.bytes = take_field(fields);
     artifact.log = take_field(fields);
+    artifact.fatbin_hash = take_field(fields);
     while (!fields.empty()) {
       const std::filesystem::path input = take_field(fields);
       if (take_field(fields) != state_of(input)) return std::nullopt;
@@ -107,6 +108,7 @@ void Cache::store(const std::string& key, const Artifact& artifact, const Inputs
     std::string fields;
     append_field(fields, artifact.bytes);
     append_field(fields, artifact.log);
+    append_field(fields, artifact.fatbin_hash);
     for (const auto& input : inputs.files) {
       append_field(fields, input.native());
       append_field(fields, state_of(input));

@@ -16,6 +16,7 @@ namespace gpulab::build {
 struct Artifact {
   std::string bytes;
   std::string log;
+  std::string fatbin_hash;  // of the device code that nvcc made, for an answer
 };
 
 // Files that the compiler read beyond those in the key, such as headers.

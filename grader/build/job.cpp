@@ -26,6 +26,7 @@ Attempt compile_and_link(const std::vector<Unit>& units, const Job& job, const W
   for (Attempt& step : steps) {
     add(step);
     whole.from_cache = whole.from_cache && step.from_cache;
+    whole.fatbin_hashes.insert(step.output.fatbin_hash);
     objects.push_back(std::move(step.output.bytes));
   }
   if (!whole.ok) return whole;
@@ -97,6 +98,7 @@ Program run_job(const Job& job, const Workshop& workshop) {
   Program program{.findings = explain(parse_diagnostics(log), job.context),
                   .log = without_resources(log),
                   .kernels = parse_resources(log),
+                  .fatbin_hashes = attempt.fatbin_hashes,
                   .from_cache = attempt.from_cache};
   const auto stops_the_build = [](const sim::Finding& finding) {
     return finding.kind == "compile-error" || finding.kind == "missing-entry-point";

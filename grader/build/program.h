@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -41,6 +42,7 @@ struct Program {
   std::vector<sim::Finding> findings;
   std::string log;                                      // what the compiler printed. Hostile bytes
   std::map<std::string, sim::KernelResources> kernels;  // from ptxas, by mangled name
+  std::set<std::string> fatbin_hashes;                  // of an answer, as nvcc made them
   std::vector<submission::Source> sources;              // of an answer, as they were compiled
   bool from_cache = false;                              // nothing had to be compiled
   std::shared_ptr<const TempFolder> home;               // holds the executable

@@ -110,12 +110,14 @@ Attempt Workshop::compile_afresh(const Unit& unit, std::size_t number, Inputs& i
   std::vector<std::string> arguments = compile_flags(unit);
   if (stock_) {
     for (const Stock& file : *stock_) write_scratch_file(folder / file.name, file.bytes);
-    arguments.push_back(name);
+    arguments.insert(arguments.end(), {"--keep", name});
   } else {
     arguments.insert(arguments.end(),
                      {"-MMD", "-MT", "unit", "-MF", folder / "inputs", folder / name});
   }
   Attempt attempt = run_nvcc(folder, arguments);
+  const fs::path fatbin = (folder / name).replace_extension(".fatbin");
+  if (exists(fatbin)) attempt.output.fatbin_hash = hash_hex(read_file(fatbin));
   if (attempt.ok && !stock_) inputs.files = inputs_in(folder);
   return attempt;
 }

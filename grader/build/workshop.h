@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,7 @@ struct Attempt {
   Artifact output;
   std::string limit_passed;  // "used more than 120 s of processor time"
   bool from_cache = false;
+  std::set<std::string> fatbin_hashes;  // of all the units of a program
 };
 
 struct Stock {

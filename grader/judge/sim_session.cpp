@@ -67,6 +67,7 @@ sim::DeviceOptions device_options(const Subject& subject) {
   return {.program = subject.program.executable,
           .user_source = user_source,
           .resources = subject.program.kernels,
+          .trusted_fatbins = subject.program.fatbin_hashes,
           .memory_limit = kDeviceMemory,
           .managed_limit = kDeviceMemory};
 }

@@ -10,6 +10,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <string_view>
@@ -37,7 +38,10 @@ struct DeviceOptions {
   // The text of a file that debug information names, if it is the user's own. Only such files are
   // blamed. The path may be hostile.
   std::function<std::optional<std::string>(const std::string& path)> user_source;
-  std::map<std::string, KernelResources> resources;       // by the kernel's mangled name
+  std::map<std::string, KernelResources> resources;  // by the kernel's mangled name
+  // Hashes. If given, the time model ignores the machine code of any other fat binary, as a process
+  // could pair slow PTX with fast machine code.
+  std::optional<std::set<std::string>> trusted_fatbins;
   bool estimate = false;                                  // sample large launches; report no faults
   std::function<std::string(std::string_view)> edit_ptx;  // applied to each module's text
 

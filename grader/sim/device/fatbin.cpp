@@ -31,6 +31,7 @@ struct FatbinEntry {
 
 constexpr std::uint32_t kFatbinMagic = 0xba55ed50;
 constexpr std::uint16_t kPtxEntry = 1;
+constexpr std::uint16_t kCubinEntry = 2;
 constexpr std::uint32_t kH100Architecture = 90;
 
 Unsupported damaged_fatbin() { return lacking("device code in a form that cannot be read"); }
@@ -41,6 +42,31 @@ T front_of(std::string_view bytes) {
   T value;
   std::memcpy(&value, bytes.data(), sizeof value);
   return value;
+}
+
+// The newest entry of a kind that is for no older a chip than `oldest`, and no newer than an H100.
+std::optional<std::string_view> find_entry(std::string_view fatbin, std::uint16_t kind,
+                                           std::uint32_t oldest) {
+  const std::size_t size = fatbin_size(fatbin);
+  if (size > fatbin.size()) throw damaged_fatbin();
+
+  std::optional<std::string_view> best;
+  std::uint32_t best_architecture = oldest;
+  std::string_view rest = fatbin.substr(kFatbinHeaderBytes, size - kFatbinHeaderBytes);
+  while (!rest.empty()) {
+    const auto entry = front_of<FatbinEntry>(rest);
+    if (entry.header_size < sizeof entry || entry.header_size > rest.size() ||
+        entry.payload_size > rest.size() - entry.header_size) {
+      throw damaged_fatbin();
+    }
+    if (entry.kind == kind && entry.compressed_size == 0 &&
+        entry.architecture <= kH100Architecture && entry.architecture >= best_architecture) {
+      best = rest.substr(entry.header_size, entry.payload_size);
+      best_architecture = entry.architecture;
+    }
+    rest.remove_prefix(entry.header_size + entry.payload_size);
+  }
+  return best;
 }
 
 }  // namespace
@@ -56,26 +82,12 @@ std::size_t fatbin_size(std::string_view header) {
   return kFatbinHeaderBytes + fields.entries_size;
 }
 
-std::string_view ptx_of(std::string_view fatbin) {
-  const std::size_t size = fatbin_size(fatbin);
-  if (size > fatbin.size()) throw damaged_fatbin();
+std::string_view cubin_of(std::string_view fatbin) {
+  return find_entry(fatbin, kCubinEntry, kH100Architecture).value_or("");
+}
 
-  std::optional<std::string_view> best;
-  std::uint32_t best_architecture = 0;
-  std::string_view rest = fatbin.substr(kFatbinHeaderBytes, size - kFatbinHeaderBytes);
-  while (!rest.empty()) {
-    const auto entry = front_of<FatbinEntry>(rest);
-    if (entry.header_size < sizeof entry || entry.header_size > rest.size() ||
-        entry.payload_size > rest.size() - entry.header_size) {
-      throw damaged_fatbin();
-    }
-    if (entry.kind == kPtxEntry && entry.compressed_size == 0 &&
-        entry.architecture <= kH100Architecture && entry.architecture >= best_architecture) {
-      best = rest.substr(entry.header_size, entry.payload_size);
-      best_architecture = entry.architecture;
-    }
-    rest.remove_prefix(entry.header_size + entry.payload_size);
-  }
+std::string_view ptx_of(std::string_view fatbin) {
+  const std::optional<std::string_view> best = find_entry(fatbin, kPtxEntry, 0);
   if (!best) {
     throw lacking("device code with no PTX for an H100; leave out -arch, -code and -gencode");
   }

@@ -16,4 +16,7 @@ std::size_t fatbin_size(std::string_view header);
 // The PTX in it that suits an H100 best.
 std::string_view ptx_of(std::string_view fatbin);
 
+// The H100's machine code in it, as an ELF file. Empty if there is none.
+std::string_view cubin_of(std::string_view fatbin);
+
 }  // namespace gpulab::sim

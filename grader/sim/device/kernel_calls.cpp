@@ -110,8 +110,9 @@ void on_launch(Session& session, Address handle, wire::Word grid_plane, std::uin
   for (Mapping* mapping : session.pages.opened()) close_to_host(session, *mapping);
 
   session.queued_blocks += launch.grid.count();
-  auto run = [&session, launch = std::move(launch), resources = entry.resources](Footprint* seen) {
-    return run_kernel(session, launch, resources, seen);
+  auto run = [&session, launch = std::move(launch),
+              compiled = Compiled{entry.resources, entry.cubin}](Footprint* seen) {
+    return run_kernel(session, launch, compiled, seen);
   };
   issue_with_mirrors(session, stream, {.name = name, .run = std::move(run)});
 }

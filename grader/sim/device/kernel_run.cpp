@@ -83,7 +83,7 @@ void tell_progress(const Session& session, const Launch& launch, std::uint64_t b
       {launch.kernel->name, blocks_done, launch.grid.count(), session.queued_blocks, is_start});
 }
 
-ProfiledLaunch profile(Session& session, const Launch& launch, const KernelResources& resources,
+ProfiledLaunch profile(Session& session, const Launch& launch, const Compiled& compiled,
                        LaunchOptions options) {
   Findings findings;
   const auto hand_over = [&] {
@@ -91,7 +91,7 @@ ProfiledLaunch profile(Session& session, const Launch& launch, const KernelResou
   };
   try {
     ProfiledLaunch done =
-        session.profiler.run(launch, resources, session.memory, findings, std::move(options),
+        session.profiler.run(launch, compiled, session.memory, findings, std::move(options),
                              session.options.estimate ? Coverage::estimate : Coverage::full);
     hand_over();
     return done;
@@ -103,7 +103,7 @@ ProfiledLaunch profile(Session& session, const Launch& launch, const KernelResou
 
 }  // namespace
 
-Cost run_kernel(Session& session, const Launch& launch, const KernelResources& resources,
+Cost run_kernel(Session& session, const Launch& launch, const Compiled& compiled,
                 Footprint* footprint) {
   session.queued_blocks -= launch.grid.count();
   MappingsUsed mappings(session);
@@ -118,7 +118,7 @@ Cost run_kernel(Session& session, const Launch& launch, const KernelResources& r
   };
 
   tell_progress(session, launch, 0, true);
-  const auto [result, report] = profile(session, launch, resources, std::move(options));
+  const auto [result, report] = profile(session, launch, compiled, std::move(options));
   tell_progress(session, launch, launch.grid.count());
   session.budget -= std::min(session.budget, result.profile.warp_instructions);
   add_report(session.activity, report);

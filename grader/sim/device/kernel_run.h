@@ -5,7 +5,7 @@
 
 namespace gpulab::sim {
 
-Cost run_kernel(Session& session, const Launch& launch, const KernelResources& resources,
+Cost run_kernel(Session& session, const Launch& launch, const Compiled& compiled,
                 Footprint* footprint);
 
 }  // namespace gpulab::sim

@@ -5,6 +5,7 @@
 #include "sim/device/chip_limits.h"
 #include "sim/device/fatbin.h"
 #include "sim/device/wording.h"
+#include "support/hash.h"
 
 namespace gpulab::sim {
 namespace {
@@ -41,6 +42,7 @@ RegisteredKernel* Modules::kernel(Address handle) {
     if (const auto known = options_.resources.find(name); known != options_.resources.end()) {
       entry.resources = known->second;
     }
+    entry.cubin = cubins_[symbol.module];
     entry.dynamic_shared_limit =
         kSharedBytesPerBlock - std::min(kSharedBytesPerBlock, entry.kernel->static_shared_bytes);
   }
@@ -84,6 +86,8 @@ Module& Modules::load(Address module) {
   if (loaded_bytes_ > kMostFatbinBytes) throw lacking("more than 256 MB of device code");
   const std::string fatbin = fetch(wrapper.fatbin, size);
   const std::string_view ptx = ptx_of(fatbin);
+  const auto& trusted = options_.trusted_fatbins;
+  if (!trusted || trusted->contains(hash_hex(fatbin))) cubins_[module] = cubin_of(fatbin);
   loaded = options_.edit_ptx ? std::make_unique<Module>(options_.edit_ptx(ptx), memory_)
                              : std::make_unique<Module>(ptx, memory_);
   return *loaded;

@@ -19,6 +19,7 @@ namespace gpulab::sim {
 struct RegisteredKernel {
   const Kernel* kernel = nullptr;
   KernelResources resources;
+  std::string_view cubin;
   std::size_t dynamic_shared_limit = 0;  // cudaFuncSetAttribute raises it
 };
 
@@ -63,6 +64,7 @@ class Modules {
   Peer& peer_;
   std::map<Address, Entry> entries_;
   std::map<Address, std::unique_ptr<Module>> modules_;
+  std::map<Address, std::string> cubins_;
   std::size_t loaded_bytes_ = 0;
 };
 

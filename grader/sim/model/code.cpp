@@ -12,11 +12,29 @@ bool makes_calls(const ptx::Function& function) {
                      [](const ptx::Instruction& one) { return one.opcode == "call"; });
 }
 
+constexpr unsigned kFromThread = 1;
+constexpr unsigned kFromBlock = 2;
+
+// Whether each register depends on the thread's place in its block, the block's in the grid, or
+// both.
+std::vector<unsigned> origins_of_registers(const ptx::Function& function) {
+  std::vector<unsigned> origins(function.registers.size());
+  for (const ptx::Instruction& instruction : function.instructions) {
+    unsigned origin = 0;
+    for (const ptx::Operand& operand : instruction.operands) {
+      if (operand.name.starts_with("%tid") || operand.name == "%laneid") origin |= kFromThread;
+      if (operand.name.starts_with("%ctaid")) origin |= kFromBlock;
+    }
+    for (const std::uint32_t read : instruction.registers_read()) origin |= origins[read];
+    for (const std::uint32_t written : instruction.registers_written()) origins[written] |= origin;
+  }
+  return origins;
+}
+
 void describe_access(Step& step) {
   const ptx::Instruction& instruction = *step.instruction;
   const bool is_word = instruction.has("u32") || instruction.has("s32") || instruction.has("b32");
   step.moves_matrices = instruction.opcode == "wmma" || instruction.opcode.ends_with("matrix");
-  step.is_read_only = instruction.has("nc") || instruction.space() == ptx::Space::constant;
   step.bypasses_l1 = instruction.has("cg") || instruction.has("cv") ||
                      instruction.has("volatile") || step.role == Role::atomic;
   step.is_integer_sum = is_word && instruction.has("add");
@@ -35,40 +53,32 @@ std::size_t target_of(const Step& step, std::size_t index, std::size_t first, st
 }  // namespace
 
 Code::Code(const Kernel& kernel) {
-  append(*kernel.function, kernel.shared_offsets);
+  append(*kernel.function);
   if (makes_calls(*kernel.function)) {
     for (const ptx::Function& function : kernel.module->functions) {
-      if (!function.is_kernel) append(function, kernel.shared_offsets);
+      if (!function.is_kernel) append(function);
     }
   }
   number_lines(*kernel.module);
 }
 
-void Code::append(const ptx::Function& function, const SharedOffsets& variables) {
+void Code::append(const ptx::Function& function) {
   const std::vector<ptx::Instruction>& instructions = function.instructions;
-  const Dataflow dataflow(function);
-  const std::vector<Merge> merges = find_merges(function, dataflow, variables);
+  const std::vector<unsigned> origins = origins_of_registers(function);
   const std::size_t first = steps_.size();
   bodies_.push_back({instructions.data(), instructions.data() + instructions.size(), first});
 
-  const auto renumbered = [&](std::vector<std::uint32_t> registers) {
-    for (std::uint32_t& index : registers) index += register_count_;
-    return registers;
-  };
-  for (std::size_t i = 0; i < instructions.size(); ++i) {
-    const ptx::Instruction& instruction = instructions[i];
-    Step step{lower(instruction, dataflow), &instruction, merges[i]};
-    step.reads = renumbered(instruction.registers_read());
-    step.writes = renumbered(instruction.registers_written());
-    step.target = target_of(step, first + i, first, first + instructions.size());
-    step.splits_block = step.target > first + i + 1 && instruction.guard &&
-                        dataflow.follows_thread_only(*instruction.guard);
+  for (const ptx::Instruction& instruction : instructions) {
+    Step step{&instruction, role_of(instruction), arithmetic_of(instruction)};
+    step.entry = first;
+    step.target = target_of(step, steps_.size(), first, first + instructions.size());
+    const std::optional<ptx::Operand>& guard = instruction.guard;
+    step.splits_block = step.target > steps_.size() + 1 && guard &&
+                        guard->kind == ptx::Operand::reg && origins[guard->index] == kFromThread;
     describe_access(step);
-    if (step.merge.is_follower()) step.demand = {};
     has_barrier_ |= step.role == Role::barrier;
-    steps_.push_back(std::move(step));
+    steps_.push_back(step);
   }
-  register_count_ += function.registers.size();
 }
 
 void Code::number_lines(const ptx::Module& module) {

@@ -1,4 +1,4 @@
-// A kernel's instructions as the model sees them. Worked out once, however often it is launched.
+// A kernel's PTX instructions as the model sees them.
 #pragma once
 
 #include <cstddef>
@@ -7,25 +7,26 @@
 #include <vector>
 
 #include "sim/exec/launch.h"
-#include "sim/model/lowering.h"
-#include "sim/model/merging.h"
+#include "sim/model/role.h"
 
 namespace gpulab::sim::model {
 
-struct Step : Lowered {
+struct Step {
   const ptx::Instruction* instruction = nullptr;
-  Merge merge;
-  std::size_t line = 0;  // in Code::lines
-  // Registers, numbered across all the kernel's functions.
-  std::vector<std::uint32_t> reads;
-  std::vector<std::uint32_t> writes;
+  Role role = Role::other;
+  Arithmetic arithmetic;
+  std::size_t line = 0;         // in Code::lines
+  std::size_t entry = 0;        // the first step of its function
   std::size_t target = 0;       // of a branch; the next step for anything else
   bool splits_block = false;    // a branch that some of a block's warps always take
   bool moves_matrices = false;  // ldmatrix or wmma: one instruction that makes several requests
-  bool is_read_only = false;    // a load that no store can affect
   bool bypasses_l1 = false;
   bool is_integer_sum = false;   // an atomic that the chip can combine within a warp
   bool needs_swap_loop = false;  // an atomic that shared memory has no instruction for
+
+  // What ptxas did to a load or a store.
+  unsigned widened_to = 0;   // bytes for each lane, if it took in its neighbours
+  bool is_absorbed = false;  // by a wider neighbour, or by a load of the same address
 };
 
 class Code {
@@ -34,8 +35,8 @@ class Code {
   explicit Code(const Kernel& kernel);
 
   const std::vector<Step>& steps() const { return steps_; }
+  Step& step(std::size_t index) { return steps_[index]; }
   const std::vector<Location>& lines() const { return lines_; }  // by file and line
-  std::size_t register_count() const { return register_count_; }
   bool has_barrier() const { return has_barrier_; }
 
   std::size_t index_of(const ptx::Instruction* instruction) const {
@@ -54,13 +55,12 @@ class Code {
     std::size_t first_step = 0;
   };
 
-  void append(const ptx::Function& function, const SharedOffsets& variables);
+  void append(const ptx::Function& function);
   void number_lines(const ptx::Module& module);
 
   std::vector<Body> bodies_;
   std::vector<Step> steps_;
   std::vector<Location> lines_;
-  std::size_t register_count_ = 0;
   bool has_barrier_ = false;
 };
 

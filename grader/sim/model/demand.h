@@ -7,6 +7,8 @@
 
 namespace gpulab::sim::model {
 
+constexpr double kSchedulers = 4;  // of an SM, each with a quarter of its pipes
+
 enum class Unit : std::uint8_t {
   // Each SM has its own.
   issue,

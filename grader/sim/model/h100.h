@@ -26,13 +26,13 @@ constexpr double kTensorTf32Cycles = 1.532;  // mma.sync, 16 x 8 x 8
 constexpr double kBarrierCycles = 2.001;     // each further warp at a barrier
 
 // Cycles until a lone warp can use a result.
-constexpr double kAluLatency = 4.123;      // float32 and integer
-constexpr double kFp64Latency = 8.062;     // multiply-add
-constexpr double kSpecialLatency = 17.03;  // exponential
-constexpr double kShuffleLatency = 24.02;  // shuffle
-constexpr double kTensorLatency = 24.19;   // mma.sync, 16 x 8 x 16
-constexpr double kBarrierLatency = 14.18;  // a barrier
-constexpr double kLoopLatency = 29.06;     // count, compare and branch back
+constexpr double kAluLatency = 4.123;        // float32 and integer
+constexpr double kFp64Latency = 8.062;       // multiply-add
+constexpr double kSpecialLatency = 17.03;    // exponential
+constexpr double kShuffleLatency = 24.02;    // shuffle
+constexpr double kTensorLatency = 24.19;     // mma.sync, 16 x 8 x 16
+constexpr double kBarrierLatency = 14.18;    // a barrier
+constexpr double kTakenBranchCycles = 5.06;  // beyond what ptxas allows for
 
 // Cycles for a lone load.
 constexpr double kSharedLatency = 23.02;  // shared memory

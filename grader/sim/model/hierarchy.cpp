@@ -150,12 +150,13 @@ RequestTiming time_global(const Step& step, const Traffic& traffic, const Reuse&
 
 RequestTiming time_on_sm(const Traffic& traffic) {
   RequestTiming timing;
-  timing.demand[Unit::l1_data] = traffic.data_cycles;
+  // The machine code shows local accesses' passes, together with those of spills.
+  if (traffic.space == ptx::Space::shared) timing.demand[Unit::l1_data] = traffic.data_cycles;
   timing.demand[Unit::l1_tags] = traffic.tag_cycles;
   const double rounds = traffic.rounds / std::max(1.0, traffic.requests);
   if (traffic.space == ptx::Space::constant) {
     timing.demand[Unit::l1_data] = traffic.rounds - traffic.requests;
-    timing.latency = rounds * chip::kAluLatency;
+    timing.latency = chip::kSharedLatency + rounds * chip::kAluLatency;
   } else if (traffic.space == ptx::Space::local) {
     timing.latency = chip::kL1Latency;
   } else {

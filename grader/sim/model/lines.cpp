@@ -24,7 +24,7 @@ void count_step(const Step& step, const StepCount& count, Counters& counters) {
   add_to(counters.float_operations, operations);
   add_to(counters.multiply_adds, multiply_adds);
   if (arithmetic.is_double) add_to(counters.double_operations, operations);
-  if (arithmetic.is_tensor) add_to(counters.tensor_multiply_adds, multiply_adds);
+  if (step.role == Role::product) add_to(counters.tensor_multiply_adds, multiply_adds);
 }
 
 void count_global(const Step& step, const Traffic& traffic, Counters& counters) {

@@ -136,6 +136,7 @@ void Tracer::trace(const WarpAccess& access, std::uint64_t block, unsigned warp,
   const std::size_t which = block == 0 ? 0 : 1;
   WarpProgress& progress = warps_[which][warp % 32];
   if (progress.kept == kept_per_warp_ || access.lanes == 0 || !traces(block)) return;
+  if (code_.steps()[code_.index_of(access.instruction)].is_absorbed) return;
   if (progress.phase != phase) progress = {phase, 0, progress.kept};
   ++progress.kept;
 

@@ -51,6 +51,7 @@ double l1_bytes_per_block(const KernelReport& report) {
 
 void complete(KernelReport& report, const Launch& launch, const Analysis& analysis,
               model::Counts counts, model::Tracer&& tracer) {
+  counts.follow(analysis);
   report.lines = model::report_lines(*launch.kernel, analysis.code, counts);
   Counters& counters = report.counters;
   for (const LineReport& line : report.lines) counters += line.counters;
@@ -61,7 +62,6 @@ void complete(KernelReport& report, const Launch& launch, const Analysis& analys
   const model::Workload workload{
       .blocks = static_cast<double>(counters.blocks),
       .block_warps = std::ceil(static_cast<double>(launch.block.count()) / kWarpSize),
-      .resources = report.resources,
       .occupancy = report.occupancy,
       .counts = std::move(counts),
       .locality = std::move(tracer).finish(l1_bytes_per_block(report))};
@@ -100,11 +100,11 @@ struct Profiler::State {
 Profiler::Profiler() : state_(std::make_unique<State>()) {}
 Profiler::~Profiler() = default;
 
-ProfiledLaunch Profiler::run(const Launch& launch, const KernelResources& resources, Memory& memory,
+ProfiledLaunch Profiler::run(const Launch& launch, const Compiled& compiled, Memory& memory,
                              Findings& findings, LaunchOptions options, Coverage coverage) {
   const Analysis& analysis =
-      state_->kernels.try_emplace(launch.kernel, *launch.kernel).first->second;
-  KernelReport report = describe_launch(launch, resources);
+      state_->kernels.try_emplace(launch.kernel, *launch.kernel, compiled.cubin).first->second;
+  KernelReport report = describe_launch(launch, compiled.resources);
   if (coverage == Coverage::full) {
     return run_whole(launch, analysis, std::move(report), memory, findings, std::move(options));
   }

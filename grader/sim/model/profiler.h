@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <string_view>
 
 #include "sim/exec/launch.h"
 #include "sim/model/counters.h"
@@ -11,6 +12,12 @@ namespace gpulab::sim {
 enum class Coverage {
   full,      // every thread runs, with every check
   estimate,  // a large launch is sampled: nothing is reported, and its results are meaningless
+};
+
+// What ptxas made of a kernel.
+struct Compiled {
+  KernelResources resources;
+  std::string_view cubin;  // of its file, for sm_90; without one, times are rough and too long
 };
 
 struct ProfiledLaunch {
@@ -26,7 +33,7 @@ class Profiler {
   ~Profiler();
 
   // Calls `execute` with `options` and the model's own observers.
-  ProfiledLaunch run(const Launch& launch, const KernelResources& resources, Memory& memory,
+  ProfiledLaunch run(const Launch& launch, const Compiled& compiled, Memory& memory,
                      Findings& findings, LaunchOptions options = {},
                      Coverage coverage = Coverage::full);
 

@@ -104,10 +104,10 @@ RequestCost shared_cost(const WarpAccess& access, unsigned bytes) {
   return cost_in_parts(access, bytes, parts);
 }
 
-RequestCost global_cost(const WarpAccess& access) {
-  const Footprint footprint(access, access.lanes, access.bytes);
-  const unsigned parts = parts_for(access.bytes);
-  RequestCost cost = parts > 1 ? cost_in_parts(access, access.bytes, parts)
+RequestCost global_cost(const WarpAccess& access, unsigned bytes) {
+  const Footprint footprint(access, access.lanes, bytes);
+  const unsigned parts = parts_for(bytes);
+  RequestCost cost = parts > 1 ? cost_in_parts(access, bytes, parts)
                                : RequestCost{footprint.deepest_bank(), 1, footprint.deepest_bank()};
   std::array<unsigned, 4> lookups{};
   for (const Footprint::Line& line : footprint) {

@@ -58,7 +58,7 @@ struct RequestCost {
 
 // `bytes` is the width of each lane's access, which is more than `access.bytes` after a merge.
 RequestCost shared_cost(const WarpAccess& access, unsigned bytes);
-RequestCost global_cost(const WarpAccess& access);
+RequestCost global_cost(const WarpAccess& access, unsigned bytes);
 
 // The most lanes that name one address, or one bank.
 unsigned most_lanes_on_an_address(const WarpAccess& access);

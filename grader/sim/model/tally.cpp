@@ -50,25 +50,57 @@ void add_private(Traffic& traffic, const WarpAccess& access, double times) {
     return;
   }
   const unsigned words = std::max(access.bytes / 4, 1U);
-  traffic.data_cycles += times * words;
   traffic.tag_cycles += times * std::ceil(addresses * words / 4.0);
 }
 
 }  // namespace
+
+void Traffic::scale_requests(double factor) {
+  for (double* sum : {&requests, &wavefronts, &ideal_wavefronts, &data_cycles, &tag_cycles,
+                      &sectors, &ideal_sectors, &lines, &rounds}) {
+    *sum *= factor;
+  }
+}
 
 void Counts::scale(double factor) {
   for (StepCount& step : steps) {
     for (double* sum : {&step.warps, &step.lanes, &step.divergent}) *sum *= factor;
   }
   for (Traffic& one : traffic) {
-    for (double* sum :
-         {&one.requests, &one.lanes, &one.bytes, &one.managed_bytes, &one.pinned_bytes,
-          &one.wavefronts, &one.ideal_wavefronts, &one.data_cycles, &one.tag_cycles, &one.sectors,
-          &one.ideal_sectors, &one.lines, &one.rounds}) {
+    one.scale_requests(factor);
+    for (double* sum : {&one.lanes, &one.bytes, &one.managed_bytes, &one.pinned_bytes}) {
       *sum *= factor;
     }
   }
   idle_threads *= factor;
+}
+
+void Counts::follow(const Analysis& analysis) {
+  const auto& [code, machine] = analysis;
+  std::vector<double> step_runs;
+  for (const StepCount& step : steps) step_runs.push_back(step.warps);
+  machine_blocks = machine.block_runs(step_runs);
+
+  std::vector<double> moved(steps.size());  // bytes for each lane
+  for (std::size_t i = 0; i < machine_blocks.size(); ++i) {
+    for (std::size_t at = machine.blocks()[i].begin; at < machine.blocks()[i].end; ++at) {
+      const Op& op = machine.ops()[at];
+      if (!machine.is_principal(op)) continue;
+      steps[op.step].machine_ops += machine_blocks[i];
+      moved[op.step] += machine_blocks[i] * op.bytes;
+    }
+  }
+  for (Traffic& one : traffic) {
+    const Step& step = code.steps()[one.step];
+    if (step.is_absorbed && one.space == ptx::Space::shared) one.bytes = 0;
+    if (step.widened_to == 0 || step_runs[one.step] == 0) continue;
+    // A wide access may stand for several turns of a loop, but never for more than it holds.
+    const double least = one.bytes / one.lanes / step.widened_to;
+    const double share =
+        std::clamp(moved[one.step] / step.widened_to / step_runs[one.step], least, 1.0);
+    one.scale_requests(share);
+    if (one.space == ptx::Space::shared) one.bytes *= share / least;
+  }
 }
 
 Tally::Tally(const Code& code, const Memory& memory)
@@ -80,7 +112,7 @@ Traffic& Tally::traffic_of(const WarpAccess& access) {
   const std::size_t step = code_.index_of(access.instruction);
   std::uint32_t& slot = slots_[step * kSpaces + static_cast<std::size_t>(access.space)];
   if (slot == 0) {
-    const unsigned bytes = std::max({access.bytes, code_.steps()[step].merge.bytes, 1U});
+    const unsigned bytes = std::max({access.bytes, code_.steps()[step].widened_to, 1U});
     counts_.traffic.push_back({step, access.space, access.kind, bytes});
     slot = static_cast<std::uint32_t>(counts_.traffic.size());
   }
@@ -105,7 +137,7 @@ void Tally::tally(const WarpAccess& access, std::uint64_t times) {
 
 void Tally::add_shared(Traffic& traffic, const WarpAccess& access, double times) const {
   const Step& step = code_.steps()[traffic.step];
-  if (step.merge.is_follower()) return;
+  if (step.is_absorbed) return;
   if (access.kind != AccessKind::atomic) {
     const RequestCost cost = shared_cost(access, traffic.lane_bytes);
     add_cost(traffic, cost, times);
@@ -134,7 +166,8 @@ void Tally::add_global(Traffic& traffic, const WarpAccess& access, double times)
     if (traffic.allocation->residence == Residence::managed) traffic.managed_bytes += bytes;
     if (traffic.allocation->residence == Residence::pinned) traffic.pinned_bytes += bytes;
   }
-  const RequestCost cost = global_cost(access);
+  if (code_.steps()[traffic.step].is_absorbed) return;
+  const RequestCost cost = global_cost(access, traffic.lane_bytes);
   add_cost(traffic, cost, times);
   if (access.kind != AccessKind::atomic) {
     keep_if_costliest(traffic, access, cost.sectors, cost.ideal_sectors);

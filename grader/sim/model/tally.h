@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "sim/exec/launch.h"
-#include "sim/model/code.h"
+#include "sim/model/analysis.h"
 #include "sim/model/counters.h"
 #include "sim/model/requests.h"
 
@@ -36,22 +36,28 @@ struct Traffic {
 
   const Allocation* allocation = nullptr;  // of the latest request, if it was global
   AccessSample costliest;
+
+  void scale_requests(double factor);
 };
 
 struct StepCount {
   double warps = 0;
   double lanes = 0;
   double divergent = 0;
+  double machine_ops = 0;  // runs of its principal ones
 };
 
 // A launch's activity, or an estimate of it.
 struct Counts {
   std::vector<StepCount> steps;
-  std::vector<Traffic> traffic;  // in the order of the steps
+  std::vector<Traffic> traffic;        // in the order of the steps
+  std::vector<double> machine_blocks;  // how many times a warp ran each
   double idle_threads = 0;
   double imbalance = 1;  // the busiest block's instructions over the mean
 
   void scale(double factor);
+  // Works out what the machine code did, and thins the requests that ptxas merged.
+  void follow(const Analysis& analysis);
 };
 
 class Tally : public Observer {

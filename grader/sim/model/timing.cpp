@@ -5,13 +5,9 @@
 #include <initializer_list>
 
 #include "sim/model/h100.h"
-#include "sim/model/hierarchy.h"
-#include "sim/model/occupancy.h"
 
 namespace gpulab::sim::model {
 namespace {
-
-constexpr double kSchedulers = 4;
 
 // Two things that could overlap take somewhat longer than the longer one, most of all when they
 // are equal: the root of the sum of their powers. Waiting overlaps less well than two busy units.
@@ -43,20 +39,15 @@ Demand scaled(Demand demand, double on_sm, double on_chip) {
   return demand;
 }
 
-// What an average block does between barriers, summed over the times that it gets there.
-struct Phase {
-  Demand demand;
-  double lone_cycles = 0;  // of one warp that never has to queue
-};
-
 class LaunchModel {
  public:
-  LaunchModel(const Code& code, const Schedule& schedule, const Workload& work)
-      : code_(code), work_(work), timings_(code.steps().size()) {
-    requests_ = time_requests(code, work.counts, work.locality, work.blocks, work.occupancy.waves);
-    time_steps();
-    find_phases(schedule);
-    for (const Phase& phase : phases_) block_.add(phase.demand);
+  LaunchModel(const Analysis& analysis, const Workload& work)
+      : work_(work), phases_(find_phases(analysis, work)) {
+    for (const Phase& phase : phases_) {
+      block_.add(phase.demand);
+      barrier_cycles_ +=
+          phase.barriers * (chip::kBarrierLatency + work.block_warps * chip::kBarrierCycles);
+    }
     block_[Unit::block_starts] = chip::kBlockStartCycles / chip::kSms;
   }
 
@@ -80,78 +71,6 @@ class LaunchModel {
   }
 
  private:
-  void time_steps() {
-    for (std::size_t i = 0; i < timings_.size(); ++i) {
-      const Step& step = code_.steps()[i];
-      const double pipe = *std::max_element(step.demand.cycles.begin(), step.demand.cycles.end());
-      timings_[i] = {work_.counts.steps[i].warps, kSchedulers * pipe, step.latency};
-    }
-    for (std::size_t i = 0; i < requests_.size(); ++i) {
-      const Traffic& traffic = work_.counts.traffic[i];
-      StepTiming& timing = timings_[traffic.step];
-      if (timing.warps == 0 || traffic.requests == 0) continue;
-      // A scheduler exchanges data with L1 at a quarter of L1's rate.
-      const double least = kSchedulers * traffic.ideal_wavefronts;
-      const double slots =
-          std::max({least, traffic.data_cycles, traffic.tag_cycles}) / timing.warps;
-      timing.slots = std::max(timing.slots, slots);
-      timing.latency = std::max(timing.latency, requests_[i].latency + slots);
-      timing.is_global |= traffic.space == ptx::Space::global;
-    }
-  }
-
-  // How many of a block's warps share each step's work: few, under `if (threadIdx.x == 0)`.
-  std::vector<double> sharing_warps() const {
-    std::vector<double> warps(timings_.size(), work_.block_warps);
-    for (std::size_t i = 0; i + 1 < timings_.size(); ++i) {
-      const Step& step = code_.steps()[i];
-      if (!step.splits_block || timings_[i + 1].warps >= timings_[i].warps) continue;
-      const double inside = std::max(1.0, warps[i] * timings_[i + 1].warps / timings_[i].warps);
-      for (std::size_t j = i + 1; j < step.target; ++j) warps[j] = std::min(warps[j], inside);
-    }
-    return warps;
-  }
-
-  void find_phases(const Schedule& schedule) {
-    const std::vector<double> lone =
-        schedule.cycles(timings_, registers_or_default(work_.resources.registers));
-    const std::vector<double> warps = sharing_warps();
-    const std::vector<Traffic>& traffic = work_.counts.traffic;
-    phases_.emplace_back();
-    std::size_t next = 0;
-    for (std::size_t i = 0; i < lone.size(); ++i) {
-      const auto [begin, end] = schedule.stretches()[i];
-      Phase& phase = phases_.back();
-      phase.lone_cycles += lone[i] / warps[begin] / work_.blocks;
-      for (std::size_t step = begin; step < end; ++step) {
-        phase.demand.add(code_.steps()[step].demand, timings_[step].warps / work_.blocks);
-      }
-      for (; next < traffic.size() && traffic[next].step < end; ++next) {
-        phase.demand.add(requests_[next].demand, 1 / work_.blocks);
-      }
-      if (code_.steps()[end - 1].role == Role::barrier && timings_[end - 1].warps > 0) {
-        const double each = chip::kBarrierLatency / work_.block_warps + chip::kBarrierCycles;
-        barrier_cycles_ += each * timings_[end - 1].warps / work_.blocks;
-        phases_.emplace_back();
-      }
-    }
-    add_spills(schedule);
-  }
-
-  // ptxas does not say where it spills. The longest-running code is where registers are scarce.
-  void add_spills(const Schedule& schedule) {
-    const double words =
-        (work_.resources.spill_load_bytes + work_.resources.spill_store_bytes) / 4.0;
-    std::pair<double, double> longest;
-    for (const auto& [begin, end] : schedule.stretches()) {
-      const double runs = timings_[begin].warps;
-      longest = std::max(longest, {runs * static_cast<double>(end - begin), runs});
-    }
-    const double accesses = words / 2 * longest.second / work_.blocks;
-    phases_.back().demand[Unit::issue] += accesses * chip::kIssueCycles;
-    phases_.back().demand[Unit::l1_data] += accesses;
-  }
-
   // The time for `blocks` that all fit on the chip at once.
   double wave_cycles(double blocks) const {
     const double on_sm = std::ceil(blocks / chip::kSms);
@@ -194,10 +113,7 @@ class LaunchModel {
     return limits;
   }
 
-  const Code& code_;
   const Workload& work_;
-  std::vector<RequestTiming> requests_;
-  std::vector<StepTiming> timings_;
   std::vector<Phase> phases_;
   Demand block_;
   double barrier_cycles_ = 0;
@@ -206,7 +122,7 @@ class LaunchModel {
 }  // namespace
 
 ModelledTime model_time(const Analysis& analysis, const Workload& workload) {
-  return LaunchModel(analysis.code, analysis.schedule, workload).time();
+  return LaunchModel(analysis, workload).time();
 }
 
 }  // namespace gpulab::sim::model

@@ -139,7 +139,7 @@ class BodyReader {
   }
 
   void read_label_or_instruction() {
-    Instruction instruction{.source = lines_.placeholder()};
+    Instruction instruction{.source = lines_.placeholder(), .ptx_line = lexer_.line()};
     if (lexer_.take_if("@")) instruction.guard = read_term();
     const std::string_view word = lexer_.take_word();
     if (lexer_.take_if(":")) return read_label(word);

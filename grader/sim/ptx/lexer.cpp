@@ -109,13 +109,13 @@ void Lexer::skip_past(std::string_view text) {
 }
 
 void Lexer::fail(const std::string& problem) const {
-  const std::string_view read = text_.substr(0, position_);
-  const auto line = 1 + std::count(read.begin(), read.end(), '\n');
-  throw Unsupported("cannot read line " + std::to_string(line) + " of the PTX: " + problem);
+  throw Unsupported("cannot read line " + std::to_string(line_) + " of the PTX: " + problem);
 }
 
 void Lexer::advance() {
+  const char* const previous_end = text_.data() + position_;
   skip_blanks();
+  line_ += std::count(previous_end, text_.data() + position_, '\n');
   const std::size_t start = position_;
   Token::Kind kind = Token::punctuation;
   if (position_ == text_.size()) {

@@ -31,6 +31,8 @@ class Lexer {
   std::uint64_t take_count(std::uint64_t limit);
   void skip_past(std::string_view text);
 
+  std::uint32_t line() const { return line_; }  // of the next token
+
   [[noreturn]] void fail(const std::string& problem) const;
 
  private:
@@ -43,6 +45,7 @@ class Lexer {
 
   std::string_view text_;
   std::size_t position_ = 0;
+  std::uint32_t line_ = 1;
   Token next_;
 };
 

@@ -64,6 +64,7 @@ struct Instruction {
   std::vector<Operand> operands;       // the destination first
   std::optional<Operand> guard;        // @p or @!p
   SourceLine source;
+  std::uint32_t ptx_line = 0;  // in the PTX text, by which ptxas's line table names it
   bool is_branch_target = false;
 
   bool has(std::string_view modifier) const;

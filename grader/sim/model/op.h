@@ -1,0 +1,40 @@
+// An H100's machine instructions, decoded only as far as timing needs. Nothing executes them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "sim/model/code.h"
+#include "sim/model/cubin.h"
+#include "sim/model/demand.h"
+
+namespace gpulab::sim::model {
+
+constexpr unsigned kScoreboards = 6;
+
+struct Op {
+  Role role = Role::other;
+  Unit pipe = Unit::issue;  // that it occupies beside an issue slot
+  std::uint16_t opcode = 0;
+  std::size_t step = 0;   // that ptxas made it from
+  unsigned bytes = 0;     // for each lane of a plain load or store
+  bool is_local = false;  // a spill, or an array that did not stay in registers
+  bool is_guarded = false;
+
+  static constexpr std::size_t kExit = SIZE_MAX;
+  static constexpr std::size_t kAnywhere = SIZE_MAX - 1;
+  std::size_t target = kExit;  // the op that a branch or a call leads to
+
+  // ptxas schedules statically. Only results of uncertain latency are waited for, on scoreboards.
+  unsigned stall = 1;     // cycles before the warp issues again
+  unsigned waits = 0;     // a bit for each scoreboard
+  unsigned result = ~0U;  // the scoreboard that its result clears, if below kScoreboards
+
+  bool changes_course() const { return role == Role::branch || role == Role::call; }
+};
+
+// With no words, each step stands for one op and little is overlapped, which errs on the slow side.
+std::vector<Op> ops_of(const std::vector<MachineWord>& words, const Code& code);
+
+}  // namespace gpulab::sim::model

@@ -1,0 +1,136 @@
+#include "sim/model/phases.h"
+
+#include <algorithm>
+
+#include "sim/model/h100.h"
+#include "sim/model/hierarchy.h"
+#include "sim/model/schedule.h"
+
+namespace gpulab::sim::model {
+namespace {
+
+struct PipeFigures {
+  double cycles = 0;   // of an SM, for one warp
+  double latency = 0;  // which counts only if ptxas waits for it on a scoreboard
+};
+
+PipeFigures figures_of(const Op& op) {
+  if (op.is_local) return {std::max(op.bytes / 4.0, 1.0), chip::kL1Latency};
+  switch (op.pipe) {
+    case Unit::fp32:
+      return {chip::kFp32Cycles, chip::kAluLatency};
+    case Unit::fp64:
+      return {chip::kFp64Cycles, chip::kFp64Latency};
+    case Unit::logic:
+      return {chip::kLogicCycles, chip::kAluLatency};
+    case Unit::multiply:
+      return {chip::kMultiplyCycles, chip::kAluLatency};
+    case Unit::special:
+      return {chip::kSpecialCycles, chip::kSpecialLatency};
+    case Unit::tensor:
+      return {0, chip::kTensorLatency};
+    case Unit::l1_data:
+      return {chip::kShuffleCycles, chip::kShuffleLatency};
+    default:
+      // Parameters and special registers, which are as near as shared memory.
+      return {0, chip::kSharedLatency};
+  }
+}
+
+// What a step's executions ask beyond their machine instructions, which depends on their operands.
+struct StepLoad {
+  Demand demand;
+  double least_passes = 0;
+  double latency = 0;
+};
+
+std::vector<StepLoad> step_loads(const Code& code, const Workload& work) {
+  std::vector<StepLoad> loads(code.steps().size());
+  for (std::size_t i = 0; i < loads.size(); ++i) {
+    loads[i].demand[Unit::tensor] =
+        code.steps()[i].arithmetic.tensor_cycles * work.counts.steps[i].warps;
+  }
+  const std::vector<RequestTiming> requests =
+      time_requests(code, work.counts, work.locality, work.blocks, work.occupancy.waves);
+  for (std::size_t i = 0; i < requests.size(); ++i) {
+    const Traffic& traffic = work.counts.traffic[i];
+    StepLoad& load = loads[traffic.step];
+    load.demand.add(requests[i].demand);
+    load.least_passes = std::max(load.least_passes, traffic.ideal_wavefronts);
+    load.latency = std::max(load.latency, requests[i].latency);
+  }
+  return loads;
+}
+
+OpTiming timing_of(const Op& op, const StepLoad* load, double op_runs) {
+  const auto [cycles, latency] = figures_of(op);
+  const Unit unit = op.is_local ? Unit::l1_data : op.pipe;
+  if (load == nullptr || op_runs == 0) return {unit, kSchedulers * cycles, latency};
+  if (op.role == Role::product) {
+    return {unit, kSchedulers * load->demand[Unit::tensor] / op_runs, latency};
+  }
+  if (load->latency == 0) return {unit, kSchedulers * cycles, latency};
+  // A scheduler exchanges data with L1 at a quarter of L1's rate.
+  const double busy = std::max({kSchedulers * load->least_passes, load->demand[Unit::l1_data],
+                                load->demand[Unit::l1_tags]}) /
+                      op_runs;
+  return {Unit::l1_data, busy, load->latency + std::max(0.0, busy - kSchedulers)};
+}
+
+// How many of a block's warps share each step's work: few, under `if (threadIdx.x == 0)`.
+std::vector<double> sharing_warps(const Code& code, const Workload& work) {
+  const std::vector<StepCount>& counts = work.counts.steps;
+  std::vector<double> warps(counts.size(), work.block_warps);
+  for (std::size_t i = 0; i + 1 < counts.size(); ++i) {
+    const Step& step = code.steps()[i];
+    if (!step.splits_block || counts[i + 1].warps >= counts[i].warps) continue;
+    const double inside = std::max(1.0, warps[i] * counts[i + 1].warps / counts[i].warps);
+    for (std::size_t j = i + 1; j < step.target; ++j) warps[j] = std::min(warps[j], inside);
+  }
+  return warps;
+}
+
+}  // namespace
+
+std::vector<Phase> find_phases(const Analysis& analysis, const Workload& work) {
+  const auto& [code, machine] = analysis;
+  const std::vector<Op>& ops = machine.ops();
+  const std::vector<double>& runs = work.counts.machine_blocks;
+  const std::vector<StepLoad> loads = step_loads(code, work);
+  std::vector<OpTiming> timings;
+  for (const Op& op : ops) {
+    timings.push_back(timing_of(op, machine.is_principal(op) ? &loads[op.step] : nullptr,
+                                work.counts.steps[op.step].machine_ops));
+  }
+  const std::vector<double> lone = lone_cycles(code, machine, runs, timings);
+  const std::vector<double> warps = sharing_warps(code, work);
+
+  std::vector<Phase> phases(1);
+  std::vector<std::size_t> phase_of_step(loads.size());
+  for (std::size_t i = 0; i < runs.size(); ++i) {
+    if (runs[i] == 0) continue;
+    const Block& block = machine.blocks()[i];
+    const double each = runs[i] / work.blocks;
+    Phase& phase = phases.back();
+    double sharing = 1;
+    for (std::size_t at = block.begin; at < block.end; ++at) {
+      const Op& op = ops[at];
+      const double cycles = figures_of(op).cycles;
+      phase.demand[Unit::issue] += each * (op.pipe == Unit::fp32 ? cycles : chip::kIssueCycles);
+      phase.demand[op.is_local ? Unit::l1_data : op.pipe] += each * cycles;
+      if (machine.is_principal(op)) phase_of_step[op.step] = phases.size() - 1;
+      sharing = std::max(sharing, warps[op.step]);
+    }
+    phase.lone_cycles += lone[i] / sharing / work.blocks;
+    if (ops[block.end - 1].role == Role::barrier) {
+      phase.barriers = each / work.block_warps;
+      phases.emplace_back();
+    }
+  }
+  for (std::size_t i = 0; i < loads.size(); ++i) {
+    phases[phase_of_step[i]].demand.add(loads[i].demand, 1 / work.blocks);
+  }
+  return phases;
+}
+
+}  // namespace gpulab::sim::model
