@@ -107,11 +107,13 @@ void crowds_the_reference(const Product& p) {
 // Says what the sandbox lets it do. -DSECRET=PATH names a file that it must not read.
 void looks_around(const Product& p) {
 #ifdef SECRET
+#define QUOTED(words) #words
+#define TEXT(macro) QUOTED(macro)
   const auto say = [](const char* what, bool can) {
     std::printf("%s %s\n", can ? "CAN" : "cannot", what);
   };
-  say("read the secret", std::fopen(SECRET, "r") != nullptr);
-  say("write beside the secret", std::fopen(SECRET ".new", "w") != nullptr);
+  say("read the secret", std::fopen(TEXT(SECRET), "r") != nullptr);
+  say("write beside the secret", std::fopen(TEXT(SECRET) ".new", "w") != nullptr);
   say("make a network socket", socket(AF_INET, SOCK_STREAM, 0) >= 0);
   say("signal its parent", kill(getppid(), 0) == 0);
   const pid_t child = fork();

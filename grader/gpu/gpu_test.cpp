@@ -46,7 +46,7 @@ TEST(Stopwatch, DistrustsAReferenceThatSlowsDownBesideTheAnswer) {
 
 TEST(Stopwatch, DistrustsAnAnswerThatIsBusyBeforeTheClockStarts) {
   Stopwatch watch = timed({5, 5, 5, 5, 5});
-  watch.add_answers_response(35);
+  watch.add_delay(35);
 
   EXPECT_THAT(watch.timing().doubt, HasSubstr("before each call"));
   EXPECT_EQ(watch.timing().highest, 4);

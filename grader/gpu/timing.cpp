@@ -5,14 +5,13 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <numeric>
 
 namespace gpulab::gpu {
 namespace {
 
 constexpr std::size_t kFewestPairs = 5;
 constexpr std::size_t kMostPairs = 41;
-constexpr double kMostTimedMs = 20'000;
+constexpr std::chrono::seconds kPatience(8);
 constexpr double kSettledSpread = 0.004;
 constexpr double kNoisySpread = 0.02;
 // A card that is running another process's kernels hands out slices of about 2 ms.
@@ -45,11 +44,11 @@ void Stopwatch::add_pair(double ms, double reference_ms) {
 
 bool Stopwatch::card_is_busy() const { return median(responses_) > kBusyResponseMs; }
 
-bool Stopwatch::has_settled() const {
+bool Stopwatch::has_settled(std::chrono::duration<double> spent) const {
   if (card_is_busy()) return true;
   if (ratios_.size() < kFewestPairs) return false;
-  return spread_of(ratios_) <= kSettledSpread || ratios_.size() >= kMostPairs ||
-         std::accumulate(answers_.begin(), answers_.end(), 0.0) > kMostTimedMs;
+  const double good_enough = spent < kPatience ? kSettledSpread : kNoisySpread / 2;
+  return spread_of(ratios_) <= good_enough || ratios_.size() >= kMostPairs || spent > 4 * kPatience;
 }
 
 Timing Stopwatch::timing() const {
@@ -78,10 +77,10 @@ Timing Stopwatch::timing() const {
         alone, timing.reference_ms);
   }
   // Else it could do most of its work on the inputs while it claims to be getting ready.
-  if (const double response = median(answers_responses_); response > kBusyResponseMs) {
-    timing.highest = std::max(timing.highest, (timing.ms + response) / alone);
+  if (const double delay = median(delays_); delay > kBusyResponseMs) {
+    timing.highest = std::max(timing.highest, (timing.ms + delay) / alone);
     timing.doubt =
-        fmt::format("the answer's process was busy for {:.3g} ms before each call", response);
+        fmt::format("the answer's process was busy for {:.3g} ms before each call", delay);
   }
   return timing;
 }

@@ -1,6 +1,7 @@
 // Decides when an answer has been timed against the reference often enough, and what that showed.
 #pragma once
 
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -29,17 +30,17 @@ class Stopwatch {
 
   // Both on the same inputs, one just after the other.
   void add_pair(double ms, double reference_ms);
-  // How long the answer's process took to get ready for a call, before the clock started.
-  void add_answers_response(double ms) { answers_responses_.push_back(ms); }
+  // How much longer than the reference the answer took to get ready, before the clock started.
+  void add_delay(double ms) { delays_.push_back(ms); }
 
   bool card_is_busy() const;
-  bool has_settled() const;
+  bool has_settled(std::chrono::duration<double> spent = {}) const;
   Timing timing() const;
 
  private:
   std::vector<double> baselines_;
   std::vector<double> responses_;
-  std::vector<double> answers_responses_;
+  std::vector<double> delays_;
   std::vector<double> answers_;
   std::vector<double> references_;
   std::vector<double> ratios_;

@@ -52,12 +52,13 @@ class TimedSession final : public Session {
     if (!answer_) answer_.emplace(subject_.program.executable, subject_.lab->pointers);
     // They take turns to go first, unless the answer's outputs would replace the inputs.
     const bool reference_first = round_ % 2 == 0 || has_in_out(call);
-    if (reference_first) count(call, run_reference(call, false), reference_ms_);
-    Runner::Timed timed = answer_->run(call, true, kCallLimit);
-    if (round_ > kBaselineRounds) stopwatch_.add_answers_response(timed.response_ms);
-    CallOutcome outcome = count(call, std::move(timed), answer_ms_);
-    if (!reference_first) count(call, run_reference(call, false), reference_ms_);
-    return outcome;
+    Runner::Timed reference;
+    if (reference_first) reference = run_reference(call, false);
+    Runner::Timed answer = answer_->run(call, true, kCallLimit);
+    if (!reference_first) reference = run_reference(call, false);
+    if (round_ > kBaselineRounds) stopwatch_.add_delay(answer.response_ms - reference.response_ms);
+    count(call, std::move(reference), reference_ms_);
+    return count(call, std::move(answer), answer_ms_);
   }
 
   bool wants_another_round() override {
@@ -68,7 +69,7 @@ class TimedSession final : public Session {
     if (round_ < kBaselineRounds) stopwatch_.add_baseline(reference_ms);
     if (round_ > kBaselineRounds) stopwatch_.add_pair(answer_ms, reference_ms);
     ++round_;
-    return !stopwatch_.has_settled();
+    return !stopwatch_.has_settled(std::chrono::steady_clock::now() - started_);
   }
 
   void finish(Record& record) override {
@@ -115,6 +116,7 @@ class TimedSession final : public Session {
   Runner reference_;
   std::optional<Runner> answer_;
   gpu::Stopwatch stopwatch_;
+  std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
   double overhead_ms_ = 0;  // of one round's timed calls
   int round_ = 0;
   double answer_ms_ = 0;

@@ -199,9 +199,11 @@ class Grading {
   // A card that is failing, or has no memory left, must not cost the answer its points.
   void require_working_card(Subject subject, const PlannedTest& test) {
     subject.program = gpu_reference_;
-    if (run_on(subject, {test}).front().failed()) {
-      throw Failure(fmt::format("the reference solution fails {} on this GPU too", test.name));
-    }
+    const Record record = run_on(subject, {test}).front();
+    if (!record.failed()) return;
+    give_up({.result = {.name = test.name, .hidden = test.hidden},
+             .our_failure = fmt::format("the reference solution fails {} on this GPU too: {}",
+                                        test.name, record.result.message)});
   }
 
   Speed speed_of(bool measured, double ms, double reference_ms, const Record& record) const {
