@@ -60,6 +60,8 @@ class Harness {
       signals_->ready = request.turn;
       while (signals_->go != request.turn) sched_yield();
     }
+    // As on a GPU below: a failed free in one call is a warning, and must not fail the next.
+    if (!on_gpu) cudaGetLastError();
     if (request.entry_point != kNoEntryPoint && !entry_point(request.entry_point)(request)) {
       return {Status::wrong_arguments};
     }

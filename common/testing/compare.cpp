@@ -84,7 +84,8 @@ class Comparison {
     }
   }
 
-  std::optional<Mismatch> mismatch() && {
+  // `as_stored` is the product with its operands where the answer found them.
+  std::optional<Mismatch> mismatch(const Product<T>& as_stored) && {
     const auto right = std::count(cells_.begin(), cells_.end(), Cell::right);
     const std::size_t bad = cells_.size() - right;
     if (bad == 0) return imprecision();
@@ -98,7 +99,7 @@ class Comparison {
       found.message = fmt::format(
           "{} of the cells in {} sampled rows of c are wrong or were never written", bad, rows);
     }
-    found.message += describe_examples();
+    found.message += describe_examples(as_stored);
     return found;
   }
 
@@ -121,7 +122,7 @@ class Comparison {
         rms, limit)};
   }
 
-  std::string describe_examples() const {
+  std::string describe_examples(const Product<T>& as_stored) const {
     if (examples_.empty()) return "";
     const WrongValue& first = examples_.front();
     std::string text = fmt::format("\nc[{}][{}] is {} and should be {}", first.row, first.column,
@@ -130,7 +131,7 @@ class Comparison {
     std::vector<WrongValue> spread;
     const std::size_t step = examples_.size() / kExamples + 1;
     for (std::size_t i = 0; i < examples_.size(); i += step) spread.push_back(examples_[i]);
-    const std::string symptom = describe_symptom(product_, spread);
+    const std::string symptom = describe_symptom(as_stored, spread);
     return symptom.empty() ? text : text + "\n" + symptom;
   }
 
@@ -153,7 +154,7 @@ std::optional<Mismatch> compare_product(const Product<T>& product, Matrix<T> res
 
   Comparison<T> comparison(contiguous, result, tolerance);
   for (const int row : rows_to_compare(contiguous, result, seed)) comparison.add_row(row);
-  return std::move(comparison).mismatch();
+  return std::move(comparison).mismatch(product);
 }
 
 template std::optional<Mismatch> compare_product(const Product<float>&, Matrix<float>,

@@ -124,6 +124,22 @@ TEST(CompareProduct, RecognisesATransposedResult) {
   EXPECT_THAT(example.complaint(), HasSubstr("transposed"));
 }
 
+TEST(CompareProduct, RecognisesOperandsThatWereMisread) {
+  Example example(6, 6, 6);
+  const Product<float> right = example.product();
+  const auto complaint_about = [&](const Product<float>& asked) {
+    return compare_product<float>(asked, {example.c.data(), asked.m(), asked.n(), 6})
+        .value_or(Mismatch{})
+        .message;
+  };
+  example.compute(in_order);
+  EXPECT_THAT(complaint_about({.a = right.b, .b = right.a}), HasSubstr("B x A"));
+  EXPECT_THAT(complaint_about({.a = right.a, .b = right.b.transposed()}),
+              HasSubstr("B is read with its rows and columns swapped"));
+  EXPECT_THAT(complaint_about({.a = {example.a.data(), 4, 6, 8}, .b = right.b}),
+              HasSubstr("A's rows are taken to start k apart"));
+}
+
 TEST(CompareProduct, RecognisesASumThatStopsEarly) {
   Example example(5, 6, 37);
   example.compute([](const Floats& terms) { return in_order({terms.begin(), terms.end() - 5}); });

@@ -1,18 +1,25 @@
-# Suites are compiled on demand, and take all of this ready-made from the program that loads them.
-test_kit_lib = static_library(
-  'test_kit',
-  'awkward_products.cpp',
+# Apart from the rest, which calls the judge, so that it can be tested alone.
+comparison_lib = static_library(
+  'comparison',
   'compare.cpp',
   'oracle.cpp',
-  'product.cpp',
-  'shapes.cpp',
   'symptoms.cpp',
   'wrong_cells.cpp',
   include_directories: includes,
   dependencies: fmt,
   override_options: 'optimization=3',
 )
-test_kit = declare_dependency(link_whole: test_kit_lib, dependencies: fmt)
+
+# Suites are compiled on demand, and take all of this ready-made from the program that loads them.
+test_kit_lib = static_library(
+  'test_kit',
+  'awkward_products.cpp',
+  'product.cpp',
+  'shapes.cpp',
+  include_directories: includes,
+  dependencies: fmt,
+)
+test_kit = declare_dependency(link_whole: [comparison_lib, test_kit_lib], dependencies: fmt)
 
 test(
   'test kit',
@@ -21,7 +28,7 @@ test(
     'compare_test.cpp',
     'wrong_cells_test.cpp',
     include_directories: includes,
-    link_with: test_kit_lib,
+    link_with: comparison_lib,
     dependencies: [fmt, gtest_main],
   ),
 )

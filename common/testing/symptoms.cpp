@@ -5,11 +5,15 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <utility>
 
 namespace gpulab::suite {
 namespace {
 
 using WrongValues = std::vector<WrongValue>;
+
+constexpr const char* kRounded =
+    "the wrong values are close: is something rounded to a shorter type on the way?";
 
 bool is_about(const WrongValue& value, double guess) {
   return std::abs(value.got - guess) <= 1e-5 * std::max(value.magnitude, std::abs(guess));
@@ -29,6 +33,54 @@ double transposed_value(const Product<T>& product, const WrongValue& value) {
   double sum = product.addend(value.row, value.column);
   for (int i = 0; i < product.k(); ++i) sum += product.term(row, column, i);
   return sum;
+}
+
+// Whether a cell can be read through `view`, which starts where `stored` does.
+template <typename T>
+bool reaches(Matrix<T> view, Matrix<T> stored, int row, int column) {
+  return row * view.row_step + column * view.column_step <=
+         (stored.rows - 1) * stored.row_step + (stored.columns - 1) * stored.column_step;
+}
+
+// Tries the usual ways of misreading the operands.
+template <typename T>
+std::string describe_misreading(const Product<T>& product, const WrongValues& values) {
+  const Matrix<T> a = product.a;
+  const Matrix<T> b = product.b;
+  const int last = product.k() - 1;
+  const auto explains = [&](const Product<T>& guess) {
+    return all_are(values, [&](const WrongValue& value) {
+      double sum = product.addend(value.row, value.column);
+      for (int i = 0; i <= last; ++i) sum += guess.term(value.row, value.column, i);
+      return is_about(value, sum);
+    });
+  };
+  const auto read_as = [&](Matrix<T> a_view, Matrix<T> b_view) {
+    return all_are(values,
+                   [&](const WrongValue& value) {
+                     return reaches(a_view, a, value.row, last) &&
+                            reaches(b_view, b, last, value.column);
+                   }) &&
+           explains({.a = a_view, .b = b_view, .alpha = product.alpha});
+  };
+  const auto flipped = [](Matrix<T> matrix) {
+    std::swap(matrix.row_step, matrix.column_step);
+    return matrix;
+  };
+  const auto without_gaps = [](Matrix<T> matrix) {
+    return Matrix<T>{matrix.values, matrix.rows, matrix.columns};
+  };
+  if (read_as(flipped(a), b)) return "A is read with its rows and columns swapped";
+  if (read_as(a, flipped(b))) return "B is read with its rows and columns swapped";
+  if (read_as(flipped(a), flipped(b))) return "A and B are read with rows and columns swapped";
+  if (read_as(without_gaps(a), b)) return "A's rows are taken to start k apart";
+  if (read_as(a, without_gaps(b))) return "B's rows are taken to start n apart";
+  if (read_as(without_gaps(a), without_gaps(b)))
+    return "the gaps between the rows of A and B are left out";
+  const bool is_square = product.m() == product.k() && product.n() == product.k();
+  if (is_square && explains({.a = b, .b = a, .alpha = product.alpha}))
+    return "the result is B x A, not A x B";
+  return "";
 }
 
 // How many of the first (or last) terms add up to each value; 0 if no number short of k does.
@@ -70,7 +122,6 @@ std::string describe_scaling(const Product<T>& product, const WrongValues& value
       return is_about(value, product_factor * (value.expected - addend) + addend_factor * addend);
     });
   };
-  if (is_scaled_by(1, 1)) return "";
   if (product.alpha != 0 && is_scaled_by(1 / product.alpha, 1)) return "alpha is left out";
   if (is_scaled_by(1, 0)) return "beta times the old value is left out";
   if (product.alpha != 0 && is_scaled_by(1 / product.alpha, 0)) {
@@ -86,11 +137,19 @@ template <typename T>
 std::string describe_symptom(const Product<T>& product, const WrongValues& values) {
   if (values.empty()) return "";
   if (std::string text = describe_kind_of_number(values); !text.empty()) return text;
+  // Or any guess that changes nothing would fit.
+  if (all_are(values, [](const WrongValue& value) { return is_about(value, value.expected); })) {
+    return kRounded;
+  }
   if (std::string text = describe_scaling(product, values); !text.empty()) return text;
   if (all_are(values, [&](const WrongValue& value) {
         return is_about(value, transposed_value(product, value));
       })) {
     return "the result is transposed: rows and columns have changed places";
+  }
+  if (std::string text = describe_misreading(product, values); !text.empty()) return text;
+  if (terms_summed(product, values, /*from_the_end=*/true) == 1) {
+    return "each wrong value is only the last term of its sum: is `=` written for `+=`?";
   }
   for (const bool from_the_end : {false, true}) {
     if (const int count = terms_summed(product, values, from_the_end); count > 0) {
@@ -101,7 +160,7 @@ std::string describe_symptom(const Product<T>& product, const WrongValues& value
   if (all_are(values, [](const WrongValue& value) {
         return std::abs(value.got - value.expected) < 5e-3 * value.magnitude;
       })) {
-    return "the wrong values are close: is something rounded to a shorter type on the way?";
+    return kRounded;
   }
   return "";
 }

@@ -28,7 +28,8 @@ std::string describe_indices(const Indices& indices, std::size_t total, std::str
                       : fmt::format("{} {}s from {} to {}, with gaps", count, noun, first, last);
   }
   if (last + 1 != total) return fmt::format("{}s {} to {}", noun, first, last);
-  if (first < count && first > 1) return fmt::format("all but the first {} {}s", first, noun);
+  if (first == 1) return fmt::format("all but the first {}", noun);
+  if (first < count) return fmt::format("all but the first {} {}s", first, noun);
   return fmt::format("the last {} {}s ({} to {})", count, noun, first, last);
 }
 
@@ -80,6 +81,7 @@ std::string describe_place(const Picture& picture, std::size_t count) {
   const std::size_t outside_both =
       (picture.rows - whole_rows.size()) * (picture.columns - whole_columns.size());
   if (count + outside_both != picture.cells.size()) {
+    if (rows.size() == picture.rows && columns.size() == picture.columns) return "all over";
     return fmt::format("some in {}; some in {}", name_rows(rows), name_columns(columns));
   }
   if (!is_tail(whole_rows, picture.rows) || !is_tail(whole_columns, picture.columns)) {

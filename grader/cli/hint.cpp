@@ -50,6 +50,12 @@ std::vector<std::string> present_hints(const course::Lab& lab, const judge::Resu
   if (first.test != nullptr && !report::is_unstarted(result)) {
     keys = {first.finding.kind, first.test->group};
   }
+  if (first.finding.kind == "technique") {
+    const auto missed = std::find_if(result.rubric.begin(), result.rubric.end(), [](auto& row) {
+      return row.category == judge::Category::technique && row.standing == judge::Standing::missed;
+    });
+    keys = {missed->name};
+  }
   std::erase_if(keys, [&](const std::string& key) { return !lab.hints.contains(key); });
   return course::hints_for(lab, keys);
 }

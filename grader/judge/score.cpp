@@ -76,7 +76,8 @@ std::optional<sim::Finding> score_technique(const course::Lab& lab,
   for (const Record& record : records) {
     const TestResult& test = record.result;
     const bool is_counted = is_counted_for(lab, technique, test.name, test.hidden);
-    if (record.failed() && (is_counted || is_needed(technique.needs, test.group))) {
+    const bool is_wrong = record.failed() && !record.is_too_slow;
+    if (is_counted ? record.failed() : is_wrong && is_needed(technique.needs, test.group)) {
       settle(row, Standing::blocked, why_blocked(records));
       return std::nullopt;
     }

@@ -9,6 +9,7 @@
 #include "course/skeleton.h"
 #include "report/finding_text.h"
 #include "report/wording.h"
+#include "sim/model/wording.h"
 #include "support/text.h"
 
 namespace gpulab::report {
@@ -49,6 +50,21 @@ std::string test_and_sizes(const TestResult& test) {
                      test.sizes.empty() ? "" : ", with " + test.sizes);
 }
 
+// What the launch has to do with cells that were never written; empty if nothing.
+std::string note_on_launch(const TestResult& test) {
+  if (!test.picture || test.kernels.size() != 1) return "";
+  const std::vector<judge::Cell>& cells = test.picture->cells;
+  const auto unwritten = std::count(cells.begin(), cells.end(), judge::Cell::unwritten);
+  const sim::KernelReport& kernel = test.kernels.front();
+  if (unwritten == 0) return "";
+  if (kernel.counters.global_store_bytes == 0) {
+    return fmt::format("`{}` ran, but no thread stored anything", kernel.name);
+  }
+  if (unwritten < std::ssize(cells)) return sim::model::describe_shape(kernel);
+  return fmt::format("`{}` stored {}, but they never reached `{}`", kernel.name,
+                     count_of(kernel.counters.global_store_bytes, "byte"), test.picture->title);
+}
+
 Item item_for(const Finding& finding, const Result& result) {
   Item item{finding};
   for (const TestResult& test : result.tests) {
@@ -79,9 +95,11 @@ void add_failed_tests(const Result& result, std::vector<Item>& items) {
   }
 }
 
-// Groups are a lab's stages, and a fault in a later one may be only a part not yet written.
+// Groups are a lab's stages, and a fault in a later one may be only a part not yet written. A
+// missed technique follows them, and may be why a test outside the groups did not finish.
 void sort_by_stage(const Result& result, std::vector<Item>& items) {
   const auto stage_of = [&](const Item& item) {
+    if (item.finding.kind == "technique") return std::pair(false, std::ssize(result.rubric) - 1);
     if (item.test == nullptr) return std::pair(false, std::ptrdiff_t{-1});
     const auto row = std::find_if(result.rubric.begin(), result.rubric.end(),
                                   [&](auto& other) { return other.name == item.test->group; });
@@ -116,11 +134,10 @@ std::optional<sim::Location> first_empty_gap(const Sources& sources) {
 
 // For an answer whose kernels store nothing yet.
 void say_where_to_start(const Result& result, Item& item) {
-  if (item.test == nullptr || item.test->hidden || !item.finding.locations.empty()) return;
   Finding& finding = item.finding;
-  finding.notes.insert(finding.notes.begin(), item.test->kernels.empty()
-                                                  ? "no kernel was launched"
-                                                  : "a kernel ran, but no thread stored anything");
+  if (item.test == nullptr || item.test->hidden || !finding.locations.empty()) return;
+  if (item.test->kernels.empty())
+    finding.notes.insert(finding.notes.begin(), "no kernel was launched");
   if (const auto gap = first_empty_gap(result.sources)) {
     finding.locations = {*gap};
     finding.help = "fill each gap like this one; the lab's README.md explains them";
@@ -203,11 +220,11 @@ std::vector<Item> agenda_of(const Result& result) {
     items.push_back({finding_from_text("gate", result.message)});
   } else if (is_graded) {
     add_failed_tests(result, items);
+    add_missed_techniques(result, items);
     sort_by_stage(result, items);
     drop_repeated_failures(items);
     if (is_unstarted(result) && !items.empty()) say_where_to_start(result, items.front());
   }
-  add_missed_techniques(result, items);
   if (!result.passed) add_slowness(result, items);
   add_findings([](const Finding& finding) { return finding.severity == Severity::warning; });
   if (result.passed) add_slowness(result, items);
@@ -228,6 +245,7 @@ std::string symptom_of(const TestResult& test) {
 Finding failure_of(const TestResult& test) {
   Finding finding = finding_from_text("test", test.message);
   if (!finding.message.empty()) {
+    if (const std::string note = note_on_launch(test); !note.empty()) finding.notes.push_back(note);
     finding.notes.push_back("in " + test_and_sizes(test));
     return finding;
   }

@@ -195,7 +195,8 @@ Span expression_at(std::string_view line, const sim::Location& at, const sim::Fi
   const Direction direction =
       direction_of(at.label.empty() && is_alone ? finding.message : at.label);
 
-  const std::string words = at.label + " " + finding.message;
+  // Compilers put names in double quotes.
+  const std::string words = replace_all(at.label + " " + finding.message, "\"", "`");
   for (const std::string_view name : quoted_names(words)) {
     const auto is_named = [&](const Term& term) { return term.name == name; };
     if (std::none_of(terms.begin(), terms.end(), is_named)) continue;

@@ -23,6 +23,22 @@ struct Bars {
   double reference = 0;
 };
 
+// A call's time holds more than its kernels', and leaves out the fixed cost of a few launches.
+void count_from_the_call(std::vector<Bars>& rows, const Bars& call) {
+  Bars outside{"copies, launches and page moves", call.ours - rows.front().ours,
+               call.reference - rows.front().reference};
+  const auto launch =
+      std::find_if(rows.begin(), rows.end(), [](const Bars& row) { return row.name == "launch"; });
+  if (launch != rows.end()) {
+    outside.ours += launch->ours;
+    outside.reference += launch->reference;
+    rows.erase(launch);
+  }
+  rows.front() = call;
+  if (outside.reference < kLeastChartedShare * call.reference) outside.reference = 0;
+  if (outside.ours > kLeastChartedShare * call.ours) rows.push_back(outside);
+}
+
 // The total, then each limit summed over the kernels, the longest first. `call` is the time of the
 // whole call that launched them, if that is known.
 std::vector<Bars> bars_of(Kernels ours, Kernels reference, const Bars& call) {
@@ -40,12 +56,7 @@ std::vector<Bars> bars_of(Kernels ours, Kernels reference, const Bars& call) {
   };
   add(ours, &Bars::ours);
   add(reference, &Bars::reference);
-  const Bars outside{"copies, page moves and allocation", call.ours - rows.front().ours,
-                     std::max(call.reference - rows.front().reference, 0.0)};
-  if (call.ours > 0 && outside.ours > kLeastChartedShare * call.ours) {
-    rows.front() = call;
-    rows.push_back(outside);
-  }
+  if (call.ours > 0) count_from_the_call(rows, call);
   std::erase_if(rows, [](const Bars& row) { return row.ours <= 0 && row.reference <= 0; });
   if (rows.empty()) return rows;
   std::stable_sort(rows.begin() + 1, rows.end(),
@@ -92,6 +103,11 @@ std::string time_view(const judge::Result& result) {
     html = fmt::format(
         "<p>The call takes <b>{}</b>{}.</p>\n", speed_text(*result.speed),
         result.speed->sizes.empty() ? "" : " (" + escape_html(result.speed->sizes) + ")");
+    if (!result.speed->measured) {
+      html +=
+          "<p class=\"faint\">Both times leave out the fixed cost of a few launches and "
+          "copies.</p>\n";
+    }
   }
   if (result.kernels.empty()) return html;
   html +=

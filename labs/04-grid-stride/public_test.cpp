@@ -24,7 +24,7 @@ TEST(Balance, ManyCellsForEachThread) {
 }
 
 TEST(Speed, Product) {
-  check_strided(on_gpu() ? Shape{2048, 2048, 1024} : Shape{512, 512, 128}, /*max_blocks=*/512);
+  check_strided(on_gpu() ? Shape{2048, 2048, 1024} : Shape{1024, 1024, 64}, /*max_blocks=*/512);
 }
 
 }  // namespace gpulab::suite

@@ -13,6 +13,6 @@ TEST(Edges, TallWideAndDeep) { check_matmuls({{1100, 3, 5}, {3, 1100, 5}, {9, 8,
 
 TEST(Repeats, NewValuesInTheSameArrays) { check_matmul({33, 47, 21}, {.calls = 2}); }
 
-TEST(Speed, Product) { check_matmul(on_gpu() ? Shape{2048, 2048, 2048} : Shape{512, 512, 128}); }
+TEST(Speed, Product) { check_matmul(on_gpu() ? Shape{2048, 2048, 2048} : Shape{1024, 1024, 128}); }
 
 }  // namespace gpulab::suite
