@@ -28,14 +28,18 @@ bool looks_like_host_address(Address address) {
 }
 
 std::string overrun_help(const Region& region) {
-  if (region.space == ptx::Space::local) return "keep the index below the array's declared size";
+  if (region.space == ptx::Space::local || region.space == ptx::Space::constant)
+    return "keep the index below the array's declared size";
+  if (region.sized_by_launch) {
+    return "give an `extern __shared__` array's size, in bytes, as the launch's third argument: "
+           "`<<<grid, block, count * sizeof(float)>>>`; then check the index";
+  }
   if (region.space != ptx::Space::shared) {
     return "guard the access with a bounds check, since the grid usually has more threads than "
            "there are elements; then check the index's strides and the size that was allocated";
   }
   return "index shared memory by the position in the block (`threadIdx`), and check that the array "
-         "is as large as the block needs; for `extern __shared__`, the launch's third argument "
-         "gives the size in bytes";
+         "is as large as the block needs";
 }
 
 }  // namespace
@@ -47,11 +51,18 @@ Finding describe_overrun(const BadAccess& access, const Region& region) {
   // A vector access may begin inside the object; name its first element that does not.
   const Address end = region.address + elements * element_bytes(instruction);
   const Address outside = before ? access.address : std::max(access.address, end);
-  Finding finding = about(
-      access, "out-of-bounds",
-      fmt::format("{} is {}, but {}", element_of(region, outside, instruction), participle(access),
-                  before ? "indices start at 0" : fmt::format("there are only {}", elements)),
-      overrun_help(region));
+  std::string limit =
+      elements == 1 ? "there is only 1" : fmt::format("there are only {}", elements);
+  if (region.sized_by_launch && region.size == 0) limit = "the launch gives it no memory";
+  if (before) limit = "indices start at 0";
+  Finding finding = about(access, "out-of-bounds",
+                          fmt::format("{} is {}, but {}", element_of(region, outside, instruction),
+                                      participle(access), limit),
+                          overrun_help(region));
+  if (region.sized_by_launch) {
+    add_host_location(finding, access.witness.scene->launched_at,
+                      fmt::format("launched here with {} bytes of shared memory", region.size));
+  }
   add_host_location(finding, region.allocated_at,
                     fmt::format("{} bytes allocated here", region.size));
   return finding;
@@ -74,9 +85,13 @@ Finding describe_misalignment(const BadAccess& access, const Region& region) {
       access, "misaligned",
       fmt::format("a {0}-byte access at byte {1} of {2} is not aligned to {0} bytes", access.bytes,
                   static_cast<std::int64_t>(access.address - region.address), name_of(region)),
-      "a `float4` access must start at a multiple of 4 floats, and a row does so only if its "
-      "length is one; use single elements where that does not hold, and declare shared arrays "
-      "`alignas(16)`");
+      access.bytes <= 8
+          ? "a value must start at a multiple of its own size: check pointer casts, and "
+            "where one buffer is cut into several, put the widest type first"
+          : "a `float4` access must start at a multiple of 4 floats, and a row does so only if its "
+            "length is one; use single elements where that does not hold, and declare shared "
+            "arrays "
+            "`alignas(16)`");
 }
 
 Finding describe_wild_pointer(const BadAccess& access) {

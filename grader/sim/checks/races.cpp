@@ -167,7 +167,7 @@ Finding Races::describe(const Touch& touch, const Conflict& conflict) const {
                   .severity = conflict.severity(),
                   .locations = {label(first, conflict.earlier, conflict.earlier_writes),
                                 label(second, conflict.mine, conflict.mine_writes)},
-                  .notes = {second.context()}};
+                  .notes = {same_block ? second.context() : second.launch_context()}};
   if (conflict.earlier_writes) std::swap(finding.locations[0], finding.locations[1]);
   const std::string element =
       element_of(touch.region, touch.region.address + touch.offset, *second.instruction);
@@ -211,12 +211,12 @@ void Races::end_block() {
   racy_regions_.clear();
 }
 
-void Races::report(Findings& findings) {
+void Races::report(Findings& findings, Severity least) {
   std::vector<Finding> all;
   for (Tally& tally : found_) {
     if (tally.repeats > 0) {
       tally.finding.notes.push_back(
-          fmt::format("at least {} more accesses clash on these lines", tally.repeats));
+          fmt::format("at least {} pairs of accesses clash on these lines", tally.repeats + 1));
     }
     all.push_back(std::move(tally.finding));
   }
@@ -232,7 +232,9 @@ void Races::report(Findings& findings) {
       findings.add(std::move(finding));
     }
   }
-  for (Finding& race : races) findings.add(std::move(race));
+  for (Finding& race : races) {
+    if (race.severity >= least) findings.add(std::move(race));
+  }
 }
 
 }  // namespace gpulab::sim

@@ -39,8 +39,8 @@ class Races {
 
   // Stops watching regions with a proven race, so that a racy kernel does not crawl.
   void end_block();
-  // One finding for each group of lines that race.
-  void report(Findings& findings);
+  // One finding for each group of lines that race, if it is at least this severe.
+  void report(Findings& findings, Severity least);
 
  private:
   struct Conflict {

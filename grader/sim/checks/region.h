@@ -92,6 +92,8 @@ struct Region {
   ptx::Space space;
   Address chip_address;  // what observers are told that `address` is
   bool host_sees = false;
+  bool sized_by_launch = false;  // `extern __shared__`
+  bool written_outside = false;  // then reads outside it have the same cause
   std::string name;
   Location allocated_at;
   Stamp prepared_at = 0;  // the start of the last launch that used it

@@ -18,6 +18,12 @@ std::string extent(const Dim3& shape) {
   return fmt::format("{}", shape.x);
 }
 
+std::string launch_of(const Scene& scene) {
+  return fmt::format("`{}`, launched with {} block{} of {} thread{}", scene.kernel,
+                     extent(scene.grid), scene.grid.count() == 1 ? "" : "s", extent(scene.block),
+                     scene.block.count() == 1 ? "" : "s");
+}
+
 }  // namespace
 
 std::string Witness::thread_name() const { return "thread " + coordinates(scene->block, thread); }
@@ -33,10 +39,10 @@ Location Witness::doing(const std::string& action) const {
 }
 
 std::string Witness::context() const {
-  return fmt::format("in {} of `{}`, launched with {} block{} of {} thread{}", block_name(),
-                     scene->kernel, extent(scene->grid), scene->grid.count() == 1 ? "" : "s",
-                     extent(scene->block), scene->block.count() == 1 ? "" : "s");
+  return fmt::format("in {} of {}", block_name(), launch_of(*scene));
 }
+
+std::string Witness::launch_context() const { return "in " + launch_of(*scene); }
 
 std::string name_of(const Region& region) {
   if (!region.name.empty()) return fmt::format("`{}`", region.name);

@@ -31,6 +31,7 @@ struct Witness {
   Location location(std::string label = {}) const;
   Location doing(const std::string& action) const;  // labelled "thread 3 reads here"
   std::string context() const;                      // "in block 7 of `add`, launched with ..."
+  std::string launch_context() const;               // likewise, with no block
 };
 
 std::string name_of(const Region& region);  // "`tile`", or "a 400-byte allocation"

@@ -24,30 +24,35 @@ bool can_reach(const Program& program, BlockIndex from, BlockIndex to) {
   return from < to && reached[to];
 }
 
+// Once threads are out of step, every later barrier would be blamed too.
+void report_out_of_step(Machine& machine, Finding finding) {
+  machine.report(std::move(finding));
+  machine.out_of_step = true;
+}
+
 // A thread that left without reaching the barrier either was idle, or went round it and then did
 // work that the barrier was meant to hold back.
 void check_departed(Warp& warp, BlockIndex barrier, const Witness& waiter) {
   Machine& machine = warp.machine;
   const LaneMask departed = warp.alive_at_barrier & ~warp.alive;
-  if (departed == 0) return;
-  bool skipped = false;
+  if (departed == 0 || machine.out_of_step) return;
   for (const unsigned lane : EachLane{departed & warp.stored_since_barrier}) {
     const Site& store = machine.program.sites[warp.last_store[lane]];
     if (machine.is_first(&store, static_cast<int>(barrier)) &&
         can_reach(machine.program, barrier, store.block)) {
       const Witness skipper{waiter.scene, store.instruction, waiter.block, warp.thread(lane)};
-      machine.report(describe_skipped_barrier(waiter, skipper));
-      skipped = true;
+      return report_out_of_step(machine, describe_skipped_barrier(waiter, skipper));
     }
   }
-  // One warning for the kernel is enough, and an error makes it needless.
-  if (machine.is_first(&machine.program, 0) && !skipped) {
+  // One warning for the kernel is enough.
+  if (machine.is_first(&machine.program, 0)) {
     machine.report(describe_return_before_barrier(waiter, warp.thread(first_lane(departed))));
   }
 }
 
 void check_arrivals(Block& block) {
   Machine& machine = block.machine;
+  if (machine.out_of_step) return;
   std::optional<Witness> waiter;
   BlockIndex barrier = 0;
   for (const Warp& warp : block.warps) {
@@ -58,9 +63,8 @@ void check_arrivals(Block& block) {
       if (!waiter) {
         waiter = here;
         barrier = group.at;
-      } else if (here.instruction->source != waiter->instruction->source &&
-                 machine.is_first(here.instruction, 0)) {
-        machine.report(describe_different_barriers(*waiter, here));
+      } else if (here.instruction->source != waiter->instruction->source) {
+        return report_out_of_step(machine, describe_different_barriers(*waiter, here));
       }
     }
   }

@@ -48,6 +48,17 @@ TEST_P(ControlFlow, ReportsThreadsThatGoRoundABarrier) {
               IsError("barrier", {"__syncthreads", "out[threadIdx.x] = 1"}));
 }
 
+TEST_P(ControlFlow, BlamesOnlyTheFirstBarrierThatThreadsMiss) {
+  EXPECT_THAT(run("barrier_in_a_fold", threads(64)).findings, IsError("barrier", {"// guarded"}));
+}
+
+TEST_P(ControlFlow, SynchronisesAGroupOfSeveralWarps) {
+  const Outcome outcome = run("sums_across_two_warps", threads(128, 2));
+  EXPECT_THAT(outcome.findings, IsEmpty());
+  EXPECT_EQ(outcome.out[128], 63 * 64 / 2);
+  EXPECT_EQ(outcome.out[255], 64 * (64 + 127) / 2);
+}
+
 TEST_P(ControlFlow, OnlyWarnsOfIdleThreadsThatReturnBeforeABarrier) {
   EXPECT_THAT(run("returns_before_barrier", threads(64)).findings,
               IsWarning("barrier", {"__syncthreads"}));

@@ -79,7 +79,8 @@ LaunchResult execute(const Launch& launch, Memory& memory, Findings& findings,
     machine.result.fault = halt.fault;
   }
   machine.sites.unbind_all();
-  if (machine.checking) machine.races.report(findings);
+  if (machine.checking)
+    machine.races.report(findings, machine.out_of_step ? Severity::error : Severity::warning);
   machine.result.profile = machine.meter.profile();
   return std::move(machine.result);
 }

@@ -43,6 +43,7 @@ Block::Block(Machine& machine) : machine(machine) {
                                          dynamic ? launch.dynamic_shared_bytes : variable.size);
     region.chip_address = variable.chip_offset;
     region.name = variable.name;
+    region.sized_by_launch = dynamic;
     region.history.deferred = ZeroedArray<History::DeferredRead>(History::kMostDeferred);
   }
   const std::uint64_t count = (launch.block.count() + kWarpSize - 1) / kWarpSize;
@@ -61,7 +62,12 @@ void Block::start(std::uint64_t block) {
   for (Observer* observer : machine.options.observers) {
     if (observer->traces(block)) tracers.push_back(observer);
   }
-  for (Region& region : shared) {
+  for (std::size_t i = 0; i < shared.size(); ++i) {
+    Region& region = shared[i];
+    if (machine.program.shared[i].is_reserved) {
+      region.set_marks(0, region.size, kSound);
+      continue;
+    }
     region.unset_all();
     region.history.watched = machine.checking && !region.history.has_race;
     region.history.has_atomics = false;

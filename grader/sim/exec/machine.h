@@ -125,7 +125,8 @@ struct Machine {
   SiteCache sites;
   Meter meter;
   Ordering ordering;
-  const bool checking;  // false in a sampled run
+  const bool checking;       // false in a sampled run
+  bool out_of_step = false;  // a block's threads have not all reached the same barrier
   // Counts writes, so that a polling loop can tell whether anything has happened.
   std::uint64_t changes = 0;
   std::uint64_t changes_at_poll = 0;

@@ -80,6 +80,7 @@ if build_tests
   executor_test = executable(
     'executor_test',
     'control_test.cpp',
+    'damage_test.cpp',
     'races_test.cpp',
     'values_test.cpp',
     cpp_args: '-DPTX_FOLDER="@0@"'.format(meson.current_build_dir()),

@@ -168,6 +168,7 @@ struct SharedVariable {
   std::string name;
   std::size_t size = 0;
   std::size_t chip_offset = 0;
+  bool is_reserved = false;  // CUDA's own, through which groups of several warps meet
 };
 
 // Where the pointers that a kernel writes through can come from.

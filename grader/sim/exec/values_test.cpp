@@ -75,7 +75,8 @@ TEST_P(ValueCheck, GivesEachSharedArrayItsOwnBounds) {
 
 TEST_P(ValueCheck, BoundsDynamicSharedMemoryByTheLaunch) {
   EXPECT_THAT(run("dynamic_shared", {{1}, {32}, 128}).findings, IsEmpty());
-  EXPECT_THAT(run("dynamic_shared", {{1}, {32}, 32}).findings.at(0).kind, "out-of-bounds");
+  EXPECT_THAT(run("dynamic_shared", {{1}, {32}, 32}).findings,
+              IsError("out-of-bounds", {"slots[threadIdx.x] ="}));
 }
 
 TEST_P(ValueCheck, BoundsConstantMemory) {

@@ -9,3 +9,5 @@ ptx_lib = static_library(
   dependencies: finding,
 )
 ptx = declare_dependency(link_with: ptx_lib, dependencies: finding)
+
+test('ptx', executable('ptx_test', 'parser_test.cpp', dependencies: [ptx, gtest_main], override_options: 'optimization=0'))

@@ -60,12 +60,20 @@ std::uint32_t Draft::place_shared(const ptx::Variable& variable) {
     kernel.shared_offsets[variable.name] = 0;  // until the static part's size is known
     return shared_addresses_[&variable] = stretch_address(0);
   }
-  if (program.shared.size() == kStretches)
+  if (program.shared.size() + 1 >= kStretches)
     throw Unsupported("a kernel has too many shared variables");
   const Extent extent = append_variable(kernel.static_shared_bytes, variable);
   kernel.shared_offsets[variable.name] = extent.offset;
   program.shared.push_back({name, extent.size, extent.offset});
   return shared_addresses_[&variable] = stretch_address(program.shared.size() - 1) + extent.offset;
+}
+
+std::uint32_t Draft::place_reserved_shared() {
+  constexpr std::size_t kReservedBytes = 1024;
+  const auto [known, is_new] =
+      shared_addresses_.try_emplace(nullptr, stretch_address(program.shared.size()));
+  if (is_new) program.shared.push_back({"reserved shared memory", kReservedBytes, 0, true});
+  return known->second;
 }
 
 }  // namespace gpulab::sim

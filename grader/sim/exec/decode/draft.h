@@ -36,6 +36,7 @@ struct Draft {
   void require_routine(const ptx::Function& function);
   // The variable's address in the shared window. It is given a place on first use.
   std::uint32_t place_shared(const ptx::Variable& variable);
+  std::uint32_t place_reserved_shared();
 
   const ptx::Module& module;
   const Symbols& symbols;

@@ -94,6 +94,7 @@ Value Emitter::symbol_value(const ptx::Operand& operand, bool wide) {
   if (const auto known = draft_.symbols.find(name); known != draft_.symbols.end()) {
     return constant(known->second + operand.value, wide);
   }
+  if (name == "%reserved_smem_offset_1") return constant(draft_.place_reserved_shared());
   if (const auto special = special_register(name)) return draft_.preset(*special);
   if (name != "%clock" && name != "%clock64" && name != "%globaltimer") refuse();
   const Value time = draft_.fresh(true);

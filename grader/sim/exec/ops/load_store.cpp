@@ -41,7 +41,9 @@ void lower_load(Emitter& e) {
   if (e.parts(0).size() != site.elements) e.refuse();
   if (lower_argument_load(e, site)) return;
 
-  site.sharing = e.loads().is_optimistic(e.instruction()) ? Sharing::optimistic : lower_sharing(e);
+  site.sharing = lower_sharing(e);
+  if (site.sharing == Sharing::plain && e.loads().is_optimistic(e.instruction()))
+    site.sharing = Sharing::optimistic;
   site.remembered = !e.loads().may_be_hoisted(e.instruction());
   const Pointer pointer = pointer_of(e, e.operand(1), e.instruction().space());
   if (site.sharing != Sharing::plain) emit_poll(e, pointer);

@@ -54,7 +54,7 @@ Place Request::locate_unusual(unsigned lane, unsigned bytes) {
   return refuse(region, lane, bytes);
 }
 
-Place Request::refuse(const Region* region, unsigned lane, unsigned bytes) {
+Place Request::refuse(Region* region, unsigned lane, unsigned bytes) {
   Machine& machine = warp_.machine;
   const Address address = addresses_[lane];
   const bool writes = site_.kind != AccessKind::load;
@@ -70,8 +70,10 @@ Place Request::refuse(const Region* region, unsigned lane, unsigned bytes) {
   return {.mark = report_overrun(access, *region)};
 }
 
-Mark Request::report_overrun(const BadAccess& access, const Region& region) {
+Mark Request::report_overrun(const BadAccess& access, Region& region) {
   Machine& machine = warp_.machine;
+  if (!access.writes && region.written_outside) return kSound;
+  region.written_outside |= access.writes && region.space == ptx::Space::shared;
   const auto describe = [&] { return describe_overrun(access, region); };
   if (!access.writes && (region.space != ptx::Space::global || !site_.remembered)) {
     return machine.origins.intern(Cause::overrun, access.witness, region.address, describe);

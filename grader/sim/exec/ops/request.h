@@ -28,9 +28,9 @@ class Request {
 
  private:
   Place locate_unusual(unsigned lane, unsigned bytes);
-  [[gnu::cold]] Place refuse(const Region* region, unsigned lane, unsigned bytes);
+  [[gnu::cold]] Place refuse(Region* region, unsigned lane, unsigned bytes);
   Place place_in(Region& region, unsigned lane);
-  Mark report_overrun(const BadAccess& access, const Region& region);
+  Mark report_overrun(const BadAccess& access, Region& region);
 
   const Op& op_;
   Warp& warp_;

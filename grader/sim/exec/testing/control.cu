@@ -1,7 +1,12 @@
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+
 #include <cassert>
 #include <cstdio>
 
 #include "kernel.cuh"
+
+namespace cg = cooperative_groups;
 
 KERNEL(collatz) {
   int steps = 0;
@@ -34,6 +39,24 @@ KERNEL(barrier_under_guard) {
     __syncthreads();
   }
   out[threadIdx.x] = 1;
+}
+
+KERNEL(barrier_in_a_fold) {
+  for (int half = 32; half > 0; half /= 2) {
+    if (threadIdx.x >= half) continue;
+    in[threadIdx.x] += in[threadIdx.x + half];
+    __syncthreads();  // guarded
+  }
+  __syncthreads();
+  out[threadIdx.x] = 1;
+}
+
+KERNEL(sums_across_two_warps) {
+  __shared__ int slots[128];
+  const auto pair = cg::tiled_partition<64>(cg::this_thread_block());
+  slots[threadIdx.x] = in[threadIdx.x];
+  pair.sync();
+  out[own_index()] = cg::reduce(pair, slots[threadIdx.x ^ 33], cg::plus<int>());
 }
 
 KERNEL(returns_before_barrier) {
