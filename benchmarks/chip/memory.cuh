@@ -140,8 +140,8 @@ double shared_atomic_cycles(int warps, unsigned addresses) {
 inline double global_atomic_ms(unsigned count, unsigned spacing, unsigned lanes) {
   constexpr int kBlocks = 528;
   const Buffer<float> data(count);
-  const double ms = device_ms(
-      [&] { add_globally<float><<<kBlocks, 512>>>(data, count, spacing, lanes); }, 3);
+  const double ms =
+      device_ms([&] { add_globally<float><<<kBlocks, 512>>>(data, count, spacing, lanes); }, 3);
   return ms / (kBlocks * 16 * kAtomicSteps);
 }
 

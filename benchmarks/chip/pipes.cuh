@@ -32,6 +32,13 @@ struct Multiply {
   }
 };
 
+struct WideMultiply {
+  using Value = unsigned long long;
+  __device__ static void step(Value& x, Value y) {
+    asm volatile("mad.wide.u32 %0, %1, %2, %0;" : "+l"(x) : "r"(unsigned(x)), "r"(unsigned(y)));
+  }
+};
+
 struct Special {
   using Value = float;
   __device__ static void step(Value& x, Value) {
@@ -55,15 +62,15 @@ struct Accumulator {
   __device__ explicit Accumulator(unsigned seed) : cells{static_cast<float>(seed), 1, 2, 3} {}
 };
 
-#define TENSOR_OPERATION(Name, shape_and_types)                                                \
-  struct Name {                                                                                \
-    using Value = Accumulator;                                                                 \
-    __device__ static void step(Value& x, const Value& y) {                                    \
-      asm volatile("mma.sync.aligned." shape_and_types                                         \
-                   " {%0, %1, %2, %3}, {%4, %4, %4, %4}, {%4, %4}, {%0, %1, %2, %3};"          \
-                   : "+f"(x.cells[0]), "+f"(x.cells[1]), "+f"(x.cells[2]), "+f"(x.cells[3])    \
-                   : "r"(__float_as_uint(y.cells[0])));                                        \
-    }                                                                                          \
+#define TENSOR_OPERATION(Name, shape_and_types)                                             \
+  struct Name {                                                                             \
+    using Value = Accumulator;                                                              \
+    __device__ static void step(Value& x, const Value& y) {                                 \
+      asm volatile("mma.sync.aligned." shape_and_types                                      \
+                   " {%0, %1, %2, %3}, {%4, %4, %4, %4}, {%4, %4}, {%0, %1, %2, %3};"       \
+                   : "+f"(x.cells[0]), "+f"(x.cells[1]), "+f"(x.cells[2]), "+f"(x.cells[3]) \
+                   : "r"(__float_as_uint(y.cells[0])));                                     \
+    }                                                                                       \
   }
 TENSOR_OPERATION(TensorFp16, "m16n8k16.row.col.f32.f16.f16.f32");
 TENSOR_OPERATION(TensorTf32, "m16n8k8.row.col.f32.tf32.tf32.f32");
@@ -126,7 +133,8 @@ __global__ void __launch_bounds__(512) run_outer_products(float* data, long long
   const Stopwatch watch;
 #pragma unroll 8
   for (int round = 0; round < 8 * kRounds; ++round) {
-    for (int i = 0; i < 64; ++i) cells[i / 8][i % 8] = fmaf(rows[i / 8], columns[i % 8], cells[i / 8][i % 8]);
+    for (int i = 0; i < 64; ++i)
+      cells[i / 8][i % 8] = fmaf(rows[i / 8], columns[i % 8], cells[i / 8][i % 8]);
   }
   watch.stop(elapsed);
   for (int i = 0; i < 64; ++i) data[threadIdx.x * 64 + i] = cells[i / 8][i % 8];
@@ -143,6 +151,7 @@ inline void print_pipes() {
   print_constant("kFp64Cycles", interval<Fp64>(), "multiply-add");
   print_constant("kLogicCycles", interval<Logic>(), "shift, compare, select");
   print_constant("kMultiplyCycles", interval<Multiply>(), "integer multiply-add");
+  print_constant("kWideMultiplyCycles", interval<WideMultiply>(), "the same, to 64 bits");
   print_constant("kSpecialCycles", interval<Special>(), "exponential, root, conversion");
   print_constant("kShuffleCycles", interval<Shuffle>(), "shuffle");
   print_constant("kTensorFp16Cycles", interval<TensorFp16>(), "mma.sync, 16 x 8 x 16");

@@ -18,16 +18,20 @@ struct Pattern {
   int elements[32];  // for each lane, in units of the access's size, or kIdle
 };
 
-#define ACCESS(operation, scalar, pair, quad, ...)                                   \
-  if (Bytes == 4) asm volatile(operation ".u32 " scalar ";" __VA_ARGS__);            \
-  if (Bytes == 8) asm volatile(operation ".v2.u32 " pair ";" __VA_ARGS__);           \
+#define ACCESS(operation, scalar, pair, quad, ...)                         \
+  if (Bytes == 4) asm volatile(operation ".u32 " scalar ";" __VA_ARGS__);  \
+  if (Bytes == 8) asm volatile(operation ".v2.u32 " pair ";" __VA_ARGS__); \
   if (Bytes == 16) asm volatile(operation ".v4.u32 " quad ";" __VA_ARGS__)
-#define LOAD(operation)                                                              \
-  ACCESS(operation, "%0, [%4]", "{%0, %1}, [%4]", "{%0, %1, %2, %3}, [%4]",          \
-         : "+r"(v.x), "+r"(v.y), "+r"(v.z), "+r"(v.w) : "l"(address) : "memory")
-#define STORE(operation)                                                             \
-  ACCESS(operation, "[%4], %0", "[%4], {%0, %1}", "[%4], {%0, %1, %2, %3}",          \
-         : : "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w), "l"(address) : "memory")
+#define LOAD(operation)                                                     \
+  ACCESS(operation, "%0, [%4]", "{%0, %1}, [%4]", "{%0, %1, %2, %3}, [%4]", \
+         : "+r"(v.x), "+r"(v.y), "+r"(v.z), "+r"(v.w)                       \
+         : "l"(address)                                                     \
+         : "memory")
+#define STORE(operation)                                                    \
+  ACCESS(operation, "[%4], %0", "[%4], {%0, %1}", "[%4], {%0, %1, %2, %3}", \
+         :                                                                  \
+         : "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w), "l"(address)             \
+         : "memory")
 
 template <Access Kind, int Bytes>
 __device__ void access(std::size_t address, uint4& v) {
@@ -57,7 +61,8 @@ __global__ void repeat(Pattern pattern, char* global, int rounds, long long* ela
     for (int round = 0; round < rounds; ++round) {
       // ptxas would keep only the last of eight stores to one global address.
       const int apart = Kind == Access::global_store ? kSharedBytes : 0;
-      for (int i = 0; i < 8; ++i) access<Kind, Bytes>(base + element * Bytes + i * apart, values[i]);
+      for (int i = 0; i < 8; ++i)
+        access<Kind, Bytes>(base + element * Bytes + i * apart, values[i]);
       for (const uint4& v : values) seen |= v.x | v.y | v.z | v.w;
     }
   }
@@ -99,7 +104,8 @@ std::vector<Pattern> patterns() {
       all.push_back(pattern);
     }
     Pattern sparse{};
-    for (int& element : sparse.elements) element = random() % 4 ? kIdle : static_cast<int>(random() % range);
+    for (int& element : sparse.elements)
+      element = random() % 4 ? kIdle : static_cast<int>(random() % range);
     all.push_back(sparse);
   }
   return all;
@@ -111,8 +117,9 @@ void print_rows(bool once) {
   const Buffer<long long> unused(1);
   for (const Pattern& pattern : patterns()) {
     const auto cycles = [&](int rounds) {
-      return sm_cycles(
-          [&](long long* elapsed) { repeat<Kind, Bytes><<<1, 1024>>>(pattern, global, rounds, elapsed); });
+      return sm_cycles([&](long long* elapsed) {
+        repeat<Kind, Bytes><<<1, 1024>>>(pattern, global, rounds, elapsed);
+      });
     };
     if (once) repeat<Kind, Bytes><<<1, 1024>>>(pattern, global, 4, unused);
     const double each = once ? 0 : (cycles(40) - cycles(8)) / (32 * 8 * 32);

@@ -36,6 +36,8 @@ struct Case {
   std::function<void(const Data&)> launch;
 };
 
+__device__ inline int thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
 inline unsigned blocks_for(std::size_t items, unsigned per_block) {
   return static_cast<unsigned>((items + per_block - 1) / per_block);
 }

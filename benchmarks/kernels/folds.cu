@@ -3,10 +3,9 @@
 
 constexpr int kBlock = 256;
 
-__device__ int thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
-
 __device__ float warp_total(float value) {
-  for (int distance = 16; distance > 0; distance /= 2) value += __shfl_xor_sync(~0U, value, distance);
+  for (int distance = 16; distance > 0; distance /= 2)
+    value += __shfl_xor_sync(~0U, value, distance);
   return value;
 }
 
@@ -118,32 +117,41 @@ int main(int argc, char** argv) {
   constexpr int kGrid = kLarge / kBlock;
   using D = const Data&;
   const auto count_into = [](unsigned bins) {
-    return [=](D d) { count_globally<<<kGrid / 4, kBlock>>>(d.a<unsigned>(), d.out<unsigned>(), bins - 1); };
+    return [=](D d) {
+      count_globally<<<kGrid / 4, kBlock>>>(d.a<unsigned>(), d.out<unsigned>(), bins - 1);
+    };
   };
   const auto dot_with = [](int blocks, int n) {
     return [=](D d) { dot<<<blocks, kBlock>>>(d.a(), d.b(), d.out(), n); };
   };
   return run_cases(
       {
-          {"tree_interleaved", kLarge, [](D d) { tree_totals<true><<<kGrid, kBlock>>>(d.a(), d.out()); }},
-          {"tree_halving", kLarge, [](D d) { tree_totals<false><<<kGrid, kBlock>>>(d.a(), d.out()); }},
+          {"tree_interleaved", kLarge,
+           [](D d) { tree_totals<true><<<kGrid, kBlock>>>(d.a(), d.out()); }},
+          {"tree_halving", kLarge,
+           [](D d) { tree_totals<false><<<kGrid, kBlock>>>(d.a(), d.out()); }},
           {"dot", kLarge, dot_with(1056, kLarge)},
           {"dot_in_l2", kSmall, dot_with(1056, kSmall)},
           {"dot_with_one_block", kSmall, dot_with(1, kSmall)},
           {"dot_atomic_for_each_warp", kLarge, dot_with(kGrid, kLarge)},
-          {"atomic_for_each_value", kSmall, [](D d) { add_each<<<kSmall / kBlock, kBlock>>>(d.a(), d.out()); }},
+          {"atomic_for_each_value", kSmall,
+           [](D d) { add_each<<<kSmall / kBlock, kBlock>>>(d.a(), d.out()); }},
           {"row_totals_by_thread", kLarge,
            [](D d) { row_totals_by_thread<<<kSide / 64, 64>>>(d.a(), d.b(), d.out(), kSide); }},
           {"row_totals_by_warp", kLarge,
            [](D d) { row_totals_by_warp<<<kSide / 8, kBlock>>>(d.a(), d.b(), d.out(), kSide); }},
-          {"softmax", kLarge, [](D d) { softmax<<<kLarge / 1024 / 8, kBlock>>>(d.a(), d.out(), 1024); }},
+          {"softmax", kLarge,
+           [](D d) { softmax<<<kLarge / 1024 / 8, kBlock>>>(d.a(), d.out(), 1024); }},
           {"histogram_256_bins", kLarge / 4, count_into(256)},
           {"histogram_65536_bins", kLarge / 4, count_into(65536)},
           {"histogram_in_shared", kLarge,
-           [](D d) { count_in_shared<<<1056, kBlock>>>(d.a<unsigned>(), d.out<unsigned>(), kLarge); }},
+           [](D d) {
+             count_in_shared<<<1056, kBlock>>>(d.a<unsigned>(), d.out<unsigned>(), kLarge);
+           }},
           {"histogram_of_floats", kLarge,
            [](D d) { count_in_shared<<<1056, kBlock>>>(d.a<unsigned>(), d.out(), kLarge); }},
-          {"scan_by_doubling", kLarge, [](D d) { scan_by_doubling<<<kGrid, kBlock>>>(d.a(), d.out()); }},
+          {"scan_by_doubling", kLarge,
+           [](D d) { scan_by_doubling<<<kGrid, kBlock>>>(d.a(), d.out()); }},
           {"scan_warps", kLarge, [](D d) { scan_warps<<<kGrid, kBlock>>>(d.a(), d.out()); }},
           {"bitonic_sort", kLarge, [](D d) { sort_blocks<<<kGrid, kBlock>>>(d.a(), d.out()); }},
       },

@@ -1,8 +1,6 @@
 // Kernels in which each thread makes its own outputs: streams, transposes, stencils, arithmetic.
 #include "cases.cuh"
 
-__device__ int thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
-
 __global__ void axpy(const float* x, const float* y, float* out, int n) {
   const int i = thread_index();
   if (i < n) out[i] = 2 * x[i] + y[i];
@@ -53,7 +51,8 @@ __global__ void blur(const float* in, float* out, int n, int radius) {
   const int y = blockIdx.y * blockDim.y + threadIdx.y;
   float sum = 0;
   for (int row = max(y - radius, 0); row <= min(y + radius, n - 1); ++row) {
-    for (int col = max(x - radius, 0); col <= min(x + radius, n - 1); ++col) sum += in[row * n + col];
+    for (int col = max(x - radius, 0); col <= min(x + radius, n - 1); ++col)
+      sum += in[row * n + col];
   }
   out[y * n + x] = sum / static_cast<float>((2 * radius + 1) * (2 * radius + 1));
 }
@@ -146,7 +145,8 @@ int main(int argc, char** argv) {
           {"five_point_stencil", kLarge,
            [=](D d) { five_point<<<rows, block>>>(d.a(), d.out(), kSide); }},
           {"blur_9x9", kLarge, [=](D d) { blur<<<rows, block>>>(d.a(), d.out(), kSide, 4); }},
-          {"filter_33_taps", kLarge, [](D d) { filter<<<kLarge / 256 - 1, 256>>>(d.a(), d.out()); }},
+          {"filter_33_taps", kLarge,
+           [](D d) { filter<<<kLarge / 256 - 1, 256>>>(d.a(), d.out()); }},
           {"n_body", kSmall,
            [](D d) { attract<<<128, 256>>>(d.a<float4>(), d.out<float4>(), 128 * 256); }},
           {"mandelbrot", kLarge,
@@ -156,7 +156,9 @@ int main(int argc, char** argv) {
           {"exp_sqrt_divide", kSmall,
            [](D d) { iterate_functions<<<kSmall / 256, 256>>>(d.a(), d.out(), 100); }},
           {"integer_hash", kSmall,
-           [](D d) { mix_bits<<<kSmall / 256, 256>>>(d.a<unsigned>(), d.out<unsigned>(), 200, 977); }},
+           [](D d) {
+             mix_bits<<<kSmall / 256, 256>>>(d.a<unsigned>(), d.out<unsigned>(), 200, 977);
+           }},
       },
       argc, argv);
 }

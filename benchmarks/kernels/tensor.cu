@@ -74,14 +74,17 @@ __device__ void multiply(float (&sums)[4], const unsigned (&left)[4], unsigned l
 
 // Eight warps make 128 x 128 outputs of A times B transposed, copying one step ahead.
 template <int Padding>
-__global__ void __launch_bounds__(256) mma_pipelined(const half* a, const half* b, float* c, int n) {
+__global__ void __launch_bounds__(256)
+    mma_pipelined(const half* a, const half* b, float* c, int n) {
   __shared__ __align__(16) half tiles[2][2][128][32 + Padding];
   const int lane = threadIdx.x % 32, row = threadIdx.x / 128 * 64, col = threadIdx.x / 32 % 4 * 32;
   const auto fetch = [&](int step) {
     for (int part = 0; part < 2; ++part) {
       const int r = part * 64 + threadIdx.x / 4, i = threadIdx.x % 4 * 8;
-      __pipeline_memcpy_async(&tiles[step % 2][0][r][i], a + (blockIdx.y * 128 + r) * n + step * 32 + i, 16);
-      __pipeline_memcpy_async(&tiles[step % 2][1][r][i], b + (blockIdx.x * 128 + r) * n + step * 32 + i, 16);
+      __pipeline_memcpy_async(&tiles[step % 2][0][r][i],
+                              a + (blockIdx.y * 128 + r) * n + step * 32 + i, 16);
+      __pipeline_memcpy_async(&tiles[step % 2][1][r][i],
+                              b + (blockIdx.x * 128 + r) * n + step * 32 + i, 16);
     }
     __pipeline_commit();
   };
@@ -95,11 +98,14 @@ __global__ void __launch_bounds__(256) mma_pipelined(const half* a, const half* 
     for (int half_step = 0; half_step < 2; ++half_step) {
       const int i = half_step * 16 + lane / 16 * 8;
       unsigned left[4][4], right[2][4];
-      for (int r = 0; r < 4; ++r) load_matrices(left[r], &tiles[step % 2][0][row + 16 * r + lane % 16][i]);
-      for (int q = 0; q < 2; ++q) load_matrices(right[q], &tiles[step % 2][1][col + 16 * q + lane % 16][i]);
+      for (int r = 0; r < 4; ++r)
+        load_matrices(left[r], &tiles[step % 2][0][row + 16 * r + lane % 16][i]);
+      for (int q = 0; q < 2; ++q)
+        load_matrices(right[q], &tiles[step % 2][1][col + 16 * q + lane % 16][i]);
 #pragma unroll
       for (int j = 0; j < 16; ++j) {
-        multiply(sums[j / 4][j % 4], left[j / 4], right[j % 4 / 2][j % 2], right[j % 4 / 2][j % 2 + 2]);
+        multiply(sums[j / 4][j % 4], left[j / 4], right[j % 4 / 2][j % 2],
+                 right[j % 4 / 2][j % 2 + 2]);
       }
     }
   }
@@ -107,7 +113,8 @@ __global__ void __launch_bounds__(256) mma_pipelined(const half* a, const half* 
 #pragma unroll
   for (int j = 0; j < 32; ++j) {
     const float* pair = &sums[j / 8][j / 2 % 4][j % 2 * 2];
-    *reinterpret_cast<float2*>(c + (j / 8 * 16 + j % 2 * 8) * n + j / 2 % 4 * 8) = {pair[0], pair[1]};
+    *reinterpret_cast<float2*>(c + (j / 8 * 16 + j % 2 * 8) * n + j / 2 % 4 * 8) = {pair[0],
+                                                                                    pair[1]};
   }
 }
 
@@ -116,7 +123,8 @@ void add(std::vector<Case>& cases, const std::string& name,
          void (*kernel)(const T*, const T*, float*, int), unsigned tile, unsigned threads) {
   for (unsigned n : {1024, 4096}) {
     cases.push_back({name + "/" + std::to_string(n), n * n, [=](const Data& d) {
-                       kernel<<<dim3(n / tile, n / tile), threads>>>(d.a<T>(), d.b<T>(), d.out(), n);
+                       kernel<<<dim3(n / tile, n / tile), threads>>>(d.a<T>(), d.b<T>(), d.out(),
+                                                                     n);
                      }});
   }
 }
