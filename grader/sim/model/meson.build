@@ -33,3 +33,31 @@ model_lib = static_library(
   override_options: ['optimization=2'],
 )
 model = declare_dependency(link_with: model_lib, dependencies: [counters, executor])
+
+if build_tests
+  model_kernels = meson.current_source_dir() / 'testing/kernels.cu'
+  model_ptx = custom_target(
+    output: 'kernels.ptx',
+    command: to_ptx + [model_kernels, '-o', '@OUTPUT@'],
+    depend_files: 'testing/kernels.cu',
+  )
+  model_cubin = custom_target(
+    input: model_ptx,
+    output: 'kernels.cubin',
+    command: [nvcc, '-ccbin', host_compiler, '-arch=sm_90', '-lineinfo', '-cubin', '@INPUT@', '-o', '@OUTPUT@'],
+  )
+  model_test = executable(
+    'model_test',
+    'blame_test.cpp',
+    'counters_test.cpp',
+    'cubin_test.cpp',
+    'timing_test.cpp',
+    cpp_args: [
+      '-DKERNELS_SOURCE="@0@"'.format(model_kernels),
+      '-DBUILT_KERNELS="@0@/kernels"'.format(meson.current_build_dir()),
+    ],
+    dependencies: [model, gtest_main],
+    override_options: 'optimization=0',
+  )
+  test('model', model_test, depends: model_cubin)
+endif

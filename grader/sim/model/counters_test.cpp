@@ -1,0 +1,120 @@
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include "sim/model/metrics.h"
+#include "sim/model/occupancy.h"
+#include "sim/model/testing/bench.h"
+
+namespace gpulab::sim::testing {
+namespace {
+
+TEST(Counters, ACoalescedLoadTakesFourSectorsAndAStridedOneThirtyTwo) {
+  const Counters adjacent = profile({"take_every_nth", {2}, {64}, 1}).counters;
+  const Counters strided = profile({"take_every_nth", {2}, {64}, 32}).counters;
+
+  EXPECT_EQ(adjacent.global_load_requests, 4);
+  EXPECT_EQ(adjacent.global_load_sectors, 4 * 4);
+  EXPECT_EQ(strided.global_load_requests, 4);
+  EXPECT_EQ(strided.global_load_sectors, 4 * 32);
+  EXPECT_EQ(metric(strided, "global_load_excess"), 8);
+  EXPECT_EQ(metric(strided, "global_store_excess"), 1);
+}
+
+TEST(Counters, LoadsAreChargedToTheirOwnLine) {
+  const KernelReport report = profile({"take_every_nth", {1}, {32}, 32});
+
+  for (const LineReport& line : report.lines) {
+    const bool loads = line.location.line == line_marked("strided load");
+    EXPECT_EQ(line.counters.global_load_sectors, loads ? 32 : 0) << line.location.line;
+  }
+}
+
+TEST(Counters, ConflictsFollowTheStridesCommonFactorWithThirtyTwo) {
+  for (const auto& [stride, passes] :
+       {std::pair{0, 1}, {1, 1}, {2, 2}, {12, 4}, {32, 32}, {33, 1}}) {
+    const Counters counters = profile({"read_shared_every_nth", {1}, {32}, stride}).counters;
+
+    EXPECT_EQ(counters.shared_load_wavefronts, passes) << stride;
+    EXPECT_EQ(counters.shared_load_conflicts, passes - 1) << stride;
+  }
+}
+
+TEST(Counters, AGuardThatSplitsAWarpShowsAsDivergenceAndIdleThreads) {
+  const Counters counters = profile({"first_threads_only", {1}, {128}, 40}).counters;
+
+  EXPECT_EQ(counters.branches, 4);
+  EXPECT_EQ(counters.divergent_branches, 1);
+  EXPECT_EQ(counters.idle_threads, 88);
+  EXPECT_EQ(counters.multiply_adds, 40);
+}
+
+TEST(Counters, ATiledProductLoadsEachValueOnceForEachTile) {
+  const Counters counters = profile_product("tiled", 64).counters;
+
+  EXPECT_EQ(counters.multiply_adds, 64 * 64 * 64);
+  EXPECT_EQ(counters.global_load_bytes, 8 * counters.multiply_adds / 16);
+  EXPECT_EQ(counters.barriers, 16 * 8 * 4 * 2);
+}
+
+TEST(Counters, TensorCoresCountTheirWholeTiles) {
+  const Counters counters = profile({"multiply_fragments", {1}, {64}, 3}).counters;
+
+  EXPECT_EQ(counters.tensor_multiply_adds, 2 * 3 * 16 * 16 * 16);
+  EXPECT_EQ(metric(counters, "tensor_share"), 1);
+}
+
+TEST(Counters, FollowCallsIntoOtherFunctions) {
+  EXPECT_EQ(profile({"sum_through_calls", {1}, {32}, 10}).counters.global_load_requests, 10);
+}
+
+TEST(Counters, AddUpOverLaunchesLineByLine) {
+  const KernelReport one = profile({"take_every_nth", {1}, {32}, 32});
+  KernelReport sum;
+  sum.add(one);
+  sum.add(one);
+
+  EXPECT_EQ(sum.counters.launches, 2);
+  EXPECT_EQ(sum.counters.global_load_sectors, 64);
+  EXPECT_EQ(sum.lines.size(), one.lines.size());
+  EXPECT_EQ(sum.time.ms, 2 * one.time.ms);
+}
+
+TEST(Merging, AlignedNeighboursBecomeOneWideLoad) {
+  const Counters aligned = profile_product("tiled", 16).counters;
+  const Counters unaligned = profile_product("tiled_off_alignment", 16).counters;
+
+  EXPECT_EQ(aligned.shared_load_requests, 8 * (4 + 16));
+  EXPECT_EQ(aligned.shared_load_wavefronts, 8 * (4 * 2 + 16));
+  EXPECT_EQ(unaligned.shared_load_requests, 8 * (16 + 16));
+  EXPECT_EQ(aligned.shared_load_bytes, unaligned.shared_load_bytes);
+}
+
+TEST(Merging, SpansTheTurnsOfALoopThatPtxasUnrolls) {
+  const Counters counters = profile({"merged_after_unrolling", {1}, {32}}).counters;
+
+  EXPECT_EQ(counters.shared_load_requests, 4);
+  EXPECT_EQ(counters.shared_load_bytes, 32 * 16 * 4);
+}
+
+TEST(Merging, IsNotAssumedWithoutMachineCode) {
+  const KernelReport report = profile({"tiled", {1}, {16, 16}, 16, 256, Coverage::full, ""});
+
+  EXPECT_EQ(report.counters.shared_load_requests, 8 * (16 + 16));
+  EXPECT_GT(report.time.ms, profile_product("tiled", 16).time.ms);
+}
+
+TEST(Occupancy, NamesWhatRunsOutFirst) {
+  const auto limit = [](const BlockNeeds& needs) {
+    const Occupancy occupancy = occupancy_of(needs);
+    return std::pair(occupancy.blocks_per_sm, occupancy.limited_by);
+  };
+
+  EXPECT_THAT(limit({1024, 24}), ::testing::Pair(2, "threads"));
+  EXPECT_THAT(limit({32, 24}), ::testing::Pair(32, "blocks"));
+  EXPECT_THAT(limit({256, 111}), ::testing::Pair(2, "registers"));
+  EXPECT_THAT(limit({128, 32, 48 << 10}), ::testing::Pair(4, "shared memory"));
+  EXPECT_THAT(limit({1024, 65}), ::testing::Pair(0, "registers"));
+}
+
+}  // namespace
+}  // namespace gpulab::sim::testing

@@ -1,0 +1,115 @@
+// Kernels for the model's tests. Tests find a line by the comment at its end.
+#include <cuda_fp16.h>
+#include <mma.h>
+
+#define KERNEL(name) extern "C" __global__ void name(const float* in, float* out, int n)
+
+__device__ int own_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
+
+KERNEL(take_every_nth) {
+  const float value = in[own_index() * n];  // strided load
+  out[own_index()] = value;
+}
+
+KERNEL(read_shared_every_nth) {
+  __shared__ float cells[1024];
+  for (int i = threadIdx.x; i < 1024; i += blockDim.x) cells[i] = in[i];
+  __syncthreads();
+  out[own_index()] = cells[threadIdx.x * n % 1024];  // strided shared load
+}
+
+KERNEL(first_threads_only) {
+  if (static_cast<int>(threadIdx.x) < n) out[own_index()] = in[own_index()] * in[0] + 1;
+}
+
+KERNEL(first_block_works) {
+  float sum = in[own_index()];
+  for (int i = 0; i < (blockIdx.x == 0 ? n : 1); ++i) sum = sum * sum + 1;
+  out[own_index()] = sum;
+}
+
+KERNEL(add_to_n_totals) { atomicAdd(out + own_index() % n, in[own_index()]); }  // atomic
+
+template <class Real>
+__device__ void iterate(const float* in, float* out, int n) {
+  Real a = in[own_index()], b = a + 1, c = a + 2, d = a + 3;
+  for (int i = 0; i < n; ++i) {
+    a = a * a + 1;
+    b = b * b + 1;
+    c = c * c + 1;
+    d = d * d + 1;
+  }
+  out[own_index()] = static_cast<float>(a + b + c + d);
+}
+KERNEL(iterate_floats) { iterate<float>(in, out, n); }
+KERNEL(iterate_doubles) { iterate<double>(in, out, n); }
+
+__device__ __noinline__ float fetch(const float* in, int i) { return in[i]; }
+
+KERNEL(sum_through_calls) {
+  float sum = 0;
+  for (int i = 0; i < n; ++i) sum += fetch(in, i);
+  out[own_index()] = sum;
+}
+
+// The products are of n x n matrices, by blocks of 16 x 16 threads.
+KERNEL(naive) {
+  const int row = blockIdx.y * 16 + threadIdx.y, col = blockIdx.x * 16 + threadIdx.x;
+  float sum = 0;
+  for (int i = 0; i < n; ++i) sum += in[row * n + i] * in[i * n + col];  // naive sum
+  out[row * n + col] = sum;
+}
+
+template <int Padding>
+__device__ void tile(const float* in, float* out, int n) {
+  __shared__ float left[16][16 + Padding], right[16][16];
+  const int x = threadIdx.x, y = threadIdx.y, row = blockIdx.y * 16 + y, col = blockIdx.x * 16 + x;
+  float sum = 0;
+  for (int first = 0; first < n; first += 16) {
+    left[y][x] = in[row * n + first + x];
+    right[y][x] = in[(first + y) * n + col];
+    __syncthreads();
+    for (int i = 0; i < 16; ++i) sum += left[y][i] * right[i][x];
+    __syncthreads();
+  }
+  out[row * n + col] = sum;
+}
+KERNEL(tiled) { tile<0>(in, out, n); }
+KERNEL(tiled_off_alignment) { tile<1>(in, out, n); }
+
+// The second loop reaches ptxas rolled up, with one load in it.
+KERNEL(merged_after_unrolling) {
+  __shared__ __align__(16) float cells[32];
+  cells[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  float sum = 0;
+  asm volatile(R"({
+    .reg .b32 at, turn;
+    .reg .f32 cell;
+    .reg .pred more;
+    mov.b32 at, %1;
+    mov.b32 turn, 0;
+  again:
+    ld.shared.f32 cell, [at];
+    fma.rn.f32 %0, %0, cell, cell;
+    add.s32 at, at, 4;
+    add.s32 turn, turn, 1;
+    setp.ne.s32 more, turn, 16;
+    @more bra again;
+  })"
+               : "+f"(sum)
+               : "r"(static_cast<unsigned>(__cvta_generic_to_shared(cells))));
+  out[threadIdx.x] = sum;
+}
+
+KERNEL(multiply_fragments) {
+  namespace wmma = nvcuda::wmma;
+  wmma::fragment<wmma::matrix_a, 16, 16, 16, half, wmma::row_major> left;
+  wmma::fragment<wmma::matrix_b, 16, 16, 16, half, wmma::col_major> right;
+  wmma::fragment<wmma::accumulator, 16, 16, 16, float> sums;
+  wmma::fill_fragment(sums, 0);
+  wmma::load_matrix_sync(left, reinterpret_cast<const half*>(in), 16);
+  wmma::load_matrix_sync(right, reinterpret_cast<const half*>(in), 16);
+  for (int i = 0; i < n; ++i) wmma::mma_sync(sums, left, right, sums);
+  wmma::store_matrix_sync(out + own_index() / 32 * 256, sums, 16, wmma::mem_row_major);
+}

@@ -1,0 +1,121 @@
+// How well the times match an H100's is for benchmarks/kernels to say. These hold the model to what
+// follows from the chip's constants.
+#include <gtest/gtest.h>
+
+#include <set>
+
+#include "sim/model/h100.h"
+#include "sim/model/sampling.h"
+#include "sim/model/testing/bench.h"
+#include "sim/model/transfers.h"
+
+namespace gpulab::sim::testing {
+namespace {
+
+constexpr unsigned kSms = chip::kSms;
+
+ModelledTime estimate(Trial trial) {
+  trial.coverage = Coverage::estimate;
+  return profile(trial).time;
+}
+
+double cycles_of(const ModelledTime& time) {
+  return (time.ms - chip::kLaunchMs) * chip::kCyclesPerMs;
+}
+
+TEST(Time, ATinyKernelCostsItsLaunch) {
+  const ModelledTime time = profile({"take_every_nth", {1}, {32}}).time;
+
+  EXPECT_EQ(time.bottleneck(), "launch");
+  EXPECT_NEAR(time.ms / chip::kLaunchMs, 1, 0.1);
+}
+
+TEST(Time, ALargeCopyRunsNearTheRateOfDram) {
+  constexpr unsigned kFloats = 1 << 23;
+  const ModelledTime time = estimate({"take_every_nth", {kFloats / 256}, {256}, 1, kFloats});
+
+  EXPECT_EQ(time.bottleneck(), "DRAM");
+  EXPECT_NEAR(cycles_of(time) / (8 * kFloats / chip::kDramReadBytes), 1.25, 0.25);
+}
+
+TEST(Time, DoublesAreBoundByTheirPipe) {
+  const ModelledTime floats = estimate({"iterate_floats", {8 * kSms}, {256}, 2000});
+  const ModelledTime doubles = estimate({"iterate_doubles", {8 * kSms}, {256}, 2000});
+
+  EXPECT_EQ(floats.bottleneck(), "FP32 pipe");
+  EXPECT_EQ(doubles.bottleneck(), "FP64 pipe");
+  EXPECT_NEAR(cycles_of(doubles) / (64 * 4 * 2000 * chip::kFp64Cycles), 1.1, 0.1);
+}
+
+TEST(Time, FragmentsAreBoundByTheTensorCores) {
+  const ModelledTime time = estimate({"multiply_fragments", {4 * kSms}, {256}, 500, 1 << 21});
+
+  EXPECT_EQ(time.bottleneck(), "tensor cores");
+  EXPECT_NEAR(cycles_of(time) / (32 * 2 * 500 * chip::kTensorFp16Cycles), 1.1, 0.1);
+}
+
+TEST(Time, ALoneWarpWaitsForEachResult) {
+  const ModelledTime time = profile({"first_block_works", {1}, {32}, 10'000}).time;
+
+  EXPECT_EQ(time.bottleneck(), "latency");
+  EXPECT_NEAR(cycles_of(time) / (10'000 * chip::kAluLatency), 1.25, 0.25);
+}
+
+TEST(Time, OneBusyBlockHoldsUpItsLaunch) {
+  const ModelledTime alone = profile({"first_block_works", {1}, {32}, 10'000}).time;
+  const ModelledTime among_idle = profile({"first_block_works", {100}, {32}, 10'000}).time;
+
+  EXPECT_GT(among_idle.ms, 0.9 * alone.ms);
+}
+
+TEST(Time, OneBlockMoreThanTheChipHasSmsDoublesIt) {
+  const double even = cycles_of(estimate({"iterate_doubles", {kSms}, {1024}, 2000, 1 << 18}));
+  const double over = cycles_of(estimate({"iterate_doubles", {kSms + 1}, {1024}, 2000, 1 << 18}));
+
+  EXPECT_NEAR(over / even, 2, 0.1);
+}
+
+TEST(Time, AtomicsOnOneAddressTakeTurns) {
+  const ModelledTime one = profile({"add_to_n_totals", {256}, {256}, 1}).time;
+  const ModelledTime many = profile({"add_to_n_totals", {256}, {256}, 1 << 16}).time;
+
+  EXPECT_EQ(one.bottleneck(), "atomics");
+  EXPECT_NEAR(cycles_of(one) / (256 * 256 * chip::kAtomicClashCycles), 1, 0.1);
+  EXPECT_LT(many.ms, one.ms / 10);
+}
+
+TEST(Time, PinnedCopiesBeatPageableOnesAndPrefetchesBeatFaults) {
+  constexpr std::uint64_t kBytes = 16 << 20;
+
+  EXPECT_LT(transfer_ms(Transfer::pinned_to_device, kBytes),
+            transfer_ms(Transfer::pageable_to_device, kBytes));
+  EXPECT_LT(transfer_ms(Transfer::prefetch, kBytes), transfer_ms(Transfer::fault, kBytes));
+}
+
+TEST(Estimate, AgreesWithTheWholeRunAndSaysThatItIsOne) {
+  const KernelReport whole = profile_product("tiled", 384);
+  const KernelReport sampled = profile_product("tiled", 384, Coverage::estimate);
+
+  EXPECT_FALSE(whole.is_estimate);
+  EXPECT_TRUE(sampled.is_estimate);
+  EXPECT_EQ(sampled.counters.global_load_sectors, whole.counters.global_load_sectors);
+  EXPECT_NEAR(sampled.time.ms / whole.time.ms, 1, 0.01);
+}
+
+TEST(Estimate, RunsASmallLaunchWhole) {
+  EXPECT_FALSE(profile_product("tiled", 32, Coverage::estimate).is_estimate);
+}
+
+TEST(Estimate, SamplesManyRowsAndColumnsOfAGrid) {
+  std::set<std::uint64_t> rows, columns;
+  for (const std::uint64_t block : model::spread_blocks({64, 64}, 16)) {
+    rows.insert(block / 64);
+    columns.insert(block % 64);
+  }
+
+  EXPECT_EQ(rows.size(), 16);
+  EXPECT_EQ(columns.size(), 16);
+}
+
+}  // namespace
+}  // namespace gpulab::sim::testing
