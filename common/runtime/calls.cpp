@@ -267,22 +267,6 @@ FORWARD(cudaFuncSetSharedMemConfig)
 FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessor)
 FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags)
 
-// The device names these as unsupported. They are the ways into NVIDIA's libraries, which would
-// link if the user asked for them, and then fail obscurely on memory that no real GPU holds.
-FORWARD(cuInit)
-FORWARD(cublasInit)
-FORWARD(cublasCreate_v2)
-FORWARD(cublasLtCreate)
-FORWARD(cudnnCreate)
-FORWARD(cufftCreate)
-FORWARD(cufftPlan1d)
-FORWARD(cufftPlan2d)
-FORWARD(cufftPlan3d)
-FORWARD(cufftPlanMany)
-FORWARD(curandCreateGenerator)
-FORWARD(cusolverDnCreate)
-FORWARD(cusparseCreate)
-
 }  // extern "C"
 }  // namespace gpulab::runtime
 // NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)

@@ -1,10 +1,9 @@
-// Brings back what textbooks teach and CUDA 13 removed. It is included ahead of every .cu file,
-// for the simulator and for a GPU alike.
+// Brings back what textbooks teach and CUDA 13 removed. It is included ahead of every file
+// that calls CUDA, for the simulator and for a GPU alike.
 //
 // The functions are templates so that a program's own replacement, if it has one, wins.
 #pragma once
 
-#if defined(__CUDACC__)
 #include <cuda_runtime.h>
 
 #if CUDART_VERSION >= 13000
@@ -78,4 +77,3 @@ cudaError_t cudaGetDeviceProperties(gpulab_device_properties* all, int device) {
 #define cudaDeviceProp gpulab_device_properties
 
 #endif  // CUDART_VERSION >= 13000
-#endif  // defined(__CUDACC__)

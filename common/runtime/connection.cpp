@@ -14,12 +14,14 @@
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <utility>
 
 namespace gpulab::runtime {
 namespace {
 
 constexpr int kInitializationError = 3;
 constexpr int kLostDeviceStatus = 2;
+constexpr Word kUnknownSize = ~Word{0};
 
 // Plain data, because CUDA calls come from constructors and destructors in any order.
 struct Connection {
@@ -38,6 +40,7 @@ pthread_once_t connect_once = PTHREAD_ONCE_INIT;
 pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 thread_local Word thread_number = 0;
 thread_local bool calling = false;
+thread_local std::array<Word, 2> noted_sizes;
 std::array<char, 4096> scratch;
 
 [[noreturn]] void give_up(const char* message) {
@@ -192,6 +195,11 @@ int exchange(wire::Request& request, const char* name) {
   return std::string_view(name).starts_with(wire::kUnanswered) ? 0 : follow_directives();
 }
 
+Word take_size(std::size_t argument, Word address) {
+  const Word noted = std::exchange(noted_sizes[argument], kUnknownSize);
+  return noted != kUnknownSize && noted != 0 ? noted : heap_block_size(address);
+}
+
 struct Walk {
   wire::Stack stack{};
   std::size_t depth = 0;
@@ -222,10 +230,9 @@ int call(const char* name, const wire::Arguments& arguments, const wire::Stack* 
   if (connection.socket < 0) return kInitializationError;
 
   const Word entered = now_in_nanoseconds();
-  wire::Request request{
-      .arguments = arguments,
-      .stack = stack != nullptr ? *stack : current_stack(),
-      .heap_bytes = {heap_block_size(arguments[0]), heap_block_size(arguments[1])}};
+  wire::Request request{.arguments = arguments,
+                        .stack = stack != nullptr ? *stack : current_stack(),
+                        .host_bytes = {take_size(0, arguments[0]), take_size(1, arguments[1])}};
   pthread_mutex_lock(&turn);
   calling = true;
   if (thread_number == 0) thread_number = ++connection.threads;
@@ -244,5 +251,8 @@ int call(const char* name, const wire::Arguments& arguments, const wire::Stack* 
 }
 
 bool is_calling() { return calling; }
+
+// See array_sizes.h.
+extern "C" void gpulab_note_sizes(std::size_t to, std::size_t from) { noted_sizes = {to, from}; }
 
 }  // namespace gpulab::runtime

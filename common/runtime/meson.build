@@ -10,4 +10,13 @@ standin_runtime = static_library(
   install: true,
   install_dir: built_dir / 'common/runtime',
 )
-product += standin_runtime
+# For `gpulab run` alone: an answer to a lab must do its own arithmetic.
+standin_libraries = static_library(
+  'gpulab_libraries',
+  'libraries.cpp',
+  include_directories: includes,
+  pic: true,
+  install: true,
+  install_dir: built_dir / 'common/runtime',
+)
+product += [standin_runtime, standin_libraries]

@@ -33,14 +33,45 @@ struct Request {
   std::array<char, 64> name{};
   Arguments arguments{};  // as the registers held them: narrow ones have garbage above
   Stack stack{};
-  // For the first two arguments, the size of the heap block that starts there; 0 if unknown.
-  std::array<Word, 2> heap_bytes{};
+  // For the first two arguments, the bytes from there to the end of their array; 0 if unknown.
+  std::array<Word, 2> host_bytes{};
   Word thread = 0;
   Word host_nanoseconds = 0;  // spent outside the runtime since the last call
 };
 
 // What faulted, in a gpulabSignal request.
 enum class Touch : std::uint8_t { unknown, read, write, execute };
+
+// NVIDIA's numbers for the types of data, as in cudaDataType.
+enum class Number : std::int32_t { f32 = 0, f64 = 1, f16 = 2, bf16 = 14 };
+
+// cuBLAS's c = alpha a b + beta c, on matrices that lie column by column.
+struct Product {
+  struct Operand {
+    Word address = 0;
+    Number number = Number::f32;
+    std::int32_t leading_dimension = 0;
+    std::int32_t transposition = 0;  // 0 for none
+  };
+
+  std::int32_t m = 0, n = 0, k = 0;
+  Operand a, b, c;
+  Word alpha = 0, beta = 0;  // their addresses
+  Number scalar = Number::f32;
+  std::int32_t may_round_operands = 0;  // to TF32, for the tensor cores
+  Word stream = 0;
+};
+
+// What cuRAND's host interface is to fill an array with.
+struct RandomFill {
+  Word address = 0;
+  Word count = 0;
+  Number number = Number::f32;
+  std::int32_t is_normal = 0;  // else uniform in (0, 1]
+  double mean = 0, deviation = 1;
+  Word seed = 0, draws_before = 0;
+  Word stream = 0;
+};
 
 struct Directive {
   enum Kind : Word {

@@ -26,8 +26,13 @@ struct Advice {
   std::string_view help;
 };
 
+// The last that matches is given.
 constexpr Advice kAdvice[] = {
-    {"No such file or directory", "check the name, and hand in every file that yours includes"},
+    {"No such file or directory", "check the name, and keep your own headers beside this file"},
+    {"conio.h: No such", "only Windows has this header; remove it, and calls such as `getch`"},
+    {"indows.h: No such", "only Windows has this header; for timing, use `<chrono>`"},
+    {"helper_cuda.h: No such", "it is part of NVIDIA's samples, not of CUDA; copy it, or drop it"},
+    {"\" is undefined", "check its spelling, that it is declared above, and its `#include`"},
     {"Permission denied", "an answer can include only its own files, the lab's and the toolkit's"},
     {"calling a __host__ function", "a kernel can call only `__device__` functions"},
     {"calling a __device__ function", "only kernels and other `__device__` functions can call it"},
@@ -36,11 +41,14 @@ constexpr Advice kAdvice[] = {
      "a kernel returns `void`; write its results through a pointer"},
     {"must have a constant value",
      "an array's size is fixed at compile time: use a `constexpr`, or `extern __shared__`"},
+    {"variable length array cannot", "use a `constexpr` size, or `extern __shared__`"},
+    {"without '.sync' is not", "use the form that ends in `_sync`, and give it a mask of lanes"},
     {"uses too much shared data", "`__shared__` arrays may take 48 KB in all; use smaller tiles"},
     {"is undefined in device code", "pass it to the kernel as an argument, or make it `constexpr`"},
     {"unrecognized token", "retype the line: pasted text often has curly quotes or odd spaces"},
     {"is defined more than once", "keep one definition; a function in a header must be `inline`"},
     {"is used but never defined", "define it, with the same parameter types as its declaration"},
+    {"`omp_", "OpenMP needs `--nvcc-args=\"-Xcompiler -fopenmp\"`"},
 };
 
 const OwnFile* own_file(const sim::Location& place, const Context& context) {
@@ -190,7 +198,19 @@ sim::Finding explain_error(const Diagnostic& diagnostic, const Context& context)
   return finding;
 }
 
+sim::Unsupported lacking_at(const std::string& what, const Diagnostic& error,
+                            const Context& context) {
+  const std::vector<sim::Location> places = plain_finding(error, context).locations;
+  return sim::Unsupported("the simulator does not support " + what,
+                          places.empty() ? sim::Location{} : places.front());
+}
+
 void throw_if_only_cuda_is_missing(const std::vector<Diagnostic>& errors, const Context& context) {
+  for (const Diagnostic& error : errors) {
+    if (error.message.find("kernel launch from __device__") != std::string::npos) {
+      throw lacking_at("launches from within a kernel", error, context);
+    }
+  }
   const auto is_cuda = [&](const Diagnostic& error) {
     return is_cuda_call(error.undefined_symbol) ||
            (!context.is_answer && needs_cuda_library(error));
@@ -200,9 +220,7 @@ void throw_if_only_cuda_is_missing(const std::vector<Diagnostic>& errors, const 
   const std::string name = first.undefined_symbol.empty()
                                ? first.message.substr(0, first.message.find(':'))
                                : first.undefined_symbol;
-  const std::vector<sim::Location> places = plain_finding(first, context).locations;
-  throw sim::Unsupported(fmt::format("the simulator does not have `{}`", printable_line(name)),
-                         places.empty() ? sim::Location{} : places.front());
+  throw lacking_at(fmt::format("`{}`", printable_line(name)), first, context);
 }
 
 std::vector<Diagnostic> errors_among(std::vector<Diagnostic> diagnostics) {

@@ -23,6 +23,6 @@ test(
     'program_test.cpp',
     dependencies: [builder, dl, gtest_main],
   ),
-  depends: [standin_runtime, supervisor],
+  depends: [standin_libraries, standin_runtime, supervisor],
   timeout: 600,
 )

@@ -44,17 +44,21 @@ Unit unit_for(const fs::path& file) {
   if (trim(bytes).empty()) throw Refusal(printable_line(file.native()) + " is empty");
 
   const fs::path path = full_path(file);
+  if (path.native().find_first_of("\"\\\n") != std::string::npos) {
+    throw Refusal(
+        fmt::format("nvcc cannot take a path with a quote, a backslash or a line break: "
+                    "rename {}",
+                    printable_line(path.native())));
+  }
   Unit unit;
   if (has_ending(file, {".c", ".cc", ".cpp", ".cxx"})) unit.extension = file.extension();
-  const bool can_be_included = path.native().find_first_of("\"\n") == std::string::npos;
-  if (can_be_included && submission::without_notebook_magic(bytes) == bytes) {
+  unit.uses_runtime = unit.extension != ".c" && bytes.find("cuda_runtime") != std::string::npos;
+  if (submission::without_notebook_magic(bytes) == bytes) {
     unit.text = fmt::format("#include \"{}\"\n", path.native());
     return unit;
   }
-  const std::string escaped =
-      replace_all(replace_all(printable_line(path.native()), "\\", "\\\\"), "\"", "\\\"");
-  unit.text = fmt::format("#line 1 \"{}\"\n{}\n", escaped, submission::clean_source(bytes));
-  if (path.parent_path().native().find_first_of("\"\n$`\\,") == std::string::npos) {
+  unit.text = fmt::format("#line 1 \"{}\"\n{}\n", path.native(), submission::clean_source(bytes));
+  if (path.parent_path().native().find_first_of("$`,") == std::string::npos) {
     unit.flags = {"-I" + path.parent_path().native()};
   }
   return unit;

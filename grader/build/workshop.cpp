@@ -18,6 +18,8 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr const char* kCompatibilityHeader = "common/runtime/compat.h";
+constexpr const char* kArraySizesHeader = "common/runtime/array_sizes.h";
+constexpr const char* kStandInLibraries = "common/runtime/libgpulab_libraries.a";
 constexpr const char* kStandInRuntime = "common/runtime/libgpulab_runtime.a";
 constexpr const char* kOutput = "output";
 
@@ -59,7 +61,9 @@ Workshop::Workshop(Options options, std::vector<Stock> stock)
       stock_->push_back({"include" / file, read_file(folder / file)});
     }
   }
-  stock_->push_back({kCompatibilityHeader, read_file(data_file(kCompatibilityHeader))});
+  for (const char* header : {kCompatibilityHeader, kArraySizesHeader}) {
+    stock_->push_back({header, read_file(data_file(header))});
+  }
   Hasher hasher;
   // A build that could read more must not stand in for one that could not.
   hasher.add(join(sandbox::available_layers().names(), ","));
@@ -78,10 +82,20 @@ std::vector<std::string> Workshop::compile_flags(const Unit& unit) const {
   return flags;
 }
 
+std::string Workshop::text_of(const Unit& unit) const {
+  std::string text;
+  const auto include = [&](const fs::path& header) {
+    text += fmt::format("#include \"{}\"\n", (stock_ ? header : data_file(header)).native());
+  };
+  if (unit.extension == ".cu" || unit.uses_runtime) include(kCompatibilityHeader);
+  if (unit.extension == ".cu" && options_.target == Target::simulator) include(kArraySizesHeader);
+  return text + unit.text;
+}
+
 Attempt Workshop::compile(const Unit& unit, std::size_t number) const {
   Hasher hasher;
   hasher.add(toolchain().identity).add(stock_hash_).add(join(compile_flags(unit), "\n"));
-  hasher.add(std::to_string(number)).add(unit.extension).add(unit.text);
+  hasher.add(std::to_string(number)).add(unit.extension).add(text_of(unit));
   if (!stock_) {
     hasher.add(fs::current_path().native());
     for (const char* name :
@@ -103,9 +117,7 @@ Attempt Workshop::compile(const Unit& unit, std::size_t number) const {
 Attempt Workshop::compile_afresh(const Unit& unit, std::size_t number, Inputs& inputs) const {
   const TempFolder folder = sandbox::make_scratch();
   const std::string name = fmt::format("unit{}{}", number, unit.extension);
-  const fs::path compatibility = stock_ ? kCompatibilityHeader : data_file(kCompatibilityHeader);
-  const std::string prelude = fmt::format("#include \"{}\"\n", compatibility.native());
-  write_scratch_file(folder / name, (unit.extension == ".cu" ? prelude : "") + unit.text);
+  write_scratch_file(folder / name, text_of(unit));
 
   std::vector<std::string> arguments = compile_flags(unit);
   if (stock_) {
@@ -133,6 +145,9 @@ Attempt Workshop::link(const std::vector<std::string>& objects,
   };
   for (const std::string& object : objects) arguments.push_back(place(".o", object));
   arguments.insert(arguments.end(), other_inputs.begin(), other_inputs.end());
+  if (options_.target == Target::simulator && !stock_) {
+    arguments.push_back(place(".a", read_file(built_file(kStandInLibraries))));
+  }
   std::vector<fs::path> libraries = options_.libraries;
   if (options_.target == Target::simulator) libraries.push_back(built_file(kStandInRuntime));
   for (const fs::path& library : libraries) {

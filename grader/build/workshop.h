@@ -18,6 +18,7 @@ struct Unit {
   std::string extension = ".cu";  // chooses the language
   std::string text;
   std::vector<std::string> flags;
+  bool uses_runtime = false;  // plain C++ that calls CUDA
 };
 
 struct Attempt {
@@ -51,6 +52,7 @@ class Workshop {
   void require_working_compiler() const;
 
  private:
+  std::string text_of(const Unit& unit) const;
   std::vector<std::string> compile_flags(const Unit& unit) const;
   Attempt run_nvcc(const TempFolder& folder, const std::vector<std::string>& arguments) const;
   Attempt compile_afresh(const Unit& unit, std::size_t number, Inputs& inputs) const;

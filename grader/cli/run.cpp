@@ -15,11 +15,20 @@ struct RunCommandOptions {
   OutputOptions output;
 };
 
-judge::Result run_with(const RunCommandOptions& options) {
-  judge::RunOptions run = options.run;
-  run.nvcc_args = split_words(join(options.nvcc_args, " "));
-  run.on_progress = [](const std::string& line) { std::fputs((line + "\n").c_str(), stderr); };
-  return judge::run_program(run);
+int run_and_report(const RunCommandOptions& options) {
+  bool is_interrupted = false;
+  const auto run_it = [&] {
+    judge::RunOptions run = options.run;
+    run.nvcc_args = split_words(join(options.nvcc_args, " "));
+    run.on_progress = [](const std::string& line) { std::fputs((line + "\n").c_str(), stderr); };
+    judge::Result result = judge::run_program(run);
+    is_interrupted = result.program_status == judge::kInterruptedStatus;
+    if (result.program_status) std::fputc('\n', stderr);  // its last line may have no end
+    return result;
+  };
+  const int status = publish_outcome(judge::Mode::run, run_it, options.output, stderr);
+  if (is_interrupted) std::raise(SIGINT);  // so that a shell's loop stops too
+  return status;
 }
 
 }  // namespace
@@ -36,10 +45,7 @@ Command run_program_command() {
                    "Sample large launches to model their time; results are then meaningless"},
                   {"--nvcc-args", &options->nvcc_args, "More arguments for nvcc", "ARGS"}},
       .after_dashes = &options->run.arguments,
-      .run = [options] {
-        return publish_outcome(
-            judge::Mode::run, [&] { return run_with(*options); }, options->output, stderr);
-      }};
+      .run = [options] { return run_and_report(*options); }};
   for (Option& option : output_options(options->output, judge::Mode::run)) {
     command.options.push_back(std::move(option));
   }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "support/text.h"
 
@@ -31,32 +32,38 @@ std::optional<std::string> ProgressMeter::update(const sim::Progress& progress, 
     busy_seconds_ += now - last_update_;
   }
   last_update_ = now;
-  if (busy_seconds_ < next_report_) return std::nullopt;
+  if (progress.is_start || busy_seconds_ < next_report_) return std::nullopt;
   next_report_ = busy_seconds_ + std::min(busy_seconds_, kLongestSilenceSeconds);
 
-  const std::string subject =
-      fmt::format("simulating `{}`{}", printable_line(progress.kernel),
-                  launches_ > 1 ? fmt::format(", launch {}", launches_) : "");
-  if (progress.blocks_done == 0) {
-    return fmt::format("{}: its first block has run for {}; does its loop end?", subject,
-                       duration_text(launch_seconds_));
-  }
-  return fmt::format("{}: {}%, {}", subject, progress.blocks_done * 100 / progress.blocks,
-                     time_left(progress));
+  const double seconds_left =
+      static_cast<double>(progress.blocks - progress.blocks_done + progress.queued_blocks) *
+      launch_seconds_ / static_cast<double>(std::max<std::uint64_t>(progress.blocks_done, 1));
+  return fmt::format("simulating `{}`{}: {}{}", printable_line(progress.kernel),
+                     launches_ > 1 ? fmt::format(", launch {}", launches_) : "",
+                     state_of(progress, seconds_left), advice(progress, seconds_left));
 }
 
-std::string ProgressMeter::time_left(const sim::Progress& progress) {
-  const auto blocks_left =
-      static_cast<double>(progress.blocks - progress.blocks_done + progress.queued_blocks);
-  const double seconds = blocks_left * launch_seconds_ / static_cast<double>(progress.blocks_done);
-  std::string text = fmt::format("about {} left", duration_text(seconds));
-  if (!has_advised_ && busy_seconds_ + seconds > kLongWaitSeconds) {
-    has_advised_ = true;
-    text +=
-        "\nhelp: a smaller size finds the same faults sooner, and `gpulab run --estimate` "
-        "models this size's time in seconds";
+std::string ProgressMeter::state_of(const sim::Progress& progress, double seconds_left) const {
+  if (progress.blocks_done == 0 && launch_seconds_ >= kFirstReportSeconds) {
+    return fmt::format("its first block has run for {}; does its loop end?",
+                       duration_text(launch_seconds_));
   }
-  return text;
+  // Nothing tells how many short launches a host loop has yet to make.
+  if (progress.blocks_done == 0 || launch_seconds_ + seconds_left < kFirstReportSeconds) {
+    return fmt::format("{} so far", duration_text(busy_seconds_));
+  }
+  return fmt::format("{}%, about {} left", progress.blocks_done * 100 / progress.blocks,
+                     duration_text(seconds_left));
+}
+
+std::string ProgressMeter::advice(const sim::Progress& progress, double seconds_left) {
+  if (progress.has_error && !std::exchange(has_told_of_error_, true)) {
+    return "\nnote: an error has been found already; Ctrl-C stops the run and shows it";
+  }
+  const double expected = busy_seconds_ + (progress.blocks_done != 0 ? seconds_left : 0);
+  if (expected < kLongWaitSeconds || std::exchange(has_advised_, true)) return {};
+  return "\nhelp: a smaller size finds the same faults sooner, and `gpulab run --estimate` models "
+         "this size's time in seconds";
 }
 
 }  // namespace gpulab::judge

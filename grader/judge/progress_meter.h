@@ -19,7 +19,8 @@ class ProgressMeter {
  private:
   static constexpr double kFirstReportSeconds = 3;
 
-  std::string time_left(const sim::Progress& progress);
+  std::string state_of(const sim::Progress& progress, double seconds_left) const;
+  std::string advice(const sim::Progress& progress, double seconds_left);
 
   // Only time spent in kernels counts, so a program that waits for input stays quiet.
   double last_update_ = 0;
@@ -28,6 +29,7 @@ class ProgressMeter {
   double next_report_ = kFirstReportSeconds;
   std::uint64_t launches_ = 0;
   bool has_advised_;
+  bool has_told_of_error_ = false;
 };
 
 }  // namespace gpulab::judge

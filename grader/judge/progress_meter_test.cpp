@@ -34,5 +34,24 @@ TEST(ProgressMeter, SuggestsAnEstimateOnceInALongRun) {
   EXPECT_EQ(meter.update({"add", 2, 100}, 8), "simulating `add`: 2%, about 7 minutes left");
 }
 
+TEST(ProgressMeter, PromisesNoEndToALoopOfShortLaunches) {
+  ProgressMeter meter(false);
+  std::optional<std::string> line;
+  for (int second = 0; second < 3; ++second) {
+    meter.update(kAnyStart, second);
+    line = meter.update({"add", 10, 10}, second + 1);
+  }
+
+  EXPECT_EQ(line, "simulating `add`, launch 3: 3 s so far");
+}
+
+TEST(ProgressMeter, SaysWhenThereIsNoNeedToWait) {
+  ProgressMeter meter(false);
+  meter.update(kAnyStart, 0);
+
+  EXPECT_THAT(meter.update({.kernel = "add", .blocks_done = 1, .blocks = 9, .has_error = true}, 4),
+              Optional(HasSubstr("Ctrl-C")));
+}
+
 }  // namespace
 }  // namespace gpulab::judge

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 
 #include "build/program.h"
@@ -20,7 +21,6 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int kProgramsDeviceDescriptor = 60;  // clear of those that a shell hands out
-constexpr int kSignalStatus = 128;
 constexpr std::size_t kMostShownSourceBytes = std::size_t{8} << 20;
 
 bool belongs_to_toolchain(const fs::path& file) {
@@ -76,24 +76,49 @@ class SourceNamer {
   std::map<fs::path, std::string> names_;
 };
 
+class Interrupted : public std::exception {};
+
+// Ctrl-C reaches the program too, and ends it. We stay, to say what has been found so far.
+class InterruptWatch {
+ public:
+  InterruptWatch() : before_(std::signal(SIGINT, [](int /*number*/) { has_come_ = true; })) {
+    has_come_ = false;
+    if (before_ == SIG_IGN) std::signal(SIGINT, SIG_IGN);
+  }
+  InterruptWatch(const InterruptWatch&) = delete;
+  InterruptWatch& operator=(const InterruptWatch&) = delete;
+  ~InterruptWatch() { std::signal(SIGINT, before_); }
+
+  static bool has_come() { return has_come_; }
+
+ private:
+  static inline std::atomic<bool> has_come_ = false;
+  void (*before_)(int);
+};
+
 sim::DeviceOptions device_options_for(const build::Program& program, const RunOptions& options) {
-  sim::DeviceOptions device{.program = program.executable,
-                            .user_source = own_source,
-                            .resources = program.kernels,
-                            .estimate = options.estimate};
-  if (!options.on_progress) return device;
-  device.progress = [meter = ProgressMeter(options.estimate), &options,
-                     start = std::chrono::steady_clock::now()](const sim::Progress& now) mutable {
-    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
-    if (const auto line = meter.update(now, elapsed.count())) options.on_progress(*line);
-  };
-  return device;
+  const auto on_progress =
+      [meter = ProgressMeter(options.estimate), &options,
+       start = std::chrono::steady_clock::now()](const sim::Progress& now) mutable {
+        if (InterruptWatch::has_come()) throw Interrupted();
+        const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+        const auto line = meter.update(now, elapsed.count());
+        if (line && options.on_progress) options.on_progress(*line);
+      };
+  return {.program = program.executable,
+          .user_source = own_source,
+          .resources = program.kernels,
+          .estimate = options.estimate,
+          .has_libraries = true,
+          .progress = on_progress};
 }
 
-void take_activity(sim::Device& device, Result& result) {
+// Returns whether any of it was sampled.
+bool take_activity(sim::Device& device, Result& result) {
   sim::Activity activity = device.take_activity();
   result.findings.insert(result.findings.end(), activity.findings.begin(), activity.findings.end());
   result.kernels = std::move(activity.kernels);
+  return activity.is_sampled;
 }
 
 int serve_to_the_end(sim::Device& device, const build::Program& program,
@@ -120,17 +145,22 @@ bool has_error(const std::vector<sim::Finding>& findings) {
 
 void execute(const build::Program& program, const RunOptions& options, Result& result) {
   sim::Device device(device_options_for(program, options));
+  const InterruptWatch watch;
   try {
     result.program_status = serve_to_the_end(device, program, options);
+  } catch (const Interrupted&) {
+    result.program_status = kInterruptedStatus;
   } catch (const sim::Unsupported&) {
     take_activity(device, result);
     throw;
   }
-  take_activity(device, result);
-  result.outcome = Outcome::graded;
   // A program whose launches were sampled is bound to find its own results wrong.
-  const bool is_sampled = std::any_of(result.kernels.begin(), result.kernels.end(),
-                                      [](const sim::KernelReport& one) { return one.is_estimate; });
+  const bool is_sampled = take_activity(device, result);
+  if (result.program_status == kInterruptedStatus && !has_error(result.findings)) {
+    result.message = "the run was interrupted; it had found no error up to then";
+    return;
+  }
+  result.outcome = Outcome::graded;
   result.passed = !has_error(result.findings) && (result.program_status == 0 || is_sampled);
   if (has_error(result.findings)) return;
   for (const sim::KernelReport& kernel : result.kernels) {

@@ -1,6 +1,7 @@
 // `gpulab run`: builds a person's own program and runs it on the simulator, unconfined.
 #pragma once
 
+#include <csignal>
 #include <filesystem>
 #include <functional>
 #include <string>
@@ -18,7 +19,10 @@ struct RunOptions {
   std::function<void(const std::string&)> on_progress;  // given a line now and then in a long run
 };
 
-// The program inherits the standard streams.
+constexpr int kSignalStatus = 128;
+constexpr int kInterruptedStatus = kSignalStatus + SIGINT;
+
+// The program inherits the standard streams. After Ctrl-C, the result holds what was found so far.
 Result run_program(const RunOptions& options);
 
 }  // namespace gpulab::judge

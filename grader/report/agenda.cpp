@@ -212,9 +212,10 @@ std::vector<Item> agenda_of(const Result& result) {
     }
   };
   const bool is_graded = result.outcome == judge::Outcome::graded;
-  const bool compiler_explains =
-      result.outcome == judge::Outcome::compile_error && has_error(result.findings);
-  if (!is_graded && !compiler_explains) items.push_back({stoppage_of(result)});
+  const bool findings_explain =
+      has_error(result.findings) &&
+      (result.outcome == judge::Outcome::compile_error || result.message.empty());
+  if (!is_graded && !findings_explain) items.push_back({stoppage_of(result)});
   add_findings(is_error);
   if (is_graded && !result.message.empty()) {
     items.push_back({finding_from_text("gate", result.message)});

@@ -32,7 +32,8 @@ struct Finding {
 // Collects findings, one for each cause: a kind at a set of lines.
 class Findings {
  public:
-  // A repeated cause is dropped, unless it is more severe than the one held.
+  // A repeat is dropped, unless it is more severe than the one held. Another effect of a cause
+  // that is held adds its line to that finding.
   void add(Finding finding);
 
   const std::vector<Finding>& all() const { return findings_; }

@@ -68,15 +68,22 @@ std::vector<Scenario> scenarios_in(const std::string& file) {
   constexpr std::string_view kOpening = "SCENARIO(";
   const std::string text = read_file(program_file(file));
   std::vector<Scenario> found;
+  std::vector<int> arrows;  // in this paragraph
+  std::size_t first_in_paragraph = 0;
   int number = 0;
   for (const std::string_view line : split_lines(text)) {
     ++number;
+    if (line.empty()) {
+      arrows.clear();
+      first_in_paragraph = found.size();
+    }
     if (line.starts_with(kOpening)) {
       found.push_back({.file = file,
                        .name = std::string(split(line.substr(kOpening.size()), ',').front()),
                        .expected = std::string(split(line, '"').at(1))});
     }
-    if (line.ends_with("// <-")) found.back().lines.push_back(number);
+    if (line.ends_with("// <-")) arrows.push_back(number);
+    if (found.size() > first_in_paragraph) found.back().lines = arrows;
   }
 #if !defined(__x86_64__)
   std::erase_if(found, [](const Scenario& one) { return one.name.starts_with("stepped_"); });
@@ -86,32 +93,35 @@ std::vector<Scenario> scenarios_in(const std::string& file) {
 
 std::string scenario_name(const testing::TestParamInfo<Scenario>& info) { return info.param.name; }
 
-using OneFault = testing::TestWithParam<Scenario>;
-using OddButRight = testing::TestWithParam<Scenario>;
+using Program = testing::TestWithParam<Scenario>;
 
-TEST_P(OneFault, IsNamedOnceAtItsLines) {
+TEST_P(Program, DrawsItsOneFindingAtItsLinesOrNone) {
   const Scenario& scenario = GetParam();
+  if (scenario.file == "libraries.cu" && !exists(build::toolchain().cuda_include / "cublas_v2.h")) {
+    GTEST_SKIP() << "this toolkit has no headers for NVIDIA's libraries";
+  }
 
   const Ran ran = run(scenario.file, {scenario.name});
 
-  ASSERT_THAT(verdicts_of(ran), ElementsAre(scenario.expected)) << ran.result.compiler_output;
-  EXPECT_THAT(lines_of(ran.faults[0], scenario.file), IsSupersetOf(scenario.lines));
+  if (scenario.expected == "none") {
+    EXPECT_THAT(verdicts_of(ran), IsEmpty()) << ran.faults[0].message;
+  } else {
+    ASSERT_THAT(verdicts_of(ran), ElementsAre(scenario.expected)) << ran.result.compiler_output;
+    EXPECT_THAT(lines_of(ran.faults[0], scenario.file), IsSupersetOf(scenario.lines));
+  }
   EXPECT_EQ(exit_status(ran.result), scenario.expected.starts_with("error") ? 1 : 0) << ran.output;
 }
 
-TEST_P(OddButRight, DrawsNoFinding) {
-  const Ran ran = run(GetParam().file, {GetParam().name});
+#define SCENARIOS_IN(file)                                                              \
+  INSTANTIATE_TEST_SUITE_P(file, Program, testing::ValuesIn(scenarios_in(#file ".cu")), \
+                           scenario_name)
 
-  EXPECT_THAT(verdicts_of(ran), IsEmpty()) << ran.faults[0].message;
-  EXPECT_EQ(exit_status(ran.result), 0) << ran.output;
-}
-
-INSTANTIATE_TEST_SUITE_P(Host, OneFault, testing::ValuesIn(scenarios_in("host_faults.cu")),
-                         scenario_name);
-INSTANTIATE_TEST_SUITE_P(Order, OneFault, testing::ValuesIn(scenarios_in("order_faults.cu")),
-                         scenario_name);
-INSTANTIATE_TEST_SUITE_P(Host, OddButRight, testing::ValuesIn(scenarios_in("odd_but_right.cu")),
-                         scenario_name);
+SCENARIOS_IN(host_faults);
+SCENARIOS_IN(kernel_faults);
+SCENARIOS_IN(order_faults);
+SCENARIOS_IN(odd_but_right);
+SCENARIOS_IN(kernel_odd_but_right);
+SCENARIOS_IN(libraries);
 
 TEST(Run, ReturnsTheErrorCodesThatAnH100Does) {
   if (!build::toolchain().cuda_version.starts_with("13.")) {
@@ -139,6 +149,8 @@ TEST(Run, NamesAnAllocationAfterItsVariable) {
 TEST(Run, PassesAKernelsOutputThrough) {
   EXPECT_EQ(run("odd_but_right.cu", {"reset_frees_everything_and_flushes_printf"}).output,
             "hello\n");
+  EXPECT_EQ(run("kernel_odd_but_right.cu", {"printf_formats"}).output,
+            "-1  2.50 three 4 5497558138880 6.000000e-07 %|ab  |\n");
 }
 
 TEST(Run, SumsAKernelsLaunches) {
@@ -149,11 +161,11 @@ TEST(Run, SumsAKernelsLaunches) {
 }
 
 TEST(Run, NamesWhatItLacksAndGivesNoVerdict) {
-  const Ran ran = run("uses_cublas.cu");
+  const Ran ran = run("uses_graphs.cu");
 
   EXPECT_EQ(exit_status(ran.result), 2);
-  EXPECT_THAT(ran.faults.at(0).message, HasSubstr("cublasCreate"));
-  EXPECT_THAT(lines_of(ran.faults[0], "uses_cublas.cu"), ElementsAre(6));
+  EXPECT_THAT(ran.faults.at(0).message, HasSubstr("cudaGraphCreate"));
+  EXPECT_THAT(lines_of(ran.faults[0], "uses_graphs.cu"), ElementsAre(3));
 }
 
 }  // namespace

@@ -58,6 +58,7 @@ Calls copy_calls();
 Calls crash_calls();
 Calls device_calls();
 Calls kernel_calls();
+Calls library_calls();
 Calls managed_calls();
 Calls stream_calls();
 

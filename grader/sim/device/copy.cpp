@@ -9,6 +9,7 @@
 #include "sim/device/host_access.h"
 #include "sim/device/wording.h"
 #include "sim/model/transfers.h"
+#include "support/text.h"
 
 namespace gpulab::sim {
 namespace {
@@ -58,45 +59,48 @@ void for_each_piece(const Place& to, const Place& from, const Extent& whole, Vis
   }
 }
 
-void record(Footprint* footprint, const End& end, const Extent& extent, AccessKind kind) {
-  if (footprint == nullptr || end.allocation == nullptr) return;
-  ByteSet& bytes = footprint->emplace_back(Touched{.kind = kind}).bytes;
-  for_each_piece(
-      end.place, end.place, extent,
-      [&](Address first, Address /*same*/, std::size_t size) { bytes.add(first, size); });
+bool is_freed(Session& session, const Copy& copy, const End& end) {
+  return report_if_freed(session, end, copy.call, copy.issued_at);
 }
 
-// cudaFreeAsync may have run since the copy was issued.
-bool is_freed(Session& session, const Copy& copy, const End& end) {
-  if (end.allocation == nullptr || !end.allocation->freed_at) return false;
-  Finding finding = use_after_free(fmt::format("`{}` uses", copy.call), *end.allocation);
-  finding.locations.insert(finding.locations.begin(), session.lines.line_of(copy.issued_at));
-  session.report(std::move(finding));
-  return true;
+// No store sets the padding in a struct, and only the width of a gap tells it from a missed member.
+bool may_be_padding(const Allocation& allocation, const UnsetBytes& unset, std::size_t copied) {
+  return allocation.element_bytes == 0 && unset.count < copied &&
+         unset.longest_gap < alignof(std::max_align_t);
+}
+
+std::string share_unwritten(const Allocation& allocation, const UnsetBytes& unset,
+                            std::size_t copied) {
+  const std::size_t unit = std::max(allocation.element_bytes, 1U);
+  const std::string whole = count_of(copied / unit, unit > 1 ? "element" : "byte");
+  if (unset.count == copied) return fmt::format("{} copied, and none was written", whole);
+  return fmt::format("{} copied, and {} never written, starting with {}", whole,
+                     (unset.count + unit - 1) / unit,
+                     element_of(allocation, allocation.address + unset.first));
 }
 
 void report_unset(Session& session, const Copy& copy, UnsetBytes unset) {
   if (unset.count == 0 || session.options.estimate) return;
   for (Finding& cause : unset.causes) session.report(std::move(cause));
+  // The host will read them next, which is no second fault.
+  if (Mapping* mapping = session.pages.find(copy.to.allocation)) mapping->watches_unset = false;
+  const Allocation& allocation = *copy.from.allocation;
+  const std::size_t copied = bytes_in(copy.extent);
   // After an error, missing output is only its consequence.
   if (!unset.causes.empty() || session.has_had_error) return;
-  const Allocation& allocation = *copy.from.allocation;
-  const std::size_t total = bytes_in(copy.extent);
+  if (may_be_padding(allocation, unset, copied)) return;
+  const bool is_whole = unset.count == copied;
   Finding finding{
       .kind = "uninitialized",
       .severity = Severity::warning,
-      .message = fmt::format("`{}` brings bytes of {} to the host that nothing has written",
-                             copy.call, name_of(allocation)),
+      .message = fmt::format("{} is copied to the host, but {} was never written",
+                             name_of(allocation), is_whole ? "it" : "part of it"),
       .locations = session.lines.lines_of(copy.issued_at, "copied here"),
-      .notes = {unset.count == total
-                    ? fmt::format("none of the {} bytes was written", total)
-                    : fmt::format("{} of the {} bytes were never written, the first at byte {}",
-                                  unset.count, total, unset.first),
-                "on a GPU they hold leftovers; here they read as NaN"},
-      .help = unset.count == total
-                  ? "check that a kernel writes to this pointer before the copy"
-                  : "check that the grid covers every element: round the number of blocks up, as "
-                    "in `(n + threads - 1) / threads`"};
+      .notes = {share_unwritten(allocation, unset, copied),
+                "on a GPU such bytes hold leftovers; here they read as NaN or a huge integer"},
+      .help = is_whole ? "check that a kernel writes to this pointer before the copy"
+                       : "check that the grid covers every element: round the number of blocks "
+                         "up, as in `(n + threads - 1) / threads`"};
   finding.locations.push_back(allocation_line(allocation));
   session.report(std::move(finding));
 }
@@ -118,6 +122,7 @@ void move_bytes(Session& session, const Copy& copy) {
       UnsetBytes found = session.memory.read(*from, from_address - from->address, piece);
       if (unset.count == 0) unset.first = found.first;
       unset.count += found.count;
+      unset.longest_gap = std::max(unset.longest_gap, found.longest_gap);
       for (Finding& cause : found.causes) {
         if (unset.causes.size() < kPieceBytes / 1024) unset.causes.push_back(std::move(cause));
       }
@@ -172,8 +177,8 @@ Cost run_copy(Session& session, const Copy& copy, Footprint* footprint) {
   if (is_freed(session, copy, copy.to) || is_freed(session, copy, copy.from)) return {};
   move_bytes(session, copy);
   place_on_device(session, copy.to, copy.extent);
-  record(footprint, copy.from, copy.extent, AccessKind::load);
-  record(footprint, copy.to, copy.extent, AccessKind::store);
+  record_use(footprint, copy.from, copy.extent, AccessKind::load);
+  record_use(footprint, copy.to, copy.extent, AccessKind::store);
   return count_copy(session, copy);
 }
 
@@ -185,7 +190,7 @@ Cost run_fill(Session& session, const Copy& fill, std::byte value, Footprint* fo
                    session.memory.fill(to, first - to.address, size, value);
                  });
   place_on_device(session, fill.to, fill.extent);
-  record(footprint, fill.to, fill.extent, AccessKind::store);
+  record_use(footprint, fill.to, fill.extent, AccessKind::store);
   return {transfer_ms(Transfer::fill, bytes_in(fill.extent)), Engine::compute};
 }
 
@@ -211,6 +216,14 @@ bool is_empty(const Extent& extent) {
 }
 
 }  // namespace
+
+void record_use(Footprint* footprint, const End& end, const Extent& extent, AccessKind kind) {
+  if (footprint == nullptr || end.allocation == nullptr) return;
+  ByteSet& bytes = footprint->emplace_back(Touched{.kind = kind}).bytes;
+  for_each_piece(
+      end.place, end.place, extent,
+      [&](Address first, Address /*same*/, std::size_t size) { bytes.add(first, size); });
+}
 
 // Which copies block the host follows "API synchronization behavior" in the runtime's manual. Where
 // that leaves room, they block, so that no program is blamed for what a GPU always gets right.

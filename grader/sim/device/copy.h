@@ -20,8 +20,21 @@ struct Place {
   Address address = 0;
   std::size_t pitch = 0;        // between rows
   std::size_t slice_pitch = 0;  // between slices
-  std::size_t heap_bytes = 0;   // of the host's heap block that starts at `address`, if known
+  std::size_t host_bytes = 0;   // of the host's own array from `address` on, if known
 };
+
+struct End {
+  Place place;
+  Allocation* allocation = nullptr;  // null for the host's ordinary memory
+
+  std::size_t offset() const { return place.address - allocation->address; }
+  bool is_on_host() const {
+    return allocation == nullptr || allocation->residence == Residence::pinned;
+  }
+};
+
+// Does nothing without a footprint.
+void record_use(Footprint* footprint, const End& end, const Extent& extent, AccessKind kind);
 
 // `stream` is the handle that an asynchronous call was given, and empty for any other.
 void issue_copy(Session& session, Place to, Place from, Extent extent, int kind,

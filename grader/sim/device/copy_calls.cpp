@@ -17,7 +17,7 @@ std::optional<Address> stream_if_async(const Session& session, Address stream) {
 Place linear(const Session& session, Address address, std::size_t size, std::size_t argument) {
   return {.address = address,
           .pitch = size,
-          .heap_bytes = session.call.request.heap_bytes.at(argument)};
+          .host_bytes = session.call.request.host_bytes.at(argument)};
 }
 
 void on_memcpy(Session& session, Address to, Address from, std::size_t size, int kind,

@@ -16,7 +16,7 @@ namespace {
 constexpr std::array kKindNames = {"cudaMemcpyHostToHost", "cudaMemcpyHostToDevice",
                                    "cudaMemcpyDeviceToHost", "cudaMemcpyDeviceToDevice"};
 constexpr const char* kSizeHelp =
-    "give the allocation and the copy the same size, in bytes: `count * sizeof(type)`";
+    "check the size in this call against the allocation's, in bytes: `count * sizeof(type)`";
 
 const char* noun_of(Role role) { return role == Role::source ? "source" : "destination"; }
 
@@ -78,18 +78,19 @@ Finding overrun_by(const Session& session, const End& end, std::size_t reach, Ro
 }
 
 // A real runtime cannot see this, and goes ahead.
-void check_heap_block(Session& session, const End& end, const Extent& extent, Role role) {
+void check_host_array(Session& session, const End& end, const Extent& extent, Role role) {
   const std::size_t reach = reach_of(end.place, extent);
-  if (end.allocation != nullptr || end.place.heap_bytes == 0 || reach <= end.place.heap_bytes) {
-    return;
-  }
-  session.report_here(
+  const std::size_t room = end.place.host_bytes;
+  if (end.allocation != nullptr || room == 0 || reach <= room) return;
+  session.fail(
+      cudaSuccess,
       {.kind = "out-of-bounds",
        .message = fmt::format("{} {} bytes of a host array that has only {}",
-                              action_of(session, role), reach, end.place.heap_bytes),
-       .notes = {"a real run would damage or misread the heap; this copy is not made"},
-       .help = kSizeHelp});
-  throw CallFailed(cudaSuccess);
+                              action_of(session, role), reach, room),
+       .notes = {"a real run would damage or misread what lies next to it; this copy is not made"},
+       .help = room == sizeof(Address)
+                   ? "if that is the address of a pointer, remove the `&`; otherwise check the size"
+                   : kSizeHelp});
 }
 
 }  // namespace
@@ -132,8 +133,17 @@ void check_copy(Session& session, const End& to, const End& from, const Extent& 
   }
   if (is_to_wrong) reject_host_pointer(session, to, Role::destination);
   if (is_from_wrong) reject_host_pointer(session, from, Role::source);
-  check_heap_block(session, to, extent, Role::destination);
-  check_heap_block(session, from, extent, Role::source);
+  check_host_array(session, to, extent, Role::destination);
+  check_host_array(session, from, extent, Role::source);
+}
+
+bool report_if_freed(Session& session, const End& end, const std::string& call,
+                     const wire::Stack& issued_at) {
+  if (end.allocation == nullptr || !end.allocation->freed_at) return false;
+  Finding finding = use_after_free(fmt::format("`{}` uses", call), *end.allocation);
+  finding.locations.insert(finding.locations.begin(), session.lines.line_of(issued_at));
+  session.report(std::move(finding));
+  return true;
 }
 
 void reject_host_pointer(Session& session, const End& end, Role role) {

@@ -25,7 +25,7 @@ const Calls& all_calls() {
   static const Calls calls = [] {
     Calls all;
     for (Calls some : {allocation_calls(), copy_calls(), crash_calls(), device_calls(),
-                       kernel_calls(), managed_calls(), stream_calls()}) {
+                       kernel_calls(), library_calls(), managed_calls(), stream_calls()}) {
       all.merge(some);
     }
     return all;
@@ -196,6 +196,7 @@ Activity Device::take_activity() {
   Activity activity = std::exchange(session.activity, {});
   activity.totals.unchecked_launches = activity.unchecked_launches;
   activity.findings = std::exchange(session.findings, {}).all();
+  session.has_skipped_work = false;
   return activity;
 }
 

@@ -31,6 +31,7 @@ struct Progress {
   std::uint64_t blocks = 0;
   std::uint64_t queued_blocks = 0;  // of later launches that the same wait will run
   bool is_start = false;
+  bool has_error = false;  // among the findings so far
 };
 
 struct DeviceOptions {
@@ -43,6 +44,7 @@ struct DeviceOptions {
   // could pair slow PTX with fast machine code.
   std::optional<std::set<std::string>> trusted_fatbins;
   bool estimate = false;                                  // sample large launches; report no faults
+  bool has_libraries = false;                             // cuBLAS and cuRAND
   std::function<std::string(std::string_view)> edit_ptx;  // applied to each module's text
 
   // On what the process allocates at once. Past one, the allocation fails with an error finding.
@@ -50,7 +52,7 @@ struct DeviceOptions {
   std::uint64_t memory_limit = std::numeric_limits<std::uint64_t>::max();
   std::uint64_t managed_limit = std::uint64_t{4} << 30;  // managed and pinned; counts in both
 
-  std::function<void(const Progress&)> progress;  // at a launch's start and end, and between
+  std::function<void(const Progress&)> progress;  // now and then during a launch; may throw
 };
 
 // What has happened since the last `take_activity`.
@@ -61,7 +63,8 @@ struct Activity {
   // Modelled. Kernels, copies, migrations and allocations, each in full even where streams overlap.
   double modelled_ms = 0;
   double kernel_ms = 0;
-  double overhead_ms = 0;  // the part of `modelled_ms` that the same calls would take at any size
+  double overhead_ms = 0;   // the part of `modelled_ms` that the same calls would take at any size
+  bool is_sampled = false;  // some work was only estimated, so results are meaningless
   std::map<std::string, std::uint64_t> calls;  // "cudaMemcpy": 3
   std::uint64_t unchecked_launches = 0;  // with no cudaGetLastError or cudaPeekAtLastError after
 

@@ -88,6 +88,14 @@ void check_order(Session& session, Address first, std::size_t size, Touch touch)
   }
 }
 
+// Waiting would not cure a pointer that the host cannot follow, so that is looked at first.
+Mapping& ordered_mapping(Session& session, Address first, std::size_t size, Touch touch) {
+  const Mapping& before = mapping_at(session, first, touch);
+  const Address end = before.allocation->address + before.pages->size();
+  check_order(session, first, std::min(size, end - first), touch);
+  return mapping_at(session, first, touch);  // queued work may have freed it
+}
+
 // Values that a kernel computed from unset ones reach the host when their chunk does.
 void bring_to_host(Session& session, Mapping& mapping, std::size_t offset, std::size_t size,
                    Touch touch) {
@@ -131,7 +139,7 @@ void check_is_set(Session& session, Mapping& mapping, std::size_t offset) {
        .message = fmt::format("the host reads {}, which nothing has written",
                               element_of(allocation, allocation.address + offset)),
        .locations = {allocation_line(allocation)},
-       .notes = {"`cudaMallocManaged` does not promise zeros; here such bytes read as NaN"},
+       .notes = {"CUDA does not promise zeros; here such bytes read as NaN or a huge integer"},
        .help = "set the memory first, or check that the grid covers every element: round the "
                "number of blocks up"},
       "the host reads here");
@@ -184,8 +192,7 @@ void host_faulted(Session& session, Address address, Touch touch) {
   if (std::exchange(session.last_read_only_fault, 0) == address && touch == Touch::unknown) {
     touch = Touch::write;
   }
-  check_order(session, address, 1, touch);
-  Mapping& mapping = mapping_at(session, address, touch);
+  Mapping& mapping = ordered_mapping(session, address, 1, touch);
   const std::size_t offset = address - mapping.allocation->address;
   bring_to_host(session, mapping, offset, 1, touch);
   const bool is_checked_read = touch == Touch::read && !session.options.estimate;
@@ -195,11 +202,9 @@ void host_faulted(Session& session, Address address, Touch touch) {
 
 void host_will_touch(Session& session, Address first, std::size_t size, Touch touch) {
   if (!is_device_address(first) || size == 0) return;
-  const Mapping& before = mapping_at(session, first, touch);
-  const std::size_t offset = first - before.allocation->address;
-  size = std::min(size, before.pages->size() - offset);
-  check_order(session, first, size, touch);
-  Mapping& mapping = mapping_at(session, first, touch);  // queued work may have freed it
+  Mapping& mapping = ordered_mapping(session, first, size, touch);
+  const std::size_t offset = first - mapping.allocation->address;
+  size = std::min(size, mapping.pages->size() - offset);
   bring_to_host(session, mapping, offset, size, touch);
   session.pages.open(mapping, offset, size, true);
 }

@@ -79,9 +79,7 @@ Allocation* HostPages::allocate(std::size_t size, Residence residence, Location 
   }
   auto pages = std::make_unique<SharedPages>(size);
   Allocation* allocation = memory_.allocate(size, residence, std::move(where), pages->data());
-  if (allocation != nullptr) {
-    add(*allocation, std::move(pages)).watches_unset = residence == Residence::managed;
-  }
+  if (allocation != nullptr) add(*allocation, std::move(pages)).watches_unset = true;
   return allocation;
 }
 

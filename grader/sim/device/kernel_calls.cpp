@@ -49,14 +49,20 @@ std::vector<std::byte> fetch_arguments(Session& session, const Kernel& kernel, A
   return bytes;
 }
 
-// An H100 takes the host's own pointer to registered memory.
-void point_at_mirrors(Session& session, Launch& launch) {
-  for (const Kernel::Parameter& parameter : launch.kernel->parameters) {
+// Learns from a kernel's pointers what each allocation holds. An H100 takes the host's own pointer
+// to registered memory, so those are turned to their mirrors.
+void follow_pointers(Session& session, const RegisteredKernel& entry, Launch& launch) {
+  for (std::size_t i = 0; i < entry.kernel->parameters.size(); ++i) {
+    const Kernel::Parameter& parameter = entry.kernel->parameters[i];
     if (parameter.size != sizeof(Address)) continue;
     Address pointer = 0;
     std::memcpy(&pointer, &launch.parameters[parameter.offset], sizeof pointer);
     pointer = mirrored_address(session, pointer).value_or(pointer);
     std::memcpy(&launch.parameters[parameter.offset], &pointer, sizeof pointer);
+    Allocation* allocation = session.memory.find(pointer);
+    if (allocation != nullptr && allocation->element_bytes == 0) {
+      allocation->element_bytes = entry.element_bytes[i];
+    }
   }
 }
 
@@ -105,7 +111,7 @@ void on_launch(Session& session, Address handle, wire::Word grid_plane, std::uin
   }
   const Stream stream = session.stream_of(stream_handle);
   launch.parameters = fetch_arguments(session, *entry.kernel, arguments);
-  point_at_mirrors(session, launch);
+  follow_pointers(session, entry, launch);
   // A kernel can reach any mapped memory, through pointers that it loads.
   for (Mapping* mapping : session.pages.opened()) close_to_host(session, *mapping);
 

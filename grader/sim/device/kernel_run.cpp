@@ -1,7 +1,7 @@
 #include "sim/device/kernel_run.h"
 
 #include <algorithm>
-#include <cstring>
+#include <tuple>
 
 #include "sim/device/host_access.h"
 #include "sim/model/transfers.h"
@@ -76,32 +76,67 @@ cudaError_t error_for(Fault fault) {
   throw Halted();
 }
 
-void tell_progress(const Session& session, const Launch& launch, std::uint64_t blocks_done,
-                   bool is_start = false) {
-  if (!session.options.progress) return;
-  session.options.progress(
-      {launch.kernel->name, blocks_done, launch.grid.count(), session.queued_blocks, is_start});
+// Once threads have gone to different barriers, the races that follow are no news.
+void hand_over(Session& session, const Findings& findings) {
+  const bool is_out_of_step = std::ranges::any_of(findings.all(), [](const Finding& finding) {
+    return finding.kind == "barrier" && finding.severity == Severity::error;
+  });
+  for (const Finding& finding : findings.all()) {
+    if (!is_out_of_step || finding.kind != "race") session.report(finding);
+  }
 }
 
 ProfiledLaunch profile(Session& session, const Launch& launch, const Compiled& compiled,
                        LaunchOptions options) {
   Findings findings;
-  const auto hand_over = [&] {
-    for (const Finding& finding : findings.all()) session.report(finding);
+  const auto tell = [&](std::uint64_t blocks_done, bool is_start = false) {
+    tell_progress(session, {launch.kernel->name, blocks_done, launch.grid.count(),
+                            session.queued_blocks, is_start, findings.has_error()});
   };
+  options.progress = tell;
   try {
+    tell(0, true);
     ProfiledLaunch done =
         session.profiler.run(launch, compiled, session.memory, findings, std::move(options),
                              session.options.estimate ? Coverage::estimate : Coverage::full);
-    hand_over();
+    tell(launch.grid.count());
+    hand_over(session, findings);
     return done;
   } catch (const Unsupported& lack) {
-    hand_over();
-    throw Unsupported(lack.what(), lack.where().line != 0 ? lack.where() : launch.launched_at);
+    hand_over(session, findings);
+    const bool is_users = !session.lines.text_of(lack.where()).empty();
+    throw Unsupported(lack.what(), is_users ? lack.where() : launch.launched_at);
+  } catch (...) {
+    hand_over(session, findings);
+    throw;
   }
 }
 
+// A timing loop repeats one launch, and sampling it again would tell nothing new.
+ProfiledLaunch profile_or_recall(Session& session, const Launch& launch, const Compiled& compiled,
+                                 LaunchOptions options) {
+  constexpr std::size_t kMostRecalled = 16;
+  const auto key = [](const Launch& one) {
+    return std::tie(one.kernel, one.grid, one.block, one.dynamic_shared_bytes, one.parameters);
+  };
+  for (const auto& [earlier, report] : session.estimates) {
+    if (key(earlier) == key(launch)) return {{}, report};
+  }
+  ProfiledLaunch done = profile(session, launch, compiled, std::move(options));
+  if (done.report.is_estimate) {
+    session.activity.is_sampled = true;
+    session.estimates.emplace_front(launch, done.report);
+    if (session.estimates.size() > kMostRecalled) session.estimates.pop_back();
+  }
+  return done;
+}
+
 }  // namespace
+
+void tell_progress(const Session& session, Progress progress) {
+  progress.has_error = progress.has_error || session.has_had_error;
+  if (session.options.progress) session.options.progress(progress);
+}
 
 Cost run_kernel(Session& session, const Launch& launch, const Compiled& compiled,
                 Footprint* footprint) {
@@ -113,13 +148,7 @@ Cost run_kernel(Session& session, const Launch& launch, const Compiled& compiled
   if (footprint != nullptr) {
     options.observers.push_back(&recorder.emplace(*launch.kernel->module, *footprint));
   }
-  options.progress = [&](std::uint64_t blocks_done) {
-    tell_progress(session, launch, blocks_done);
-  };
-
-  tell_progress(session, launch, 0, true);
-  const auto [result, report] = profile(session, launch, compiled, std::move(options));
-  tell_progress(session, launch, launch.grid.count());
+  const auto [result, report] = profile_or_recall(session, launch, compiled, std::move(options));
   session.budget -= std::min(session.budget, result.profile.warp_instructions);
   add_report(session.activity, report);
   keep_output(session, launch, result);

@@ -5,6 +5,8 @@
 
 namespace gpulab::sim {
 
+void tell_progress(const Session& session, Progress progress);
+
 Cost run_kernel(Session& session, const Launch& launch, const Compiled& compiled,
                 Footprint* footprint);
 

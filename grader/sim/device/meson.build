@@ -16,6 +16,7 @@ device_lib = static_library(
   'kernel_calls.cpp',
   'kernel_run.cpp',
   'launch_limits.cpp',
+  'library_calls.cpp',
   'managed_calls.cpp',
   'missing_sync.cpp',
   'modules.cpp',

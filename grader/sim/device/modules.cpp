@@ -6,6 +6,7 @@
 #include "sim/device/fatbin.h"
 #include "sim/device/wording.h"
 #include "support/hash.h"
+#include "support/text.h"
 
 namespace gpulab::sim {
 namespace {
@@ -20,6 +21,17 @@ struct FatbinWrapper {
   Address fatbin = 0;
 };
 constexpr std::uint32_t kWrapperMagic = 0x466243b1;
+
+unsigned element_bytes_of(std::string type) {
+  static const std::map<std::string_view, unsigned> sizes = {
+      {"bool*", 1}, {"char*", 1},  {"short*", 2}, {"__half*", 2},    {"__nv_bfloat16*", 2},
+      {"int*", 4},  {"float*", 4}, {"long*", 8},  {"long long*", 8}, {"double*", 8}};
+  for (const char* word : {" const", " volatile", " restrict", "unsigned ", "signed "}) {
+    type = replace_all(type, word, "");
+  }
+  const auto found = sizes.find(type);
+  return found != sizes.end() ? found->second : 0;
+}
 
 }  // namespace
 
@@ -43,6 +55,10 @@ RegisteredKernel* Modules::kernel(Address handle) {
       entry.resources = known->second;
     }
     entry.cubin = cubins_[symbol.module];
+    for (const std::string& type : ptx::parameter_types(name)) {
+      entry.element_bytes.push_back(element_bytes_of(type));
+    }
+    entry.element_bytes.resize(entry.kernel->parameters.size());
     entry.dynamic_shared_limit =
         kSharedBytesPerBlock - std::min(kSharedBytesPerBlock, entry.kernel->static_shared_bytes);
   }

@@ -30,6 +30,7 @@ Session::Session(DeviceOptions device_options, Descriptor socket)
       queue(memory, conflict_reporter(*this)) {}
 
 void Session::report(Finding finding) {
+  if (has_skipped_work && finding.kind == "uninitialized") return;
   const bool is_error = finding.severity == Severity::error;
   if (findings.all().size() >= kMostFindings && (!is_error || findings.has_error())) return;
   has_had_error = has_had_error || is_error;
@@ -47,8 +48,11 @@ void Session::fail(cudaError_t code, Finding finding, std::string label) {
   const std::string subject = call.name == "cudaLaunchKernel"
                                   ? "the kernel does not run, and `cudaGetLastError`"
                                   : "the call does nothing, and";
-  finding.notes.push_back(
-      fmt::format("{} returns `{}` (\"{}\")", subject, error_name(code), error_text(code)));
+  if (call.name.starts_with("cuda") && code != cudaSuccess) {
+    finding.notes.push_back(
+        fmt::format("{} returns `{}` (\"{}\")", subject, error_name(code), error_text(code)));
+  }
+  has_skipped_work = has_skipped_work || finding.severity == Severity::error;
   report_here(std::move(finding), std::move(label));
   throw CallFailed(code);
 }

@@ -4,6 +4,7 @@
 #include <cuda_runtime_api.h>
 
 #include <cstdint>
+#include <deque>
 #include <exception>
 #include <map>
 #include <set>
@@ -101,7 +102,8 @@ struct Session {
 
   std::uint64_t budget = std::numeric_limits<std::uint64_t>::max();
   std::uint64_t queued_blocks = 0;
-  std::uint64_t steps_taken = 0;  // single steps of host code
+  std::deque<std::pair<Launch, KernelReport>> estimates;  // the latest first
+  std::uint64_t steps_taken = 0;                          // single steps of host code
   Address last_read_only_fault = 0;
 
   // From printf and assert in kernels, until the process next waits.
@@ -111,7 +113,8 @@ struct Session {
 
   Findings findings;
   bool has_had_error = false;
-  Activity activity;  // all but its findings
+  bool has_skipped_work = false;  // a call failed, so memory that it should have set is unset
+  Activity activity;              // all but its findings
 };
 
 }  // namespace gpulab::sim

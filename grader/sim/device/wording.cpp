@@ -18,10 +18,12 @@ std::string name_of(const Allocation& allocation) {
 
 std::string element_of(const Allocation& allocation, Address address, unsigned element_bytes) {
   const auto offset = static_cast<std::int64_t>(address - allocation.address);
-  if (element_bytes == 0 || allocation.name.empty()) {
-    return fmt::format("byte {} of {}", offset, name_of(allocation));
+  if (allocation.element_bytes != 0) element_bytes = allocation.element_bytes;
+  if (element_bytes == 0) return fmt::format("byte {} of {}", offset, name_of(allocation));
+  if (element_bytes == allocation.size && offset == 0) return name_of(allocation);
+  if (allocation.name.empty()) {
+    return fmt::format("element {} of {}", offset / element_bytes, name_of(allocation));
   }
-  if (element_bytes == allocation.size) return name_of(allocation);
   return fmt::format("`{}[{}]`", allocation.name, offset / element_bytes);
 }
 

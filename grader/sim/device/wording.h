@@ -15,7 +15,7 @@ Unsupported lacking(const std::string& what);
 // "`d_a`", or for want of a name, "device memory".
 std::string name_of(const Allocation& allocation);
 
-// "`d_a[7]`", or if the size of an element is 0, "byte 28 of `d_a`".
+// "`d_a[7]`", or if neither a kernel nor the caller knows an element's size, "byte 28 of `d_a`".
 std::string element_of(const Allocation& allocation, Address address, unsigned element_bytes = 0);
 
 // The call that frees it: "cudaFree" or "cudaFreeHost".

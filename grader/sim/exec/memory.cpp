@@ -152,6 +152,7 @@ UnsetBytes Memory::read(Allocation& from, std::size_t offset, std::span<std::byt
                      fill_with_poison(out, at, n);
                      if (unset.count == 0) unset.first = at;
                      unset.count += n;
+                     unset.longest_gap = std::max(unset.longest_gap, n);
                      if (mark == kNeverWritten || seen[mark]) return;
                      seen[mark] = true;
                      if (auto cause = state_->origins.finding_for_output(mark))

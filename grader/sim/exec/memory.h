@@ -34,6 +34,7 @@ struct Allocation {
   std::string name;           // "a", for messages; may be empty
   Location allocated_at;
   std::optional<Location> freed_at;
+  unsigned element_bytes = 0;      // if a kernel has taken it as an array of plain numbers
   std::shared_ptr<Region> region;  // what the checks know of it
 
   bool contains(Address first, std::size_t bytes) const {
@@ -45,6 +46,7 @@ struct Allocation {
 struct UnsetBytes {
   std::size_t count = 0;
   std::size_t first = 0;  // offset in the allocation
+  std::size_t longest_gap = 0;
   // One error for each unset value that a kernel stored there. Empty if the bytes were merely
   // never written.
   std::vector<Finding> causes;

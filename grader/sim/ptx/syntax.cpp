@@ -35,6 +35,16 @@ std::size_t last_at_top_level(std::string_view text, std::string_view wanted) {
   return found;
 }
 
+constexpr std::size_t kLongestName = 256;
+
+// Empty if it is no C++ name. A crafted one can take time and space exponential in its length.
+std::string demangled(const std::string& mangled) {
+  if (!mangled.starts_with("_Z") || mangled.size() > kLongestName) return {};
+  const std::unique_ptr<char, void (*)(void*)> text(
+      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
+  return text ? text.get() : "";
+}
+
 }  // namespace
 
 std::optional<Type> type_named(std::string_view name) {
@@ -125,17 +135,26 @@ Location Module::locate(const SourceLine& source, std::string label) const {
 }
 
 std::string plain_name(const std::string& mangled) {
-  // Demangling can take time and space exponential in the length of a crafted name.
-  constexpr std::size_t kLongestName = 256;
-  if (!mangled.starts_with("_Z") || mangled.size() > kLongestName) {
-    return mangled.substr(0, kLongestName);
-  }
-  const std::unique_ptr<char, void (*)(void*)> demangled(
-      abi::__cxa_demangle(mangled.c_str(), nullptr, nullptr, nullptr), std::free);
-  if (!demangled) return mangled;
-  std::string_view name = demangled.get();
+  const std::string whole = demangled(mangled);
+  if (whole.empty()) return mangled.substr(0, kLongestName);
+  std::string_view name = whole;
   if (name.ends_with(')')) name = name.substr(0, last_at_top_level(name, "("));
   return std::string(name.substr(last_at_top_level(name, ": ") + 1, kLongestName));
+}
+
+std::vector<std::string> parameter_types(const std::string& mangled) {
+  const std::string whole = demangled(mangled);
+  if (!whole.ends_with(')')) return {};
+  std::string_view list = std::string_view(whole).substr(last_at_top_level(whole, "(") + 1);
+  list.remove_suffix(1);
+  std::vector<std::string> types;
+  while (!list.empty()) {
+    const std::size_t comma = last_at_top_level(list, ",");
+    const bool is_first = comma == std::string_view::npos;
+    types.emplace(types.begin(), list.substr(is_first ? 0 : comma + 2));
+    list = list.substr(0, is_first ? 0 : comma);
+  }
+  return types;
 }
 
 }  // namespace gpulab::sim::ptx

@@ -113,4 +113,7 @@ struct Module {
 // The name as the user wrote it, without scopes or parameters: "tiled<float, 16>", "tile".
 std::string plain_name(const std::string& mangled);
 
+// A function's, as C++ spells them: "float const*", "int". Empty if the name does not say.
+std::vector<std::string> parameter_types(const std::string& mangled);
+
 }  // namespace gpulab::sim::ptx

@@ -14,6 +14,12 @@ SCENARIO(host_reads_device_memory, "error wrong-side") {
   sink = values[3];  // <-
 }
 
+SCENARIO(host_reads_device_memory_that_a_kernel_writes, "error wrong-side") {
+  OnDevice values;
+  increment<<<1, kCount>>>(values, kCount);
+  sink = values[3];  // <-
+}
+
 SCENARIO(memcpy_to_device_memory, "error wrong-side") {
   OnDevice values;
   std::vector<int> host(kCount + sink);
@@ -71,6 +77,32 @@ SCENARIO(host_array_smaller_than_the_copy, "error out-of-bounds") {
   OnDevice values;
   void* host = std::malloc(kCount);
   cudaMemcpy(host, values, kBytes, cudaMemcpyDeviceToHost);  // <-
+}
+
+SCENARIO(local_array_smaller_than_the_copy, "error out-of-bounds") {
+  OnDevice values;
+  int host[kCount - 1];
+  cudaMemcpy(host, values, kBytes, cudaMemcpyDeviceToHost);  // <-
+}
+
+SCENARIO(copy_from_the_address_of_a_pointer, "error out-of-bounds") {
+  int* host = new int[4]();
+  cudaMemcpyToSymbol(weights, &host, sizeof weights);  // <-
+}
+
+SCENARIO(refused_copy_is_not_blamed_again_in_the_kernel, "error api-error") {
+  int* values;
+  int host[kCount] = {};
+  cudaMalloc(&values, kBytes);
+  cudaMemcpy(values, host, kBytes, cudaMemcpyDeviceToHost);  // <-
+  increment<<<1, kCount>>>(values, kCount);
+  first_of(values);
+}
+
+SCENARIO(several_arrays_never_allocated, "error api-error") {
+  const int host[1] = {};
+  cudaMemcpy(nullptr, host, sizeof host, cudaMemcpyHostToDevice);  // <-
+  cudaMemcpy(nullptr, host, 1, cudaMemcpyHostToDevice);            // <-
 }
 
 SCENARIO(copy_to_a_wild_host_pointer, "error out-of-bounds") {
@@ -184,6 +216,13 @@ SCENARIO(stepped_unwritten_managed_element_read_by_the_host, "warning uninitiali
   cudaDeviceSynchronize();
   for (int i = 0; i < kCount; ++i) sink = values[i];  // <-
   cudaFree(values);
+}
+
+SCENARIO(stepped_unwritten_pinned_memory_read_by_the_host, "warning uninitialized") {
+  int* values;
+  cudaMallocHost(&values, kBytes);  // <-
+  sink = values[0];                 // <-
+  cudaFreeHost(values);
 }
 
 SCENARIO(kernel_adds_to_fresh_managed_memory, "error uninitialized") {

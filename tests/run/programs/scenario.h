@@ -1,8 +1,8 @@
 // Many small programs in one file, so that nvcc runs once. The first argument picks one.
 //
-// SCENARIO(name, "SEVERITY KIND") must draw exactly that finding, at each line that ends in an
-// arrow. SCENARIO(name, "none") must draw none, and exit with 0. A name that starts with
-// `stepped_` needs a processor on which a program can single-step itself.
+// SCENARIO(name, "SEVERITY KIND") must draw exactly that finding, at each line of its paragraph
+// that ends in an arrow. SCENARIO(name, "none") must draw none, and exit with 0. A name that starts
+// with `stepped_` needs a processor on which a program can single-step itself.
 #pragma once
 
 #include <cstdio>

@@ -152,6 +152,16 @@ void lower_insert(Emitter& e) {
               {e.read(1, type), e.read(2, type), e.read(3, kB32), e.read(4, kB32)}, Flow::packing));
 }
 
+void lower_mask(Emitter& e) {
+  const Lanewise mask = rare([](u32 start, u32 length, u32 clamps) {
+    if (clamps != 0 && start >= 32) return 0U;
+    return low_bits<u32>(clamps != 0 ? length : length % 32) << start % 32;
+  });
+  e.write(0, kB32,
+          e.apply(mask, {e.read(1, kB32), e.read(2, kB32),
+                         e.constant(e.which({"wrap", "clamp"}).value_or(0))}));
+}
+
 void lower_permute(Emitter& e) {
   const Lanewise permute = rare([](u32 a, u32 b, u32 selectors) {
     u32 result = 0;
@@ -185,6 +195,7 @@ Rules bit_rules() {
       {"brev", lower_reverse},
       {"bfe", lower_extract},
       {"bfi", lower_insert},
+      {"bmsk", lower_mask},
       {"prmt", lower_permute},
   });
   return kRules;
