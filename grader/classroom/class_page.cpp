@@ -164,10 +164,12 @@ std::string moved_marks(const std::vector<Move>& moves) {
     return mark.empty() ? "none" : escape_html(mark);
   };
   Table rows;
-  for (auto move = moves.rbegin(); move != moves.rend(); ++move) {
-    rows.push_back({std::to_string(move->run), escape_html(move->id), escape_html(move->name),
-                    shown(move->from), shown(move->to)});
+  rows.reserve(moves.size());
+  for (const Move& move : moves) {
+    rows.push_back({std::to_string(move.run), escape_html(move.id), escape_html(move.name),
+                    shown(move.from), shown(move.to)});
   }
+  std::reverse(rows.begin(), rows.end());
   return report::section("moved", "Marks that moved, the latest first",
                          html_table({"Regrade", "Id", "Name", "From", "To"}, rows));
 }

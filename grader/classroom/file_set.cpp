@@ -60,8 +60,8 @@ void save_file(const fs::path& path, const File& file) {
   write_file(path, file.bytes, file.executable ? std::optional(fs::perms{0755}) : std::nullopt);
 }
 
-void add_under(FileSet& set, const std::string& folder, FileSet files) {
-  for (auto& [path, file] : files) set[folder + path] = std::move(file);
+void add_under(FileSet& set, const std::string& folder, const FileSet& files) {
+  for (const auto& [path, file] : files) set[folder + path] = file;
 }
 
 FileSet tool_sources() {
@@ -85,7 +85,7 @@ FileSet public_files(const course::Lab& lab) {
   });
   files[lab.file] = {course::make_skeleton(read_file(lab.solution()), lab.solution())};
   FileSet set;
-  add_under(set, "labs/" + lab.name + "/", std::move(files));
+  add_under(set, "labs/" + lab.name + "/", files);
   return set;
 }
 

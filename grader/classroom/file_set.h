@@ -22,7 +22,7 @@ File load_file(const std::filesystem::path& path);
 void save_file(const std::filesystem::path& path, const File& file);
 
 // Adds `files` under `folder`, which is "" or ends in a slash.
-void add_under(FileSet& set, const std::string& folder, FileSet files);
+void add_under(FileSet& set, const std::string& folder, const FileSet& files);
 
 // What the launcher needs to build gpulab. None of its tests, whose kernels could give answers
 // away.

@@ -118,7 +118,7 @@ class ClassRun {
     for (const std::string& files : submissions) {
       const judge::Result raw = raw_grader_.result(store_, files);
       for (const judge::TestResult& test : raw.tests) tests.insert(test.name);
-      if (depends_on(raw, adjustments_.voids)) affected.push_back(files);
+      if (could_gain_from_a_void(raw)) affected.push_back(files);
     }
     for (const Void& voided : adjustments_.voids) {
       if (tests.empty() || tests.contains(voided.test)) continue;
@@ -149,7 +149,7 @@ class ClassRun {
       return mark;
     }
     const judge::Result raw = raw_grader_.result(store_, student.files);
-    const bool has_void = depends_on(raw, adjustments_.voids);
+    const bool has_void = !adjustments_.voids.empty() && could_gain_from_a_void(raw);
     const Grader& grader = has_void ? void_grader_ : raw_grader_;
     const judge::Result counted = has_void ? grader.result(store_, student.files) : raw;
     Mark mark = mark_from_results(student, raw, counted);
@@ -157,7 +157,8 @@ class ClassRun {
       mark.student.concerns.emplace_back("handed in the skeleton unchanged");
     }
     for (const Void& voided : adjustments_.voids) {
-      if (has_void) mark.adjustments.push_back(voided.test + " is voided: " + voided.reason);
+      if (mark.value == mark.raw) break;
+      mark.adjustments.push_back(voided.test + " is voided: " + voided.reason);
     }
     adjust(mark);
 

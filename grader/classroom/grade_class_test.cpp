@@ -183,7 +183,7 @@ TEST_F(GradeClass, AppliesAdjustmentsInOrderAndKeepsTheRawScore) {
   EXPECT_THAT(output("feedback/al.txt"), HasSubstr("-20 points: late"));
 }
 
-TEST_F(GradeClass, RegradesForAVoidedTestOnlyThoseWhoDidNotPassIt) {
+TEST_F(GradeClass, RegradesForAVoidedTestOnlyThoseWhoLostPoints) {
   hand_in("al/answer.cu", result_scoring(40));
   hand_in("al/voided.cu", result_scoring(100));
   hand_in("bo/answer.cu", result_scoring(100));

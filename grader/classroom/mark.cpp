@@ -81,14 +81,12 @@ void apply_adjustment(const Adjustment& adjustment, double maximum, Mark& mark) 
   mark.decided = true;
 }
 
-bool depends_on(const judge::Result& result, const std::vector<Void>& voids) {
+bool could_gain_from_a_void(const judge::Result& result) {
   if (result.outcome == judge::Outcome::compile_error) return false;
   if (result.outcome == judge::Outcome::refused) return false;
-  return std::any_of(voids.begin(), voids.end(), [&](const Void& voided) {
-    return std::none_of(result.tests.begin(), result.tests.end(), [&](const auto& test) {
-      return test.name == voided.test && test.verdict == judge::Verdict::passed;
-    });
-  });
+  // Even a test that passed may have cost points: technique and speed are counted in one.
+  const judge::Points points = judge::points(result);
+  return status_of(result) != Status::graded || points.score < points.max_score;
 }
 
 }  // namespace gpulab::classroom

@@ -45,7 +45,6 @@ Mark mark_from_results(Student student, const judge::Result& raw, const judge::R
 // The mark stays between 0 and `maximum`.
 void apply_adjustment(const Adjustment& adjustment, double maximum, Mark& mark);
 
-// Whether leaving these tests out could change the result.
-bool depends_on(const judge::Result& result, const std::vector<Void>& voids);
+bool could_gain_from_a_void(const judge::Result& result);
 
 }  // namespace gpulab::classroom
