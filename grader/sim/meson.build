@@ -3,5 +3,8 @@ finding = declare_dependency(link_with: finding_lib, include_directories: includ
 subdir('ptx')
 subdir('checks')
 subdir('exec')
+if build_tests
+  subdir('conformance')
+endif
 subdir('model')
 subdir('device')

@@ -11,6 +11,8 @@
 namespace gpulab::sim::history {
 
 constexpr std::size_t kWord = 4;
+// A larger region remembers one reader of each word, which bounds the memory that checks take.
+constexpr std::size_t kLargestWithTwoReaders = std::size_t{16} << 20;
 
 // Neighbouring words, with the stamp that an access would leave on each.
 template <std::size_t kCount>
@@ -93,6 +95,7 @@ template <std::size_t kCount>
 void remember_read(Region& region, const Words<kCount>& words, Horizon horizon) {
   History& history = region.history;
   if (all_settled(history.reads, words, horizon)) return overwrite(history.reads, region, words);
+  if (region.size > kLargestWithTwoReaders) return;
   if (!history.more_reads) allocate(history.more_reads, region);
   Stamp* __restrict const firsts = &history.reads[words.first];
   Stamp* __restrict const seconds = &history.more_reads[words.first];

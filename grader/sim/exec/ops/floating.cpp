@@ -59,6 +59,15 @@ void lower_float_divide(Emitter& e) {
       });
     });
   }
+  if (e.type().width == 32 && e.has("ftz")) {  // the chip flushes a quotient before it rounds it
+    return lower_arithmetic(e, [](auto) {
+      return rare([](float a, float b) {
+        const bool tiny =
+            std::abs(double{a}) < std::abs(double{b}) * std::numeric_limits<float>::min();
+        return canonical(tiny ? std::copysign(0.0F, a / b) : a / b);
+      });
+    });
+  }
   lower_arithmetic(e, []<class T>(T) { return common([](T a, T b) { return canonical(a / b); }); });
 }
 

@@ -156,8 +156,8 @@ struct FloatProduct {
     }
   };
 
-  static void sum_column(const Factors& a, const Factors& b, unsigned depth, unsigned first_row,
-                         unsigned column, u32* c) {
+  static void sum_column(const Factors& a, const Factors& b, unsigned first, unsigned end,
+                         unsigned first_row, unsigned column, u32* c) {
     Rows own;
     Exponents own_exponent;
     Exponents top;
@@ -166,14 +166,14 @@ struct FloatProduct {
       own[r] = parts.exponent == 128 ? 0 : parts.fraction;
       top[r] = own_exponent[r] = parts.exponent;
     }
-    for (unsigned i = 0; i < depth; ++i) {
+    for (unsigned i = first; i < end; ++i) {
       const i32* const exponents = &a.exponents[i][first_row];
       const i32 theirs = b.exponents[i][column];
       GPULAB_KEEP_LOOP
       for (unsigned r = 0; r < kRowsAtOnce; ++r) top[r] = std::max(top[r], exponents[r] + theirs);
     }
     Exponents units{};  // each term is under 2^27
-    for (unsigned i = 0; i < depth; ++i) {
+    for (unsigned i = first; i < end; ++i) {
       const float* const fractions = &a.fractions[i][first_row];
       const i32* const exponents = &a.exponents[i][first_row];
       GPULAB_KEEP_LOOP
@@ -190,6 +190,20 @@ struct FloatProduct {
     }
   }
 
+  // Plain arithmetic says which sums an infinity or a NaN reaches.
+  [[gnu::noinline]] static void spread_specials(const Op& op, const Warp& warp, Matrix<u32>& sums) {
+    Operation<u32> plain(op, warp);
+    plain.accumulate([](u32& c, u32 x, u32 y) {
+      c = std::bit_cast<u32>(canonical(std::fma(widen(x), widen(y), std::bit_cast<float>(c))));
+    });
+    for (unsigned column = 0; column < plain.shape.n; ++column) {
+      for (unsigned row = 0; row < plain.shape.m; ++row) {
+        const u32 sum = plain.c[column][row];
+        if (!std::isfinite(std::bit_cast<float>(sum))) sums[column][row] = sum;
+      }
+    }
+  }
+
   template <VectorUnit>
   static void run(const Op& op, Warp& warp) {
     Operation<u32> operation(op, warp);
@@ -200,17 +214,16 @@ struct FloatProduct {
     }
     const Factors a(operation.a, std::max<unsigned>(shape.m, kRowsAtOnce), shape.k);
     const Factors b(operation.b, shape.n, shape.k);
-    if ((a.special | b.special) != 0) {
-      operation.accumulate([](u32& c, u32 x, u32 y) {
-        c = std::bit_cast<u32>(canonical(std::fma(widen(x), widen(y), std::bit_cast<float>(c))));
-      });
-    } else {
+    // ptxas makes wmma's TF32 product out of two shallow ones.
+    const unsigned depth = kOperands == Operands::tf32 && shape.n == 16 ? 4 : shape.k;
+    for (unsigned first = 0; first < shape.k; first += depth) {
       for (unsigned row = 0; row < shape.m; row += kRowsAtOnce) {
         for (unsigned column = 0; column < shape.n; ++column) {
-          sum_column(a, b, shape.k, row, column, &operation.c[column][row]);
+          sum_column(a, b, first, first + depth, row, column, &operation.c[column][row]);
         }
       }
     }
+    if ((a.special | b.special) != 0) spread_specials(op, warp, operation.c);
     operation.write_result(op, warp);
   }
 };

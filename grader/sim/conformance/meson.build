@@ -1,0 +1,29 @@
+conformance_kernels = custom_target(
+  input: 'kernels.cu',
+  output: 'kernels.ptx',
+  command: to_ptx + ['@INPUT@', '-o', '@OUTPUT@'],
+  depend_files: 'layout.h',
+)
+cases_lib = static_library('cases', 'cases.cpp', 'inputs.cpp', dependencies: ptx)
+
+conformance_test = executable(
+  'conformance_test',
+  'conformance_test.cpp',
+  cpp_args: [
+    '-DPTX_FOLDER="@0@"'.format(meson.current_build_dir()),
+    '-DSOURCE_FOLDER="@0@"'.format(meson.current_source_dir()),
+  ],
+  dependencies: [executor, gtest_main],
+  link_with: cases_lib,
+  override_options: 'optimization=0',
+)
+test('conformance', conformance_test, depends: conformance_kernels, timeout: 120)
+
+# nvcc links it, since only nvcc knows where NVIDIA's runtime is.
+recorder_lib = static_library('recorder', 'record.cpp', dependencies: [cuda_headers, ptx])
+custom_target(
+  output: 'record_conformance',
+  input: [recorder_lib, cases_lib, ptx_lib, finding_lib],
+  command: [nvcc, '-ccbin', host_compiler, '--no-device-link', '@INPUT@', '-o', '@OUTPUT@'],
+  depends: conformance_kernels,
+)
