@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "sim/checks/region.h"
 
@@ -148,10 +149,9 @@ inline bool try_atomic(Region& region, std::size_t offset, unsigned bytes, Stamp
   return clear;
 }
 
-// Puts off a read of shared memory that spans `span` bytes. False if it must be checked now.
-inline bool try_defer_read(History& history, const History::DeferredRead& read, std::size_t span,
-                           bool remembered) {
-  const std::uint64_t parts = history.parts(read.touch.begin, read.touch.begin + span);
+// Puts off a read of shared memory. False if it must be checked now.
+inline bool try_defer_read(History& history, const History::DeferredRead& read, bool remembered) {
+  const std::uint64_t parts = history.parts(read.touch.begin, read.end);
   if ((parts & history.parts_written) != 0 || history.deferred_count == History::kMostDeferred) {
     return false;
   }
@@ -162,34 +162,44 @@ inline bool try_defer_read(History& history, const History::DeferredRead& read, 
   return true;
 }
 
-// Moves the deferred reads into the per-word history.
-inline void settle_deferred_reads(Region& region, Stamp barrier) {
+// Moves the deferred reads that reach into a range of bytes into the per-word history.
+inline void settle_deferred_reads(Region& region, std::size_t begin, std::size_t end,
+                                  Stamp barrier) {
   History& history = region.history;
   const Horizon horizon{.floor = barrier, .barrier = barrier};
-  for (const auto& [whole, strands] : std::span(history.deferred.data(), history.deferred_count)) {
-    for (const Strand strand : *strands) {
-      const WarpTouch touch{whole.runs, whole.begin + strand.offset,
-                            whole.stamp + stamp::of_site(strand.site)};
+  history.parts_deferred = 0;
+  for (const History::DeferredRead& read :
+       std::span(history.deferred.data(), std::exchange(history.deferred_count, 0))) {
+    if (read.end <= begin || read.touch.begin >= end) {
+      history.parts_deferred |= history.parts(read.touch.begin, read.end);
+      history.deferred[history.deferred_count++] = read;
+      continue;
+    }
+    for (const Strand strand : *read.strands) {
+      const WarpTouch touch{read.touch.runs, read.touch.begin + strand.offset,
+                            read.touch.stamp + stamp::of_site(strand.site)};
       for_each_piece(*touch.runs, touch.begin, [&](auto piece) {
         remember_read(region, words_of(piece, touch), horizon);
         return true;
       });
     }
   }
-  history.deferred_count = 0;
-  history.parts_deferred = 0;
 }
 
 inline void pass_barrier(History& history) {
-  history.deferred_count = 0;
+  history.deferred_count = history.siftings = 0;
   history.parts_deferred = history.parts_written = 0;
 }
 
 inline void announce_write(Region& region, std::size_t begin, std::size_t end, Stamp barrier) {
+  constexpr unsigned kMostSiftings = 64;  // then settling all costs less than sifting again
   if (region.space != ptx::Space::shared) return;
-  const std::uint64_t parts = region.history.parts(begin, end);
-  if ((parts & region.history.parts_deferred) != 0) settle_deferred_reads(region, barrier);
-  region.history.parts_written |= parts;
+  History& history = region.history;
+  const std::uint64_t parts = history.parts(begin, end);
+  history.parts_written |= parts;
+  if ((parts & history.parts_deferred) == 0) return;
+  const bool all = ++history.siftings > kMostSiftings;
+  settle_deferred_reads(region, all ? 0 : begin, all ? region.size : end, barrier);
 }
 
 }  // namespace gpulab::sim::history

@@ -35,6 +35,7 @@ struct History {
   struct DeferredRead {
     WarpTouch touch;  // with no site in its stamp
     const Strands* strands = nullptr;
+    std::size_t end = 0;
   };
 
   bool watched = false;  // false where the launch writes nothing, so that nothing can race
@@ -52,6 +53,7 @@ struct History {
   std::uint64_t parts_deferred = 0;
   std::uint64_t parts_written = 0;
   unsigned part_shift = 0;
+  unsigned siftings = 0;
 
   std::uint64_t parts(std::size_t begin, std::size_t end) const {
     return (std::uint64_t{2} << ((end - 1) >> part_shift)) -

@@ -189,6 +189,7 @@ void Device::report_leaks() { sim::report_leaks(state_->session); }
 
 void Device::set_budget(std::uint64_t warp_instructions) {
   state_->session.budget = warp_instructions;
+  state_->session.is_graded = true;
 }
 
 Activity Device::take_activity() {

@@ -143,7 +143,7 @@ Cost run_kernel(Session& session, const Launch& launch, const Compiled& compiled
   session.queued_blocks -= launch.grid.count();
   MappingsUsed mappings(session);
   std::optional<FootprintRecorder> recorder;
-  LaunchOptions options{.budget = session.budget};
+  LaunchOptions options{.budget = session.budget, .stops_soon_after_error = session.is_graded};
   if (!session.pages.is_empty()) options.observers.push_back(&mappings);
   if (footprint != nullptr) {
     options.observers.push_back(&recorder.emplace(*launch.kernel->module, *footprint));

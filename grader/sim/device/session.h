@@ -101,6 +101,7 @@ struct Session {
   std::map<int, std::uint64_t> limits;  // as set by cudaDeviceSetLimit
 
   std::uint64_t budget = std::numeric_limits<std::uint64_t>::max();
+  bool is_graded = false;  // it has been given a budget
   std::uint64_t queued_blocks = 0;
   std::deque<std::pair<Launch, KernelReport>> estimates;  // the latest first
   std::uint64_t steps_taken = 0;                          // single steps of host code

@@ -86,7 +86,9 @@ void Block::start(std::uint64_t block) {
 }
 
 void Block::settle_deferred_reads() {
-  for (Region& region : shared) history::settle_deferred_reads(region, order.barrier);
+  for (Region& region : shared) {
+    history::settle_deferred_reads(region, 0, region.size, order.barrier);
+  }
 }
 
 Machine::Machine(const Launch& launch, Memory& memory, Findings& findings,
@@ -144,7 +146,9 @@ void Machine::prepare(const Allocation& allocation) const {
 }
 
 void Machine::report(Finding finding) {
-  if (checking) findings.add(std::move(finding));
+  if (!checking) return;
+  if (finding.severity == Severity::error && options.stops_soon_after_error) meter.wind_down();
+  findings.add(std::move(finding));
 }
 
 void Machine::halt(Fault fault, Finding finding) {

@@ -30,8 +30,9 @@ class Meter {
 
   std::uint64_t executed() const { return executed_; }
 
-  // A garbage value has steered a thread, so loops may never end. The launch goes on a little
-  // longer, in case the cause turns out to be a race, and then stops quietly.
+  // After an error that may keep loops from ending, such as garbage that steers a thread. The
+  // launch goes on a little longer, in case the cause turns out to be a race, and then stops
+  // quietly.
   void wind_down();
 
   Profile profile() const;

@@ -97,14 +97,20 @@ struct Split {
   float fraction;
   i32 exponent;
 };
+constexpr i32 kZeroBelow = 1000;  // puts 0 below every number
+constexpr i32 kSpecial = 500;     // and infinities and NaNs above
 
-Split split(float x, i32 lowest_exponent) {
-  constexpr i32 kOfZero = -1000;
-  const i32 exponent =
-      std::max(static_cast<i32>(std::bit_cast<u32>(x) >> 23 & 0xff) - 127, lowest_exponent);
-  // 2^-127 is no normal float, so scale by twice the power and then halve.
-  const float scale = std::bit_cast<float>(static_cast<u32>(std::max(128 - exponent, 1)) << 23);
-  return {x * scale * 0.5F, x == 0 ? kOfZero : exponent};
+// Branch-free, so that loops over it become vectors.
+template <int kExponentBits, int kFractionBits>
+Split split(u32 bits) {
+  constexpr i32 kAllOnes = (1 << kExponentBits) - 1;
+  constexpr i32 kOne = 1 << kFractionBits;
+  const i32 field = static_cast<i32>(bits >> kFractionBits) & kAllOnes;
+  const i32 whole = (static_cast<i32>(bits) & (kOne - 1)) + std::min(field, 1) * kOne;
+  const u32 sign = bits >> (kExponentBits + kFractionBits) << 31;
+  return {std::bit_cast<float>(std::bit_cast<u32>(static_cast<float>(whole) / kOne) | sign),
+          std::max(field, 1) - kAllOnes / 2 + (std::min(whole, 1) - 1) * kZeroBelow +
+              (field + 1) / (kAllOnes + 1) * kSpecial};
 }
 
 // An H100 forms the products exactly, lines them and C up under the largest, keeps 25 bits below
@@ -121,14 +127,19 @@ struct FloatProduct {
     return kOperands == Operands::f16 ? widen_half(bits) : widen_bfloat(bits);
   }
 
+  static Split split_operand(u32 bits) {
+    if (kOperands == Operands::tf32) return split<8, 10>(bits >> 13);
+    return kOperands == Operands::f16 ? split<5, 10>(bits) : split<8, 7>(bits);
+  }
+
   static i32 aligned(float fraction, i32 below_top) {
     const u32 power = 127 + kKeptBits - std::min(below_top, 64);
     return static_cast<i32>(fraction * std::bit_cast<float>(power << 23));
   }
 
   static float truncated(double units, i32 top) {
-    const double unit =
-        std::bit_cast<double>(static_cast<u64>(std::max(top, -400) - kKeptBits + 1023) << 52);
+    const double unit = std::bit_cast<double>(
+        static_cast<u64>(std::clamp(top, -400, 400) - kKeptBits + 1023) << 52);
     const double exact = units * unit;
     const auto nearest = static_cast<float>(exact);
     const bool rounded_out =
@@ -142,17 +153,20 @@ struct FloatProduct {
     u32 special = 0;  // an infinity or a NaN
 
     Factors(const Matrix<u32>& bits, unsigned lines, unsigned depth) {
+      std::array<u32, 8> specials{};
       for (unsigned i = 0; i < depth; ++i) {
-        for (unsigned first = 0; first < lines; first += 8) {
-          for (unsigned line = first; line < first + 8; ++line) {
-            const Split parts =
-                split(widen(bits[i][line]), kOperands == Operands::f16 ? -14 : -126);
-            fractions[i][line] = parts.fraction;
-            exponents[i][line] = parts.exponent;
-            special |= parts.exponent == 128 ? 1 : 0;
+        for (std::size_t first = 0; first < lines; first += specials.size()) {
+          GPULAB_KEEP_LOOP
+          GPULAB_INDEPENDENT_LANES
+          for (std::size_t j = 0; j < specials.size(); ++j) {
+            const Split parts = split_operand(bits[i][first + j]);
+            fractions[i][first + j] = parts.fraction;
+            exponents[i][first + j] = parts.exponent;
+            specials[j] |= parts.exponent > kSpecial ? 1 : 0;
           }
         }
       }
+      for (const u32 found : specials) special |= found;
     }
   };
 
@@ -161,9 +175,10 @@ struct FloatProduct {
     Rows own;
     Exponents own_exponent;
     Exponents top;
+    GPULAB_KEEP_LOOP
     for (unsigned r = 0; r < kRowsAtOnce; ++r) {
-      const Split parts = split(std::bit_cast<float>(c[r]), -126);
-      own[r] = parts.exponent == 128 ? 0 : parts.fraction;
+      const Split parts = split<8, 23>(c[r]);
+      own[r] = parts.fraction;
       top[r] = own_exponent[r] = parts.exponent;
     }
     for (unsigned i = first; i < end; ++i) {
@@ -185,8 +200,8 @@ struct FloatProduct {
     for (unsigned r = 0; r < kRowsAtOnce; ++r) {
       const float sum = truncated(
           static_cast<double>(units[r]) + aligned(own[r], top[r] - own_exponent[r]), top[r]);
-      c[r] =
-          std::bit_cast<u32>(own_exponent[r] == 128 ? canonical(std::bit_cast<float>(c[r])) : sum);
+      c[r] = std::bit_cast<u32>(own_exponent[r] > kSpecial ? canonical(std::bit_cast<float>(c[r]))
+                                                           : sum);
     }
   }
 

@@ -7,8 +7,9 @@ namespace {
 bool try_defer(const Warp& warp, const Binding& binding) {
   const WarpTouch touch{&binding.pattern->runs, binding.begin, warp.stamp(0)};
   return binding.defers_reads &&
-         history::try_defer_read(binding.region->history, {touch, &binding.site->strands},
-                                 binding.span, binding.site->remembered);
+         history::try_defer_read(binding.region->history,
+                                 {touch, &binding.site->strands, binding.begin + binding.span},
+                                 binding.site->remembered);
 }
 
 struct RememberLoad {
