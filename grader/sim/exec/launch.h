@@ -74,11 +74,11 @@ struct Sample {
 
 struct LaunchOptions {
   std::uint64_t budget = std::numeric_limits<std::uint64_t>::max();  // in warp instructions
-  bool stops_soon_after_error = false;
   std::vector<Observer*> observers;
   std::optional<Sample> sample;
   // Called every few million instructions with the number of finished blocks. May throw.
   std::function<void(std::uint64_t blocks_done)> progress;
+  bool stops_soon_after_error = false;
 };
 
 // Why a launch stopped early, or what would have stopped it on the chip. Each comes with a
