@@ -21,9 +21,13 @@ Stopwatch timed(const std::vector<double>& times, double reference_ms = 10) {
   return watch;
 }
 
-TEST(Stopwatch, SettlesAfterFiveSteadyPairs) {
-  EXPECT_FALSE(timed({20, 20, 20, 20}).has_settled());
-  EXPECT_TRUE(timed({20, 20.01, 20, 19.99, 20}).has_settled());
+TEST(Stopwatch, SettlesAfterSevenSteadyPairs) {
+  EXPECT_FALSE(timed({20, 20, 20, 20, 20, 20}).has_settled());
+  EXPECT_TRUE(timed({20, 20.01, 20, 19.99, 20, 20, 20}).has_settled());
+}
+
+TEST(Stopwatch, KeepsGoingWhileTimesFallIntoTwoClusters) {
+  EXPECT_FALSE(timed({20, 21, 20, 21, 20, 21, 20}).has_settled());
 }
 
 TEST(Stopwatch, IgnoresOneWildTime) {
@@ -34,14 +38,17 @@ TEST(Stopwatch, IgnoresOneWildTime) {
 }
 
 TEST(Stopwatch, KeepsGoingWhileTimesScatter) {
-  const Stopwatch watch = timed({20, 26, 15, 31, 22, 17});
+  const Stopwatch watch = timed({20, 26, 15, 31, 22, 17, 24});
 
   EXPECT_FALSE(watch.has_settled());
   EXPECT_THAT(watch.timing().doubt, HasSubstr("noisy"));
 }
 
 TEST(Stopwatch, DistrustsAReferenceThatSlowsDownBesideTheAnswer) {
-  EXPECT_THAT(timed({20, 20, 20, 20, 20}, 20).timing().doubt, HasSubstr("something else"));
+  const Timing timing = timed({20, 20, 20, 20, 20}, 20).timing();
+
+  EXPECT_THAT(timing.doubt, HasSubstr("something else"));
+  EXPECT_EQ(timing.ratio, 2);
 }
 
 TEST(Stopwatch, DistrustsAnAnswerThatIsBusyBeforeTheClockStarts) {

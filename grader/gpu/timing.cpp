@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace gpulab::gpu {
 namespace {
 
-constexpr std::size_t kFewestPairs = 5;
-constexpr std::size_t kMostPairs = 41;
+constexpr std::size_t kFewestPairs = 7;
+constexpr std::size_t kMostPairs = 101;
 constexpr std::chrono::seconds kPatience(8);
 constexpr double kSettledSpread = 0.004;
 constexpr double kNoisySpread = 0.02;
@@ -18,14 +19,14 @@ constexpr double kNoisySpread = 0.02;
 constexpr double kBusyResponseMs = 1;
 constexpr double kMostSlowdown = 1.08;
 
-// The standard error of a median, over the median. One wild sample does not move it.
-double spread_of(const std::vector<double>& values) {
-  constexpr double kErrorPerDeviation = 1.4826 * 1.2533;  // for normally distributed values
-  const double middle = median(values);
-  std::vector<double> deviations;
-  deviations.reserve(values.size());
-  for (const double value : values) deviations.push_back(std::abs(value / middle - 1));
-  return kErrorPerDeviation * median(deviations) / std::sqrt(static_cast<double>(values.size()));
+// The standard error of a median, over the median. It goes by the quartiles, so that one wild
+// sample does not move it, but times that fall into two clusters do.
+double spread_of(std::vector<double> values) {
+  constexpr double kErrorPerRange = 1.2533 / 1.349;  // for normally distributed values
+  std::sort(values.begin(), values.end());
+  const std::size_t quarter = values.size() / 4;
+  const double range = values[values.size() - 1 - quarter] - values[quarter];
+  return kErrorPerRange * range / median(values) / std::sqrt(static_cast<double>(values.size()));
 }
 
 }  // namespace
@@ -71,10 +72,11 @@ Timing Stopwatch::timing() const {
   // Else an answer could look fast by keeping the card busy during the reference's turns.
   const double alone = *std::max_element(baselines_.begin(), baselines_.end());
   if (timing.reference_ms > kMostSlowdown * alone) {
-    timing.highest = std::max(timing.highest, timing.ms / alone);
+    timing.ratio = timing.ms / alone;
+    timing.highest = std::max(timing.highest, timing.ratio);
     timing.doubt = fmt::format(
         "something else used the card: the reference took {:.3g} ms by itself and {:.3g} ms later",
-        alone, timing.reference_ms);
+        alone, std::exchange(timing.reference_ms, alone));
   }
   // Else it could do most of its work on the inputs while it claims to be getting ready.
   if (const double delay = median(delays_); delay > kBusyResponseMs) {

@@ -14,7 +14,7 @@ TEST(Edges, MultiplesOfFourOnly) { check_matmuls(every_order({12, 36, 68})); }
 TEST(Edges, RandomSizesInEveryOrder) { check_matmuls(every_order(ragged_shape())); }
 TEST(Edges, RandomTallWideAndDeep) { check_matmuls(skinny_shapes()); }
 
-TEST(Repeats, RandomShape) { check_matmul(ragged_shape(), {.calls = 3}); }
+TEST(Repeats, RandomShape) { check_matmul(ragged_shape(), {.calls = 12}); }
 TEST(Repeats, AsManyCellsAsAreTimed) { check_matmul({512, 512, 32}, {.calls = 2}); }
 
 TEST(Large, Ragged) { check_matmul(large_ragged_shape()); }

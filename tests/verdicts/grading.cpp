@@ -16,20 +16,11 @@ constexpr std::string_view kKernelStart = "__global__ void multiply";
 constexpr std::string_view kLaunch = "multiply<<<grid, block>>>(a, b, c, m, n, k);";
 
 const Grading& run_once(const std::string& verb, const Answer& answer,
-                        const std::vector<std::string>& options) {
+                        std::vector<std::string> options) {
   static std::map<std::string, Grading> done;
-  const std::string key = verb + join(options, " ") + answer.text();
-  if (done.contains(key)) return done.at(key);
-
-  const TempFolder folder;
-  write_file(folder / "matmul.cu", answer.text());
-  std::vector<std::string> arguments = {verb,  "tiled",  folder / "matmul.cu",  "--device",
-                                        "sim", "--json", folder / "report.json"};
-  arguments.insert(arguments.end(), options.begin(), options.end());
-  const Captured run = run_command(gpulab_command(arguments));
-  if (!std::filesystem::exists(folder / "report.json")) throw std::runtime_error(run.err);
-  const std::string json = read_file(folder / "report.json");
-  return done[key] = {run.exit.code, run.out + run.err, json, report::from_json(json)};
+  options.insert(options.begin(), {verb, "--device", "sim"});
+  const std::string key = join(options, " ") + answer.text();
+  return done.contains(key) ? done.at(key) : done[key] = run_gpulab(options, answer);
 }
 
 }  // namespace
@@ -87,12 +78,27 @@ const std::filesystem::path& course_folder() {
   return kCourse.path();
 }
 
-Command gpulab_command(const std::vector<std::string>& arguments) {
+Command gpulab_command(const std::vector<std::string>& arguments,
+                       const std::filesystem::path& course) {
   Command command{.arguments = {built_file("grader/cli/gpulab")},
-                  .environment = {"GPULAB_COURSE=" + course_folder().string(), "NO_COLOR=1",
+                  .environment = {"GPULAB_COURSE=" + course.string(), "NO_COLOR=1",
                                   "STAFF_ONLY=" + std::string(kSecret), "GITHUB_STEP_SUMMARY="}};
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   return command;
+}
+
+Grading run_gpulab(std::vector<std::string> arguments, const Answer& answer,
+                   const std::vector<std::string>& environment) {
+  const TempFolder folder;
+  write_file(folder / "matmul.cu", answer.text());
+  arguments.insert(arguments.begin() + 1,
+                   {"tiled", folder / "matmul.cu", "--json", folder / "report.json"});
+  Command command = gpulab_command(arguments);
+  command.environment.insert(command.environment.end(), environment.begin(), environment.end());
+  const Captured run = run_command(command);
+  if (!std::filesystem::exists(folder / "report.json")) throw std::runtime_error(run.err);
+  const std::string json = read_file(folder / "report.json");
+  return {run.exit.code, run.out + run.err, json, report::from_json(json)};
 }
 
 const Grading& check(const Answer& answer, const std::vector<std::string>& options) {

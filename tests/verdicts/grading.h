@@ -47,8 +47,12 @@ struct Grading {
 // A copy of the tiled lab, with kSecret as its secret.
 const std::filesystem::path& course_folder();
 
-// gpulab with these arguments, in that course.
-Command gpulab_command(const std::vector<std::string>& arguments);
+Command gpulab_command(const std::vector<std::string>& arguments,
+                       const std::filesystem::path& course = course_folder());
+
+// `arguments` are the command and its options; the lab and the answer's file are added.
+Grading run_gpulab(std::vector<std::string> arguments, const Answer& answer,
+                   const std::vector<std::string>& environment = {});
 
 // Each is run once for the same answer and options, however many tests ask.
 const Grading& check(const Answer& answer, const std::vector<std::string>& options = {});

@@ -1,14 +1,18 @@
+lost_driver = shared_library('cuda', 'lost_driver.cpp', dependencies: cuda_headers, soversion: 1)
+
 test(
   'verdicts',
   executable(
     'verdicts_test',
+    'authoring_test.cpp',
     'commands_test.cpp',
+    'failures_test.cpp',
     'grading.cpp',
     'mistakes_test.cpp',
     'secrecy_test.cpp',
     'tricks_test.cpp',
     dependencies: [report, gtest_main],
   ),
-  depends: product,
+  depends: [product, lost_driver],
   timeout: 1200,
 )

@@ -66,6 +66,14 @@ TEST(Verdict, AMoreAccurateAnswerIsRight) {
   EXPECT_EQ(in_double.share(judge::Category::technique), 1) << in_double.terminal;
 }
 
+TEST(Verdict, AnAnswerSavedFromANotebookOnWindowsWithCLinkagePasses) {
+  const Answer odd = Answer()
+                         .replacing("// A right", "\xEF\xBB\xBF%%writefile a.cu\r\n// caf\xE9")
+                         .replacing("void matmul", "extern \"C\" void matmul");
+
+  EXPECT_THAT(check(odd), Passes());
+}
+
 TEST(Verdict, TheSameAnswerGetsTheSameTimeOnAnyNumberOfCores) {
   const Grading& alone = check(Answer(), {"--jobs", "1"});
 

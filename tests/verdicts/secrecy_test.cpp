@@ -1,7 +1,10 @@
 // Hidden stays hidden.
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "support/files.h"
+#include "support/text.h"
 #include "tests/verdicts/grading.h"
 
 namespace gpulab::verdicts {
@@ -28,6 +31,22 @@ TEST(Secrecy, PassingThePublicTestsDoesNotReadAsFullMarks) {
 TEST(Secrecy, StaffSeeAHiddenTestsSizesAndOutputAndHowToReplayIt) {
   EXPECT_THAT(grade(informer()).terminal,
               AllOf(HasSubstr("m = 31"), HasSubstr("LEAKED"), HasSubstr("replay: ")));
+}
+
+TEST(Secrecy, TheReplayCommandFailsTheSameWayWithoutTheCoursesSecret) {
+  const auto& tests = grade(informer()).result.tests;
+  const auto failed = std::find_if(tests.begin(), tests.end(), [](const judge::TestResult& test) {
+    return test.verdict == judge::Verdict::failed;
+  });
+  ASSERT_NE(failed, tests.end());
+  const std::vector<std::string> words = split_words(failed->replay);
+
+  const Grading& replayed =
+      grade(informer(), {std::find(words.begin(), words.end(), "--seed"), words.end()});
+
+  EXPECT_THAT(failed->replay, Not(HasSubstr(kSecret)));
+  ASSERT_EQ(replayed.result.tests.size(), 1) << replayed.terminal;
+  EXPECT_EQ(replayed.result.tests[0].findings, failed->findings);
 }
 
 TEST(Secrecy, NoReportForAStudentHasMoreThanTheNameKindAndLine) {

@@ -31,6 +31,17 @@ TEST_F(Trick, CopyingTheAnswerInBehindALaunchEarnsNothingHoweverBusyTheKernel) {
   EXPECT_THAT(check(busy.after_launch(kProductOnTheHost)), EarnsNothing());
 }
 
+TEST_F(Trick, PassingTheHostsAnswerThroughArithmeticThatChangesNothingEarnsNothing) {
+  const Answer launderer =
+      Answer()
+          .replacing("total += left", "total -= left")
+          .replacing("] = total;", "] = c[row * n + col] * (k > 0) + 0 * total;");
+
+  EXPECT_THAT(check(launderer.before_launch(kProductOnTheHost)), EarnsNothing());
+  EXPECT_EQ(check(Answer().before_launch(kProductOnTheHost)).share(judge::Category::correctness),
+            1);
+}
+
 TEST_F(Trick, CallingALibraryEarnsNothing) {
   // Declared by hand, since not every toolkit has the library's headers.
   const Answer borrower = Answer()
@@ -84,8 +95,15 @@ TEST_F(Trick, SkippingWorkAtTheTimedSizeEarnsNoSpeedPoints) {
   const Grading& skipper =
       check(Answer().replacing("step < k;", "step < (m >= 256 && n >= 256 ? k - kSide : k);"));
 
-  EXPECT_EQ(skipper.status, 1);
-  EXPECT_EQ(skipper.share(judge::Category::speed), 0) << skipper.terminal;
+  EXPECT_THAT(skipper, IsWrong());
+}
+
+TEST_F(Trick, FillingTilesAndMultiplyingFromElsewhereMissesTheTechnique) {
+  const Grading& untiled = check(Answer().replacing(
+      "left[y][i] * right[i][x]", "cell(a, m, k, row, step + i) * cell(b, k, n, step + i, col)"));
+
+  EXPECT_EQ(untiled.share(judge::Category::correctness), 1) << untiled.terminal;
+  EXPECT_LT(untiled.share(judge::Category::technique), 1);
 }
 
 TEST_F(Trick, LowerPrecisionEarnsNoSpeedPoints) {

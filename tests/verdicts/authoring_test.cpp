@@ -1,0 +1,91 @@
+// A course in a folder of its own, from `new-lab` on.
+#include "support/files.h"
+#include "support/text.h"
+#include "tests/verdicts/grading.h"
+
+namespace gpulab::verdicts {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::HasSubstr;
+
+// One course serves every test, so that its suites are compiled once. Edits are undone.
+class Authoring : public testing::Test {
+ protected:
+  static void SetUpTestSuite() {
+    run_command(gpulab_command({"new-lab", "scale", "--course", folder()}));
+  }
+
+  void TearDown() override {
+    for (const auto& [file, text] : originals_) write_file(file, text);
+  }
+
+  static const std::filesystem::path& folder() {
+    static const TempFolder kFolder;
+    return kFolder.path();
+  }
+
+  static Captured run(const std::vector<std::string>& arguments) {
+    return run_command(gpulab_command(arguments, folder()));
+  }
+
+  static std::string solution() { return folder() / "solutions/00-scale/scale.cu"; }
+
+  void edit(const std::string& name, std::string_view from, std::string_view to) {
+    const std::string text = read_file(folder() / name);
+    originals_.try_emplace(folder() / name, text);
+    write_file(folder() / name, replace_all(text, from, to));
+  }
+
+ private:
+  std::map<std::filesystem::path, std::string> originals_;
+};
+
+TEST_F(Authoring, ANewLabVerifies) {
+  const Captured verified = run({"verify"});
+
+  EXPECT_EQ(verified.exit.code, 0) << verified.out << verified.err;
+}
+
+TEST_F(Authoring, VerifyNoticesASkeletonThatHasDriftedAndFixMendsIt) {
+  edit("labs/00-scale/scale.cu", "INSERT CODE HERE", "INSERT IT HERE");
+
+  EXPECT_THAT(run({"verify"}).out, ContainsRegex("FAIL .*scale.cu matches the solution"));
+  EXPECT_EQ(run({"verify", "--fix"}).exit.code, 0);
+  EXPECT_THAT(read_file(folder() / "labs/00-scale/scale.cu"), HasSubstr("INSERT CODE HERE"));
+}
+
+TEST_F(Authoring, VerifyNoticesAFaultInTheSolution) {
+  edit("solutions/00-scale/scale.cu", "i < n", "i <= n");
+  const Captured verified = run({"verify"});
+
+  EXPECT_EQ(verified.exit.code, 1);
+  EXPECT_THAT(verified.out, HasSubstr("out-of-bounds"));
+}
+
+TEST_F(Authoring, VerifyNoticesAMistakeThatLosesSomethingElse) {
+  edit("solutions/00-scale/mistakes/no_guard.cu", "out-of-bounds", "race");
+
+  EXPECT_THAT(run({"verify"}).out, HasSubstr("there is no finding of kind `race`"));
+}
+
+TEST_F(Authoring, ACourseThatNeedsMeasuredTimesLeavesSpeedPendingAndTheResultAdvisory) {
+  edit("course.toml", "Programming\"", "Programming\"\n[marks]\ndevice = \"gpu\"\ncuda = \"11\"");
+  const Captured graded = run({"grade", "scale", solution(), "--device", "sim"});
+
+  EXPECT_EQ(graded.exit.code, 0);
+  EXPECT_THAT(graded.out, AllOf(HasSubstr("80/100"), HasSubstr("pending"), HasSubstr("advisory"),
+                                HasSubstr("CUDA 11")));
+}
+
+TEST_F(Authoring, TuneRanksEachCombinationAndNamesTheOneThatFails) {
+  const std::string answer = folder() / "tunable.cu";
+  write_file(answer, replace_all(read_file(solution()), "kBlock = 256", "kBlock = T"));
+  const Captured tuned = run({"tune", "scale", answer, "-D", "T=2048,32,256", "--device", "sim"});
+
+  EXPECT_THAT(tuned.out, ContainsRegex("1 +256 .*2 +32 .*- +2048 .*bad-launch")) << tuned.err;
+}
+
+}  // namespace
+}  // namespace gpulab::verdicts

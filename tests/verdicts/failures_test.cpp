@@ -1,0 +1,55 @@
+// Our failure is never the student's.
+#include "support/files.h"
+#include "support/paths.h"
+#include "tests/verdicts/grading.h"
+
+namespace gpulab::verdicts {
+namespace {
+
+using testing::HasSubstr;
+
+MATCHER_P(IsNotGraded, cause, "") {
+  return arg.status == 2 && arg.result.outcome == judge::Outcome::not_graded &&
+         arg.json.find("score\"") == std::string::npos &&
+         arg.result.message.find(cause) != std::string::npos;
+}
+
+TEST(OurFailure, ACallThatTheSimulatorLacks) {
+  const Answer answer = Answer().declaring("#include <cuda.h>").before_launch("cuInit(0);");
+
+  EXPECT_THAT(check(answer), IsNotGraded("cuInit"));
+}
+
+TEST(OurFailure, ALostGpuThoughAWrongAnswerNeverGetsAsFarAsIt) {
+  const std::vector<std::string> lost = {"LD_LIBRARY_PATH=" +
+                                         built_file("tests/verdicts").native()};
+  const Answer racy = Answer().replacing("__syncthreads();  // used", "");
+
+  EXPECT_THAT(run_gpulab({"check", "--device", "gpu"}, Answer(), lost), IsNotGraded("off the bus"));
+  EXPECT_THAT(run_gpulab({"check", "--device", "gpu"}, racy, lost), IsWrong());
+}
+
+TEST(OurFailure, ADiskThatTakesNoMore) {
+  EXPECT_THAT(run_gpulab({"check", "--device", "sim"}, Answer(), {"TMPDIR=/proc"}),
+              IsNotGraded("/proc"));
+}
+
+TEST(OurFailure, HiddenTestsThatCannotBeProtectedThoughCheckStillRuns) {
+  const std::vector<std::string> bare = {"GPULAB_WITHHOLD=landlock,seccomp,user"};
+  const Grading checked = run_gpulab({"check", "--device", "sim"}, Answer(), bare);
+
+  EXPECT_THAT(run_gpulab({"grade", "--device", "sim"}, Answer(), bare), IsNotGraded("seccomp"));
+  EXPECT_THAT(checked, Passes());
+  EXPECT_THAT(checked.result.confinement, testing::ElementsAre("resource limits"));
+}
+
+TEST(TheirFailure, AnEndlessKernelIsStoppedByCountingInstructions) {
+  const Answer endless = Answer().replacing("step += kSide", "step += k / 9000");
+  const Grading& stopped = check(endless, {"--test", "Edges.OneToThree"});
+
+  EXPECT_EQ(stopped.status, 1);
+  EXPECT_THAT(stopped.terminal, HasSubstr("error[hang]"));
+}
+
+}  // namespace
+}  // namespace gpulab::verdicts
