@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstddef>
 #include <span>
 #include <string>
@@ -29,7 +30,7 @@ inline double fill_summable(std::span<float> values) {
   double total = 0;
   for (float& value : values) {
     const int whole = static_cast<int>(value);
-    value = static_cast<float>(whole == 0 ? 1 : whole) / steps;
+    value = (whole == 0 ? std::copysign(1.0F, value) : static_cast<float>(whole)) / steps;
     total += value;
   }
   return total;
