@@ -93,7 +93,15 @@ bool Course::is_released(const std::string& lab) const {
 
 std::string Course::full_name(std::string_view name) const { return match_name(name, lab_names()); }
 
-Lab Course::lab(std::string_view name) const { return load_lab(root / "labs" / full_name(name)); }
+Lab Course::lab(std::string_view name) const {
+  if (access((root / "solutions").c_str(), X_OK) != 0 && errno == EACCES) {
+    throw CourseError(
+        fmt::format("only its owner can use the course in {}, since it holds the solutions; run "
+                    "gpulab inside a clone or a handout of your own",
+                    root.string()));
+  }
+  return load_lab(root / "labs" / full_name(name));
+}
 
 Course load_course(const fs::path& root) {
   const TableReader file = TableReader::open(root / "course.toml");

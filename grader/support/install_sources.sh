@@ -21,3 +21,8 @@ for name in gpulab meson.build meson_options.txt environment.yml LICENSE course.
       tar -x --no-same-owner --no-same-permissions -C "$target"
   )
 done
+
+# After `sudo meson install` they belong to the person, who would otherwise be locked out.
+if [ -n "${SUDO_UID:-}" ] && [ "$(id -u)" = 0 ] && [ -d "$target/solutions" ]; then
+  chown -R "$SUDO_UID" "$target/solutions"
+fi
