@@ -17,7 +17,11 @@ namespace {
 
 using submission::Function;
 
+// nvcc's numbers for its warnings.
 constexpr int kUsedBeforeSet = 549;
+constexpr int kDeviceVariableRead = 20091;
+constexpr int kDeviceVariableWritten = 20092;
+
 constexpr std::size_t kMaxErrors = 5;
 constexpr std::size_t kMaxWarnings = 5;
 
@@ -43,6 +47,9 @@ constexpr Advice kAdvice[] = {
      "an array's size is fixed at compile time: use a `constexpr`, or `extern __shared__`"},
     {"variable length array cannot", "use a `constexpr` size, or `extern __shared__`"},
     {"without '.sync' is not", "use the form that ends in `_sync`, and give it a mask of lanes"},
+    {"expected a \";\"", "the semicolon is usually missing at the end of the line before"},
+    {"\"void\" is incompatible with parameter of type \"cudaError",
+     "a launch returns nothing: launch, and then check `cudaGetLastError()`"},
     {"uses too much shared data", "`__shared__` arrays may take 48 KB in all; use smaller tiles"},
     {"is undefined in device code", "pass it to the kernel as an argument, or make it `constexpr`"},
     {"unrecognized token", "retype the line: pasted text often has curly quotes or odd spaces"},
@@ -157,26 +164,43 @@ std::set<std::string> names_in_reach(const Context& context) {
   return reached;
 }
 
-// The compiler may make up a value here, which the simulator could not tell from a real one. In
-// host code, and in kernels that are never launched, the tests see any harm for themselves.
-bool can_spoil_a_kernel(const sim::Location& place, const Context& context) {
+enum class Code { unreached, host, device };
+
+Code code_at(const sim::Location& place, const Context& context) {
   for (const Function& function : own_file(place, context)->outline.functions) {
-    if (function.is_device && place.line >= function.line && place.line <= function.last_line) {
-      return names_in_reach(context).contains(function.name);
-    }
+    if (place.line < function.line || place.line > function.last_line) continue;
+    if (!names_in_reach(context).contains(function.name)) break;
+    return function.is_device ? Code::device : Code::host;
   }
-  return false;
+  return Code::unreached;
 }
 
+// The compiler may make up a value here, which the simulator could not tell from a real one. In
+// host code, and in kernels that are never launched, the tests see any harm for themselves.
 sim::Finding unset_variable(const Diagnostic& diagnostic, const Context& context) {
   sim::Finding finding = plain_finding(diagnostic, context);
   finding.kind = "uninitialized";
-  finding.severity = can_spoil_a_kernel(diagnostic.places.front(), context)
+  finding.severity = code_at(diagnostic.places.front(), context) == Code::device
                          ? sim::Severity::error
                          : sim::Severity::warning;
   finding.message = replace_all(finding.message, "\"", "`");
   finding.locations.front().label = "read here";
   finding.help = "give it a value where you declare it; a local variable does not start at zero";
+  return finding;
+}
+
+sim::Finding explain_warning(const Diagnostic& warning, const Context& context) {
+  if (warning.number == kUsedBeforeSet) return unset_variable(warning, context);
+  sim::Finding finding = plain_finding(warning, context);
+  const bool uses_stand_in =
+      warning.number == kDeviceVariableRead || warning.number == kDeviceVariableWritten;
+  if (uses_stand_in && code_at(warning.places.front(), context) == Code::host) {
+    finding.kind = "wrong-side";
+    finding.severity = sim::Severity::error;
+    finding.message = replace_all(finding.message, "\"", "`");
+    finding.notes = {"host code reaches only a stand-in for it, which no kernel sees"};
+    finding.help = "use `cudaMemcpyToSymbol` and `cudaMemcpyFromSymbol`, or make it `__managed__`";
+  }
   return finding;
 }
 
@@ -264,9 +288,7 @@ std::vector<sim::Finding> explain(const std::vector<Diagnostic>& diagnostics,
   for (const Diagnostic& error : errors) add(explain_error(error, context), kMaxErrors);
   for (const Diagnostic& warning : diagnostics) {
     if (!errors.empty() || !is_in_own_file(warning, context)) continue;
-    add(warning.number == kUsedBeforeSet ? unset_variable(warning, context)
-                                         : plain_finding(warning, context),
-        kMaxWarnings);
+    add(explain_warning(warning, context), kMaxWarnings);
   }
   std::stable_sort(
       findings.begin(), findings.end(),

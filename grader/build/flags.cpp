@@ -35,17 +35,24 @@ bool chooses_architecture(std::string_view word) {
                                        "-gencode", "--generate-code"});
 }
 
-// The user's arguments, less those that gpulab must decide: where output goes, separate device
-// code, and for the simulator the chip and NVIDIA's libraries.
+// The user's arguments, less those that gpulab must decide: the steps, where output goes, separate
+// device code, and for the simulator the chip and NVIDIA's libraries.
 Words users_flags(const Options& options) {
   const bool simulated = options.target == Target::simulator;
   Words kept;
   for (std::size_t i = 0; i < options.nvcc_args.size(); ++i) {
     const std::string& word = options.nvcc_args[i];
+    if (simulated && word.find("-fsanitize=address") != std::string::npos) {
+      throw sim::Unsupported(
+          "the simulator does not support AddressSanitizer, which takes the addresses of device "
+          "memory");
+    }
     const bool is_ours = is_one_of(option_name(word), {"-o", "--output-file", "-rdc", "-cudart",
                                                        "--relocatable-device-code", "--cudart"});
     const bool links_cuda = word.starts_with("-l") &&
                             (word.starts_with("-lcuda") || names_cuda_library(word.substr(2)));
+    if (is_one_of(word, {"-c", "-dc", "-dlink", "-run", "--compile", "--device-c", "--run"}))
+      continue;
     if (is_ours || (simulated && chooses_architecture(word))) {
       if (word.find('=') == std::string::npos) ++i;
     } else if (!simulated || !links_cuda) {

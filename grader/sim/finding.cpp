@@ -23,13 +23,12 @@ bool has_line(const Finding& finding, const Location& line) {
 }
 
 // One missing guard overruns every array on its line, one array that is too small is overrun on
-// every line that uses it, one skipped barrier puts the later ones out of step, and one
-// misunderstood call fails wherever it is made.
+// every line that uses it, and one misunderstood call fails wherever it is made.
 bool has_same_cause(const Finding& held, const Finding& finding) {
   if (held.kind != finding.kind || held.severity != finding.severity) return false;
   if (held.locations.empty() || finding.locations.empty()) return false;
   if (finding.kind == "api-error") return held.message == finding.message;
-  return (finding.kind == "out-of-bounds" || finding.kind == "barrier") &&
+  return finding.kind == "out-of-bounds" &&
          std::any_of(finding.locations.begin(), finding.locations.end(),
                      [&](const Location& at) { return has_line(held, at); });
 }

@@ -109,7 +109,9 @@ TEST_P(Program, DrawsItsOneFindingAtItsLinesOrNone) {
     ASSERT_THAT(verdicts_of(ran), ElementsAre(scenario.expected)) << ran.result.compiler_output;
     EXPECT_THAT(lines_of(ran.faults[0], scenario.file), IsSupersetOf(scenario.lines));
   }
-  EXPECT_EQ(exit_status(ran.result), scenario.expected.starts_with("error") ? 1 : 0) << ran.output;
+  const int status = scenario.expected.starts_with("error") ? 1 : 0;
+  EXPECT_EQ(exit_status(ran.result), scenario.expected.ends_with("unsupported") ? 2 : status)
+      << ran.output;
 }
 
 #define SCENARIOS_IN(file)                                                              \
@@ -158,6 +160,13 @@ TEST(Run, SumsAKernelsLaunches) {
 
   ASSERT_EQ(ran.result.kernels.size(), 1U);
   EXPECT_EQ(ran.result.kernels[0].counters.launches, 3U);
+}
+
+TEST(Run, NamesHostCodeThatSetsAVariableOnTheDevice) {
+  const Ran ran = run("device_variable_on_host.cu");
+
+  ASSERT_THAT(verdicts_of(ran), ElementsAre("error wrong-side"));
+  EXPECT_THAT(lines_of(ran.faults[0], "device_variable_on_host.cu"), ElementsAre(5));
 }
 
 TEST(Run, NamesWhatItLacksAndGivesNoVerdict) {

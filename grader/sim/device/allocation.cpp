@@ -19,7 +19,7 @@ constexpr std::size_t kMostRegisteredRanges = 4096;
 
 // The simulator needs several times the program's memory for its checks.
 std::uint64_t simulable_bytes() {
-  return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * host_page_bytes() / 2;
+  return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * host_page_bytes() / 3;
 }
 
 void require_room(Session& session, std::size_t size, bool is_mapped) {
@@ -63,10 +63,10 @@ Address allocate(Session& session, std::size_t size, Residence residence) {
   const Location where = session.lines.line_of(session.call.request.stack);
   Allocation& allocation = checked(is_mapped ? session.pages.allocate(size, residence, where)
                                              : session.memory.allocate(size, residence, where));
-  const std::string_view line = session.lines.text_of(where);
-  allocation.name = allocated_variable(line, session.call.name);
-  // cudaMallocHost is a wrapper in NVIDIA's header.
-  if (allocation.name.empty()) allocation.name = allocated_variable(line, "cudaMallocHost");
+  // The calls on one line take turns.
+  const std::vector<std::string> names = allocated_variables(session.lines.text_of(where));
+  const std::size_t turn = session.allocations_by_line[{where.file, where.line}]++;
+  if (!names.empty()) allocation.name = names[turn % names.size()];
   session.owned[allocation.address] = &allocation;
   session.allocated_bytes += size;
   if (is_mapped) session.mapped_bytes += size;
@@ -140,6 +140,7 @@ void on_malloc_3d(Session& session, Address result, std::size_t width, std::size
     finding.help = fmt::format("release it with `{}`", freeing_call(*allocation));
   }
   finding.message = fmt::format("`{}` fails: {}", session.call.name, why);
+  session.has_failed_free = true;
   session.fail(cudaErrorInvalidValue, std::move(finding));
 }
 
@@ -276,7 +277,7 @@ void free_everything(Session& session) {
 
 void report_leaks(Session& session) {
   constexpr std::size_t kMostLines = 5;
-  if (session.owned.empty()) return;
+  if (session.owned.empty() || session.has_failed_free) return;
   const Allocation& first = *session.owned.begin()->second;
   Finding finding{.kind = "leak",
                   .severity = Severity::warning,

@@ -8,7 +8,7 @@ namespace gpulab::sim {
 // Frees them all, as cudaDeviceReset does. No work may be queued.
 void free_everything(Session& session);
 
-// One warning for them all.
+// One warning for them all, unless a failed free has told of it already.
 void report_leaks(Session& session);
 
 // The address at which kernels see this byte of registered host memory, if it is registered.

@@ -14,7 +14,18 @@ std::uint64_t group_mask(Address first, Address end) {
 
 Address next_multiple(Address address, std::size_t step) { return (address / step + 1) * step; }
 
+bool is_signal(const ptx::Instruction& instruction) {
+  return instruction.has("volatile") || instruction.has("sys");
+}
+
 }  // namespace
+
+bool may_poll(const Kernel& kernel) {
+  return std::ranges::any_of(kernel.function->instructions, [](const ptx::Instruction& one) {
+    return (one.opcode == "ld" || one.opcode == "atom") && is_signal(one) &&
+           one.space() != ptx::Space::shared;
+  });
+}
 
 void ByteSet::add(Address first, std::size_t size) {
   for (const Address end = first + size; first < end;) {
@@ -106,7 +117,7 @@ Touched& FootprintRecorder::part_for(const WarpAccess& access) {
 
   const ptx::Instruction& instruction = *access.instruction;
   Touched wanted{.kind = access.kind,
-                 .is_signal = instruction.has("volatile") || instruction.has("sys"),
+                 .is_signal = is_signal(instruction),
                  .element_bytes = instruction.vector_length() == 1 ? access.bytes : 0,
                  .at = module_.locate(instruction.source)};
   wanted.at.column = 0;

@@ -9,6 +9,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "sim/exec/launch.h"
 #include "sim/exec/memory.h"
 #include "sim/exec/observer.h"
 #include "sim/finding.h"
@@ -49,6 +50,9 @@ struct Touched {
 };
 
 using Footprint = std::deque<Touched>;
+
+// Whether it reads global memory in a way that is meant to see what others write meanwhile.
+bool may_poll(const Kernel& kernel);
 
 // Fills a footprint from a kernel's trace.
 class FootprintRecorder : public Observer {

@@ -50,7 +50,7 @@ Finding device_pointer_on_host(const Allocation* allocation, Touch touch) {
 Finding host_overrun(const Allocation& allocation, Address address, Touch touch) {
   return {
       .kind = "out-of-bounds",
-      .message = fmt::format("{} {}, which has only {}", host_action(touch),
+      .message = fmt::format("{} {}, outside the {} allocated", host_action(touch),
                              element_of(allocation, address), count_of(allocation.size, "byte")),
       .locations = {allocation_line(allocation)},
       .help =
@@ -74,10 +74,16 @@ Mapping& mapping_at(Session& session, Address address, Touch touch) {
   return *mapping;
 }
 
+// A kernel that polls may be waiting for this very write, so the write goes first.
+bool may_be_awaited(const Session& session, Touch touch) {
+  return touch == Touch::write && session.steps_taken < kMostSteps &&
+         session.queue.holds_polling_work();
+}
+
 // Reports a conflict with work that the host has not waited for, and goes on as if it had waited.
 void check_order(Session& session, Address first, std::size_t size, Touch touch) {
   const bool writes = touch == Touch::write;
-  session.queue.run_ahead();
+  if (!may_be_awaited(session, touch)) session.queue.run_ahead();
   const auto use = session.queue.unawaited_use(first, size, writes);
   if (!use) return;
   if (!use->touched->is_signal) {
@@ -119,36 +125,73 @@ void bring_to_host(Session& session, Mapping& mapping, std::size_t offset, std::
   }
 }
 
+std::uint32_t word_at(const Mapping& mapping, std::size_t offset) {
+  std::uint32_t word = 0;
+  std::memcpy(&word, mapping.pages->data() + offset - offset % sizeof word, sizeof word);
+  return word;
+}
+
 bool holds_poison(const Mapping& mapping, std::size_t offset, std::size_t size) {
   const std::size_t end = std::min(offset + size, mapping.allocation->size);
-  for (std::uint32_t word = 0; offset + sizeof word <= end; offset += sizeof word) {
-    std::memcpy(&word, mapping.pages->data() + offset, sizeof word);
-    if (word == kPoison) return true;
+  for (; offset + sizeof kPoison <= end; offset += sizeof kPoison) {
+    if (word_at(mapping, offset) == kPoison) return true;
   }
   return false;
 }
 
-void check_is_set(Session& session, Mapping& mapping, std::size_t offset) {
-  if (!holds_poison(mapping, offset - offset % sizeof kPoison, sizeof kPoison)) return;
+void report_unset_read(Session& session, Mapping& mapping, std::size_t offset,
+                       const wire::Stack& stack) {
   mapping.watches_unset = false;
-  if (session.has_had_error) return;
+  if (session.has_had_error || session.options.estimate) return;
   const Allocation& allocation = *mapping.allocation;
-  session.report_here(
-      {.kind = "uninitialized",
-       .severity = Severity::warning,
-       .message = fmt::format("the host reads {}, which nothing has written",
-                              element_of(allocation, allocation.address + offset)),
-       .locations = {allocation_line(allocation)},
-       .notes = {"CUDA does not promise zeros; here such bytes read as NaN or a huge integer"},
-       .help = "set the memory first, or check that the grid covers every element: round the "
-               "number of blocks up"},
-      "the host reads here");
+  Finding finding{
+      .kind = "uninitialized",
+      .severity = Severity::warning,
+      .message = fmt::format("the host reads {}, which nothing has written",
+                             element_of(allocation, allocation.address + offset)),
+      .locations = session.lines.lines_of(stack, "the host reads here"),
+      .notes = {"CUDA does not promise zeros; here such bytes read as NaN or a huge integer"},
+      .help =
+          "set the memory first, or check that the grid covers every element: round the "
+          "number of blocks up"};
+  finding.locations.push_back(allocation_line(allocation));
+  session.report(std::move(finding));
+}
+
+void check_is_set(Session& session, Mapping& mapping, std::size_t offset, Touch touch) {
+  if (!mapping.watches_unset || word_at(mapping, offset) != kPoison) return;
+  if (touch == Touch::read) {
+    report_unset_read(session, mapping, offset, session.call.request.stack);
+  } else if (!mapping.first_write) {
+    mapping.first_write = {offset - offset % sizeof kPoison, session.call.request.stack};
+  }
+}
+
+// `counts[i] += 1` can be one instruction, which faults as a write. It leaves words that are near
+// the poison and not equal to it, as hardly any run of stored values is.
+void check_first_write(Session& session, Mapping& mapping) {
+  constexpr std::uint32_t kNear = 1 << 17;
+  constexpr std::size_t kMostWords = 1024;
+  const auto write = std::exchange(mapping.first_write, std::nullopt);
+  if (!write || !mapping.watches_unset) return;
+  const auto& [first, stack] = *write;
+  const std::size_t end = std::min(first + kMostWords * sizeof kPoison, mapping.allocation->size);
+  // A lone store of a `char` or a `short` looks the same, so only two words in a row count.
+  bool has_pair = false;
+  for (std::size_t offset = first; offset < end; offset += sizeof kPoison) {
+    const std::uint32_t word = word_at(mapping, offset);
+    if (word - kPoison + kNear >= 2 * kNear) return;
+    has_pair = has_pair || (offset > first && word != kPoison &&
+                            word_at(mapping, offset - sizeof kPoison) != kPoison);
+  }
+  if (has_pair) report_unset_read(session, mapping, first, stack);
 }
 
 Openness openness_of(Session& session, const Mapping& mapping, std::size_t page, bool seeks_unset) {
   const Address first = mapping.allocation->address + page;
   const std::size_t size = host_page_bytes();
   if (session.steps_taken >= kMostSteps) return Openness::writable;
+  if (session.queue.holds_polling_work()) return Openness::closed;
   if (seeks_unset && holds_poison(mapping, page, size)) return Openness::closed;
   if (session.queue.unawaited_use(first, size, false)) return Openness::closed;
   return session.queue.unawaited_use(first, size, true) ? Openness::readable : Openness::writable;
@@ -196,7 +239,7 @@ void host_faulted(Session& session, Address address, Touch touch) {
   const std::size_t offset = address - mapping.allocation->address;
   bring_to_host(session, mapping, offset, 1, touch);
   const bool is_checked_read = touch == Touch::read && !session.options.estimate;
-  if (is_checked_read && mapping.watches_unset) check_is_set(session, mapping, offset);
+  check_is_set(session, mapping, offset, touch);
   open_around(session, mapping, offset, touch, is_checked_read && mapping.watches_unset);
 }
 
@@ -210,6 +253,7 @@ void host_will_touch(Session& session, Address first, std::size_t size, Touch to
 }
 
 void close_to_host(Session& session, Mapping& mapping) {
+  check_first_write(session, mapping);
   session.pages.close(mapping);
   const auto reach = mapping.take_overrun();
   if (!reach) return;
@@ -234,8 +278,8 @@ std::size_t migrate(Session& session, Mapping& mapping, Side to, std::size_t off
 
 void halt_for_crash(Session& session, Finding finding, std::string label, int signal) {
   constexpr int kSignalStatus = 128;
-  session.report_here(std::move(finding), std::move(label));
   session.queue.wait_for_all();
+  session.report_here(std::move(finding), std::move(label));
   throw Halted(kSignalStatus + signal);
 }
 

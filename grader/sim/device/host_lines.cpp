@@ -69,6 +69,20 @@ std::string_view first_argument(std::string_view arguments) {
   return {};
 }
 
+std::string variable_in(std::string_view arguments) {
+  constexpr std::size_t kLongestName = 40;
+  const std::string_view argument = first_argument(arguments);
+  const std::size_t ampersand = argument.find('&');
+  if (ampersand == std::string_view::npos) return {};
+  std::string name(argument.substr(ampersand + 1));
+  std::erase_if(name, [](char c) { return c == '(' || c == ')' || c == ' ' || c == '\t'; });
+  const bool is_plain = std::all_of(name.begin(), name.end(), [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
+           std::string_view("_.->[]").find(c) != std::string_view::npos;
+  });
+  return is_plain && name.size() <= kLongestName ? name : std::string();
+}
+
 }  // namespace
 
 struct HostLines::DebugInfo {
@@ -148,27 +162,19 @@ const std::optional<std::string>& HostLines::source(const std::string& path) {
   return entry->second;
 }
 
-std::string allocated_variable(std::string_view line, std::string_view call) {
-  constexpr std::size_t kLongestName = 40;
+std::vector<std::string> allocated_variables(std::string_view line) {
   constexpr auto kNone = std::string_view::npos;
   line = line.substr(0, line.find("//"));
-  const std::size_t start = line.find(call);
-  if (start == kNone) return {};
-  const std::size_t open = line.find('(', start);
-  if (open == kNone) return {};
-  const std::string_view rest = line.substr(open + 1);
-  if (rest.find(std::string(call) + "(") != kNone) return {};
-
-  const std::string_view argument = first_argument(rest);
-  const std::size_t ampersand = argument.find('&');
-  if (ampersand == kNone) return {};
-  std::string name(argument.substr(ampersand + 1));
-  std::erase_if(name, [](char c) { return c == '(' || c == ')' || c == ' ' || c == '\t'; });
-  const bool is_plain = std::all_of(name.begin(), name.end(), [](char c) {
-    return std::isalnum(static_cast<unsigned char>(c)) != 0 ||
-           std::string_view("_.->[]").find(c) != kNone;
-  });
-  return is_plain && name.size() <= kLongestName ? name : std::string();
+  std::vector<std::string> names;
+  for (std::size_t at = 0; (at = line.find("cuda", at)) != kNone; ++at) {
+    const std::string_view call = line.substr(at);
+    if (!call.starts_with("cudaMalloc") && !call.starts_with("cudaHostAlloc")) continue;
+    const std::size_t open = call.find('(');
+    const bool is_in_a_message = std::count(line.begin(), line.begin() + at, '"') % 2 == 1;
+    if (open != kNone && !is_in_a_message) names.push_back(variable_in(call.substr(open + 1)));
+  }
+  const bool chooses = line.find("if") < line.find("cuda") || line.find('?') != kNone;
+  return names.size() > 1 && chooses ? std::vector<std::string>() : names;
 }
 
 }  // namespace gpulab::sim

@@ -44,8 +44,8 @@ class HostLines {
   std::map<std::string, std::optional<std::string>> sources_;
 };
 
-// The variable that an allocating call on this line sets: "d_a" in `cudaMalloc((void**)&d_a, n)`.
-// Empty unless the line shows exactly one.
-std::string allocated_variable(std::string_view line, std::string_view call);
+// The variable that each allocating call on this line sets: "d_a" in `cudaMalloc((void**)&d_a, n)`.
+// A name is empty if the call does not show it. There are none if the line chooses among calls.
+std::vector<std::string> allocated_variables(std::string_view line);
 
 }  // namespace gpulab::sim

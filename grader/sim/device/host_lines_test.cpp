@@ -1,30 +1,31 @@
 #include "sim/device/host_lines.h"
 
+#include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
 namespace gpulab::sim {
 namespace {
 
-std::string variable_in(std::string_view line) { return allocated_variable(line, "cudaMalloc"); }
+using testing::ElementsAre;
+using testing::IsEmpty;
 
-TEST(AllocatedVariable, IsFoundThroughCastsAndMacros) {
-  EXPECT_EQ(variable_in("cudaMalloc(&a, n);"), "a");
-  EXPECT_EQ(variable_in("CHECK( cudaMalloc( (void **) &(d_b), f(m, n)) );"), "d_b");
-  EXPECT_EQ(variable_in("cudaMalloc(reinterpret_cast<void**>(&grid->rows[i]), n);"),
-            "grid->rows[i]");
+TEST(AllocatedVariables, AreFoundBehindCastsAndMacros) {
+  EXPECT_THAT(allocated_variables("CHECK(cudaMalloc((void **) &d_a, n));"), ElementsAre("d_a"));
+  EXPECT_THAT(allocated_variables("cudaMallocManaged(&(m->rows[i]), f(a, b));"),
+              ElementsAre("m->rows[i]"));
+  EXPECT_THAT(allocated_variables(R"x(check(cudaHostAlloc(&h, n, 0), "cudaHostAlloc(h)");)x"),
+              ElementsAre("h"));
 }
 
-TEST(AllocatedVariable, IsNotGuessed) {
-  EXPECT_EQ(variable_in("cudaMalloc(out, n & ~3);"), "");
-  EXPECT_EQ(variable_in("cudaMalloc(&a, n); cudaMalloc(&b, n);"), "");
-  EXPECT_EQ(variable_in("ALLOCATE(a);  // was cudaMalloc(&b, n)"), "");
-  EXPECT_EQ(variable_in("cudaMalloc(&\x1b[2Ja, n);"), "");
+TEST(AllocatedVariables, ComeInTheOrderOfTheLine) {
+  EXPECT_THAT(allocated_variables("cudaMalloc(&a, n); cudaMalloc(p, n); cudaMallocHost(&b, n);"),
+              ElementsAre("a", "", "b"));
 }
 
-TEST(HostLines, AProgramWithoutDebugInformationHasNoLines) {
-  HostLines lines("/dev/null", [](const std::string&) { return "text"; });
-
-  EXPECT_EQ(lines.line_of({0x401000}).line, 0);
+TEST(AllocatedVariables, AreNotGuessed) {
+  EXPECT_THAT(allocated_variables("if (x) cudaMalloc(&a, n); else cudaMalloc(&b, n);"), IsEmpty());
+  EXPECT_THAT(allocated_variables("ALLOCATE(a);  // cudaMalloc(&b, n)"), IsEmpty());
+  EXPECT_THAT(allocated_variables("cudaMalloc(&a"), ElementsAre(""));
 }
 
 }  // namespace

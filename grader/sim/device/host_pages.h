@@ -50,7 +50,9 @@ struct Mapping {
   std::size_t open_begin = 0;
   std::size_t open_end = 0;
   bool watches_unset = false;  // host reads of bytes that nothing wrote
-  wire::Stack tail_writer{};   // the last host write that opened the final chunk
+  // The host's first write, if it met an unset word, until the pages are next closed.
+  std::optional<std::pair<std::size_t, wire::Stack>> first_write;
+  wire::Stack tail_writer{};  // the last host write that opened the final chunk
 
   // Moves the chunks that hold these bytes. Returns how many bytes came from the other side.
   std::size_t move_to(Side side, std::size_t offset, std::size_t size);

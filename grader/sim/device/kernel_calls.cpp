@@ -120,7 +120,8 @@ void on_launch(Session& session, Address handle, wire::Word grid_plane, std::uin
               compiled = Compiled{entry.resources, entry.cubin}](Footprint* seen) {
     return run_kernel(session, launch, compiled, seen);
   };
-  issue_with_mirrors(session, stream, {.name = name, .run = std::move(run)});
+  issue_with_mirrors(session, stream,
+                     {.name = name, .run = std::move(run), .may_poll = entry.may_poll});
 }
 
 void on_get_attributes(Session& session, Address result, Address handle) {

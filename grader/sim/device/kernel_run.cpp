@@ -76,19 +76,12 @@ cudaError_t error_for(Fault fault) {
   throw Halted();
 }
 
-// Once threads have gone to different barriers, the races that follow are no news.
-void hand_over(Session& session, const Findings& findings) {
-  const bool is_out_of_step = std::ranges::any_of(findings.all(), [](const Finding& finding) {
-    return finding.kind == "barrier" && finding.severity == Severity::error;
-  });
-  for (const Finding& finding : findings.all()) {
-    if (!is_out_of_step || finding.kind != "race") session.report(finding);
-  }
-}
-
 ProfiledLaunch profile(Session& session, const Launch& launch, const Compiled& compiled,
-                       LaunchOptions options) {
+                       LaunchOptions options, bool may_be_signalled) {
   Findings findings;
+  const auto hand_over = [&] {
+    for (const Finding& finding : findings.all()) session.report(finding);
+  };
   const auto tell = [&](std::uint64_t blocks_done, bool is_start = false) {
     tell_progress(session, {launch.kernel->name, blocks_done, launch.grid.count(),
                             session.queued_blocks, is_start, findings.has_error()});
@@ -99,22 +92,26 @@ ProfiledLaunch profile(Session& session, const Launch& launch, const Compiled& c
     ProfiledLaunch done =
         session.profiler.run(launch, compiled, session.memory, findings, std::move(options),
                              session.options.estimate ? Coverage::estimate : Coverage::full);
+    if (done.result.fault == Fault::deadlock && may_be_signalled) {
+      findings = {};
+      throw lacking("a kernel that waits for the host, or for work that was issued after it");
+    }
     tell(launch.grid.count());
-    hand_over(session, findings);
+    hand_over();
     return done;
   } catch (const Unsupported& lack) {
-    hand_over(session, findings);
+    hand_over();
     const bool is_users = !session.lines.text_of(lack.where()).empty();
     throw Unsupported(lack.what(), is_users ? lack.where() : launch.launched_at);
   } catch (...) {
-    hand_over(session, findings);
+    hand_over();
     throw;
   }
 }
 
 // A timing loop repeats one launch, and sampling it again would tell nothing new.
 ProfiledLaunch profile_or_recall(Session& session, const Launch& launch, const Compiled& compiled,
-                                 LaunchOptions options) {
+                                 LaunchOptions options, bool may_be_signalled) {
   constexpr std::size_t kMostRecalled = 16;
   const auto key = [](const Launch& one) {
     return std::tie(one.kernel, one.grid, one.block, one.dynamic_shared_bytes, one.parameters);
@@ -122,7 +119,7 @@ ProfiledLaunch profile_or_recall(Session& session, const Launch& launch, const C
   for (const auto& [earlier, report] : session.estimates) {
     if (key(earlier) == key(launch)) return {{}, report};
   }
-  ProfiledLaunch done = profile(session, launch, compiled, std::move(options));
+  ProfiledLaunch done = profile(session, launch, compiled, std::move(options), may_be_signalled);
   if (done.report.is_estimate) {
     session.activity.is_sampled = true;
     session.estimates.emplace_front(launch, done.report);
@@ -141,6 +138,11 @@ void tell_progress(const Session& session, Progress progress) {
 Cost run_kernel(Session& session, const Launch& launch, const Compiled& compiled,
                 Footprint* footprint) {
   session.queued_blocks -= launch.grid.count();
+  const bool polls = may_poll(*launch.kernel);
+  // The host may have written for a kernel that polls, since its launch.
+  if (polls) {
+    for (Mapping* mapping : session.pages.opened()) close_to_host(session, *mapping);
+  }
   MappingsUsed mappings(session);
   std::optional<FootprintRecorder> recorder;
   LaunchOptions options{.budget = session.budget, .stops_soon_after_error = session.is_graded};
@@ -148,7 +150,10 @@ Cost run_kernel(Session& session, const Launch& launch, const Compiled& compiled
   if (footprint != nullptr) {
     options.observers.push_back(&recorder.emplace(*launch.kernel->module, *footprint));
   }
-  const auto [result, report] = profile_or_recall(session, launch, compiled, std::move(options));
+  // A kernel runs from start to end, so nothing else can end a spin of its own.
+  const bool may_be_signalled = footprint != nullptr && polls;
+  const auto [result, report] =
+      profile_or_recall(session, launch, compiled, std::move(options), may_be_signalled);
   session.budget -= std::min(session.budget, result.profile.warp_instructions);
   add_report(session.activity, report);
   keep_output(session, launch, result);

@@ -4,6 +4,7 @@
 
 #include "sim/device/chip_limits.h"
 #include "sim/device/fatbin.h"
+#include "sim/device/footprint.h"
 #include "sim/device/wording.h"
 #include "support/hash.h"
 #include "support/text.h"
@@ -58,6 +59,7 @@ RegisteredKernel* Modules::kernel(Address handle) {
     for (const std::string& type : ptx::parameter_types(name)) {
       entry.element_bytes.push_back(element_bytes_of(type));
     }
+    entry.may_poll = may_poll(*entry.kernel);
     entry.element_bytes.resize(entry.kernel->parameters.size());
     entry.dynamic_shared_limit =
         kSharedBytesPerBlock - std::min(kSharedBytesPerBlock, entry.kernel->static_shared_bytes);

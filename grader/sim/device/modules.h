@@ -21,7 +21,8 @@ struct RegisteredKernel {
   KernelResources resources;
   std::string_view cubin;
   std::size_t dynamic_shared_limit = 0;  // cudaFuncSetAttribute raises it
-  std::vector<unsigned> element_bytes;   // by parameter; 0 unless it points to plain numbers
+  bool may_poll = false;
+  std::vector<unsigned> element_bytes;  // by parameter; 0 unless it points to plain numbers
 };
 
 class Modules {

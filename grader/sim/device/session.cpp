@@ -52,7 +52,10 @@ void Session::fail(cudaError_t code, Finding finding, std::string label) {
     finding.notes.push_back(
         fmt::format("{} returns `{}` (\"{}\")", subject, error_name(code), error_text(code)));
   }
-  has_skipped_work = has_skipped_work || finding.severity == Severity::error;
+  if (finding.severity == Severity::error) {
+    queue.run_ahead();  // so that faults are reported in the program's order
+    has_skipped_work = true;
+  }
   report_here(std::move(finding), std::move(label));
   throw CallFailed(code);
 }

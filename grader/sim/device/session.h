@@ -93,6 +93,8 @@ struct Session {
   std::uint64_t allocated_bytes = 0;
   std::uint64_t mapped_bytes = 0;
   bool has_failed_allocation = false;
+  bool has_failed_free = false;
+  std::map<std::pair<std::string, int>, std::size_t> allocations_by_line;
   std::map<Address, RegisteredMemory> registered;
 
   std::map<Address, Stream> streams;

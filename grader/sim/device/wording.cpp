@@ -47,7 +47,7 @@ Finding use_after_free(const std::string& who, const Allocation& allocation) {
   return {.kind = "use-after-free",
           .message = fmt::format("{} {} after it was freed", who, name_of(allocation)),
           .locations = {freeing_line(allocation)},
-          .help = fmt::format("move the `{}` after the last use", freeing_call(allocation))};
+          .help = "free it only after its last use"};
 }
 
 }  // namespace gpulab::sim

@@ -25,7 +25,8 @@ bool Issued::is_or_follows(const Issued& other) const {
 }
 
 Ticket WorkQueue::push(Stream stream, Work work, const Ticket& also_after) {
-  limit_length();
+  if (held_bytes_ > kMostHeldBytes || live_.size() >= kLongestQueue) wait_for_all();
+  held_bytes_ += work.held_bytes;
   auto issued = std::make_shared<Issued>();
   issued->is_marker = !work.run;
   issued->work = std::move(work);
@@ -90,6 +91,11 @@ bool WorkQueue::is_surely_done(const Issued& ticket) const {
   });
 }
 
+bool WorkQueue::holds_polling_work() const {
+  return std::ranges::any_of(live_,
+                             [](const auto& one) { return !one->has_run && one->work.may_poll; });
+}
+
 void WorkQueue::run_ahead() { run_through(next_number_); }
 
 void WorkQueue::run_through(std::uint64_t number) {
@@ -101,6 +107,7 @@ void WorkQueue::run_through(std::uint64_t number) {
 
 void WorkQueue::run(const std::shared_ptr<Issued>& issued) {
   issued->has_run = true;
+  held_bytes_ -= issued->work.held_bytes;
   double start_ms = issued->end_ms;
   for (const Ticket& earlier : issued->predecessors) start_ms = std::max(start_ms, earlier->end_ms);
   issued->predecessors.clear();
@@ -170,12 +177,6 @@ void WorkQueue::limit_footprints() {
     if (kept > kMostFootprintBytes) (*issued)->footprint.clear();
     for (const Touched& part : (*issued)->footprint) kept += part.bytes.memory_use();
   }
-}
-
-void WorkQueue::limit_length() {
-  std::size_t held_bytes = 0;
-  for (const auto& issued : live_) held_bytes += issued->has_run ? 0 : issued->work.held_bytes;
-  if (held_bytes > kMostHeldBytes || live_.size() >= kLongestQueue) wait_for_all();
 }
 
 }  // namespace gpulab::sim

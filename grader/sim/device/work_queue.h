@@ -42,6 +42,7 @@ struct Work {
   // Fills the footprint, if it is given one. Empty for a marker, which only takes a place in line.
   std::function<Cost(Footprint*)> run;
   std::size_t held_bytes = 0;  // of our memory, until it has run
+  bool may_poll = false;       // for something that the host has yet to write
 };
 
 struct Issued {
@@ -88,6 +89,7 @@ class WorkQueue {
   // Whether the host can be sure that all work up to the ticket is done.
   bool is_surely_done(const Issued& ticket) const;
 
+  bool holds_polling_work() const;
   // Runs everything, though the host has not waited, so that `unawaited_use` knows all.
   void run_ahead();
   // Work that the host has not waited for, and that conflicts with its access to these bytes.
@@ -104,7 +106,6 @@ class WorkQueue {
   bool may_be_overlapped(const Issued& issued) const;
   void check_against_earlier(const Ticket& later) const;
   void limit_footprints();
-  void limit_length();
 
   const Memory& memory_;
   OnConflict on_conflict_;
@@ -112,6 +113,7 @@ class WorkQueue {
   // still conflict with.
   std::deque<std::shared_ptr<Issued>> live_;
   std::uint64_t next_number_ = 1;
+  std::size_t held_bytes_ = 0;
   double host_ms_ = 0;
   std::array<double, 4> engine_free_ms_{};
 };

@@ -225,6 +225,19 @@ SCENARIO(stepped_unwritten_pinned_memory_read_by_the_host, "warning uninitialize
   cudaFreeHost(values);
 }
 
+SCENARIO(host_counts_in_fresh_managed_memory, "warning uninitialized") {
+  int* counts;
+  cudaMallocManaged(&counts, kBytes);
+  for (int i = 0; i < 100; ++i) counts[(i + sink) % 7] += 1;  // <-
+  cudaFree(counts);
+}
+
+SCENARIO(pinned_memory_given_to_the_wrong_free, "warning api-error") {
+  int* values;
+  cudaMallocHost(&values, kBytes);  // <-
+  cudaFree(values);                 // <-
+}
+
 SCENARIO(kernel_adds_to_fresh_managed_memory, "error uninitialized") {
   int* values;
   cudaMallocManaged(&values, kBytes);

@@ -152,7 +152,8 @@ SCENARIO(part_of_a_warp_votes, "none") {
 __global__ void use_groups(int* results) {
   const cg::thread_block block = cg::this_thread_block();
   const auto tile = cg::tiled_partition<16>(block);
-  const int sum = cg::reduce(tile, 1, cg::plus<int>());
+  const auto large = cg::tiled_partition<64>(block);
+  const int sum = cg::reduce(tile, 1, cg::plus<int>()) + cg::reduce(large, 1, cg::plus<int>());
   const int before = cg::exclusive_scan(tile, 1);
   if (before == 15) atomicAdd(&results[0], sum);
   block.sync();
@@ -164,7 +165,7 @@ __global__ void use_groups(int* results) {
 SCENARIO(cooperative_groups_within_a_block, "none") {
   OnDevice results;
   use_groups<<<1, 128>>>(results);
-  REQUIRE(first_of(results) == 8 * 16 + 32);
+  REQUIRE(first_of(results) == 8 * 80 + 32);
 }
 
 __global__ void cut_in_two(int* result) {

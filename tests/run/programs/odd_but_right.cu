@@ -23,6 +23,15 @@ __global__ void publish(int* value, volatile int* ready) {
   *ready = 1;
 }
 
+__global__ void answer(int* value, volatile int* turn) {
+  while (*turn == 0) {
+  }
+  __threadfence_system();
+  *value += 1;
+  __threadfence_system();
+  *turn = 2;
+}
+
 __global__ void number_rows(int* rows, size_t pitch) {
   rows[blockIdx.x * pitch / sizeof(int) + threadIdx.x] += blockIdx.x;
 }
@@ -64,6 +73,28 @@ SCENARIO(host_polls_a_volatile_flag, "none") {
   while (*ready == 0) {
   }
   REQUIRE(words[0] == 42);
+}
+
+SCENARIO(stepped_kernel_waits_for_the_hosts_flag, "none") {
+  int* words;
+  cudaMallocManaged(&words, kBytes);
+  volatile int* turn = words + 1;
+  *turn = 0;
+  answer<<<1, 1>>>(words, turn);
+  words[0] = 41;
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  *turn = 1;
+  while (*turn != 2) {
+  }
+  std::atomic_thread_fence(std::memory_order_seq_cst);
+  REQUIRE(words[0] == 42);
+  cudaFree(words);
+}
+
+SCENARIO(kernel_waits_for_a_later_one, "error unsupported") {
+  OnDevice words;
+  answer<<<1, 1, 0, new_stream()>>>(words, words + 1);  // <-
+  publish<<<1, 1, 0, new_stream()>>>(words, words + 1);
 }
 
 SCENARIO(host_polls_a_stream_and_an_event, "none") {
