@@ -289,6 +289,7 @@ std::vector<Row> other_values(const Ladder& ladder) {
   constexpr std::pair<Values, const char*> kKinds[] = {
       {Values::positive, "all positive"},
       {Values::scaled_lines, "A's rows and B's columns scaled"},
+      {Values::half_zeros, "half of them 0"},
       {Values::scaled_terms, "A's columns and B's rows scaled"},
       {Values::balanced_terms, "the same, B's by the inverse"},
       {Values::ascending_terms, "the same, both in rising order"}};

@@ -48,6 +48,7 @@ __device__ inline double uniform(uint64_t stream, uint64_t index) {
 enum class Values {
   mixed,            // in [-1, 1)
   positive,         // in [0, 1)
+  half_zeros,       // mixed, with 0 in place of every negative value
   scaled_lines,     // mixed; A's rows and B's columns scaled at random, from 1e-12 to 1e12
   scaled_terms,     // the same for A's columns and B's rows
   balanced_terms,   // A's columns scaled so, and B's rows by the inverse
@@ -72,7 +73,8 @@ void fill(T* matrix, double* copy, size_t rows, size_t cols, bool of_b, Values v
   for_each_index(rows * cols, [=] __device__(size_t i) {
     const size_t line = of_b ? i % cols : i / cols, term = of_b ? i / cols : i % cols;
     const double value = uniform(1 + of_b, i);
-    matrix[i] = (values == Values::positive ? value : 2 * value - 1) *
+    const double floor = values == Values::half_zeros ? 0 : -1;
+    matrix[i] = (values == Values::positive ? value : fmax(2 * value - 1, floor)) *
                 line_scale(values, of_b, line) * term_scale(values, of_b, term, of_b ? rows : cols);
     copy[i] = matrix[i];
   });

@@ -22,6 +22,6 @@ TEST(AnyAddress, OneMatrixAtATime) {
 }
 
 // The simulator's case is shallow, so that it can afford enough cells to fill an H100.
-TEST(Speed, Product) { check_matmul(on_gpu() ? Shape{4096, 4096, 4096} : Shape{2048, 2048, 64}); }
+TEST(Speed, Product) { check_matmul(on_gpu() ? Shape{4096, 4096, 4096} : Shape{2048, 2048, 256}); }
 
 }  // namespace gpulab::suite

@@ -68,8 +68,8 @@ void sum(const float* values, float* total, size_t n) {
   // The kernel cannot do this itself: another block might add first.
   CUDA_CHECK(cudaMemsetAsync(total, 0, sizeof(float)));
 
-  // Enough blocks to fill the largest GPUs twice, but no fewer than 16 values for a thread.
-  constexpr size_t kMostBlocks = 2048;
+  // Enough blocks to fill the largest GPUs four times, but no fewer than 16 values for a thread.
+  constexpr size_t kMostBlocks = 4096;
   const size_t blocks = std::clamp<size_t>(n / (16 * kThreads), 1, kMostBlocks);
   sum_kernel<<<blocks, kThreads>>>(values, total, n);
   CUDA_CHECK(cudaGetLastError());
