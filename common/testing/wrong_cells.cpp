@@ -85,6 +85,7 @@ std::string describe_place(const Picture& picture, std::size_t count) {
     return fmt::format("some in {}; some in {}", name_rows(rows), name_columns(columns));
   }
   if (!is_tail(whole_rows, picture.rows) || !is_tail(whole_columns, picture.columns)) {
+    if (100 * outside_both < count) return "all over";  // the rest is right by chance
     return fmt::format("{} and {}", name_rows(whole_rows), name_columns(whole_columns));
   }
   if (outside_both < count) {

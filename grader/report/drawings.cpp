@@ -184,7 +184,8 @@ std::string draw_output(const judge::Picture& picture, const std::string& test,
   const std::string grid = block_grid(picture);
 
   std::string facts = fmt::format("<b>{}</b><br><code>{}</code> with {}", escape_html(test),
-                                  escape_html(picture.title), escape_html(sizes));
+                                  escape_html(picture.title),
+                                  replace_all(escape_html(sizes), " = ", "&nbsp;=&nbsp;"));
   if (!grid.empty()) {
     facts += fmt::format("<br>Lines mark blocks of {} × {} threads", picture.block_columns,
                          picture.block_rows);

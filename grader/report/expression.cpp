@@ -192,11 +192,13 @@ Span expression_at(std::string_view line, const sim::Location& at, const sim::Fi
   const Span statement = statement_at(code, has_column ? column : first, !has_column);
   const std::vector<Term> terms = terms_within(code, statement);
   const bool is_alone = finding.locations.size() == 1;
-  const Direction direction =
-      direction_of(at.label.empty() && is_alone ? finding.message : at.label);
+  // A technique's headline is about the whole call, and its first note about the line.
+  const std::string& subject =
+      finding.kind == "technique" && !finding.notes.empty() ? finding.notes[0] : finding.message;
+  const Direction direction = direction_of(at.label.empty() && is_alone ? subject : at.label);
 
   // Compilers put names in double quotes.
-  const std::string words = replace_all(at.label + " " + finding.message, "\"", "`");
+  const std::string words = replace_all(at.label + " " + subject, "\"", "`");
   for (const std::string_view name : quoted_names(words)) {
     const auto is_named = [&](const Term& term) { return term.name == name; };
     if (std::none_of(terms.begin(), terms.end(), is_named)) continue;

@@ -87,13 +87,16 @@ bool shows_more(const judge::TestResult* a, const judge::TestResult* b) {
   return interest(a->picture->cells) > interest(b->picture->cells);
 }
 
-std::string pictures_html(const judge::Result& result) {
+std::string pictures_html(const std::vector<Item>& items, const judge::Result& result) {
   std::vector<const judge::TestResult*> tests;
   for (const judge::TestResult& test : result.tests) {
     if (test.picture) tests.push_back(&test);
   }
   if (tests.empty()) return "";
   std::stable_sort(tests.begin(), tests.end(), shows_more);
+  std::stable_partition(tests.begin(), tests.end(), [&](const judge::TestResult* test) {
+    return !items.empty() && test == items.front().test;
+  });
   tests.resize(std::min(tests.size(), kMostPictures));
   std::string figures;
   bool any_unset = false;
@@ -161,7 +164,7 @@ std::string result_page(const judge::Result& result) {
               header_html(result) +
                   section("findings", is_done ? "Worth a look" : "Fix this next",
                           agenda_html(items, result)) +
-                  section("output", "The output", pictures_html(result)) +
+                  section("output", "The output", pictures_html(items, result)) +
                   section("source", "Line by line",
                           source_view(result.sources, items, counted_kernels(result))) +
                   section("time", "Where the time goes", time_view(result)) +

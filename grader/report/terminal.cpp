@@ -253,8 +253,9 @@ std::string terminal_report(const judge::Result& result, const Style& style, Det
                             std::string_view hint_command) {
   std::string text =
       TerminalWriter(result, style, detail, hint_command, /*is_cramped=*/false).write();
-  // The first line matters most, and is the one that would scroll away. The prompt takes a line.
-  const bool overflows = style.height > 0 && split_lines(text).size() >= style.height;
+  // The first line matters most, and is the one that would scroll away.
+  constexpr std::size_t kRowsBelow = 2;  // for a prompt, or what `--watch` adds
+  const bool overflows = style.height > 0 && split_lines(text).size() + kRowsBelow > style.height;
   if (!overflows || detail == Detail::full || result.mode == judge::Mode::run) return text;
   return TerminalWriter(result, style, detail, hint_command, /*is_cramped=*/true).write();
 }

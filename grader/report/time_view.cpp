@@ -57,7 +57,8 @@ std::vector<Bars> bars_of(Kernels ours, Kernels reference, const Bars& call) {
   add(ours, &Bars::ours);
   add(reference, &Bars::reference);
   if (call.ours > 0) count_from_the_call(rows, call);
-  std::erase_if(rows, [](const Bars& row) { return row.ours <= 0 && row.reference <= 0; });
+  const double least = kLeastChartedShare * rows.front().ours;
+  std::erase_if(rows, [&](const Bars& row) { return std::max(row.ours, row.reference) <= least; });
   if (rows.empty()) return rows;
   std::stable_sort(rows.begin() + 1, rows.end(),
                    [](const Bars& a, const Bars& b) { return a.ours > b.ours; });
@@ -101,13 +102,9 @@ std::string time_view(const judge::Result& result) {
   std::string html;
   if (result.speed) {
     html = fmt::format(
-        "<p>The call takes <b>{}</b>{}.</p>\n", speed_text(*result.speed),
-        result.speed->sizes.empty() ? "" : " (" + escape_html(result.speed->sizes) + ")");
-    if (!result.speed->measured) {
-      html +=
-          "<p class=\"faint\">Both times leave out the fixed cost of a few launches and "
-          "copies.</p>\n";
-    }
+        "<p>The call takes <b>{}</b>{}{}.</p>\n", speed_text(*result.speed),
+        result.speed->sizes.empty() ? "" : " (" + escape_html(result.speed->sizes) + ")",
+        result.speed->measured ? "" : ", less fixed launch costs");
   }
   if (result.kernels.empty()) return html;
   html +=

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 
 #include "support/text.h"
 
@@ -119,7 +120,9 @@ std::string verdict_and_score(const judge::Result& result) {
 
 std::string title_of(const judge::Result& result) {
   if (!result.lab.empty()) return result.lab + (result.title.empty() ? "" : ": " + result.title);
-  return result.sources.empty() ? "gpulab " + name_of(result.mode) : result.sources.front().name;
+  return result.sources.empty()
+             ? "gpulab " + name_of(result.mode)
+             : std::filesystem::path(result.sources.front().name).filename().string();
 }
 
 std::vector<std::string> caveats_of(const judge::Result& result) {

@@ -3,6 +3,7 @@
 
 #include "report/json.h"
 #include "support/files.h"
+#include "support/text.h"
 #include "tests/verdicts/grading.h"
 
 namespace gpulab::verdicts {
@@ -45,6 +46,36 @@ TEST(Hint, GivesOneMoreForThePresentFailureEachTime) {
   EXPECT_THAT(run_command(hint).out,
               AllOf(HasSubstr("error[race]"), HasSubstr("hint 1 of"), Not(HasSubstr("hint 2 of"))));
   EXPECT_THAT(run_command(hint).out, AllOf(HasSubstr("hint 2 of"), Not(HasSubstr("hint 3 of"))));
+}
+
+TEST(List, ShowsTheLastVerdictOnTheLabsOwnFile) {
+  EXPECT_THAT(run_command(gpulab_command({"list"})).out, HasSubstr("to do"));
+
+  EXPECT_THAT(run_command(gpulab_command({"check", "tiled", "--device", "sim"})).out,
+              HasSubstr("INSERT CODE HERE"));
+
+  EXPECT_THAT(run_command(gpulab_command({"list"})).out, HasSubstr("not passed: 0/100"));
+}
+
+TEST(Help, HasAnExampleForEveryCommand) {
+  const std::string overview = run_command(gpulab_command({"--help"})).out;
+  int commands = 0;
+  for (const std::string_view line : split_lines(overview)) {
+    if (!line.starts_with("  ") || line.starts_with("  gpulab")) continue;
+    const std::string name(split(trim(line), ' ').front());
+    ++commands;
+    EXPECT_THAT(run_command(gpulab_command({name, "--help"})).out,
+                HasSubstr("Example:\n  gpulab " + name));
+  }
+  EXPECT_GT(commands, 0);
+}
+
+TEST(Help, SuggestsTheNearestCommandOptionAndValue) {
+  EXPECT_THAT(run_command(gpulab_command({"chek"})).err, HasSubstr("mean `check`"));
+  EXPECT_THAT(run_command(gpulab_command({"check", "tiled", "--wacth"})).err,
+              HasSubstr("mean `--watch`"));
+  EXPECT_THAT(run_command(gpulab_command({"check", "tiled", "--device", "smi"})).err,
+              HasSubstr("mean `sim`"));
 }
 
 TEST(Output, IsWrittenForACompileErrorARefusalAndOurOwnFailure) {
