@@ -103,8 +103,8 @@ void remember_read(Region& region, const Words<kCount>& words, Horizon horizon) 
   for (std::size_t i = 0; i < kCount; ++i) {
     const Stamp mine = words.stamps[i];
     const bool as_first = horizon.settles(firsts[i], mine);
-    // A reader in another warp is worth more than one in this warp, which a warp sync may settle.
-    const bool as_second = (int{((seconds[i] ^ mine) & stamp::kWarpBits) == 0} |
+    // Two readers in different warps are worth more than two that one warp sync may settle.
+    const bool as_second = (int{((seconds[i] ^ firsts[i]) & stamp::kWarpBits) == 0} |
                             int{horizon.settles(seconds[i], mine)}) != 0;
     firsts[i] = as_first ? mine : firsts[i];
     seconds[i] = as_second > as_first ? mine : seconds[i];
@@ -137,8 +137,24 @@ inline bool try_write(Region& region, const WarpTouch& touch, LaneMask unchanged
   });
 }
 
+// As for a histogram's bin: two warps' atomics are on record, and whatever would clash with one
+// more clashes with one of them.
+inline bool is_contended(const History& history, std::size_t word, Horizon horizon) {
+  if (!history.more_reads || (history.writes && history.writes[word] >= horizon.floor))
+    return false;
+  const auto is_open_update = [&](Stamp earlier) {
+    return (earlier & (stamp::kAtomic | stamp::kUnchanged)) == stamp::kAtomic &&
+           earlier >= horizon.floor && (earlier < horizon.slice || earlier >= horizon.barrier);
+  };
+  const Stamp first = history.reads[word];
+  const Stamp second = history.more_reads[word];
+  return is_open_update(first) && is_open_update(second) &&
+         (first < horizon.slice || ((first ^ second) & stamp::kWarpBits) != 0);
+}
+
 inline bool try_atomic(Region& region, std::size_t offset, unsigned bytes, Stamp stamp,
                        bool modifies, Horizon horizon) {
+  if (is_contended(region.history, offset / kWord, horizon)) return true;
   bool clear = true;
   for_each_word(offset, bytes, stamp + stamp::of_atomic(modifies),
                 [&](std::size_t first, Stamp mine) {

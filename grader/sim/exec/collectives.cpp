@@ -1,6 +1,7 @@
 #include "sim/exec/collectives.h"
 
 #include <algorithm>
+#include <cstring>
 
 #include "sim/checks/convergence.h"
 #include "sim/exec/warp_scheduler.h"
@@ -16,17 +17,17 @@ void bring(Warp& warp, const Op& op, LaneMask lanes) {
   Exchange& exchange = warp.machine.exchange;
   exchange.present |= lanes;
   if (op.detail->inputs.size() < 2) return;
-  const auto copy = [&](const auto* values) {
-    if (lanes == kAllLanes) {
-      std::copy_n(values, kWarpSize, exchange.values.begin());
-    } else {
-      for (const unsigned lane : EachLane{lanes}) exchange.values[lane] = values[lane];
-    }
-  };
-  if (op.mode == kBringsWideValue) {
-    copy(warp.lanes<std::uint64_t>(op.slots[1]));
+  if (lanes == kAllLanes && op.mode != kBringsWideValue) {
+    std::memcpy(exchange.values.data(), warp.lanes<std::uint32_t>(op.slots[1]), kRowBytes);
+    exchange.upper_halves = {};
   } else {
-    copy(warp.lanes<std::uint32_t>(op.slots[1]));
+    for (const unsigned lane : EachLane{lanes}) {
+      const std::uint64_t value = op.mode == kBringsWideValue
+                                      ? warp.lanes<std::uint64_t>(op.slots[1])[lane]
+                                      : warp.lanes<std::uint32_t>(op.slots[1])[lane];
+      exchange.values[lane] = value;
+      exchange.upper_halves[lane] = value >> 32;
+    }
   }
   if (!warp.marks.any()) return;
   for (const unsigned lane : EachLane{lanes & warp.marks.marked(op.slots[1])}) {

@@ -116,5 +116,13 @@ TEST_P(ControlFlow, NeedsAWaitAfterAnAsynchronousCopy) {
               IsError("race", {"cp.async.ca", "tile[63 -"}));
 }
 
+TEST_P(ControlFlow, OrdersABlockByItsPipeline) {
+  const Outcome right = run("pipeline", threads(64, 3));
+  EXPECT_THAT(right.findings, IsEmpty());
+  EXPECT_EQ(right.out[959], 256);
+  EXPECT_THAT(run("pipeline_without_waiting", threads(64)).findings,
+              IsError("uninitialized", {"[63 - threadIdx.x]"}));
+}
+
 }  // namespace
 }  // namespace gpulab::sim::testing

@@ -106,7 +106,8 @@ struct Block {
 struct Exchange {
   LaneMask present = 0;
   LaneMask marked = 0;
-  std::array<std::uint64_t, kWarpSize> values{};
+  alignas(64) std::array<std::uint32_t, kWarpSize> values{};
+  std::array<std::uint32_t, kWarpSize> upper_halves{};  // 0 unless the values have 64 bits
   std::array<Mark, kWarpSize> marks{};
 };
 

@@ -32,6 +32,7 @@ ops_lib = static_library(
   'ops/load_store.cpp',
   'ops/lowering.cpp',
   'ops/matrix_product.cpp',
+  'ops/memory_barrier.cpp',
   'ops/moves.cpp',
   'ops/quick_atomic.cpp',
   'ops/quick_load.cpp',

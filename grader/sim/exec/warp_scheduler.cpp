@@ -124,6 +124,11 @@ void run_warp(Warp& warp) {
   } while (release_collectives(warp));
 }
 
+void yield_soon(Warp& warp) {
+  warp.impatience = kPatience;
+  warp.next_ready = 0;
+}
+
 void note_poll(const Op& op, Warp& warp) {
   Machine& machine = warp.machine;
   const unsigned lane = first_lane(warp.active);
@@ -137,7 +142,7 @@ void note_poll(const Op& op, Warp& warp) {
     machine.halt(Fault::deadlock, describe_deadlock(warp.witness(op, lane)));
   }
   warp.impatience += same_address && machine.idle_polls > 0 ? kIdlePollWeight : 1;
-  if (warp.impatience >= kPatience) warp.next_ready = 0;
+  if (warp.impatience >= kPatience) yield_soon(warp);
 }
 
 }  // namespace gpulab::sim

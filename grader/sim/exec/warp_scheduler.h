@@ -14,5 +14,7 @@ void park(Warp& warp, Group group);
 // Called by an op that reads memory which another thread may be about to change. A warp that keeps
 // doing so yields to the others.
 void note_poll(const Op& op, Warp& warp);
+// Lets other warps run at the end of this basic block.
+void yield_soon(Warp& warp);
 
 }  // namespace gpulab::sim

@@ -215,7 +215,8 @@ class BodyReader {
   }
 
   Operand look_up(std::string_view name) const {
-    for (auto scope = scopes_.rbegin(); scope != scopes_.rend(); ++scope) {
+    for (std::size_t depth = scopes_.size(); depth-- > 0;) {
+      const auto* const scope = &scopes_[depth];
       if (const auto index = scope->find_register(name)) {
         return {.kind = Operand::reg, .index = *index};
       }

@@ -9,7 +9,7 @@ namespace {
 bool is_library_header(std::string_view path) {
   const auto has = [&](std::string_view part) { return path.find(part) != std::string_view::npos; };
   return has("-linux/include/") || has("/include/c++/") || has("/usr/include/") ||
-         has("/bin/../include/") || has("/bin/..//include/");
+         has("/bin/../include/") || has("/bin/..//include/") || has("/include/cccl/");
 }
 
 }  // namespace

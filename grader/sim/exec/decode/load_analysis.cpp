@@ -145,11 +145,13 @@ void LoadAnalysis::find_optimistic_loads() {
     return std::tuple(root.kind, root.index, root.name, root.value, address.value);
   };
   std::set<decltype(key_of(instructions_[0]))> confirmed_later;
-  for (auto it = instructions_.rbegin(); it != instructions_.rend(); ++it) {
-    if (!has_address(*it)) continue;
-    if (it->opcode == "atom" && !it->has("add")) confirmed_later.insert(key_of(*it));
-    if (!confirmed_later.empty() && is_plain_load(*it) && confirmed_later.contains(key_of(*it))) {
-      optimistic_.insert(&*it);
+  for (std::size_t index = instructions_.size(); index-- > 0;) {
+    const ptx::Instruction& access = instructions_[index];
+    if (!has_address(access)) continue;
+    if (access.opcode == "atom" && !access.has("add")) confirmed_later.insert(key_of(access));
+    if (!confirmed_later.empty() && is_plain_load(access) &&
+        confirmed_later.contains(key_of(access))) {
+      optimistic_.insert(&access);
     }
   }
 }

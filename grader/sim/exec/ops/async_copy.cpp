@@ -123,6 +123,10 @@ void lower_async(Emitter& e) {
   if (!e.has("async")) e.refuse();
   if (e.has("wait_group")) {
     e.emit(wait_for_copies, {}, {}, literal(e, 0));
+  } else if (e.has("mbarrier") && e.has("arrive")) {
+    e.emit(commit_copies, {}, {});
+    e.emit(wait_for_copies, {}, {}, 0);
+    emit_arrival_of_copies(e);
   } else if (e.which({"commit_group", "wait_all"})) {
     e.emit(commit_copies, {}, {});
     if (e.has("wait_all")) e.emit(wait_for_copies, {}, {}, 0);

@@ -103,23 +103,27 @@ void lower_atomic(Emitter& e) {
 
   e.draft().program.has_compare_and_swap |= e.has("cas");
   if (!result_used && e.which({"exch", "cas"})) e.emit(note_possible_unlock, {}, {});
-  std::vector<Value> results;
   if (result_used) {
     emit_poll(e, pointer);
     e.emit(observe_others, {}, {});
-    results.push_back(e.draft().fresh(a.wide));
   }
-  const Site site{.kind = AccessKind::atomic,
-                  .sharing = Sharing::atomic,
-                  .element_bytes = type.bytes(),
-                  .combine = combination(e)};
-  const std::uint32_t id = add_site_at(e, pointer, site);
-  e.emit(quick_atomic(e.draft().program.sites[id]), {pointer.base, a, b}, results, id);
-  e.on_marked(careful_atomic);
-  if (result_used) e.write(0, type, results[0]);
+  const Site site{.element_bytes = type.bytes(), .combine = combination(e)};
+  for (const Value old : emit_atomic(e, pointer, site, a, b, result_used)) e.write(0, type, old);
 }
 
 }  // namespace
+
+std::vector<Value> emit_atomic(Emitter& e, const Pointer& pointer, Site site, Value a, Value b,
+                               bool wanted) {
+  site.kind = AccessKind::atomic;
+  site.sharing = Sharing::atomic;
+  std::vector<Value> results;
+  if (wanted) results.push_back(e.draft().fresh(a.wide));
+  const std::uint32_t id = add_site_at(e, pointer, std::move(site));
+  e.emit(quick_atomic(e.draft().program.sites[id]), {pointer.base, a, b}, results, id);
+  e.on_marked(careful_atomic);
+  return results;
+}
 
 Rules atomic_rules() {
   static constexpr auto kRules =

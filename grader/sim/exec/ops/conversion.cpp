@@ -63,7 +63,7 @@ Integer saturated(Float a, Integer for_nan) {
   const Integer outside = too_high ? Limits::max() : Limits::min();
   const auto inside = static_cast<Integer>(in_range ? a : 0);
   const Integer number = in_range ? inside : outside;
-  return a == a ? number : for_nan;
+  return std::isnan(a) ? for_nan : number;
 }
 
 Value float_to_integer(Emitter& e, Value value, ptx::Type from, ptx::Type to) {

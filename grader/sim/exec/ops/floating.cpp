@@ -131,7 +131,7 @@ T float_extreme(T a, T b) {
   const T tie = std::bit_cast<T>(kLargest ? x & y : x | y);
   const T winner = (kLargest ? a > b : a < b) ? a : b;
   const T ordered = a == b ? tie : winner;
-  return canonical(b != b ? a : ordered);
+  return canonical(std::isnan(b) ? a : ordered);
 }
 
 template <bool kLargest>

@@ -24,7 +24,7 @@ Lowering find_lowering(const ptx::Instruction& instruction) {
   static const RuleIndex kOthers =
       index_rules({atomic_rules(), async_copy_rules(), bit_rules(), comparison_rules(),
                    control_rules(), conversion_rules(), integer_rules(), load_store_rules(),
-                   move_rules(), tensor_rules(), warp_wide_rules()});
+                   memory_barrier_rules(), move_rules(), tensor_rules(), warp_wide_rules()});
 
   const std::vector<ptx::Type> types = instruction.types();
   if (!types.empty() && is_float(types.back()) && kOnFloats.contains(instruction.opcode)) {

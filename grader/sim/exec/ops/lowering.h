@@ -25,6 +25,7 @@ Rules conversion_rules();
 Rules float_rules();
 Rules integer_rules();
 Rules load_store_rules();
+Rules memory_barrier_rules();
 Rules move_rules();
 Rules tensor_rules();
 Rules warp_wide_rules();

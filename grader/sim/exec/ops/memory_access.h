@@ -18,6 +18,11 @@ std::uint32_t add_site_at(Emitter& e, const Pointer& pointer, Site site);
 
 std::vector<Value> emit_load(Emitter& e, const Pointer& pointer, Site site);
 void emit_store(Emitter& e, const Pointer& pointer, Site site, const std::vector<Value>& elements);
+// Gives the old value, if that is wanted.
+std::vector<Value> emit_atomic(Emitter& e, const Pointer& pointer, Site site, Value a, Value b,
+                               bool wanted);
+// For `cp.async.mbarrier.arrive`, once the thread's copies are complete.
+void emit_arrival_of_copies(Emitter& e);
 // Lets a warp that keeps reading this address yield to whoever is to change it.
 void emit_poll(Emitter& e, const Pointer& pointer);
 // Reads the instruction's .relaxed, .release and the like, and emits the fence that they imply.

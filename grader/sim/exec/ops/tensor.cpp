@@ -38,13 +38,17 @@ void check_row_alignment(const Op& op, Warp& warp) {
 
 template <class T>
 struct TakeFromLanes {
-  template <VectorUnit>
+  template <VectorUnit kUnit>
   static void run(const Op& op, Warp& warp) {
     const T* const values = warp.lanes<T>(op.slots[0]);
     const u32* const sources = warp.lanes<u32>(op.slots[1]);
     T* const out = warp.lanes<T>(op.slots[2]);
-    GPULAB_INDEPENDENT_LANES
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = values[sources[lane] % kWarpSize];
+    if constexpr (sizeof(T) == 4) {
+      Vectors<kUnit>::permute(out, values, sources);
+    } else {
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        out[lane] = values[sources[lane] % kWarpSize];
+    }
   }
 };
 

@@ -31,6 +31,12 @@ struct Vectors {
     return found != 0;
   }
 
+  // `out` is not `values`.
+  static void permute(std::uint32_t* out, const std::uint32_t* values,
+                      const std::uint32_t* sources) {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = values[sources[lane] % kWarpSize];
+  }
+
   // Whether each of `lanes` has the address `first + steps[lane]`.
   template <class T>
   static bool follows(const T* addresses, T first, const T* steps, LaneMask lanes) {
@@ -111,6 +117,15 @@ struct Vectors<VectorUnit::avx512> : Vectors<VectorUnit::portable> {
 
   [[GPULAB_AVX512]] static bool has_nan(const std::uint32_t* floats) {
     return _mm512_cmpunord_ps_mask(_mm512_load_ps(floats), _mm512_load_ps(floats + 16)) != 0;
+  }
+
+  [[GPULAB_AVX512]] static void permute(std::uint32_t* out, const std::uint32_t* values,
+                                        const std::uint32_t* sources) {
+    for (unsigned i = 0; i < kWarpSize; i += 16) {
+      _mm512_storeu_si512(out + i, _mm512_permutex2var_epi32(_mm512_loadu_si512(values),
+                                                             _mm512_loadu_si512(sources + i),
+                                                             _mm512_loadu_si512(values + 16)));
+    }
   }
 
   [[GPULAB_AVX512]] static bool follows(const std::uint32_t* addresses, std::uint32_t first,

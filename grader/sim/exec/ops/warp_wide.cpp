@@ -1,5 +1,6 @@
 // Shuffles, votes, matches and reductions across a warp.
 #include <algorithm>
+#include <cstring>
 
 #include "sim/checks/convergence.h"
 #include "sim/exec/collectives.h"
@@ -43,27 +44,28 @@ void mark_shuffled(const Op& op, Warp& warp, const std::array<u32, kWarpSize>& s
 // Slots: mask, value, lane operand, control; the value read, and whether its lane was in range.
 template <Shuffle kKind>
 struct ShuffleBody {
-  template <VectorUnit>
+  template <VectorUnit kUnit>
   static void run(const Op& op, Warp& warp) {
     const Exchange& exchange = warp.machine.exchange;
+    const u32* const named = warp.lanes<u32>(op.slots[0]);
     const u32* const operands = warp.lanes<u32>(op.slots[2]);
     const u32* const controls = warp.lanes<u32>(op.slots[3]);
     std::array<u32, kWarpSize> masks;
     std::array<u32, kWarpSize> sources;
     std::array<u32, kWarpSize> in_range;
-    std::copy_n(warp.lanes<u32>(op.slots[0]), kWarpSize, masks.begin());
     u32 absent = 0;
     for (u32 lane = 0; lane < kWarpSize; ++lane) {
+      masks[lane] = named[lane];
       const u32 source = source_lane<kKind>(lane, operands[lane], controls[lane]);
       in_range[lane] = as_predicate(source < kWarpSize);
       sources[lane] = source < kWarpSize ? source : lane;
       absent |= ~(exchange.present & masks[lane]) >> sources[lane] & 1;
     }
     produce<u32>(op, warp, op.slots[4], [&](u32* out) {
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = exchange.values[sources[lane]];
+      Vectors<kUnit>::permute(out, exchange.values.data(), sources.data());
     });
     produce<u32>(op, warp, op.slots[5],
-                 [&](u32* out) { std::copy_n(in_range.begin(), kWarpSize, out); });
+                 [&](u32* out) { std::memcpy(out, in_range.data(), kRowBytes); });
     if ((absent | exchange.marked) != 0) mark_shuffled(op, warp, sources, masks);
   }
 };
@@ -107,10 +109,11 @@ void gather_members(const Op& op, Warp& warp) {
   }
 }
 
-u32 same_as(const Exchange& exchange, LaneMask members, u64 value) {
+u32 same_as(const Exchange& exchange, LaneMask members, u32 value, u32 upper_half = 0) {
   LaneMask same = 0;
   for (const unsigned other : EachLane{members}) {
-    if (exchange.values[other] == value) same |= lane_bit(other);
+    if (exchange.values[other] == value && exchange.upper_halves[other] == upper_half)
+      same |= lane_bit(other);
   }
   return same;
 }
@@ -125,7 +128,7 @@ u32 vote_all(const Exchange& x, LaneMask members, unsigned lane) {
   return as_predicate(ballot(x, members, lane) == members);
 }
 u32 match_any(const Exchange& x, LaneMask members, unsigned lane) {
-  return same_as(x, members, x.values[lane]);
+  return same_as(x, members, x.values[lane], x.upper_halves[lane]);
 }
 u32 match_all(const Exchange& x, LaneMask members, unsigned lane) {
   return match_any(x, members, lane) == members ? members : 0;

@@ -3,6 +3,7 @@
 
 #include <cassert>
 #include <cstdio>
+#include <cuda/pipeline>
 
 #include "kernel.cuh"
 
@@ -101,3 +102,22 @@ __device__ void reverse_by_copy(const int* in, int* out) {
 }
 KERNEL(copies_and_waits) { reverse_by_copy<true>(in, out); }
 KERNEL(copies_without_waiting) { reverse_by_copy<false>(in, out); }
+
+template <bool kWaits>
+__device__ void reverse_by_pipeline(const int* in, int* out) {
+  __shared__ int tiles[2][64];
+#pragma nv_diag_suppress static_var_with_dynamic_init
+  __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+  const auto block = cg::this_thread_block();
+  auto pipeline = cuda::make_pipeline(block, &state);
+  for (int i = 0; i < 5; ++i) {
+    pipeline.producer_acquire();
+    cuda::memcpy_async(block, tiles[i % 2], in + 64 * i, sizeof tiles[0], pipeline);
+    pipeline.producer_commit();
+    if (kWaits) pipeline.consumer_wait();
+    out[320 * blockIdx.x + 64 * i + threadIdx.x] = tiles[i % 2][63 - threadIdx.x];
+    pipeline.consumer_release();
+  }
+}
+KERNEL(pipeline) { reverse_by_pipeline<true>(in, out); }
+KERNEL(pipeline_without_waiting) { reverse_by_pipeline<false>(in, out); }
