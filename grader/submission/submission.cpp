@@ -96,6 +96,23 @@ class Assembly {
   std::string root_;  // with its final '/', or empty
 };
 
+// A whole handout also holds gpulab's sources and the other labs, which the answer must not link.
+void drop_rest_of_handout(std::vector<UploadedFile>& upload, const std::string& lab_name) {
+  const std::string lab = "labs/" + lab_name + "/";
+  const auto rubric = std::find_if(upload.begin(), upload.end(), [&](const UploadedFile& file) {
+    return ("/" + file.source.name).ends_with("/" + lab + "lab.toml");
+  });
+  if (rubric == upload.end()) return;
+  const std::string root = rubric->folder().substr(0, rubric->folder().size() - lab.size());
+  std::erase_if(upload, [&](const UploadedFile& file) {
+    const auto lies_in = [&](const std::string& at) {
+      return file.source.name.starts_with(root + at);
+    };
+    return lies_in("build/") || lies_in("common/") || lies_in("grader/") ||
+           lies_in(lab + "public_test.cpp") || (lies_in("labs/") && !lies_in(lab));
+  });
+}
+
 }  // namespace
 
 Submission load(const std::vector<std::filesystem::path>& inputs, const Expected& expected) {
@@ -103,6 +120,7 @@ Submission load(const std::vector<std::filesystem::path>& inputs, const Expected
   std::erase_if(upload, [&](const UploadedFile& file) {
     return !file.problem.empty() && lab_header_named(file.file_name(), expected) != nullptr;
   });
+  drop_rest_of_handout(upload, expected.lab_name);
   link_includes(upload);
   Files files;
   for (const UploadedFile& file : upload) files.push_back(&file);

@@ -139,6 +139,15 @@ TEST_F(Load, PicksItsLabOutOfAWholeRepository) {
       kAnswer);
 }
 
+TEST_F(Load, TakesNothingFromTheRestOfAHandout) {
+  const std::string answer = "void add(float* a) { helper(); }\n";
+  EXPECT_EQ(answer_of(from_zip({{"me/labs/00-add/add.cu", answer},
+                                {"me/labs/00-add/lab.toml", "format = 1"},
+                                {"me/common/a.cpp", "void helper() { one(); }"},
+                                {"me/grader/b.cpp", "void helper() { two(); }"}})),
+            answer);
+}
+
 TEST_F(Load, NeitherTheSkeletonNorACopyIsASecondAnswer) {
   EXPECT_EQ(
       answer_of(from_zip({{"add.cu", kSkeleton}, {"mine.cu", kAnswer}, {"copy/mine.cu", kAnswer}})),
