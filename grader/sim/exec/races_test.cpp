@@ -121,5 +121,10 @@ TEST_P(RaceCheck, IgnoresALoadWhoseValueIsThrownAway) {
   EXPECT_THAT(run("hoisted_load", threads(64)).findings, IsEmpty());
 }
 
+TEST_P(RaceCheck, LeavesAConditionAloneWhileItWatchesTheLoadBehindIt) {
+  const Outcome outcome = run("load_behind_a_condition", threads(64, 3));
+  for (int i = 0; i < 192; ++i) ASSERT_EQ(outcome.out[i], i % 64 > 0 && i % 64 < 40 ? 7 : 900) << i;
+}
+
 }  // namespace
 }  // namespace gpulab::sim::testing

@@ -106,7 +106,7 @@ struct QuickLoad {
     if (!binding.is_simple || !may_overwrite_all(op, warp))
       return run_on<kUnit, DeliverAll<Element>>(op, warp);
     count_request<Element>(binding);
-    Vectors<kUnit>::shuffle_windows(warp.lanes<u32>(op.slots[1]),
+    Vectors<kUnit>::shuffle_windows(warp.lanes<u32>(op.detail->outputs[0]),
                                     binding.region->data + binding.begin, *binding.pattern,
                                     kWordsOf<Element>, 1);
   }

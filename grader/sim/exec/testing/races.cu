@@ -133,3 +133,12 @@ KERNEL(hoisted_load) {
   if (threadIdx.x == 0) value = first[0];
   out[threadIdx.x] = value;
 }
+
+// To the simulator, this load looks like one that nvcc has lifted out of an `&&`.
+KERNEL(load_behind_a_condition) {
+  __shared__ int tile[64];
+  tile[threadIdx.x] = in[threadIdx.x];
+  __syncthreads();
+  const int other = tile[threadIdx.x ^ 1];
+  out[own_index()] = (other<40 & threadIdx.x> 0) ? 7 : in[900];
+}
