@@ -160,6 +160,9 @@ int cudaLaunchHostFunc_ptsz(Word stream, void (*function)(Word), Word data) {
   return launch_host_function("cudaLaunchHostFunc_ptsz", stream, function, data);
 }
 
+// For a call that the build did not find here. The device names it as unsupported.
+int gpulab_lack(const char* name) { return call(name, {}); }
+
 // These take structures too large for registers.
 int cudaMalloc3D(Word result, Extent size) {
   return call("cudaMalloc3D", {result, size.width, size.height, size.depth});

@@ -1,10 +1,24 @@
-// Brings back what textbooks teach and CUDA 13 removed. It is included ahead of every file
+// Brings back what textbooks teach and CUDA has removed. It is included ahead of every file
 // that calls CUDA, for the simulator and for a GPU alike.
 //
 // The functions are templates so that a program's own replacement, if it has one, wins.
 #pragma once
 
 #include <cuda_runtime.h>
+
+// Shuffles had no mask, and joined whichever threads were running together.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+#define GPULAB_SHUFFLE(name)                                          \
+  template <class Value_>                                             \
+  __device__ Value_ name(Value_ value_, int lane_, int width_ = 32) { \
+    return name##_sync(__activemask(), value_, lane_, width_);        \
+  }
+GPULAB_SHUFFLE(__shfl)
+GPULAB_SHUFFLE(__shfl_up)
+GPULAB_SHUFFLE(__shfl_down)
+GPULAB_SHUFFLE(__shfl_xor)
+#undef GPULAB_SHUFFLE
+#endif
 
 #if CUDART_VERSION >= 13000
 

@@ -50,6 +50,7 @@ constexpr Advice kAdvice[] = {
     {"expected a \";\"", "the semicolon is usually missing at the end of the line before"},
     {"\"void\" is incompatible with parameter of type \"cudaError",
      "a launch returns nothing: launch, and then check `cudaGetLastError()`"},
+    {"texture is not a template", "CUDA 12 removed texture references; read through a pointer"},
     {"uses too much shared data", "`__shared__` arrays may take 48 KB in all; use smaller tiles"},
     {"is undefined in device code", "pass it to the kernel as an argument, or make it `constexpr`"},
     {"unrecognized token", "retype the line: pasted text often has curly quotes or odd spaces"},
@@ -260,6 +261,15 @@ bool is_in_own_file(const Diagnostic& diagnostic, const Context& context) {
 }
 
 }  // namespace
+
+std::set<std::string> missing_cuda_calls(const std::vector<Diagnostic>& diagnostics) {
+  std::set<std::string> names;
+  for (const Diagnostic& error : errors_among(diagnostics)) {
+    const std::string& name = error.undefined_symbol;
+    if (!name.empty() && (is_cuda_call(name) || needs_cuda_library(error))) names.insert(name);
+  }
+  return names;
+}
 
 bool blames_own_code(const std::vector<Diagnostic>& diagnostics, const Context& context) {
   const std::vector<Diagnostic> errors = errors_among(diagnostics);

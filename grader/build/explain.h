@@ -1,6 +1,7 @@
 // Turns diagnostics into findings that a learner can act on.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,9 @@ struct Context {
   std::vector<std::string> entry_points;  // declarations; none for a whole program
   bool is_answer = false;
 };
+
+// The functions of CUDA and its libraries that the linker did not find.
+std::set<std::string> missing_cuda_calls(const std::vector<Diagnostic>& diagnostics);
 
 // Whether the fault lies in the person's code beyond doubt, and not in the machine.
 bool blames_own_code(const std::vector<Diagnostic>& diagnostics, const Context& context);

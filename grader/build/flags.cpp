@@ -90,6 +90,12 @@ bool names_cuda_library(std::string_view name) {
   return false;
 }
 
+bool names_files_to_link(const Options& options) {
+  return std::ranges::any_of(users_flags(options), [](const std::string& word) {
+    return !word.starts_with("-D") && !word.starts_with("-O") && !word.starts_with("-std");
+  });
+}
+
 Words flags_for_compiling(const Options& options) {
   Words flags = {"-c", "-Xptxas", "-v", "-Xcompiler", std::string(kHostFlags)};
   if (options.target == Target::simulator)

@@ -1,5 +1,6 @@
 #include "build/job.h"
 
+#include <fmt/core.h>
 #include <sys/statvfs.h>
 
 #include <algorithm>
@@ -10,6 +11,8 @@
 
 namespace gpulab::build {
 namespace {
+
+constexpr std::string_view kExternVariable = "is treated as a static definition";
 
 // All the units compiled, and then linked if they all succeeded.
 Attempt compile_and_link(const std::vector<Unit>& units, const Job& job, const Workshop& workshop) {
@@ -41,7 +44,7 @@ Attempt compile_and_link(const std::vector<Unit>& units, const Job& job, const W
 bool needs_one_unit(const Attempt& attempt) {
   const std::string& log = attempt.output.log;
   return log.find("Unresolved extern") != std::string::npos ||
-         log.find("is treated as a static definition") != std::string::npos;
+         log.find(kExternVariable) != std::string::npos;
 }
 
 std::vector<Unit> with_cuda_units_merged(const std::vector<Unit>& units) {
@@ -57,10 +60,34 @@ std::vector<Unit> with_cuda_units_merged(const std::vector<Unit>& units) {
   return merged;
 }
 
+// A call that the simulator lacks is named when it is made, at the user's own line, and a program
+// that never makes it runs.
+Unit stand_ins_for(const std::set<std::string>& calls) {
+  Unit unit{.extension = ".c", .text = "int gpulab_lack(const char*);\n"};
+  for (const std::string& name : calls) {
+    unit.text += fmt::format("int {0}(void) {{ return gpulab_lack(\"{0}\"); }}\n", name);
+  }
+  return unit;
+}
+
 Attempt attempt_job(const Job& job, const Workshop& workshop) {
-  Attempt apart = compile_and_link(job.units, job, workshop);
-  if (job.units.size() == 1 || !needs_one_unit(apart)) return apart;
-  return compile_and_link(with_cuda_units_merged(job.units), job, workshop);
+  std::vector<Unit> units = job.units;
+  Attempt attempt = compile_and_link(units, job, workshop);
+  if (units.size() > 1 && needs_one_unit(attempt)) {
+    const bool shares_variables = attempt.output.log.find(kExternVariable) != std::string::npos;
+    units = with_cuda_units_merged(units);
+    attempt = compile_and_link(units, job, workshop);
+    if (shares_variables && attempt.output.log.find("redefinition of") != std::string::npos) {
+      throw sim::Unsupported(
+          "the simulator does not support a `__device__` or `__constant__` variable that several "
+          "files share through `extern`");
+    }
+  }
+  if (attempt.ok || job.context.is_answer) return attempt;
+  const auto missing = missing_cuda_calls(parse_diagnostics(attempt.output.log));
+  if (missing.empty()) return attempt;
+  units.push_back(stand_ins_for(missing));
+  return compile_and_link(units, job, workshop);
 }
 
 std::shared_ptr<const TempFolder> folder_for_programs() {

@@ -136,25 +136,48 @@ Attempt Workshop::compile_afresh(const Unit& unit, std::size_t number, Inputs& i
 
 Attempt Workshop::link(const std::vector<std::string>& objects,
                        const std::vector<fs::path>& other_inputs) const {
+  std::vector<Part> parts;
+  for (const std::string& object : objects) parts.push_back({Part::object, object});
+  const auto add = [&](Part::Kind kind, const fs::path& file) {
+    parts.push_back({kind, read_file(file)});
+  };
+  for (const fs::path& library : options_.libraries) add(Part::whole_archive, library);
+  if (options_.target == Target::simulator) {
+    if (!stock_) add(Part::archive, built_file(kStandInLibraries));
+    add(Part::whole_archive, built_file(kStandInRuntime));
+  }
+  // The user's own libraries may change without our seeing it.
+  if (!other_inputs.empty() || names_files_to_link(options_)) {
+    return link_afresh(parts, other_inputs);
+  }
+
+  Hasher hasher;
+  hasher.add(toolchain().identity).add(stock_hash_).add(join(flags_for_linking(options_), "\n"));
+  for (const Part& part : parts) hasher.add(std::to_string(part.kind)).add(part.bytes);
+  const Cache cache;
+  if (auto cached = cache.load(hasher.hex())) {
+    return {.ok = true, .output = std::move(*cached), .from_cache = true};
+  }
+  Attempt attempt = link_afresh(parts, {});
+  if (attempt.ok) cache.store(hasher.hex(), attempt.output);
+  return attempt;
+}
+
+Attempt Workshop::link_afresh(const std::vector<Part>& parts,
+                              const std::vector<fs::path>& other_inputs) const {
   const TempFolder folder = sandbox::make_scratch();
   std::vector<std::string> arguments;
-  const auto place = [&](const char* extension, std::string_view bytes) {
-    const fs::path path = folder / fmt::format("part{}{}", arguments.size(), extension);
-    write_scratch_file(path, bytes);
-    return path.native();
-  };
-  for (const std::string& object : objects) arguments.push_back(place(".o", object));
-  arguments.insert(arguments.end(), other_inputs.begin(), other_inputs.end());
-  if (options_.target == Target::simulator && !stock_) {
-    arguments.push_back(place(".a", read_file(built_file(kStandInLibraries))));
-  }
-  std::vector<fs::path> libraries = options_.libraries;
-  if (options_.target == Target::simulator) libraries.push_back(built_file(kStandInRuntime));
-  for (const fs::path& library : libraries) {
+  for (const Part& part : parts) {
+    const fs::path path =
+        folder / fmt::format("part{}.{}", arguments.size(), part.kind == Part::object ? 'o' : 'a');
+    write_scratch_file(path, part.bytes);
     // nvcc reorders its arguments, but keeps each -Xlinker list together.
-    arguments.push_back(fmt::format("-Xlinker=--whole-archive,{},--no-whole-archive",
-                                    place(".a", read_file(library))));
+    arguments.push_back(
+        part.kind == Part::whole_archive
+            ? fmt::format("-Xlinker=--whole-archive,{},--no-whole-archive", path.native())
+            : path.native());
   }
+  arguments.insert(arguments.end(), other_inputs.begin(), other_inputs.end());
   const std::vector<std::string> flags = flags_for_linking(options_);
   arguments.insert(arguments.end(), flags.begin(), flags.end());
   return run_nvcc(folder, arguments);

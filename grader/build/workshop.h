@@ -52,10 +52,18 @@ class Workshop {
   void require_working_compiler() const;
 
  private:
+  struct Part {
+    enum Kind { object, archive, whole_archive };
+    Kind kind = object;
+    std::string bytes;
+  };
+
   std::string text_of(const Unit& unit) const;
   std::vector<std::string> compile_flags(const Unit& unit) const;
   Attempt run_nvcc(const TempFolder& folder, const std::vector<std::string>& arguments) const;
   Attempt compile_afresh(const Unit& unit, std::size_t number, Inputs& inputs) const;
+  Attempt link_afresh(const std::vector<Part>& parts,
+                      const std::vector<std::filesystem::path>& other_inputs) const;
 
   Options options_;
   std::optional<std::vector<Stock>> stock_;

@@ -164,7 +164,11 @@ void execute(const build::Program& program, const RunOptions& options, Result& r
   result.passed = !has_error(result.findings) && (result.program_status == 0 || is_sampled);
   if (has_error(result.findings)) return;
   for (const sim::KernelReport& kernel : result.kernels) {
-    for (sim::Finding& note : sim::speed_notes(kernel)) result.findings.push_back(std::move(note));
+    for (sim::Finding& note : sim::speed_notes(kernel)) {
+      const bool is_a_librarys =
+          !note.locations.empty() && belongs_to_toolchain(note.locations[0].file);
+      if (!is_a_librarys) result.findings.push_back(std::move(note));
+    }
   }
 }
 

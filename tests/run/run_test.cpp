@@ -170,11 +170,15 @@ TEST(Run, NamesHostCodeThatSetsAVariableOnTheDevice) {
 }
 
 TEST(Run, NamesWhatItLacksAndGivesNoVerdict) {
-  const Ran ran = run("uses_graphs.cu");
+  const Ran ran = run("uses_graphs.cu", {"now"});
 
   EXPECT_EQ(exit_status(ran.result), 2);
   EXPECT_THAT(ran.faults.at(0).message, HasSubstr("cudaGraphCreate"));
   EXPECT_THAT(lines_of(ran.faults[0], "uses_graphs.cu"), ElementsAre(3));
+}
+
+TEST(Run, DoesNotMindWhatItLacksUnlessItIsCalled) {
+  EXPECT_EQ(exit_status(run("uses_graphs.cu").result), 0);
 }
 
 }  // namespace

@@ -48,8 +48,9 @@ CurrentCall call_in(const wire::Request& request) {
 [[noreturn]] void refuse_unknown_call(Session& session) {
   const std::string& name = session.call.name;
   const bool is_plausible =
-      name.starts_with("cu") &&
-      std::all_of(name.begin(), name.end(), [](unsigned char c) { return std::isalnum(c) != 0; });
+      (name.starts_with("cu") || name.starts_with("n") || name.starts_with("__cuda")) &&
+      std::all_of(name.begin(), name.end(),
+                  [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
   if (is_plausible) {
     throw Unsupported(lacking(fmt::format("`{}`", name)).what(),
                       session.lines.line_of(session.call.request.stack));

@@ -135,6 +135,17 @@ SCENARIO(a_block_folds_by_shuffles, "none") {
   REQUIRE(first_of(total) == 200);
 }
 
+__global__ void fold_as_textbooks_did(int* total) {
+  int sum = 1;
+  for (int step = 16; step > 0; step /= 2) sum += __shfl_down(sum, step);
+  if (threadIdx.x == 0) *total = sum;
+}
+SCENARIO(shuffles_without_a_mask, "none") {
+  OnDevice total;
+  fold_as_textbooks_did<<<1, 32>>>(total);
+  REQUIRE(first_of(total) == 32);
+}
+
 __global__ void vote(int* result, int count) {
   const unsigned mask = __ballot_sync(~0U, threadIdx.x < count);
   const int in_block = __syncthreads_count(threadIdx.x % 2);

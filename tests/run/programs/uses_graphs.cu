@@ -1,4 +1,4 @@
-int main() {
+int main(int count, char** /*arguments*/) {
   cudaGraph_t graph;
-  return cudaGraphCreate(&graph, 0);
+  return count > 1 ? cudaGraphCreate(&graph, 0) : 0;
 }
