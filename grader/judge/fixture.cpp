@@ -66,6 +66,11 @@ Fixture::Fixture(const Subject& subject, const PlannedTest& test)
     : subject_(subject),
       is_speed_test_(test.name == subject.lab->speed.test),
       record_{.result = {.name = test.name, .verdict = Verdict::passed}} {
+  // The speed test's values depend on the answer's text too. Else one submission could print its
+  // outputs, and the next could hold them ready.
+  Hasher seed;
+  for (const auto& source : subject.program.sources) seed.add(source.text);
+  seed_ = is_speed_test_ ? seed.add(subject.seed).hex() : subject.seed;
   running = this;
 }
 
@@ -77,7 +82,7 @@ Fixture& Fixture::current() {
 }
 
 std::uint64_t Fixture::next_seed() {
-  return derive_seed(subject_.seed, fmt::format("{} {}", record_.result.name, seeds_used_++));
+  return derive_seed(seed_, fmt::format("{} {}", record_.result.name, seeds_used_++));
 }
 
 void Fixture::fail(const std::string& message, std::optional<Picture> picture) {

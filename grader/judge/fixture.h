@@ -35,6 +35,7 @@ class Fixture {
 
   const Subject& subject_;
   bool is_speed_test_;
+  std::string seed_;
   std::uint64_t seeds_used_ = 0;
   std::unique_ptr<Session> session_;  // starts at the first call
   sim::Findings findings_;

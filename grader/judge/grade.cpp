@@ -81,6 +81,10 @@ class Grading {
           fmt::format("only staff have the hidden tests; `gpulab check {}` runs the public ones",
                       lab_.short_name()));
     }
+    const auto is_staffs_own = [&](const fs::path& path) {
+      return is_within(fs::weakly_canonical(fs::absolute(path)), fs::canonical(lab_.staff_folder));
+    };
+    if (std::all_of(paths_.begin(), paths_.end(), is_staffs_own)) return;
     if (const auto why = sandbox::why_unprotected({course_.root / "solutions", cache_folder()})) {
       throw Failure(*why);
     }

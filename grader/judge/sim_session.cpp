@@ -10,6 +10,7 @@
 #include "judge/test_job.h"
 #include "sim/device/device.h"
 #include "sim/model/metrics.h"
+#include "sim/ptx/syntax.h"
 
 namespace gpulab::judge {
 namespace {
@@ -129,14 +130,16 @@ void use_source_names(sim::Activity& activity) {
   }
 }
 
-// Only the student's own files have relative names.
+// Library code that is inlined into a student's kernel counts at the student's line, so only a
+// library's own kernel runs mostly on the toolkit's lines.
 bool is_from_a_library(const sim::KernelReport& kernel) {
-  const auto is_own = [](const sim::LineReport& line) {
-    return !line.location.file.empty() && !line.location.file.starts_with('/');
-  };
-  const bool has_library_name =
-      kernel.name.starts_with("cub::") || kernel.name.starts_with("thrust::");
-  return has_library_name && std::none_of(kernel.lines.begin(), kernel.lines.end(), is_own);
+  std::uint64_t borrowed = 0;
+  for (const sim::LineReport& line : kernel.lines) {
+    if (line.location.file.starts_with('/') && sim::ptx::is_library_header(line.location.file)) {
+      borrowed += line.counters.warp_instructions;
+    }
+  }
+  return borrowed > kernel.counters.warp_instructions / 2;
 }
 
 void apply_gate(const course::Gate& gate, Usage& usage) {

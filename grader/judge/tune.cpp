@@ -32,17 +32,32 @@ void require_macros(const submission::Submission& answer, const Defines& defines
   }
 }
 
+std::string_view line_of(const Result& result, const sim::Finding& finding) {
+  if (finding.locations.empty()) return "";
+  const sim::Location& at = finding.locations.front();
+  for (const SourceFile& source : result.sources) {
+    const std::vector<std::string_view> lines = split_lines(source.text);
+    if (source.name == at.file && at.line >= 1 && at.line <= std::ssize(lines)) {
+      return lines[at.line - 1];
+    }
+  }
+  return "";
+}
+
+// The compiler objects, in its own words, to a line that gives the macro a value of its own.
 void require_no_redefinition(const Result& result, const Defines& defines) {
   for (const sim::Finding& finding : result.findings) {
+    if (!finding.kind.starts_with("compile")) continue;
+    const std::string line = replace_all(line_of(result, finding), " =", "=");
     for (const std::string& define : defines) {
       const std::string macro = macro_of(define);
-      if (finding.message.find("redefin") == std::string::npos ||
-          finding.message.find(macro) == std::string::npos) {
+      if (line.find("define " + macro + " ") == std::string::npos &&
+          line.find(" " + macro + "=") == std::string::npos) {
         continue;
       }
       throw Failure(fmt::format(
-          "the answer's own `#define {0}` overrides the sweep; put `#ifndef {0}` around it",
-          macro));
+          "{0}:{1} sets `{2}` itself; write `#ifndef {2}`, `#define {2} ...` and `#endif` there",
+          finding.locations.front().file, finding.locations.front().line, macro));
     }
   }
 }

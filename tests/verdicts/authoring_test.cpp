@@ -87,5 +87,17 @@ TEST_F(Authoring, TuneRanksEachCombinationAndNamesTheOneThatFails) {
   EXPECT_THAT(tuned.out, ContainsRegex("1 +256 .*2 +32 .*- +2048 .*bad-launch")) << tuned.err;
 }
 
+TEST_F(Authoring, TuneNamesTheLineThatFixesAValue) {
+  EXPECT_THAT(run({"tune", "scale", solution(), "-D", "kBlock=32", "--device", "sim"}).err,
+              HasSubstr("scale.cu:4 sets `kBlock` itself"));
+}
+
+TEST_F(Authoring, TheStaffsOwnSolutionIsGradedWhereAStudentsAnswerWouldBeRefused) {
+  Command command = gpulab_command({"grade", "scale", solution(), "--device", "sim"}, folder());
+  command.environment.emplace_back("GPULAB_WITHHOLD=seccomp");
+
+  EXPECT_EQ(run_command(command).exit.code, 0);
+}
+
 }  // namespace
 }  // namespace gpulab::verdicts

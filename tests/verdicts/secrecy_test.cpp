@@ -65,6 +65,21 @@ TEST(Secrecy, NoReportForAStudentHasMoreThanTheNameKindAndLine) {
   }
 }
 
+TEST(Secrecy, OneSubmissionCannotLearnTheSpeedTestsValuesForTheNext) {
+  const Answer printer = Answer().before_launch(R"(
+      float first = 0;
+      cudaMemcpy(&first, a, sizeof first, cudaMemcpyDeviceToHost);
+      std::printf("%a", first);)");
+  const auto printed = [](const Answer& answer) {
+    return run_gpulab({"grade", "--device", "sim", "--test", "Speed.Product"}, answer)
+        .result.tests.at(0)
+        .output;
+  };
+
+  EXPECT_EQ(printed(printer), printed(printer));
+  EXPECT_NE(printed(printer), printed(printer.declaring("// another")));
+}
+
 TEST(Secrecy, TheProgramFindsNoSeedSolutionOrExpectedValueToRead) {
   const Answer reader = Answer()
                             .before_launch(fmt::format(R"(

@@ -3,16 +3,13 @@
 #include <set>
 
 namespace gpulab::sim::ptx {
-namespace {
 
-// The toolkit's and the C++ library's headers, as NVIDIA, Debian and conda lay them out.
 bool is_library_header(std::string_view path) {
   const auto has = [&](std::string_view part) { return path.find(part) != std::string_view::npos; };
   return has("-linux/include/") || has("/include/c++/") || has("/usr/include/") ||
-         has("/bin/../include/") || has("/bin/..//include/") || has("/include/cccl/");
+         has("/bin/../include/") || has("/bin/..//include/") || has("/include/cccl/") ||
+         has("/include/cub/") || has("/include/thrust/");
 }
-
-}  // namespace
 
 int LineTable::append(SourceLine at, int caller) {
   entries_.push_back({at, caller});

@@ -110,6 +110,9 @@ struct Module {
   Location locate(const SourceLine& source, std::string label = {}) const;
 };
 
+// The toolkit's and the C++ library's headers, as NVIDIA, Debian and conda lay them out.
+bool is_library_header(std::string_view path);
+
 // The name as the user wrote it, without scopes or parameters: "tiled<float, 16>", "tile".
 std::string plain_name(const std::string& mangled);
 
