@@ -48,7 +48,7 @@ LaneAddresses addresses_of(const Op& op, const Warp& warp) {
 }
 
 SiteCache::SiteCache(const Program& program, const std::vector<Observer*>& observers)
-    : current_(program.sites.size(), &passing_),
+    : current_(program.sites.size(), &unbound_),
       novelty_(program.sites.size()),
       program_(program),
       observers_(observers) {}
@@ -59,9 +59,9 @@ void SiteCache::rebind_and_run(const Op& op, Warp& warp, Handler quick, Handler 
 }
 
 void SiteCache::release_passing() {
-  if (passing_.lanes == 0) return;
-  report(passing_, passing_.begin);
-  passing_.lanes = 0;
+  if (passing_.site == nullptr) return;
+  if (passing_.lanes != 0) report(passing_, passing_.begin);
+  current_[std::exchange(passing_.site, nullptr) - program_.sites.data()] = &unbound_;
 }
 
 bool SiteCache::bind(const Op& op, Warp& warp) {
@@ -141,7 +141,7 @@ void SiteCache::unbind_all() {
   }
   known_.clear();
   bindings_.clear();
-  std::fill(current_.begin(), current_.end(), &passing_);
+  std::fill(current_.begin(), current_.end(), &unbound_);
 }
 
 }  // namespace gpulab::sim

@@ -67,7 +67,8 @@ class SiteCache {
   std::map<std::tuple<const Site*, const Pattern*, const Region*>, Binding*> known_;
   std::deque<Binding> bindings_;
   Patterns patterns_;
-  // For one request of a site whose addresses come from data. At other times it fits nothing.
+  Binding unbound_{.lasting = false};  // fits nothing
+  // For one request of a site whose addresses come from data.
   Binding passing_{.lasting = false};
   Pattern passing_pattern_;
   const Program& program_;
