@@ -36,12 +36,14 @@ class ClassRun {
     const bool has_sheet = !options_.gradebook.empty();
     if (has_sheet) {
       sheet_ = read_sheet(options_.gradebook);
+      const std::size_t columns = sheet_.header.size();
       choose_grade_column(sheet_, options_.column, {lab_.title, lab_.name, lab_.short_name()});
+      outcome_.is_scale_assumed = sheet_.header.size() == columns;  // a new column has our scale
     }
     Download download = read_download(options_.input, lab_.folder, canvas_ids(sheet_), store_);
     const auto stated = options_.out_of > 0 ? options_.out_of : maximum_grade(sheet_);
     outcome_.out_of = stated.value_or(lab_.total_points);
-    outcome_.is_scale_assumed = has_sheet && !stated;
+    if (stated) outcome_.is_scale_assumed = false;
     state_maximum_grade(sheet_, outcome_.out_of);
     if (!has_sheet) {
       const std::string& title = options_.column.empty() ? lab_.title : options_.column;

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstdio>
 
 #include "build/program.h"
@@ -9,6 +8,7 @@
 #include "cli/commands.h"
 #include "course/course.h"
 #include "gpu/card.h"
+#include "judge/conditions.h"
 #include "sandbox/confined.h"
 #include "support/errors.h"
 #include "support/parallel.h"
@@ -23,11 +23,9 @@ struct Diagnosis {
   std::string meaning;
 };
 
-// The card, if its driver can run what this nvcc makes.
-std::optional<gpu::Card> usable_card() {
-  std::optional<gpu::Card> card = gpu::find_card();
-  if (card && card->driver_cuda_major < std::stoi(build::toolchain().cuda_version)) card.reset();
-  return card;
+// The device for a lab that asks nothing special of a card.
+judge::ChosenDevice usual_device(const course::Course& course) {
+  return judge::choose_device(course, {}, judge::DeviceChoice::automatic);
 }
 
 // Builds a program as `check` would, and runs it in the sandbox.
@@ -59,17 +57,14 @@ Diagnosis diagnose_processor() {
 }
 
 Diagnosis diagnose_gpu() {
-  const std::string simulated = "code runs on the simulator, and speed is modelled for an H100";
-  const std::optional<gpu::Card> card = gpu::find_card();
-  if (!card) return {"none", simulated};
+  const auto [card, note] = usual_device({});
+  if (!card) {
+    return {note.empty() ? "none" : note,
+            "code runs on the simulator, and speed is modelled for an H100"};
+  }
   const int capability = card->compute_capability;
   const std::string fact =
       fmt::format("{}, compute capability {}.{}", card->name, capability / 10, capability % 10);
-  if (!usable_card()) {
-    return {
-        fmt::format("{}, with a driver for CUDA {} at most", fact, card->driver_cuda_major),
-        simulated + "; to use the card, update the driver or set GPULAB_CUDA (docs/install.md)"};
-  }
   const Descriptor turn = gpu::lock_card(*card);
   try_out(build::Target::gpu, capability,
           "kernel<<<1, 1>>>(); return cudaGetLastError() + cudaDeviceSynchronize();");
@@ -83,28 +78,22 @@ Diagnosis diagnose_confinement() {
                          : "`grade` can keep hidden tests from students' code"};
 }
 
-std::vector<std::string> why_advisory(const course::Course& course) {
-  std::vector<std::string> needs;
-  if (!course.cuda.empty() &&
-      !(build::toolchain().cuda_version + ".").starts_with(course.cuda + ".")) {
-    needs.push_back("CUDA " + course.cuda);
-  }
-  const std::optional<gpu::Card> card = usable_card();
-  if (course.device == course::MarksDevice::gpu &&
-      (!card || card->name.find(course.gpu) == std::string::npos)) {
-    needs.push_back(course.gpu.empty() ? "a GPU" : "the GPU " + course.gpu);
-  }
-  return needs;
+std::string why_advisory_here(const course::Course& course) {
+  const std::optional<gpu::Card> card = usual_device(course).card;
+  judge::Result result{.device = card ? judge::Device::gpu : judge::Device::sim};
+  result.device_name = card ? card->name : "";
+  result.cuda_version = build::toolchain().cuda_version;
+  return judge::why_advisory(course, {}, result);
 }
 
 Diagnosis diagnose_course() {
   const course::Course course = course::find_course();
   const bool is_staff = access((course.root / "solutions").c_str(), R_OK) == 0;
-  const std::vector<std::string> needs = why_advisory(course);
+  const std::string why = why_advisory_here(course);
   return {fmt::format("{} ({}), {}, {} hidden tests", course.name, course.root.string(),
                       count_of(course.lab_names().size(), "lab"), is_staff ? "with" : "without"),
-          needs.empty() ? "this machine has what the course asks for marks"
-                        : "results here are advisory: marks come from " + join(needs, " and ")};
+          why.empty() ? "this machine has what the course asks for marks"
+                      : "results here are advisory: " + why};
 }
 
 Diagnosis diagnose_disk() {

@@ -41,7 +41,7 @@ ChosenDevice choose_device(const course::Course& course, const course::Lab& lab,
   const std::string problem = card ? why_unusable(*card) : "there is no NVIDIA GPU here";
   if (!problem.empty() && is_asked_for) throw Failure(problem + "; `--device sim` needs none");
   if (!card) return {};
-  if (!problem.empty()) return {.note = problem + ", so the simulator graded this"};
+  if (!problem.empty()) return {.note = problem + ", so the simulator is used"};
   if (card->compute_capability < lab.compute_capability) {
     return {
         .note = fmt::format(
