@@ -52,7 +52,7 @@ std::string fingerprint(const std::vector<std::filesystem::path>& paths) {
   try {
     for (const auto& path : paths) {
       for (const auto& file : watched_files(path)) {
-        if (!std::filesystem::is_regular_file(file)) continue;
+        if (!std::filesystem::is_regular_file(file) || access(file.c_str(), R_OK) != 0) continue;
         hasher.add(file.string()).add(read_file(file, kMostWatchedBytes));
       }
     }

@@ -53,7 +53,7 @@ template <typename T>
 bool is_unwritten(const T& value) {
   static constexpr std::uint32_t kWords[] = {kUnwritten, kUnwritten, kUnwritten, kUnwritten};
   static_assert(sizeof(T) <= sizeof(kWords));
-  return std::memcmp(&value, kWords, sizeof(T)) == 0;
+  return std::memcmp(static_cast<const void*>(&value), kWords, sizeof(T)) == 0;
 }
 
 // Fails the test. The message is what the student reads: say what is wrong, and where.

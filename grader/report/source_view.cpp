@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "report/drawings.h"
@@ -55,9 +56,10 @@ std::string cost_cell(std::uint64_t amount, std::uint64_t requests, std::uint64_
                       std::uint64_t excess) {
   if (requests == 0) return "<td></td>";
   const Ink ink = 2 * excess >= cost ? Ink::bad : 8 * excess > cost ? Ink::caution : Ink::good;
-  return fmt::format(R"(<td><span class="pill {}" title="{}">{}</span></td>)", name_of(ink),
-                     count_of(requests, "request"),
-                     figure(static_cast<double>(amount * 100 / requests) / 100));
+  return fmt::format(
+      R"(<td><span class="pill {}" title="{}">{}</span></td>)", name_of(ink),
+      count_of(requests, "request"),
+      figure(std::round(100 * static_cast<double>(amount) / static_cast<double>(requests)) / 100));
 }
 
 std::uint64_t wasted_sectors(const sim::Counters& counts) {
