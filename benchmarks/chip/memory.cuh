@@ -51,11 +51,10 @@ inline double chase_latency(std::size_t bytes, bool warm) {
   return sm_cycles(launch) / kHops;
 }
 
-// The footprint at which a lone load has lost half of L1's advantage over L2.
-inline double l1_capacity(double l1_latency, double l2_latency) {
-  constexpr std::size_t kStep = 8 << 10;
-  std::size_t bytes = 16 * kStep;
-  while (bytes < kMiB && 2 * chase_latency(bytes, true) < l1_latency + l2_latency) bytes += kStep;
+// The first footprint, counting up from 16 steps, at which a lone load takes longer than `latency`.
+inline double capacity(std::size_t step, double latency) {
+  std::size_t bytes = 16 * step;
+  while (bytes < 64 * step && chase_latency(bytes, true) < latency) bytes += step;
   return static_cast<double>(bytes);
 }
 
@@ -64,10 +63,12 @@ __device__ inline unsigned all_bits(uint4 value) { return value.x | value.y | va
 
 // Each thread makes `steps` accesses that bypass L1, `spacing` Values from its neighbour's. The
 // grid sweeps the first `count` Values over and over, and each sweep gives them to other SMs.
+// Only `distinct` blocks differ; the others repeat their accesses.
 template <class Value, bool Writes>
-__global__ void sweep(Value* data, unsigned count, unsigned spacing, int steps, unsigned* out) {
-  const unsigned stride = gridDim.x * blockDim.x * spacing % count;
-  unsigned at = (blockIdx.x * blockDim.x + threadIdx.x) * spacing % count;
+__global__ void sweep(Value* data, unsigned count, unsigned spacing, unsigned distinct, int steps,
+                      unsigned* out) {
+  const unsigned stride = distinct * blockDim.x * spacing % count;
+  unsigned at = (blockIdx.x % distinct * blockDim.x + threadIdx.x) * spacing % count;
   unsigned seen = 0;
 #pragma unroll 8
   for (int step = 0; step < steps; ++step) {
@@ -84,23 +85,16 @@ __global__ void sweep(Value* data, unsigned count, unsigned spacing, int steps, 
 
 // Threads' accesses in each millisecond, by `blocks` blocks of 1024.
 template <class Value, bool Writes>
-double sweep_rate(std::size_t bytes, int blocks, unsigned spacing = 1) {
+double sweep_rate(std::size_t bytes, int blocks, unsigned spacing = 1, int sharing = 1) {
   const Buffer<Value> data(bytes / sizeof(Value));
   const Buffer<unsigned> out(1);
   const auto ms = [&](int steps) {
     return device_ms([&] {
-      sweep<Value, Writes><<<blocks, 1024>>>(data, bytes / sizeof(Value), spacing, steps, out);
+      sweep<Value, Writes>
+          <<<blocks, 1024>>>(data, bytes / sizeof(Value), spacing, blocks / sharing, steps, out);
     });
   };
   return 1024.0 * blocks * 256 / (ms(320) - ms(64));
-}
-
-// The footprint at which reading has lost half of L2's advantage over DRAM.
-inline double l2_capacity(int blocks, double l2_rate, double dram_rate) {
-  std::size_t bytes = 8 * kMiB;
-  const double halfway = 2 / (1 / l2_rate + 1 / dram_rate);
-  while (bytes < 128 * kMiB && sweep_rate<uint4, false>(bytes, blocks) > halfway) bytes += 2 * kMiB;
-  return static_cast<double>(bytes);
 }
 
 constexpr int kAtomicSteps = 64;
@@ -164,6 +158,8 @@ inline void print_memory(int sms, double cycles_per_ms) {
   print_constant("kSmReadBytes", sweep_rate<uint4, false>(8 * kMiB, 1) * to_bytes, "L2 to one SM");
   print_constant("kSmWriteBytes", sweep_rate<uint4, true>(8 * kMiB, 1) * to_bytes, "one SM to L2");
   print_constant("kL2ReadBytes", l2_rate * to_bytes, "L2 to all SMs");
+  print_constant("kL2SharedReadBytes", sweep_rate<uint4, false>(8 * kMiB, all, 1, 66) * to_bytes,
+                 "the same, when many want each line");
   print_constant("kL2WriteBytes", sweep_rate<uint4, true>(8 * kMiB, all) * to_bytes, "all to L2");
   print_constant("kDramReadBytes", dram_rate * to_bytes, "DRAM to all SMs");
   print_constant("kDramWriteBytes", sweep_rate<uint4, true>(2048 * kMiB, all) * to_bytes,
@@ -176,8 +172,8 @@ inline void print_memory(int sms, double cycles_per_ms) {
                  "all SMs to L2");
 
   std::puts("\n// Bytes that can be read again at a cache's speed.");
-  print_constant("kL1Bytes", l1_capacity(l1_latency, l2_latency), "by one SM");
-  print_constant("kL2Bytes", l2_capacity(all, l2_rate, dram_rate), "by all SMs");
+  print_constant("kL1Bytes", capacity(8 << 10, (l1_latency + l2_latency) / 2), "an SM's own");
+  print_constant("kL2Bytes", capacity(kMiB, 1.25 * l2_latency), "the half of L2 next to an SM");
 
   std::puts("\n// Cycles for atomic additions.");
   print_constant("kSharedAtomicCycles", shared_atomic_cycles<unsigned>(32, 32),

@@ -34,8 +34,8 @@ struct Multiply {
 
 struct WideMultiply {
   using Value = unsigned long long;
-  __device__ static void step(Value& x, Value y) {
-    asm volatile("mad.wide.u32 %0, %1, %2, %0;" : "+l"(x) : "r"(unsigned(x)), "r"(unsigned(y)));
+  __device__ static void step(Value& x, Value) {
+    asm volatile("mul.wide.u32 %0, %1, %2;" : "=l"(x) : "r"(unsigned(x)), "r"(unsigned(x >> 32)));
   }
 };
 
@@ -76,7 +76,7 @@ TENSOR_OPERATION(TensorFp16, "m16n8k16.row.col.f32.f16.f16.f32");
 TENSOR_OPERATION(TensorTf32, "m16n8k8.row.col.f32.tf32.tf32.f32");
 
 constexpr int kRounds = 64;
-constexpr int kStepsPerRound = 64;
+constexpr int kStepsPerRound = 256;
 
 template <class Operation, int Chains>
 __global__ void run_chains(typename Operation::Value* out, unsigned seed, long long* elapsed) {

@@ -3,7 +3,7 @@
 
 namespace gpulab::sim::chip {
 
-constexpr double kCyclesPerMs = 1978643;  // an SM's clock
+constexpr double kCyclesPerMs = 1978449;  // an SM's clock
 
 // As the driver reports them.
 constexpr double kSms = 132;                   // multiprocessors
@@ -15,10 +15,11 @@ constexpr double kReservedSharedBytes = 1024;  // for each block
 
 // Cycles of a busy SM for each warp's instruction.
 constexpr double kIssueCycles = 0.2597;      // any instruction
-constexpr double kFp32Cycles = 0.3024;       // three registers
+constexpr double kFp32Cycles = 0.3036;       // three registers
 constexpr double kFp64Cycles = 0.5002;       // multiply-add
 constexpr double kLogicCycles = 0.5082;      // shift, compare, select
 constexpr double kMultiplyCycles = 0.5004;   // integer multiply-add
+constexpr double kWideMultiplyCycles = 1.0;  // assumed
 constexpr double kSpecialCycles = 2.001;     // exponential, root, conversion
 constexpr double kShuffleCycles = 1.002;     // shuffle
 constexpr double kTensorFp16Cycles = 1.532;  // mma.sync, 16 x 8 x 16
@@ -26,60 +27,60 @@ constexpr double kTensorTf32Cycles = 1.532;  // mma.sync, 16 x 8 x 8
 constexpr double kBarrierCycles = 2.001;     // each further warp at a barrier
 
 // Cycles until a lone warp can use a result.
-constexpr double kAluLatency = 4.123;        // float32 and integer
-constexpr double kFp64Latency = 8.062;       // multiply-add
-constexpr double kSpecialLatency = 17.03;    // exponential
-constexpr double kShuffleLatency = 24.02;    // shuffle
-constexpr double kTensorLatency = 24.19;     // mma.sync, 16 x 8 x 16
-constexpr double kBarrierLatency = 14.18;    // a barrier
-constexpr double kTakenBranchCycles = 5.06;  // beyond what ptxas allows for
+constexpr double kAluLatency = 4.123;         // float32 and integer
+constexpr double kFp64Latency = 8.062;        // multiply-add
+constexpr double kSpecialLatency = 17.03;     // exponential
+constexpr double kShuffleLatency = 24.02;     // shuffle
+constexpr double kTensorLatency = 24.19;      // mma.sync, 16 x 8 x 16
+constexpr double kBarrierLatency = 14.18;     // a barrier
+constexpr double kTakenBranchCycles = 5.063;  // beyond what ptxas allows for
 
 // Cycles for a lone load.
 constexpr double kSharedLatency = 23.02;  // shared memory
-constexpr double kL1Latency = 39.62;      // a hit in L1
-constexpr double kL2Latency = 282.9;      // a hit in L2
-constexpr double kDramLatency = 686.3;    // a miss
+constexpr double kL1Latency = 39.61;      // a hit in L1
+constexpr double kL2Latency = 283.7;      // a hit in L2
+constexpr double kDramLatency = 688.2;    // a miss
 
 // Bytes in each cycle.
-constexpr double kSmReadBytes = 119.1;    // L2 to one SM
-constexpr double kSmWriteBytes = 31.82;   // one SM to L2
-constexpr double kL2ReadBytes = 3948;     // L2 to all SMs
-constexpr double kL2WriteBytes = 1945;    // all to L2
-constexpr double kDramReadBytes = 1635;   // DRAM to all SMs
-constexpr double kDramWriteBytes = 1630;  // all SMs to DRAM
+constexpr double kSmReadBytes = 112.1;       // L2 to one SM
+constexpr double kSmWriteBytes = 31.9;       // one SM to L2
+constexpr double kL2ReadBytes = 3942;        // L2 to all SMs
+constexpr double kL2SharedReadBytes = 6000;  // assumed
+constexpr double kL2WriteBytes = 1939;       // all to L2
+constexpr double kDramReadBytes = 1639;      // DRAM to all SMs
+constexpr double kDramWriteBytes = 1629;     // all SMs to DRAM
 
 // Lines in each cycle, when only one word of each is wanted.
-constexpr double kL2ReadLines = 67.04;   // L2 to all SMs
-constexpr double kL2WriteLines = 32.33;  // all SMs to L2
+constexpr double kL2ReadLines = 67.27;   // L2 to all SMs
+constexpr double kL2WriteLines = 32.22;  // all SMs to L2
 
-// Bytes that every SM can read again without going to DRAM.
-constexpr double kL2Bytes = 29360128;  // where the rate falls halfway
-
-constexpr double kL1Bytes = 229376;
+// Bytes that can be read again at a cache's speed.
+constexpr double kL1Bytes = 262144;    // by one SM
+constexpr double kL2Bytes = 27262976;  // by all SMs
 
 // Cycles for atomic additions.
 constexpr double kSharedAtomicCycles = 1.011;  // an SM's, for a warp's integers in 32 banks
 constexpr double kSharedClashCycles = 0.9718;  // an SM's, for each integer added to one address
-constexpr double kSharedSwapCycles = 3.425;    // an SM's, for each round of a compare-and-swap loop
+constexpr double kSharedSwapCycles = 3.42;     // an SM's, for each round of a compare-and-swap loop
 constexpr double kSharedSwapLatency = 94.91;   // a lone warp's, for such a round
-constexpr double kAtomicClashCycles = 3.521;   // L2's, for each addition to one address
-constexpr double kAtomicSectorCycles = 0.02031;  // L2's, for each sector when they are spread out
+constexpr double kAtomicClashCycles = 3.503;   // L2's, for each addition to one address
+constexpr double kAtomicSectorCycles = 0.02024;  // L2's, for each sector when they are spread out
 
 // Launches.
-constexpr double kLaunchMs = 0.005792;        // an empty kernel between two events
-constexpr double kQueuedLaunchMs = 0.004172;  // each of many in a row
-constexpr double kBlockStartCycles = 165;     // between small blocks on each SM
-constexpr double kBlockTurnoverCycles = 420;  // from a block's end to its successor's start
+constexpr double kLaunchMs = 0.005632;          // an empty kernel between two events
+constexpr double kQueuedLaunchMs = 0.004031;    // each of many in a row
+constexpr double kBlockStartCycles = 163.3;     // between small blocks on each SM
+constexpr double kBlockTurnoverCycles = 354.8;  // from a block's end to its successor's start
 
 // Calls, on the host's clock.
-constexpr double kCopyMs = 0.007773;       // a copy of four bytes
-constexpr double kAllocationMs = 0.07033;  // cudaMalloc and cudaFree of 4 MiB
+constexpr double kCopyMs = 0.007839;       // a copy of four bytes
+constexpr double kAllocationMs = 0.07233;  // cudaMalloc and cudaFree of 4 MiB
 
 // Bytes copied in each millisecond.
-constexpr double kPageableToDeviceBytes = 12752064;  // 16 MiB at a time
-constexpr double kDeviceToPageableBytes = 13304301;  // 16 MiB at a time
-constexpr double kPinnedToDeviceBytes = 53772266;    // 16 MiB at a time
-constexpr double kDeviceToPinnedBytes = 53963557;    // 16 MiB at a time
-constexpr double kWithinDeviceBytes = 1468007546;    // 512 MiB at a time
+constexpr double kPageableToDeviceBytes = 12606088;  // 16 MiB at a time
+constexpr double kDeviceToPageableBytes = 12970894;  // 16 MiB at a time
+constexpr double kPinnedToDeviceBytes = 52848949;    // 16 MiB at a time
+constexpr double kDeviceToPinnedBytes = 53914480;    // 16 MiB at a time
+constexpr double kWithinDeviceBytes = 1467830948;    // 512 MiB at a time
 
 }  // namespace gpulab::sim::chip

@@ -1,6 +1,7 @@
 #include "sim/model/hierarchy.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 
 #include "sim/model/h100.h"
@@ -37,6 +38,7 @@ struct Stream {
   double traced_requests = 0;  // in the first block
   double dram_share = 0;       // of `bytes`
   double dram_wait_share = 0;  // of its misses
+  double repeated_share = 0;   // of `bytes`: what another block fetches at about the same time
 
   // How far one block's accesses are spread. The trace holds only their start.
   double block_span(double blocks) const {
@@ -67,26 +69,28 @@ Streams::key_type stream_key(const Traffic& traffic) {
           traffic.kind == AccessKind::load};
 }
 
-// L2 has two halves, which keep copies of each other's lines until they need the room.
-double l2_miss_share(double footprint) {
-  return std::clamp(footprint / chip::kL2Bytes - 1, 0.0, 1.0);
+// Each of L2's halves keeps a copy of what its own SMs read. So what all SMs read again and again
+// must fit in one half, while data that passes through once has some of the other half too.
+double repeat_miss_share(double footprint) {
+  return std::clamp((footprint / chip::kL2Bytes - 0.9) / 0.3, 0.0, 1.0);
+}
+double first_miss_share(double footprint) {
+  return std::clamp((footprint / chip::kL2Bytes - 1.25) / 0.5, 0.0, 1.0);
 }
 
 void share_out_dram(Streams& streams, double blocks, double waves) {
   double footprint = 0;
-  double wave_footprint = 0;
-  for (const auto& [key, stream] : streams) {
-    footprint += stream.footprint(blocks);
-    wave_footprint += stream.wave_footprint(blocks, waves);
-  }
+  for (const auto& [key, stream] : streams) footprint += stream.footprint(blocks);
   for (auto& [key, stream] : streams) {
+    if (stream.bytes == 0) continue;
     const double once = stream.footprint(blocks);
-    const double each_wave = std::max(once, waves * stream.wave_footprint(blocks, waves));
-    const double bytes =
-        once * l2_miss_share(footprint) + (each_wave - once) * l2_miss_share(wave_footprint);
-    stream.dram_share = stream.bytes > 0 ? bytes / stream.bytes : 0;
-    // Blocks that start together stay together, so all of them wait for what one of them fetches.
-    stream.dram_wait_share = waves <= 1 ? l2_miss_share(footprint) : stream.dram_share;
+    const double in_wave = stream.wave_footprint(blocks, waves);
+    const double again = std::max(0.0, waves * in_wave - once);
+    const double repeat_misses = repeat_miss_share(in_wave);
+    stream.dram_share = (once * first_miss_share(footprint) + again * repeat_misses) / stream.bytes;
+    // Blocks that are in step all wait for what one of them fetches. Later waves drift apart.
+    stream.dram_wait_share = std::max(stream.dram_share, repeat_misses * (waves <= 1 ? 1 : 0.5));
+    stream.repeated_share = std::max(0.0, 1 - waves * in_wave / stream.bytes);
   }
 }
 
@@ -109,7 +113,9 @@ Streams find_streams(const Counts& counts, const Locality& locality) {
 void add_loads(Demand& demand, const Misses& misses, const Stream& stream) {
   const double bytes = misses.sectors * kSectorBytes;
   demand[Unit::sm_reads] = std::max(bytes / chip::kSmReadBytes, misses.lines);
-  demand[Unit::l2] = std::max(bytes / chip::kL2ReadBytes, misses.lines / chip::kL2ReadLines);
+  demand[Unit::l2] =
+      std::max(bytes / chip::kL2ReadBytes, misses.lines / chip::kL2ReadLines) *
+      std::lerp(1.0, chip::kL2ReadBytes / chip::kL2SharedReadBytes, stream.repeated_share);
   demand[Unit::dram] = misses.dram_bytes() * stream.dram_share / chip::kDramReadBytes;
 }
 
@@ -143,8 +149,8 @@ RequestTiming time_global(const Step& step, const Traffic& traffic, const Reuse&
                             chip::kPinnedToDeviceBytes * chip::kCyclesPerMs;
 
   const double miss_latency =
-      chip::kL2Latency + stream.dram_wait_share * (chip::kDramLatency - chip::kL2Latency);
-  timing.latency = chip::kL1Latency + misses.waiting_share * (miss_latency - chip::kL1Latency);
+      std::lerp(chip::kL2Latency, chip::kDramLatency, stream.dram_wait_share);
+  timing.latency = std::lerp(chip::kL1Latency, miss_latency, misses.waiting_share);
   return timing;
 }
 

@@ -5,6 +5,8 @@
 #include <initializer_list>
 #include <map>
 
+#include "sim/model/h100.h"
+
 namespace gpulab::sim::model {
 namespace {
 
@@ -78,6 +80,7 @@ Op decode(const MachineWord& word, std::size_t index) {
         .pipe = kClasses[opcode].pipe,
         .opcode = opcode,
         .is_local = opcode == LDL || opcode == STL,
+        .is_wide = opcode == IMAD_WIDE || opcode == IMAD_HI,
         .is_guarded = word.bits(12, 4) != kAlways,
         .stall = word.bits(105, 4),
         .waits = word.bits(116, kScoreboards),
@@ -92,6 +95,37 @@ Op decode(const MachineWord& word, std::size_t index) {
   return never_runs ? Op{.stall = op.stall, .waits = op.waits} : op;
 }
 
+// A scheduler's registers lie in two banks, odd and even, and each gives one operand a cycle. An
+// operand that the previous instruction marked for reuse needs no read.
+class RegisterBanks {
+ public:
+  // The cycles that a float32 instruction takes to issue.
+  unsigned read(const MachineWord& word) {
+    const std::array<unsigned, 3> operands = operands_of(word);
+    for (std::size_t i = 0; i < operands.size(); ++i) {
+      const bool is_repeat = std::count(operands.begin(), operands.begin() + i, operands[i]) > 0;
+      if (operands[i] != kNone && operands[i] != kept_[i] && !is_repeat)
+        ++backlog_[operands[i] % 2];
+      kept_[i] = word.bits(122 + i, 1) != 0 ? operands[i] : kNone;
+    }
+    // A bank that was idle has read one operand ahead.
+    const int cycles = std::max({1, backlog_[0], backlog_[1]});
+    for (int& backlog : backlog_) backlog = std::max(backlog - cycles, -1);
+    return cycles;
+  }
+
+ private:
+  static constexpr unsigned kNone = 255;  // RZ, or a constant
+
+  static std::array<unsigned, 3> operands_of(const MachineWord& word) {
+    const unsigned second = word.bits(9, 3) == 1 ? word.bits(32, 8) : kNone;
+    return {word.bits(24, 8), second, word.bits(0, 9) == FFMA ? word.bits(64, 8) : kNone};
+  }
+
+  std::array<unsigned, 3> kept_{kNone, kNone, kNone};
+  std::array<int, 2> backlog_{};
+};
+
 std::vector<Op> decode_ops(const std::vector<MachineWord>& words, const Code& code) {
   std::map<std::uint32_t, std::size_t> steps;
   for (std::size_t i = 0; i < code.steps().size(); ++i) {
@@ -101,8 +135,10 @@ std::vector<Op> decode_ops(const std::vector<MachineWord>& words, const Code& co
       steps[line] = i;
   }
   std::vector<Op> ops;
+  RegisterBanks banks;
   for (const MachineWord& word : words) {
     Op& op = ops.emplace_back(decode(word, ops.size()));
+    if (op.pipe == Unit::fp32) op.slots = banks.read(word);
     const auto step = steps.lower_bound(word.ptx_line);
     if (step != steps.end()) op.step = step->second;
     if (op.target >= words.size() && op.target != Op::kAnywhere) op.target = Op::kExit;
@@ -121,6 +157,7 @@ std::vector<Op> guess_ops(const Code& code) {
           .result = step.role == Role::load ? 0U : kScoreboards};
     if (step.role == Role::arithmetic)
       op.pipe = step.arithmetic.is_double ? Unit::fp64 : Unit::fp32;
+    if (op.pipe == Unit::fp32) op.slots = chip::kFp32Cycles / chip::kIssueCycles;
     if (step.role == Role::product) op.pipe = Unit::tensor;
     if (step.instruction->opcode == "bra") op.target = step.target;
     if (step.instruction->opcode == "brx" || step.role == Role::call) op.target = Op::kAnywhere;

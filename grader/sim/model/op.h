@@ -20,7 +20,9 @@ struct Op {
   std::size_t step = 0;   // that ptxas made it from
   unsigned bytes = 0;     // for each lane of a plain load or store
   bool is_local = false;  // a spill, or an array that did not stay in registers
+  bool is_wide = false;   // a multiplication with a result of 64 bits
   bool is_guarded = false;
+  double slots = 1;  // of its scheduler; more if its operands queue for a bank of registers
 
   static constexpr std::size_t kExit = SIZE_MAX;
   static constexpr std::size_t kAnywhere = SIZE_MAX - 1;

@@ -18,13 +18,13 @@ PipeFigures figures_of(const Op& op) {
   if (op.is_local) return {std::max(op.bytes / 4.0, 1.0), chip::kL1Latency};
   switch (op.pipe) {
     case Unit::fp32:
-      return {chip::kFp32Cycles, chip::kAluLatency};
+      return {op.slots * chip::kIssueCycles, chip::kAluLatency};
     case Unit::fp64:
       return {chip::kFp64Cycles, chip::kFp64Latency};
     case Unit::logic:
       return {chip::kLogicCycles, chip::kAluLatency};
     case Unit::multiply:
-      return {chip::kMultiplyCycles, chip::kAluLatency};
+      return {op.is_wide ? chip::kWideMultiplyCycles : chip::kMultiplyCycles, chip::kAluLatency};
     case Unit::special:
       return {chip::kSpecialCycles, chip::kSpecialLatency};
     case Unit::tensor:
@@ -116,16 +116,16 @@ std::vector<Phase> find_phases(const Analysis& analysis, const Workload& work) {
     for (std::size_t at = block.begin; at < block.end; ++at) {
       const Op& op = ops[at];
       const double cycles = figures_of(op).cycles;
-      phase.demand[Unit::issue] += each * (op.pipe == Unit::fp32 ? cycles : chip::kIssueCycles);
+      phase.demand[Unit::issue] += each * op.slots * chip::kIssueCycles;
       phase.demand[op.is_local ? Unit::l1_data : op.pipe] += each * cycles;
       if (machine.is_principal(op)) phase_of_step[op.step] = phases.size() - 1;
       sharing = std::max(sharing, warps[op.step]);
     }
     phase.lone_cycles += lone[i] / sharing / work.blocks;
-    if (ops[block.end - 1].role == Role::barrier) {
-      phase.barriers = each / work.block_warps;
-      phases.emplace_back();
-    }
+    if (ops[block.end - 1].role == Role::barrier) phase.barriers = each / work.block_warps;
+    const bool ends_loop =
+        block.loop != 0 && i + 1 < runs.size() && machine.blocks()[i + 1].loop == 0;
+    if (phase.barriers > 0 || ends_loop) phases.emplace_back();
   }
   for (std::size_t i = 0; i < loads.size(); ++i) {
     phases[phase_of_step[i]].demand.add(loads[i].demand, 1 / work.blocks);

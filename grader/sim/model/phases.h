@@ -1,4 +1,5 @@
-// What an average block asks of the chip between one barrier and the next.
+// What an average block asks of the chip in each phase: a barrier ends one, and so does the end of
+// an outermost loop.
 #pragma once
 
 #include <vector>

@@ -101,7 +101,10 @@ RequestCost shared_cost(const WarpAccess& access, unsigned bytes) {
       (lanes_pair_up(access, 1) || lanes_pair_up(access, 2))) {
     parts /= 2;
   }
-  return cost_in_parts(access, bytes, parts);
+  RequestCost cost = cost_in_parts(access, bytes, parts);
+  // A store skips the parts of the warp that are idle.
+  if (access.kind != AccessKind::load) cost.data_cycles = cost.wavefronts;
+  return cost;
 }
 
 RequestCost global_cost(const WarpAccess& access, unsigned bytes) {

@@ -10,14 +10,24 @@ namespace gpulab::sim::model {
 namespace {
 
 // Two things that could overlap take somewhat longer than the longer one, most of all when they
-// are equal: the root of the sum of their powers. Waiting overlaps less well than two busy units.
-constexpr double kUnitOverlap = 4;
-constexpr double kWaitOverlap = 2.5;
+// are equal: the root of the sum of their powers. A lower power means less overlap.
+constexpr double kUnitsOverlap = 4;
+constexpr double kBlocksOverlap = 2.5;
+constexpr double kWarpsOverlap = 1.5;  // a block's warps tend to wait at the same time
+// Of the first wave, whose blocks start together and so go through their phases in step.
+constexpr double kShareInStep = 0.5;
 
 double overlapped(std::initializer_list<double> times, double power) {
   double sum = 0;
   for (const double time : times) sum += time > 0 ? std::pow(time, power) : 0;
   return std::pow(sum, 1 / power);
+}
+
+// Several workers keep the chip `busy`. One by itself would take `alone`, and is `working` for
+// some of that; the others can use the time in which it waits.
+double together(double busy, double alone, double working, double power) {
+  const double waiting = std::max(0.0, std::pow(alone, power) - std::pow(working, power));
+  return std::max(alone, overlapped({busy, std::pow(waiting, 1 / power)}, power));
 }
 
 double busy_cycles(const Demand& demand) {
@@ -28,7 +38,7 @@ double busy_cycles(const Demand& demand) {
       std::max({demand[Unit::sm_reads], demand[Unit::sm_writes], demand[Unit::l2],
                 demand[Unit::dram], demand[Unit::atomics], demand[Unit::host_link]});
   return overlapped({demand[Unit::issue], pipes, l1, beyond_l1, demand[Unit::block_starts]},
-                    kUnitOverlap);
+                    kUnitsOverlap);
 }
 
 // Scales a demand for so many blocks on the busiest SM, and so many on the chip.
@@ -75,17 +85,21 @@ class LaunchModel {
   double wave_cycles(double blocks) const {
     const double on_sm = std::ceil(blocks / chip::kSms);
     const double rivals = blocks / on_sm;
-    // Within a block, barriers keep one phase from overlapping the next.
-    double alone = barrier_cycles_ + chip::kBlockTurnoverCycles;
-    for (const Phase& phase : phases_) {
-      alone += overlapped({busy_cycles(scaled(phase.demand, 1, rivals)), phase.lone_cycles},
-                          kWaitOverlap);
-    }
-    // Other blocks on the SM can use the time in which that block leaves it idle.
     const double busy = busy_cycles(scaled(block_, 1, rivals));
-    const double idle_power =
-        std::max(0.0, std::pow(alone, kWaitOverlap) - std::pow(busy, kWaitOverlap));
-    return overlapped({on_sm * busy, std::pow(idle_power, 1 / kWaitOverlap)}, kWaitOverlap);
+    const double apart = together(on_sm * busy, in_step(1, rivals), busy, kBlocksOverlap);
+    return std::lerp(apart, std::max(apart, in_step(on_sm, rivals)),
+                     kShareInStep / std::max(1.0, work_.occupancy.waves));
+  }
+
+  // For so many blocks on each of so many SMs, if no phase overlaps another.
+  double in_step(double on_sm, double sms) const {
+    double cycles = barrier_cycles_ + chip::kBlockTurnoverCycles;
+    for (const Phase& phase : phases_) {
+      const double issuing = phase.demand[Unit::issue] * kSchedulers / work_.block_warps;
+      cycles += together(on_sm * busy_cycles(scaled(phase.demand, 1, sms)), phase.lone_cycles,
+                         issuing, kWarpsOverlap);
+    }
+    return cycles;
   }
 
   std::vector<TimeLimit> limits(double latency_cycles) const {
