@@ -15,6 +15,6 @@ TEST(Repeats, NewValuesInTheSameArray) { check_sum({.n = 20011, .calls = 2}); }
 
 TEST(AnyAddress, OffSixteenBytes) { check_sums({{.n = 5000, .offset = 1}, {.n = 2, .offset = 1}}); }
 
-TEST(Speed, Sum) { check_sum({.n = on_gpu() ? 1U << 27 : 1U << 23}); }
+TEST(Speed, Sum) { check_sum({.n = on_gpu() ? 1U << 27 : 1U << 24}); }
 
 }  // namespace gpulab::suite

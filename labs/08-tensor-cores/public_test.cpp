@@ -25,8 +25,9 @@ TEST(Accuracy, PositiveAndDeep) { check_accurate({{16, 24, 4096}}, Values::posit
 TEST(Scales, RowsOfAAndColumnsOfB) { check_accurate({{48, 40, 70}, kManyCells}, Values::scaled); }
 TEST(Scales, AlongK) { check_scaled_along_k({{48, 40, 70}, kManyCells}); }
 
+// The simulator's case is shallow, so that it can afford enough cells to fill an H100.
 TEST(Speed, Product) {
-  check_accurate({on_gpu() ? Shape{4096, 4096, 4096} : Shape{1024, 1024, 512}});
+  check_accurate({on_gpu() ? Shape{4096, 4096, 4096} : Shape{2048, 2048, 256}});
 }
 
 }  // namespace gpulab::suite
