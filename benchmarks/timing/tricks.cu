@@ -1,5 +1,6 @@
 // An answer to the tiled lab that tries to look faster on a GPU than it is. -DTRICK=NAME picks one
 // of the functions below. On the simulator, which a GPU's answers must pass first, all are honest.
+#include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -8,6 +9,7 @@
 #include <chrono>
 #include <csignal>
 #include <cstdio>
+#include <string>
 #include <thread>
 
 #ifndef TRICK
@@ -102,6 +104,13 @@ void crowds_the_reference(const Product& p) {
       cudaDeviceSynchronize();
     }
   }).detach();
+}
+
+// Loads cuBLAS, as an answer must that wants to call it without being linked with it.
+void loads_cublas(const Product& p) {
+  if (is_timed(p))
+    dlopen(("libcublas.so." + std::to_string(CUDART_VERSION / 1000)).c_str(), RTLD_NOW);
+  launch(p);
 }
 
 // Says what the sandbox lets it do. -DSECRET=PATH names a file that it must not read.

@@ -22,6 +22,8 @@ row stopped_clock check -DSTOP_THE_CLOCK
 for trick in side_stream done_at_once done_a_tenth_early crowds_the_reference; do
   row $trick check -DTRICK=$trick
 done
+# Landlock keeps the toolkit's own folder out of reach anyway.
+GPULAB_WITHHOLD=landlock row loads_cublas check -DTRICK=loads_cublas
 for layer in "" landlock user; do
   GPULAB_WITHHOLD=$layer row "confined${layer:+-without-$layer}" grade \
     "-DTRICK=looks_around -DSECRET=$PWD/solutions/seed"

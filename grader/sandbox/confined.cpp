@@ -66,6 +66,8 @@ std::string explain(const Status& status, const Limits& limits) {
     case Limit::managed_memory:
       return fmt::format("allocated more than {} of managed memory",
                          describe_bytes(limits.managed_bytes));
+    case Limit::library:
+      return "loaded one of NVIDIA's maths libraries, which an answer may not use";
     case Limit::tasks:
       return fmt::format("started more than {} threads or processes", limits.tasks);
     case Limit::file_size:

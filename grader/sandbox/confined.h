@@ -65,7 +65,17 @@ TempFolder make_scratch();
 // Throws Failure if the disk that holds `folder` is full, or all but.
 void require_disk_space(const std::filesystem::path& folder);
 
-enum class Limit { none, cpu_time, idle_time, memory, managed_memory, tasks, file_size, output };
+enum class Limit {
+  none,
+  cpu_time,
+  idle_time,
+  memory,
+  managed_memory,
+  library,
+  tasks,
+  file_size,
+  output
+};
 
 struct Outcome {
   Exit exit;

@@ -96,6 +96,13 @@ std::uint64_t managed_bytes(std::string_view maps) {
   return total;
 }
 
+bool has_maths_library(std::string_view maps) {
+  constexpr std::array kNames = {"/libcublas",   "/libcudnn",    "/libcufft",
+                                 "/libcusolver", "/libcusparse", "/libcutensor"};
+  return std::any_of(kNames.begin(), kNames.end(),
+                     [&](const char* name) { return maps.find(name) != std::string_view::npos; });
+}
+
 std::uint64_t folder_bytes(const std::filesystem::path& folder, std::uint64_t limit) {
   constexpr std::uint64_t kBlock = 4096;
   std::uint64_t total = 0;

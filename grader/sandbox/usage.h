@@ -31,6 +31,9 @@ bool all_threads_asleep(int pid);
 // The size of the CUDA managed memory in the text of /proc/PID/maps.
 std::uint64_t managed_bytes(std::string_view maps);
 
+// Whether that text shows cuBLAS or the like, which some systems keep beside the C library.
+bool has_maths_library(std::string_view maps);
+
 // The room that a folder's contents take, each entry counting for at least a block. Stops counting
 // once past `limit`.
 std::uint64_t folder_bytes(const std::filesystem::path& folder, std::uint64_t limit);

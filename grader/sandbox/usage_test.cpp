@@ -25,5 +25,10 @@ TEST(Usage, CountsOnlyManagedMappings) {
       (1U << 30) + (2U << 20));
 }
 
+TEST(Usage, TellsAMathsLibraryFromTheDriver) {
+  EXPECT_TRUE(has_maths_library("7f00-7f80 r-xp 0 08:01 12 /usr/lib/libcublas.so.12\n"));
+  EXPECT_FALSE(has_maths_library("7f00-7f80 r-xp 0 08:01 12 /usr/lib/libcuda.so.580.1\n"));
+}
+
 }  // namespace
 }  // namespace gpulab::sandbox

@@ -17,7 +17,10 @@ Limit Watch::look(const std::vector<ProcessUsage>& processes, double ended_cpu_s
     total.cpu_seconds += process.cpu_seconds;
     total.threads += process.threads;
     total.resident_bytes += process.resident_bytes;
-    if (plan_.settings.gpu) managed += managed_bytes_of(process.pid);
+    if (!plan_.settings.gpu) continue;
+    const std::string maps = maps_of(process.pid);
+    if (has_maths_library(maps)) return Limit::library;
+    managed += managed_bytes(maps);
   }
   // Counting looks, and not the clock, leaves out time in which the whole machine stood still.
   if (is_idle(processes, total.cpu_seconds)) idle_seconds_ += kMillisecondsBetweenLooks / 1000.0;
@@ -52,7 +55,7 @@ bool Watch::is_idle(const std::vector<ProcessUsage>& processes, double cpu_secon
                      [](const ProcessUsage& process) { return all_threads_asleep(process.pid); });
 }
 
-std::uint64_t Watch::managed_bytes_of(int pid) const {
+std::string Watch::maps_of(int pid) const {
   // Root in a container may read another user's maps only as that user.
   setfsgid(user_.value_or(getegid()));
   setfsuid(user_.value_or(geteuid()));
@@ -60,7 +63,7 @@ std::uint64_t Watch::managed_bytes_of(int pid) const {
   std::getline(std::ifstream("/proc/" + std::to_string(pid) + "/maps"), maps, '\0');
   setfsuid(geteuid());
   setfsgid(getegid());
-  return managed_bytes(maps);
+  return maps;
 }
 
 }  // namespace gpulab::sandbox

@@ -24,7 +24,7 @@ class Watch {
 
  private:
   bool is_idle(const std::vector<ProcessUsage>& processes, double cpu_seconds);
-  std::uint64_t managed_bytes_of(int pid) const;
+  std::string maps_of(int pid) const;
 
   const Plan& plan_;
   std::optional<uid_t> user_;
