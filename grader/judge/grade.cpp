@@ -189,7 +189,9 @@ class Grading {
     return std::nullopt;
   }
 
-  std::vector<Record> run_on_gpu(const gpu::Card card, const std::vector<PlannedTest>& tests) {
+  std::vector<Record> run_on_gpu(const std::vector<PlannedTest>& tests) {
+    if (!card_) return {};
+    const gpu::Card card = *card_;
     const std::optional<Subject> subject = build_for_gpu(card.compute_capability);
     if (!subject) return {};
     const Descriptor turn = gpu::lock_card(card);
@@ -243,7 +245,7 @@ class Grading {
   }
 
   // Adds the large cases to `records`, and replaces the modelled speed with a measured one.
-  void measure(const gpu::Card& card, std::vector<Record>& records, SpeedEvidence& evidence) {
+  void measure(std::vector<Record>& records, SpeedEvidence& evidence) {
     if (std::any_of(records.begin(), records.end(), [](auto& record) { return record.failed(); })) {
       result_.notes.emplace_back(
           "the answer fails on the simulator, so it was not sent to the GPU");
@@ -255,7 +257,7 @@ class Grading {
     }
     std::vector<PlannedTest> tests = tests_for(Device::gpu);
     tests.push_back(test_named(tests_, lab_.speed.test));
-    for (Record& record : run_on_gpu(card, tests)) {
+    for (Record& record : run_on_gpu(tests)) {
       if (record.timing) evidence = measured_speed(record, *record.timing);
       if (record.result.name != lab_.speed.test) {
         records.push_back(std::move(record));
@@ -277,7 +279,7 @@ class Grading {
     SpeedEvidence evidence = modelled_speed(record_of(records, lab_.speed.test), reference);
     result_.kernels = record_of(records, lab_.speed.test).kernels();
     result_.reference_kernels = {reference.kernels};
-    if (card_) measure(*card_, records, evidence);
+    if (card_) measure(records, evidence);
     if (!card_ && course_.device == course::MarksDevice::gpu) {
       evidence.pending = "this course gives speed points only for a time measured on a GPU";
     }
@@ -299,7 +301,7 @@ class Grading {
     const bool is_clean =
         std::none_of(records.begin(), records.end(), [](auto& record) { return record.failed(); });
     if (card_ && is_clean && (needs_gpu || test.name == lab_.speed.test)) {
-      records = run_on_gpu(*card_, {test});
+      records = run_on_gpu({test});
       if (records.empty()) throw Failure(result_.notes.back());
     }
     list_verdicts(records, result_);
