@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <nlohmann/json.hpp>
 
 #include "classroom/class_test.h"
 #include "classroom/gradescope_package.h"
@@ -90,6 +91,7 @@ TEST_F(GradeClass, KeepsHiddenSizesAndTheSeedInTheRecordAndOutOfTheFeedback) {
     EXPECT_THAT(output("records/al.json"), HasSubstr(secret));
     EXPECT_THAT(output("feedback/al.txt"), Not(HasSubstr(secret)));
   }
+  EXPECT_EQ(nlohmann::json::parse(output("records/al.json"))["result"]["score"], 50);
   EXPECT_THAT(output("feedback/al.txt"), testing::StartsWith("Your mark: 50 of 100"));
 }
 

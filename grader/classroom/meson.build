@@ -22,8 +22,6 @@ classroom_lib = static_library(
   'student_files.cpp',
   'tasks.cpp',
   dependencies: [course, iconv, json, libarchive, report, result, submission, support, toml, yaml],
-  # Nothing here is hot, and the first build should be quick.
-  override_options: 'optimization=0',
 )
 classroom = declare_dependency(link_with: classroom_lib, dependencies: [course, report, result, support])
 
@@ -40,6 +38,6 @@ classroom_test = executable(
   'release_test.cpp',
   'sheet_test.cpp',
   'slurm_test.cpp',
-  dependencies: [classroom, gtest_main, submission, yaml],
+  dependencies: [classroom, gtest_main, json, submission, yaml],
   override_options: 'optimization=0',
 )

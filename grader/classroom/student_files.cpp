@@ -56,10 +56,12 @@ void write_record(const fs::path& folder, const Mark& mark, const judge::Result&
       {"submission", in_output(store.files(student.files))},
       {"course", in_output(store.files(grader.course))},
       {"raw_result", in_output(without_voids.result_file(store, student.files))},
-      {"result", Json::parse(report::to_json(counted))},
   };
-  write_scratch_file(folder / (student.id + ".json"),
-                     record.dump(1, ' ', false, Json::error_handler_t::replace) + "\n");
+  // The result is joined on as text: parsing it again would take most of a rerun's time.
+  std::string text = record.dump(1, ' ', false, Json::error_handler_t::replace);
+  text.replace(text.rfind('\n'), std::string::npos,
+               ",\n \"result\": " + report::to_json(counted) + "}\n");
+  write_scratch_file(folder / (student.id + ".json"), text);
   const fs::path script = folder / (student.id + ".sh");
   write_scratch_file(script, grader.replay_script(store, student.files));
   std::error_code no_modes;
