@@ -27,7 +27,10 @@ bool has_line(const Finding& finding, const Location& line) {
 bool has_same_cause(const Finding& held, const Finding& finding) {
   if (held.kind != finding.kind || held.severity != finding.severity) return false;
   if (held.locations.empty() || finding.locations.empty()) return false;
-  if (finding.kind == "api-error") return held.message == finding.message;
+  if (held.message == finding.message &&
+      (finding.kind == "api-error" || has_line(held, finding.locations.front()))) {
+    return true;
+  }
   return finding.kind == "out-of-bounds" &&
          std::any_of(finding.locations.begin(), finding.locations.end(),
                      [&](const Location& at) { return has_line(held, at); });

@@ -209,6 +209,14 @@ SCENARIO(unwritten_bytes_copied_to_the_host, "warning uninitialized") {
   cudaFree(values);
 }
 
+SCENARIO(one_line_reached_from_two_places, "warning uninitialized") {
+  int* values;
+  cudaMalloc(&values, kBytes);  // <-
+  first_of(values);
+  first_of(values + 1);
+  cudaFree(values);
+}
+
 SCENARIO(stepped_unwritten_managed_element_read_by_the_host, "warning uninitialized") {
   int* values;
   cudaMallocManaged(&values, kBytes);
