@@ -115,18 +115,11 @@ void receive_bytes(Word address, Word size) {
 }
 
 int receive_file() {
-  char byte = 0;
-  iovec data{&byte, 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr message{};
-  message.msg_iov = &data;
-  message.msg_iovlen = 1;
-  message.msg_control = control.data();
-  message.msg_controllen = control.size();
-  while (recvmsg(connection.socket, &message, MSG_CMSG_CLOEXEC) < 0 && errno == EINTR) {
+  wire::FileMessage message;
+  while (recvmsg(connection.socket, &message.header, MSG_CMSG_CLOEXEC) < 0 && errno == EINTR) {
   }
   int file = -1;
-  if (const cmsghdr* header = CMSG_FIRSTHDR(&message)) {
+  if (const cmsghdr* header = CMSG_FIRSTHDR(&message.header)) {
     std::memcpy(&file, CMSG_DATA(header), sizeof file);
   }
   return file;

@@ -5,6 +5,8 @@
 // `done`. So the runtime needs to know nothing of what a call means.
 #pragma once
 
+#include <sys/socket.h>
+
 #include <array>
 #include <cstdint>
 #include <string_view>
@@ -71,6 +73,23 @@ struct RandomFill {
   double mean = 0, deviation = 1;
   Word seed = 0, draws_before = 0;
   Word stream = 0;
+};
+
+// The one byte that carries a file descriptor.
+struct FileMessage {
+  FileMessage() {
+    header.msg_iov = &data;
+    header.msg_iovlen = 1;
+    header.msg_control = control.data();
+    header.msg_controllen = control.size();
+  }
+  FileMessage(const FileMessage&) = delete;
+  FileMessage& operator=(const FileMessage&) = delete;
+
+  char byte = 0;
+  iovec data{&byte, 1};
+  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
+  msghdr header{};
 };
 
 struct Directive {

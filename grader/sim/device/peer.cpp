@@ -59,21 +59,14 @@ void Peer::map(Address address, std::size_t size, const Descriptor& file) {
   direct({Directive::map, address, size});
   flush();
 
-  char byte = 0;
-  iovec data{&byte, 1};
-  alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr message{};
-  message.msg_iov = &data;
-  message.msg_iovlen = 1;
-  message.msg_control = control.data();
-  message.msg_controllen = control.size();
-  cmsghdr* header = CMSG_FIRSTHDR(&message);
+  wire::FileMessage message;
+  cmsghdr* header = CMSG_FIRSTHDR(&message.header);
   header->cmsg_level = SOL_SOCKET;
   header->cmsg_type = SCM_RIGHTS;
   header->cmsg_len = CMSG_LEN(sizeof(int));
   const int number = file.get();
   std::memcpy(CMSG_DATA(header), &number, sizeof number);
-  while (sendmsg(socket_.get(), &message, MSG_NOSIGNAL) < 0) {
+  while (sendmsg(socket_.get(), &message.header, MSG_NOSIGNAL) < 0) {
     if (errno != EINTR) throw Disconnected();
   }
 }
