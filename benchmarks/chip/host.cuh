@@ -62,9 +62,19 @@ inline void print_copies() {
     check(cudaFree(memory));
   };
 
+  const auto pin_ms = [](std::size_t bytes) {
+    return host_ms([=] {
+      void* memory = nullptr;
+      check(cudaMallocHost(&memory, bytes));
+      check(cudaFreeHost(memory));
+    });
+  };
+
   std::puts("\n// Calls, on the host's clock.");
   print_constant("kCopyMs", copy_ms(pageable.data(), device, 4), "a copy of four bytes");
   print_constant("kAllocationMs", host_ms(allocate, 15), "cudaMalloc and cudaFree of 4 MiB");
+  print_constant("kPinningMs", pin_ms(4096), "cudaMallocHost and cudaFreeHost of a page");
+  print_constant("kPinningMsPerMiB", (pin_ms(kBytes) - pin_ms(4096)) / 16, "and of more");
   std::puts("\n// Bytes copied in each millisecond.");
   print_constant("kPageableToDeviceBytes", rate(device, pageable.data()), "16 MiB at a time");
   print_constant("kDeviceToPageableBytes", rate(pageable.data(), device), "16 MiB at a time");

@@ -1,5 +1,5 @@
 // Repeats one warp-wide access for each of many address patterns, and prints the SM's cycles for
-// each request. Under Nsight Compute (`wavefronts once`) each row is one launch of 1024 requests.
+// each request. wavefronts-h100.tsv is what an H100 printed.
 #include <array>
 #include <random>
 #include <string>
@@ -112,17 +112,15 @@ std::vector<Pattern> patterns() {
 }
 
 template <Access Kind, int Bytes>
-void print_rows(bool once) {
+void print_rows() {
   const Buffer<char> global(8 * kSharedBytes);
-  const Buffer<long long> unused(1);
   for (const Pattern& pattern : patterns()) {
     const auto cycles = [&](int rounds) {
       return sm_cycles([&](long long* elapsed) {
         repeat<Kind, Bytes><<<1, 1024>>>(pattern, global, rounds, elapsed);
       });
     };
-    if (once) repeat<Kind, Bytes><<<1, 1024>>>(pattern, global, 4, unused);
-    const double each = once ? 0 : (cycles(40) - cycles(8)) / (32 * 8 * 32);
+    const double each = (cycles(40) - cycles(8)) / (32 * 8 * 32);
     std::string elements;
     for (int element : pattern.elements) elements += ' ' + std::to_string(element);
     std::printf("%s\t%d\t%.2f\t%s\n", kAccessNames[static_cast<int>(Kind)], Bytes, each,
@@ -132,19 +130,18 @@ void print_rows(bool once) {
 }
 
 template <Access Kind>
-void print_sizes(bool once) {
-  print_rows<Kind, 4>(once);
-  print_rows<Kind, 8>(once);
-  print_rows<Kind, 16>(once);
+void print_sizes() {
+  print_rows<Kind, 4>();
+  print_rows<Kind, 8>();
+  print_rows<Kind, 16>();
 }
 
 }  // namespace
 
-int main(int argc, char**) {
-  const bool once = argc > 1;
+int main() {
   std::puts("access\tbytes\tcycles\telements");
-  print_sizes<Access::shared_load>(once);
-  print_sizes<Access::shared_store>(once);
-  print_sizes<Access::global_load>(once);
-  print_sizes<Access::global_store>(once);
+  print_sizes<Access::shared_load>();
+  print_sizes<Access::shared_store>();
+  print_sizes<Access::global_load>();
+  print_sizes<Access::global_store>();
 }

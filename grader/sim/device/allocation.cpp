@@ -82,7 +82,7 @@ void allocate_into(Session& session, Address result, std::size_t size, Residence
 template <Residence kResidence>
 void on_malloc(Session& session, Address result, std::size_t size) {
   allocate_into(session, result, size, kResidence);
-  session.spend_host_time(allocation_ms(size));
+  session.spend_host_time(kResidence == Residence::pinned ? pinning_ms(size) : allocation_ms(size));
 }
 
 // A stream's pool keeps its memory, so this takes no time.

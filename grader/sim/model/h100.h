@@ -75,6 +75,8 @@ constexpr double kBlockTurnoverCycles = 354.8;  // from a block's end to its suc
 // Calls, on the host's clock.
 constexpr double kCopyMs = 0.007839;       // a copy of four bytes
 constexpr double kAllocationMs = 0.07233;  // cudaMalloc and cudaFree of 4 MiB
+constexpr double kPinningMs = 0.9245;  // cudaMallocHost and cudaFreeHost of a page
+constexpr double kPinningMsPerMiB = 0.407;  // and of more
 
 // Bytes copied in each millisecond.
 constexpr double kPageableToDeviceBytes = 12606088;  // 16 MiB at a time

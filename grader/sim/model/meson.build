@@ -51,9 +51,11 @@ if build_tests
     'blame_test.cpp',
     'counters_test.cpp',
     'cubin_test.cpp',
+    'requests_test.cpp',
     'timing_test.cpp',
     cpp_args: [
       '-DKERNELS_SOURCE="@0@"'.format(model_kernels),
+      '-DMEASURED_WAVEFRONTS="@0@/benchmarks/chip/wavefronts-h100.tsv"'.format(meson.project_source_root()),
       '-DBUILT_KERNELS="@0@/kernels"'.format(meson.current_build_dir()),
     ],
     dependencies: [model, gtest_main],

@@ -42,4 +42,8 @@ double allocation_ms(std::uint64_t bytes) {
   return bytes <= kSmall ? chip::kQueuedLaunchMs : chip::kAllocationMs;
 }
 
+double pinning_ms(std::uint64_t bytes) {
+  return chip::kPinningMs + static_cast<double>(bytes) / (1 << 20) * chip::kPinningMsPerMiB;
+}
+
 }  // namespace gpulab::sim

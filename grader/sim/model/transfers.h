@@ -22,4 +22,7 @@ double transfer_ms(Transfer kind, std::uint64_t bytes);
 // One cudaMalloc or the like, with its cudaFree.
 double allocation_ms(std::uint64_t bytes);
 
+// One cudaMallocHost or the like, with its cudaFreeHost.
+double pinning_ms(std::uint64_t bytes);
+
 }  // namespace gpulab::sim
