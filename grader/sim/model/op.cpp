@@ -89,10 +89,13 @@ Op decode(const MachineWord& word, std::size_t index) {
   if (opcode == BRA || opcode == CALL) op.target = target_of(word, index);
   if (opcode == BRX) op.target = Op::kAnywhere;
   if (opcode == BRA) op.is_guarded |= word.bits(87, 4) != kAlways;
-  // ptxas keeps a slow copy of each shuffle for warps that have split, and pads with `@!PT`.
+  // ptxas keeps a slow copy of each shuffle for warps that have split, and pads with `@!PT LDS`.
   const bool never_runs =
       (opcode == BRA && word.bits(32, 2) == kIfDiverged) || word.bits(12, 4) == 8 + kAlways;
-  return never_runs ? Op{.stall = op.stall, .waits = op.waits} : op;
+  return never_runs ? Op{.pipe = opcode == LDS ? Unit::l1_data : Unit::issue,
+                         .stall = op.stall,
+                         .waits = op.waits}
+                    : op;
 }
 
 // A scheduler's registers lie in two banks, odd and even, and each gives one operand a cycle. An

@@ -59,6 +59,16 @@ std::vector<StepLoad> step_loads(const Code& code, const Workload& work) {
     load.least_passes = std::max(load.least_passes, traffic.ideal_wavefronts);
     load.latency = std::max(load.latency, requests[i].latency);
   }
+  // An access goes through the pipe even if its guard holds back every lane.
+  for (std::size_t i = 0; i < loads.size(); ++i) {
+    const Step& step = code.steps()[i];
+    const bool is_access = step.role == Role::load || step.role == Role::store;
+    if (!is_access || step.instruction->space() == ptx::Space::constant ||
+        step.instruction->space() == ptx::Space::local)
+      continue;
+    double& passes = loads[i].demand[Unit::l1_data];
+    passes = std::max(passes, work.counts.steps[i].machine_ops);
+  }
   return loads;
 }
 
