@@ -12,6 +12,26 @@ bool makes_calls(const ptx::Function& function) {
                      [](const ptx::Instruction& one) { return one.opcode == "call"; });
 }
 
+bool draws_in_a_loop(const ptx::Function& function) {
+  const std::vector<ptx::Instruction>& instructions = function.instructions;
+  std::vector<bool> is_read(function.registers.size());
+  for (const ptx::Instruction& instruction : instructions) {
+    for (const std::uint32_t read : instruction.registers_read()) is_read[read] = true;
+  }
+  std::size_t past_last_draw = 0;
+  for (std::size_t i = 0; i < instructions.size(); ++i) {
+    const ptx::Instruction& one = instructions[i];
+    if (one.operands.empty()) continue;
+    const ptx::Operand& first = one.operands[0];
+    const bool counts_up = one.opcode == "atom" && one.space() != ptx::Space::shared &&
+                           (one.has("add") || one.has("inc"));
+    if (counts_up && first.kind == ptx::Operand::reg && is_read[first.index])
+      past_last_draw = i + 1;
+    if (first.kind == ptx::Operand::label && first.index < past_last_draw) return true;
+  }
+  return false;
+}
+
 constexpr unsigned kFromThread = 1;
 constexpr unsigned kFromBlock = 2;
 
@@ -66,6 +86,7 @@ void Code::append(const ptx::Function& function) {
   const std::vector<ptx::Instruction>& instructions = function.instructions;
   const std::vector<unsigned> origins = origins_of_registers(function);
   const std::size_t first = steps_.size();
+  draws_tickets_ |= draws_in_a_loop(function);
   bodies_.push_back({instructions.data(), instructions.data() + instructions.size(), first});
 
   for (const ptx::Instruction& instruction : instructions) {

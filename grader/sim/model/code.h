@@ -38,6 +38,8 @@ class Code {
   Step& step(std::size_t index) { return steps_[index]; }
   const std::vector<Location>& lines() const { return lines_; }  // by file and line
   bool has_barrier() const { return has_barrier_; }
+  // Whether a loop takes numbers from a global counter, as blocks do that fetch their own work.
+  bool draws_tickets() const { return draws_tickets_; }
 
   std::size_t index_of(const ptx::Instruction* instruction) const {
     for (const Body& body : bodies_) {
@@ -62,6 +64,7 @@ class Code {
   std::vector<Step> steps_;
   std::vector<Location> lines_;
   bool has_barrier_ = false;
+  bool draws_tickets_ = false;
 };
 
 }  // namespace gpulab::sim::model

@@ -67,6 +67,10 @@ TEST(Counters, FollowCallsIntoOtherFunctions) {
   EXPECT_EQ(profile({"sum_through_calls", {1}, {32}, 10}).counters.global_load_requests, 10);
 }
 
+TEST(Counters, BlocksThatDrawTheirWorkFromACounterAreEvenlyLoaded) {
+  EXPECT_EQ(metric(profile({"draw_rows", {8}, {32}, 100}).counters, "block_imbalance"), 1);
+}
+
 TEST(Counters, AddUpOverLaunchesLineByLine) {
   const KernelReport one = profile({"take_every_nth", {1}, {32}, 32});
   KernelReport sum;

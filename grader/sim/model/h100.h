@@ -73,9 +73,9 @@ constexpr double kBlockStartCycles = 163.3;     // between small blocks on each 
 constexpr double kBlockTurnoverCycles = 354.8;  // from a block's end to its successor's start
 
 // Calls, on the host's clock.
-constexpr double kCopyMs = 0.007839;       // a copy of four bytes
-constexpr double kAllocationMs = 0.07233;  // cudaMalloc and cudaFree of 4 MiB
-constexpr double kPinningMs = 0.9245;  // cudaMallocHost and cudaFreeHost of a page
+constexpr double kCopyMs = 0.007839;        // a copy of four bytes
+constexpr double kAllocationMs = 0.07233;   // cudaMalloc and cudaFree of 4 MiB
+constexpr double kPinningMs = 0.9245;       // cudaMallocHost and cudaFreeHost of a page
 constexpr double kPinningMsPerMiB = 0.407;  // and of more
 
 // Bytes copied in each millisecond.

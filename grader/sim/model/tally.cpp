@@ -189,8 +189,10 @@ void Tally::add(const Profile& profile) {
 }
 
 Counts Tally::finish() && {
-  if (instructions_ > 0)
+  // The simulator runs blocks in turn, so the first draws every ticket. On the chip they share.
+  if (instructions_ > 0 && !code_.draws_tickets()) {
     counts_.imbalance = std::max(1.0, busiest_block_ * blocks_ / instructions_);
+  }
   std::sort(counts_.traffic.begin(), counts_.traffic.end(), [](const Traffic& a, const Traffic& b) {
     return std::tie(a.step, a.space) < std::tie(b.step, b.space);
   });

@@ -28,6 +28,17 @@ KERNEL(first_block_works) {
   out[own_index()] = sum;
 }
 
+KERNEL(draw_rows) {
+  __shared__ int row;
+  while (true) {
+    if (threadIdx.x == 0) row = atomicAdd(reinterpret_cast<int*>(out), 1);
+    __syncthreads();
+    if (row >= n) return;
+    out[(row + 1) * blockDim.x + threadIdx.x] = in[threadIdx.x];
+    __syncthreads();
+  }
+}
+
 KERNEL(add_to_n_totals) { atomicAdd(out + own_index() % n, in[own_index()]); }  // atomic
 
 template <class Real>
