@@ -83,7 +83,10 @@ __global__ void run_chains(typename Operation::Value* out, unsigned seed, long l
   using Value = typename Operation::Value;
   const Value operand(seed + threadIdx.x);
   Value chains[Chains];
-  for (int i = 0; i < Chains; ++i) chains[i] = Value(seed * i + threadIdx.x);
+  for (int i = 0; i < Chains; ++i) {
+    const unsigned start = seed * i + threadIdx.x;
+    chains[i] = Value(start);
+  }
   const Stopwatch watch;
 #pragma unroll 1
   for (int round = 0; round < kRounds; ++round) {

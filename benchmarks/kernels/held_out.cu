@@ -66,9 +66,10 @@ __global__ void pool(const float* in, float* out, int n) {
   out[y * n / 2 + x] = fmaxf(fmaxf(at[0], at[1]), fmaxf(at[n], at[n + 1]));
 }
 
+__shared__ float totals[8];
+
 // For blocks of 256. Every thread gets the total.
 __device__ float block_total(float value) {
-  __shared__ float totals[8];
   for (int distance = 16; distance > 0; distance /= 2)
     value += __shfl_down_sync(~0U, value, distance);
   __syncthreads();

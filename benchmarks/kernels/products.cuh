@@ -152,7 +152,7 @@ struct Products {
   // Each block makes `tile` outputs; a tile of no size means a fixed grid of `tile.z` blocks.
   template <class T>
   void add(const std::string& name, void (*kernel)(const T*, const T*, T*, int), dim3 tile,
-           dim3 block, std::vector<int> sizes = {1024, 3072}, int shared_bytes = 0) {
+           dim3 block, const std::vector<int>& sizes = {1024, 3072}, int shared_bytes = 0) {
     for (int n : sizes) {
       const dim3 grid = tile.x ? dim3(blocks_for(n, tile.x), blocks_for(n, tile.y)) : dim3(tile.z);
       cases.push_back({name + "/" + std::to_string(n), n * n * sizeof(T) / 4, [=](const Data& d) {

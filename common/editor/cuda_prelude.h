@@ -40,6 +40,7 @@ template <typename A, typename B>
 std::common_type_t<A, B> max(A a, B b);
 float rsqrtf(float x);
 double rsqrt(double x);
+float normcdff(float x);
 float sinpif(float x);
 float cospif(float x);
 

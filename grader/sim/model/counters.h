@@ -41,7 +41,7 @@ struct Counters {
   std::uint64_t global_store_ideal_sectors = 0;
   std::uint64_t global_store_bytes = 0;
   std::uint64_t global_vector_bytes = 0;  // loaded or stored 16 or more at a time
-  std::uint64_t async_copy_bytes = 0;     // by cp.async; also a global load and a shared store
+  std::uint64_t async_copy_bytes = 0;     // by cp.async; also a global load, but no shared store
 
   std::uint64_t shared_load_requests = 0;
   std::uint64_t shared_load_wavefronts = 0;

@@ -44,6 +44,8 @@ void count_global(const Step& step, const Traffic& traffic, Counters& counters) 
 
 void count_shared(const Step& step, const Traffic& traffic, double runs, Counters& counters) {
   if (traffic.kind == AccessKind::atomic) return add_to(counters.shared_atomics, traffic.lanes);
+  // Nsight Compute counts it as no store.
+  if (step.role == Role::async_copy) return;
   const bool loads = traffic.kind == AccessKind::load;
   // A matrix load fetches rows of 16 bytes, all in one instruction.
   const bool loads_rows = loads && step.moves_matrices;

@@ -54,7 +54,7 @@ class MachineCode {
     unsigned depth = 0;
     double copies = 0;
 
-    auto operator<=>(const Rank&) const = default;
+    auto operator<=>(const Rank&) const = default;  // NOLINT(modernize-use-nullptr)
   };
 
   // Where a step's executions happen: in its deepest and most unrolled loop. Its other copies take
