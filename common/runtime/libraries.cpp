@@ -53,6 +53,24 @@ int generate(const char* name, Generator* generator, wire::RandomFill fill) {
   return call(name, {word(&fill)}) == 0 ? 0 : kRandLaunchFailure;
 }
 
+template <class Handle>
+int create(Handle** handle) {
+  *handle = new Handle;
+  return 0;
+}
+
+template <class Handle>
+int destroy(const Handle* handle) {
+  delete handle;
+  return 0;
+}
+
+template <class T>
+int set(T& setting, T value) {
+  setting = value;
+  return 0;
+}
+
 }  // namespace
 
 #define PRODUCT(name, number)                                                                  \
@@ -87,36 +105,18 @@ int generate(const char* name, Generator* generator, wire::RandomFill fill) {
     return generate(__func__, generator, {to, count, number, 1, mean, deviation});       \
   }
 
-#define SETTER(name, Handle, member)                         \
-  int name(Handle* handle, decltype(Handle::member) value) { \
-    handle->member = value;                                  \
-    return 0;                                                \
-  }
-
-#define LIFETIME(create, destroy, Handle) \
-  int create(Handle** handle) {           \
-    *handle = new Handle;                 \
-    return 0;                             \
-  }                                       \
-  int destroy(Handle* handle) {           \
-    delete handle;                        \
-    return 0;                             \
-  }
-
 extern "C" {
 
-LIFETIME(cublasCreate_v2, cublasDestroy_v2, Blas)
-SETTER(cublasSetStream_v2, Blas, stream)
-SETTER(cublasSetMathMode, Blas, math_mode)
+int cublasCreate_v2(Blas** blas) { return create(blas); }
+int cublasDestroy_v2(Blas* blas) { return destroy(blas); }
+int cublasSetStream_v2(Blas* blas, Word stream) { return set(blas->stream, stream); }
+int cublasSetMathMode(Blas* blas, int mode) { return set(blas->math_mode, mode); }
+int cublasGetMathMode(const Blas* blas, int* mode) { return set(*mode, blas->math_mode); }
+
 COPIES(cublasSetMatrix, cublasSetVector)
 COPIES(cublasGetMatrix, cublasGetVector)
 PRODUCT(cublasSgemm, Number::f32)
 PRODUCT(cublasDgemm, Number::f64)
-
-int cublasGetMathMode(const Blas* blas, int* mode) {
-  *mode = blas->math_mode;
-  return 0;
-}
 
 int cublasGemmEx(const Blas* blas, int a_op, int b_op, int m, int n, int k, Word alpha, Word a,
                  Number a_number, int lda, Word b, Number b_number, int ldb, Word beta, Word c,
@@ -136,15 +136,16 @@ int cublasGemmEx(const Blas* blas, int a_op, int b_op, int m, int n, int k, Word
                    compute >= kComputeFastF32 ? 1 : 0});
 }
 
-LIFETIME(curandCreateGenerator, curandDestroyGenerator, Generator)
-SETTER(curandSetStream, Generator, stream)
-DISTRIBUTIONS(, float, Number::f32)
-DISTRIBUTIONS(Double, double, Number::f64)
+int curandCreateGenerator(Generator** generator) { return create(generator); }
+int curandDestroyGenerator(Generator* generator) { return destroy(generator); }
+int curandSetStream(Generator* generator, Word stream) { return set(generator->stream, stream); }
 
 int curandSetPseudoRandomGeneratorSeed(Generator* generator, Word seed) {
-  *generator = {generator->stream, seed};
-  return 0;
+  return set(*generator, {generator->stream, seed});
 }
+
+DISTRIBUTIONS(, float, Number::f32)
+DISTRIBUTIONS(Double, double, Number::f64)
 
 }  // extern "C"
 }  // namespace gpulab::runtime

@@ -32,9 +32,10 @@ constexpr const char* kAdapter =
 
 Answer answer_of(std::vector<Source> sources, std::vector<std::string> units = {"twice.cu"}) {
   sources.push_back(kLabHeader);
-  return {.submission = {.sources = sources, .units = units, .lab_headers = {kLabHeader}},
-          .adapter = kAdapter,
-          .entry_points = {"int twice(int x)"}};
+  return {
+      .submission = {.sources = sources, .units = std::move(units), .lab_headers = {kLabHeader}},
+      .adapter = kAdapter,
+      .entry_points = {"int twice(int x)"}};
 }
 
 // NVIDIA's runtime lets a program start with no GPU and no judge.

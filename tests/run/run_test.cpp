@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <csignal>
 
 #include "build/toolchain.h"
 #include "judge/run_program.h"
@@ -29,6 +30,7 @@ struct Ran {
 };
 
 Ran run(const std::string& file, std::vector<std::string> arguments = {}) {
+  std::signal(SIGINT, SIG_DFL);  // a shell starts background jobs deaf to it
   testing::internal::CaptureStdout();
   Ran ran{run_program({.files = {program_file(file)}, .arguments = std::move(arguments)})};
   ran.output = testing::internal::GetCapturedStdout();
@@ -167,6 +169,17 @@ TEST(Run, NamesHostCodeThatSetsAVariableOnTheDevice) {
 
   ASSERT_THAT(verdicts_of(ran), ElementsAre("error wrong-side"));
   EXPECT_THAT(lines_of(ran.faults[0], "device_variable_on_host.cu"), ElementsAre(5));
+}
+
+TEST(Run, EstimatesEachLaunchOfATimingLoopAlike) {
+  const Result result = run_program({.files = {program_file("odd_but_right.cu")},
+                                     .arguments = {"a_large_launch_is_repeated"},
+                                     .estimate = true});
+
+  const sim::KernelReport& kernel = result.kernels.at(0);
+  EXPECT_TRUE(kernel.is_estimate);
+  EXPECT_EQ(kernel.counters.launches, 2U);
+  EXPECT_DOUBLE_EQ(kernel.time.ms, 2 * kernel.longest_launch_ms);
 }
 
 TEST(Run, NamesWhatItLacksAndGivesNoVerdict) {

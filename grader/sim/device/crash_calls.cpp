@@ -33,7 +33,7 @@ Finding bad_address(Address address, wire::Touch touch, Address stack_pointer) {
                 "allocate large arrays with `std::vector` or `malloc`; check the indices of "
                 "local arrays, and that any recursion ends"};
   }
-  if (address != 0 && address >= kNearNull) {
+  if (address >= kNearNull) {
     return {.message = fmt::format("the program crashes: host code {} memory that is not its own",
                                    touch == wire::Touch::write ? "writes" : "reads"),
             .help = "check the index, and that the pointer was set and has not been freed"};

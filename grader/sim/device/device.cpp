@@ -133,7 +133,9 @@ Device::Stop Device::serve(int watched, std::chrono::milliseconds timeout) {
   const auto deadline = Clock::now() + timeout;
   const bool is_timed = timeout.count() >= 0;
   try {
-    while (!is_timed && watched < 0) answer_next_call(state_->session);
+    if (!is_timed && watched < 0) {
+      for (;;) answer_next_call(state_->session);
+    }
     for (;;) {
       const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
       std::array<pollfd, 2> ends{

@@ -25,7 +25,8 @@ void add_lines_of(Session& session, const Use& use, Finding& finding) {
   }
   finding.locations.push_back(use.touched->at);
   finding.locations.back().label = label;
-  finding.locations.push_back(session.lines.line_of(work.issued_at, work.name + " is launched here"));
+  finding.locations.push_back(
+      session.lines.line_of(work.issued_at, work.name + " is launched here"));
 }
 
 std::string why_unordered(Stream one, Stream other) {

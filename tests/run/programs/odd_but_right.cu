@@ -325,6 +325,12 @@ SCENARIO(more_launches_than_the_queue_holds, "none") {
   REQUIRE(first_of(values) == 1100);
 }
 
+SCENARIO(a_large_launch_is_repeated, "none") {
+  OnDevice values;
+  for (int i = 0; i < 2; ++i) increment<<<20'000, kCount>>>(values, kCount);
+  cudaDeviceSynchronize();
+}
+
 SCENARIO(reset_frees_everything_and_flushes_printf, "none") {
   int* values;
   cudaMalloc(&values, kBytes);

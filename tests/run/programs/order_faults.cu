@@ -1,4 +1,8 @@
 // One missing wait each.
+#include <unistd.h>
+
+#include <csignal>
+
 #include "scenario.h"
 
 __managed__ int total;
@@ -108,4 +112,12 @@ SCENARIO(two_streams_store_different_values, "error missing-sync") {
 SCENARIO(two_streams_store_the_same_values, "warning missing-sync") {
   OnDevice values;
   for (int i = 0; i < 2; ++i) fill<<<1, kCount, 0, new_stream()>>>(values, kCount, 7);  // <-
+}
+
+SCENARIO(interruption_keeps_what_was_found_and_looks_no_further, "error missing-sync") {
+  Managed values;
+  increment<<<1, kCount>>>(values, kCount);
+  sink = values[0];  // <-
+  kill(getppid(), SIGINT);
+  fill<<<1, 1>>>(nullptr, 1, 1);
 }
