@@ -102,6 +102,13 @@ TEST_P(ControlFlow, StopsAtTheBudget) {
   EXPECT_LT(outcome.result.profile.warp_instructions, 10200);
 }
 
+TEST_P(ControlFlow, SharesJobsFromACounterAmongAllBlocks) {
+  const Outcome outcome = run("draws_jobs", threads(64, 16));
+  const Profile& profile = outcome.result.profile;
+  EXPECT_THAT(outcome.findings, IsEmpty());
+  EXPECT_LT(profile.busiest_block_instructions * 16, profile.warp_instructions * 5 / 4);
+}
+
 TEST_P(ControlFlow, RefusesOnlyAnInstructionThatIsReached) {
   EXPECT_THAT(run("lacks_instruction", threads(40)).findings, IsEmpty());
   EXPECT_THAT([] { run("lacks_instruction", threads(41)); },

@@ -28,8 +28,10 @@ class GridScheduler {
       // Starting as many as already wait reaches a grid-wide barrier in few rounds.
       const std::size_t room = most_resident_blocks(machine_.launch.block) - waiting_.size();
       const std::size_t earlier = waiting_.size();
-      for (std::size_t i = 0; i < std::min(room, earlier + 1) && started_ < total_; ++i)
+      for (std::size_t i = 0; i < room && started_ < total_; ++i) {
+        if (i > earlier && !machine_.shares_out_work) break;
         start_next();
+      }
       for (std::size_t i = 0; i < earlier; ++i) resume_oldest();
     }
   }
@@ -54,6 +56,7 @@ class GridScheduler {
   void give_turn(Block& block) {
     // Sites are bound to the shared memory of the block that ran last.
     if (std::exchange(last_, &block) != &block) machine_.sites.unbind_all();
+    machine_.turn_began = machine_.meter.executed();
     (run_block(block) ? idle_ : waiting_).push_back(&block);
   }
 

@@ -79,6 +79,7 @@ void Block::start(std::uint64_t block) {
     warp.groups.assign(1, {machine.program.routines.front().entry, warp.launched});
     warp.marks.clear_below(machine.program.register_bytes);
     warp.traced = !tracers.empty();
+    warp.last_draw = {};
     warp.copies.clear();
     for (CallStack& stack : warp.stacks) stack.clear();
     fill_block_presets(warp);

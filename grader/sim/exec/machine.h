@@ -42,6 +42,12 @@ struct PendingCopy {
   std::array<Mark, kWarpSize> marks{};
 };
 
+// An atomic addition whose result is used.
+struct Draw {
+  Address counter = 0;
+  std::uint64_t time = 0;
+};
+
 struct Warp {
   Warp(Machine& machine, Block& block, unsigned index);
 
@@ -73,6 +79,7 @@ struct Warp {
   std::vector<Group> groups;  // all but the one that is running
   BlockIndex next_ready = 0;  // the running group stops when it gets this far
   unsigned impatience = 0;    // grows as it polls memory
+  Draw last_draw;
   WarpOrder order;
 
   LaneMask ever_stored = 0;
@@ -132,7 +139,9 @@ struct Machine {
   std::uint64_t changes = 0;
   std::uint64_t changes_at_poll = 0;
   std::uint64_t idle_polls = 0;
-  std::vector<Address> polled;  // by site
+  std::uint64_t turn_began = 0;  // of the running block, in instructions
+  bool shares_out_work = false;  // through a counter, so that all blocks must run side by side
+  std::vector<Address> polled;   // by site
 
   const Launch& launch;
   const Program& program;

@@ -129,6 +129,20 @@ void yield_soon(Warp& warp) {
   warp.next_ready = 0;
 }
 
+void note_draw(const Op& op, Warp& warp) {
+  constexpr std::uint64_t kSmallestJob = 128;  // in warp instructions
+  constexpr std::uint64_t kShortestTurn = 2048;
+  Machine& machine = warp.machine;
+  const std::uint64_t now = machine.meter.executed();
+  const Draw draw{addresses_of(op, warp)[first_lane(warp.active)], now};
+  const Draw last = std::exchange(warp.last_draw, draw);
+  if (last.counter == draw.counter && window_of(draw.counter) != kSharedWindow &&
+      now - last.time >= kSmallestJob && now - machine.turn_began >= kShortestTurn) {
+    machine.shares_out_work = true;
+    yield_soon(warp);
+  }
+}
+
 void note_poll(const Op& op, Warp& warp) {
   Machine& machine = warp.machine;
   const unsigned lane = first_lane(warp.active);

@@ -6,6 +6,7 @@
 #include "sim/exec/ops/float_formats.h"
 #include "sim/exec/ops/lowering.h"
 #include "sim/exec/ops/memory_access.h"
+#include "sim/exec/warp_scheduler.h"
 
 namespace gpulab::sim {
 namespace {
@@ -105,6 +106,7 @@ void lower_atomic(Emitter& e) {
   if (!result_used && e.which({"exch", "cas"})) e.emit(note_possible_unlock, {}, {});
   if (result_used) {
     emit_poll(e, pointer);
+    if (e.which({"add", "inc"})) e.emit(note_draw, {pointer.base}, {}, e.last_op().mode);
     e.emit(observe_others, {}, {});
   }
   const Site site{.element_bytes = type.bytes(), .combine = combination(e)};

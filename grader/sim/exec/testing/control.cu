@@ -86,6 +86,14 @@ KERNEL(counts_for_long) {
   for (unsigned i = 0; i < in[1000] * 1000000U; ++i) out[threadIdx.x] = in[i % 7];
 }
 
+KERNEL(draws_jobs) {
+  for (int job = atomicAdd(in, 1); job < 20000; job = atomicAdd(in, 1)) {
+    int sum = 0;
+    for (int i = 0; i < in[200]; ++i) sum += in[1 + (job + i) % 100];
+    out[own_index()] = sum;
+  }
+}
+
 KERNEL(lacks_instruction) {
   if (in[threadIdx.x] == 40) asm volatile("pmevent 1;");
 }
