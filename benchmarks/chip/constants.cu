@@ -20,6 +20,7 @@ int main() {
   print_constant("kSmRegisters", device.regsPerMultiprocessor, "on each");
   print_constant("kSmSharedBytes", static_cast<double>(device.sharedMemPerMultiprocessor),
                  "on each, at most");
+  print_constant("kL2Bytes", device.l2CacheSize / 2.0, "in each of L2's halves");
   print_constant("kReservedSharedBytes", static_cast<double>(device.reservedSharedMemPerBlock),
                  "for each block");
 

@@ -51,10 +51,11 @@ inline double chase_latency(std::size_t bytes, bool warm) {
   return sm_cycles(launch) / kHops;
 }
 
-// The first footprint, counting up from 16 steps, at which a lone load takes longer than `latency`.
-inline double capacity(std::size_t step, double latency) {
-  std::size_t bytes = 16 * step;
-  while (bytes < 64 * step && chase_latency(bytes, true) < latency) bytes += step;
+// The first footprint at which a lone load takes longer than `latency`.
+inline double l1_capacity(double latency) {
+  constexpr std::size_t kStep = 8 << 10;
+  std::size_t bytes = 16 * kStep;
+  while (bytes < kMiB && chase_latency(bytes, true) < latency) bytes += kStep;
   return static_cast<double>(bytes);
 }
 
@@ -170,10 +171,12 @@ inline void print_memory(int sms, double cycles_per_ms) {
                  "L2 to all SMs");
   print_constant("kL2WriteLines", sweep_rate<unsigned, true>(8 * kMiB, all, 32) / cycles_per_ms,
                  "all SMs to L2");
+  print_constant("kDramReadLines",
+                 sweep_rate<unsigned, false>(2048 * kMiB, all, 513) / cycles_per_ms,
+                 "DRAM to all SMs, from far apart");
 
-  std::puts("\n// Bytes that can be read again at a cache's speed.");
-  print_constant("kL1Bytes", capacity(8 << 10, (l1_latency + l2_latency) / 2), "an SM's own");
-  print_constant("kL2Bytes", capacity(kMiB, 1.25 * l2_latency), "the half of L2 next to an SM");
+  std::puts("\n// Bytes that can be read again at L1's speed.");
+  print_constant("kL1Bytes", l1_capacity((l1_latency + l2_latency) / 2), "an SM's own");
 
   std::puts("\n// Cycles for atomic additions.");
   print_constant("kSharedAtomicCycles", shared_atomic_cycles<unsigned>(32, 32),

@@ -1,4 +1,5 @@
-// NVIDIA H100 80GB HBM3, as printed by benchmarks/chip/constants.cu.
+// NVIDIA H100 80GB HBM3, as printed by benchmarks/chip/constants.cu. Instructions' figures,
+// kL2SharedReadBytes and pinning are from one card; the rest are from the card of h100.tsv.
 #pragma once
 
 namespace gpulab::sim::chip {
@@ -11,29 +12,30 @@ constexpr double kSmThreads = 2048;            // resident on each
 constexpr double kSmBlocks = 32;               // resident on each
 constexpr double kSmRegisters = 65536;         // on each
 constexpr double kSmSharedBytes = 233472;      // on each, at most
+constexpr double kL2Bytes = 26214400;          // in each of L2's halves
 constexpr double kReservedSharedBytes = 1024;  // for each block
 
 // Cycles of a busy SM for each warp's instruction.
-constexpr double kIssueCycles = 0.2597;      // any instruction
-constexpr double kFp32Cycles = 0.3036;       // three registers
-constexpr double kFp64Cycles = 0.5002;       // multiply-add
-constexpr double kLogicCycles = 0.5082;      // shift, compare, select
-constexpr double kMultiplyCycles = 0.5004;   // integer multiply-add
-constexpr double kWideMultiplyCycles = 1.0;  // assumed
-constexpr double kSpecialCycles = 2.001;     // exponential, root, conversion
-constexpr double kShuffleCycles = 1.002;     // shuffle
-constexpr double kTensorFp16Cycles = 1.532;  // mma.sync, 16 x 8 x 16
-constexpr double kTensorTf32Cycles = 1.532;  // mma.sync, 16 x 8 x 8
-constexpr double kBarrierCycles = 2.001;     // each further warp at a barrier
+constexpr double kIssueCycles = 0.2502;      // any instruction
+constexpr double kFp32Cycles = 0.3026;       // three registers
+constexpr double kFp64Cycles = 0.5;          // multiply-add
+constexpr double kLogicCycles = 0.5021;      // shift, compare, select
+constexpr double kMultiplyCycles = 0.5002;   // integer multiply-add
+constexpr double kWideMultiplyCycles = 1;    // the same, to 64 bits
+constexpr double kSpecialCycles = 2;         // exponential, root, conversion
+constexpr double kShuffleCycles = 1.001;     // shuffle
+constexpr double kTensorFp16Cycles = 1.508;  // mma.sync, 16 x 8 x 16
+constexpr double kTensorTf32Cycles = 1.508;  // mma.sync, 16 x 8 x 8
+constexpr double kBarrierCycles = 2;         // each further warp at a barrier
 
 // Cycles until a lone warp can use a result.
-constexpr double kAluLatency = 4.123;         // float32 and integer
-constexpr double kFp64Latency = 8.062;        // multiply-add
-constexpr double kSpecialLatency = 17.03;     // exponential
-constexpr double kShuffleLatency = 24.02;     // shuffle
-constexpr double kTensorLatency = 24.19;      // mma.sync, 16 x 8 x 16
-constexpr double kBarrierLatency = 14.18;     // a barrier
-constexpr double kTakenBranchCycles = 5.063;  // beyond what ptxas allows for
+constexpr double kAluLatency = 4.031;         // float32 and integer
+constexpr double kFp64Latency = 8.016;        // multiply-add
+constexpr double kSpecialLatency = 17.01;     // exponential
+constexpr double kShuffleLatency = 24.01;     // shuffle
+constexpr double kTensorLatency = 24.07;      // mma.sync, 16 x 8 x 16
+constexpr double kBarrierLatency = 14.05;     // a barrier
+constexpr double kTakenBranchCycles = 5.075;  // beyond what ptxas allows for
 
 // Cycles for a lone load.
 constexpr double kSharedLatency = 23.02;  // shared memory
@@ -45,7 +47,7 @@ constexpr double kDramLatency = 688.2;    // a miss
 constexpr double kSmReadBytes = 112.1;       // L2 to one SM
 constexpr double kSmWriteBytes = 31.9;       // one SM to L2
 constexpr double kL2ReadBytes = 3942;        // L2 to all SMs
-constexpr double kL2SharedReadBytes = 6000;  // assumed
+constexpr double kL2SharedReadBytes = 5536;  // the same, when many want each line
 constexpr double kL2WriteBytes = 1939;       // all to L2
 constexpr double kDramReadBytes = 1639;      // DRAM to all SMs
 constexpr double kDramWriteBytes = 1629;     // all SMs to DRAM
@@ -53,10 +55,10 @@ constexpr double kDramWriteBytes = 1629;     // all SMs to DRAM
 // Lines in each cycle, when only one word of each is wanted.
 constexpr double kL2ReadLines = 67.27;   // L2 to all SMs
 constexpr double kL2WriteLines = 32.22;  // all SMs to L2
+constexpr double kDramReadLines = 12.8;  // assumed
 
-// Bytes that can be read again at a cache's speed.
-constexpr double kL1Bytes = 262144;    // by one SM
-constexpr double kL2Bytes = 27262976;  // by all SMs
+// Bytes that can be read again at L1's speed.
+constexpr double kL1Bytes = 262144;  // an SM's own
 
 // Cycles for atomic additions.
 constexpr double kSharedAtomicCycles = 1.011;  // an SM's, for a warp's integers in 32 banks
@@ -73,10 +75,10 @@ constexpr double kBlockStartCycles = 163.3;     // between small blocks on each 
 constexpr double kBlockTurnoverCycles = 354.8;  // from a block's end to its successor's start
 
 // Calls, on the host's clock.
-constexpr double kCopyMs = 0.007839;        // a copy of four bytes
-constexpr double kAllocationMs = 0.07233;   // cudaMalloc and cudaFree of 4 MiB
-constexpr double kPinningMs = 0.9245;       // cudaMallocHost and cudaFreeHost of a page
-constexpr double kPinningMsPerMiB = 0.407;  // and of more
+constexpr double kCopyMs = 0.007839;         // a copy of four bytes
+constexpr double kAllocationMs = 0.07233;    // cudaMalloc and cudaFree of 4 MiB
+constexpr double kPinningMs = 1.168;         // cudaMallocHost and cudaFreeHost of a page
+constexpr double kPinningMsPerMiB = 0.5497;  // and of more
 
 // Bytes copied in each millisecond.
 constexpr double kPageableToDeviceBytes = 12606088;  // 16 MiB at a time

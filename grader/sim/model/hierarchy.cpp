@@ -110,13 +110,15 @@ Streams find_streams(const Counts& counts, const Locality& locality) {
   return streams;
 }
 
-void add_loads(Demand& demand, const Misses& misses, const Stream& stream) {
+// `scatter` is 1 if every lane reads a line of its own.
+void add_loads(Demand& demand, const Misses& misses, const Stream& stream, double scatter) {
   const double bytes = misses.sectors * kSectorBytes;
   demand[Unit::sm_reads] = std::max(bytes / chip::kSmReadBytes, misses.lines);
   demand[Unit::l2] =
       std::max(bytes / chip::kL2ReadBytes, misses.lines / chip::kL2ReadLines) *
       std::lerp(1.0, chip::kL2ReadBytes / chip::kL2SharedReadBytes, stream.repeated_share);
-  demand[Unit::dram] = misses.dram_bytes() * stream.dram_share / chip::kDramReadBytes;
+  demand[Unit::dram] = stream.dram_share * std::max(misses.dram_bytes() / chip::kDramReadBytes,
+                                                    scatter * misses.lines / chip::kDramReadLines);
 }
 
 // L1 passes every store on.
@@ -136,7 +138,7 @@ RequestTiming time_global(const Step& step, const Traffic& traffic, const Reuse&
   demand[Unit::l1_data] = step.role == Role::async_copy ? traffic.requests : traffic.data_cycles;
   demand[Unit::l1_tags] = traffic.tag_cycles;
   if (traffic.kind == AccessKind::load) {
-    add_loads(demand, misses, stream);
+    add_loads(demand, misses, stream, traffic.lines / std::max(1.0, traffic.requests) / kWarpSize);
   } else {
     add_stores(demand, misses, stream);
   }
