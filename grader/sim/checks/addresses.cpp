@@ -83,8 +83,9 @@ Finding describe_use_after_free(const BadAccess& access, const std::string& name
 Finding describe_misalignment(const BadAccess& access, const Region& region) {
   return about(
       access, "misaligned",
-      fmt::format("a {0}-byte access at byte {1} of {2} is not aligned to {0} bytes", access.bytes,
-                  static_cast<std::int64_t>(access.address - region.address), name_of(region)),
+      fmt::format("an access of {0} bytes starts at byte {1} of {2}, which is not aligned to {0}",
+                  access.bytes, static_cast<std::int64_t>(access.address - region.address),
+                  name_of(region)),
       access.bytes <= 8
           ? "a value must start at a multiple of its own size: check pointer casts, and "
             "where one buffer is cut into several, put the widest type first"

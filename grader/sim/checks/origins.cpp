@@ -47,16 +47,19 @@ bool Origins::note_store(Mark mark, const Witness& storer) {
   return true;
 }
 
-void Origins::excuse_unset_reads_at(const Location& racing) {
+void Origins::excuse_unset_reads_in(const Finding& race) {
+  if (race.kind != "race" || race.severity != Severity::error) return;
   for (Origin& origin : origins_) {
-    if (origin.cause == Cause::unset && !origin.finding.locations.empty() &&
-        on_same_line(origin.finding.locations.front(), racing)) {
-      origin.excused = true;
+    if (origin.cause != Cause::unset || origin.finding.locations.empty()) continue;
+    for (const Location& at : race.locations) {
+      origin.excused |= on_same_line(origin.finding.locations.front(), at);
     }
   }
 }
 
-std::vector<Finding> Origins::take_used() {
+std::vector<Finding> Origins::take_used(const std::vector<Finding>& races) {
+  for (const Finding& race : races) excuse_unset_reads_in(race);
+  for (const Mark mark : newly_used_) excuse_unset_reads_in(origins_[mark].finding);
   std::vector<Finding> findings;
   for (const Mark mark : std::exchange(newly_used_, {})) {
     if (!origins_[mark].excused) findings.push_back(origins_[mark].finding);

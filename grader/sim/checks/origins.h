@@ -44,11 +44,10 @@ class Origins {
   // Both return false if the origin's finding has been made already.
   bool note_use(Mark mark, const Witness& user, const char* how);
   bool note_store(Mark mark, const Witness& storer);
-  // An unset read on a line that races is only a symptom of the race.
-  void excuse_unset_reads_at(const Location& racing);
 
-  // The findings of origins used since the last call.
-  std::vector<Finding> take_used();
+  // The findings of origins used since the last call. An unset read on a line that races, here or
+  // in `races`, is only a symptom, and is excused.
+  std::vector<Finding> take_used(const std::vector<Finding>& races);
   // The finding for a value that has reached the host, unless it is excused.
   std::optional<Finding> finding_for_output(Mark mark) const;
 
@@ -63,6 +62,7 @@ class Origins {
   };
 
   Mark add(Cause cause, Finding finding);
+  void excuse_unset_reads_in(const Finding& race);
 
   std::vector<Origin> origins_{1};  // by mark
   std::map<Key, Mark> marks_;

@@ -146,11 +146,7 @@ void Races::record(const Touch& touch, const Conflict& conflict) {
     return;
   }
   found_.push_back({describe(touch, conflict)});
-  if (severity == Severity::error) {
-    racy_regions_.insert(&touch.region);
-    if (!conflict.earlier_writes)
-      origins_.excuse_unset_reads_at(witness(conflict.earlier).location());
-  }
+  if (severity == Severity::error) racy_regions_.insert(&touch.region);
 }
 
 Finding Races::describe(const Touch& touch, const Conflict& conflict) const {
@@ -220,7 +216,7 @@ void Races::report(Findings& findings, Severity least) {
     }
     all.push_back(std::move(tally.finding));
   }
-  for (Finding& used : origins_.take_used()) all.push_back(std::move(used));
+  for (Finding& used : origins_.take_used(all)) all.push_back(std::move(used));
   std::stable_sort(all.begin(), all.end(),
                    [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
 

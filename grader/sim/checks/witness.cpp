@@ -48,7 +48,7 @@ std::string name_of(const Region& region) {
   if (!region.name.empty()) return fmt::format("`{}`", region.name);
   if (region.space == ptx::Space::local) return "the thread's local arrays";
   if (region.space == ptx::Space::param) return "the kernel's arguments";
-  return fmt::format("a {}-byte allocation", region.size);
+  return fmt::format("an allocation of {} bytes", region.size);
 }
 
 unsigned element_bytes(const ptx::Instruction& instruction) {

@@ -34,7 +34,7 @@ struct Witness {
   std::string launch_context() const;               // likewise, with no block
 };
 
-std::string name_of(const Region& region);  // "`tile`", or "a 400-byte allocation"
+std::string name_of(const Region& region);  // "`tile`", or "an allocation of 400 bytes"
 // "element 255 of `tile`", counting in elements of the size that the instruction accesses.
 std::string element_of(const Region& region, Address address, const ptx::Instruction& instruction);
 unsigned element_bytes(const ptx::Instruction& instruction);

@@ -27,6 +27,11 @@ TEST_P(RaceCheck, ReportsEitherMissingBarrierOnceWithBothLines) {
   }
 }
 
+TEST_P(RaceCheck, TakesAnUnsetReadOnARacingLineForASymptom) {
+  EXPECT_THAT(run("broadcast_without_barrier", threads(64)).findings,
+              IsError("race", {"first = in[100]", "= first"}));
+}
+
 TEST_P(RaceCheck, DoesNotTrustAWarpToRunInLockstep) {
   EXPECT_THAT(run("warp_sum_in_lockstep", threads(64)).findings, IsError("race", {"sums[t] +="}));
   const Outcome synced = run("warp_sum", threads(64));

@@ -142,3 +142,9 @@ KERNEL(load_behind_a_condition) {
   const int other = tile[threadIdx.x ^ 1];
   out[own_index()] = (other<40 & threadIdx.x> 0) ? 7 : in[900];
 }
+
+KERNEL(broadcast_without_barrier) {
+  __shared__ int first;
+  if (threadIdx.x == 0) first = in[100];
+  out[threadIdx.x] = first;
+}
