@@ -21,13 +21,20 @@ Stopwatch timed(const std::vector<double>& times, double reference_ms = 10) {
   return watch;
 }
 
-TEST(Stopwatch, SettlesAfterSevenSteadyPairs) {
-  EXPECT_FALSE(timed({20, 20, 20, 20, 20, 20}).has_settled());
-  EXPECT_TRUE(timed({20, 20.01, 20, 19.99, 20, 20, 20}).has_settled());
+TEST(Stopwatch, SettlesAfterEightSteadyPairs) {
+  EXPECT_FALSE(timed({20, 20, 20, 20, 20, 20, 20}).has_settled());
+  EXPECT_TRUE(timed({20, 20.01, 20, 19.99, 20, 20, 20, 20}).has_settled());
+}
+
+TEST(Stopwatch, CancelsTheCostOfGoingFirst) {
+  const Stopwatch watch = timed({25, 16, 25, 16, 25, 16, 25, 16, 25});
+
+  EXPECT_TRUE(watch.has_settled());
+  EXPECT_DOUBLE_EQ(watch.timing().ratio, 2);
 }
 
 TEST(Stopwatch, KeepsGoingWhileTimesFallIntoTwoClusters) {
-  EXPECT_FALSE(timed({20, 21, 20, 21, 20, 21, 20}).has_settled());
+  EXPECT_FALSE(timed({20, 20, 21, 21, 20, 20, 20, 21}).has_settled());
 }
 
 TEST(Stopwatch, IgnoresOneWildTime) {
@@ -38,7 +45,7 @@ TEST(Stopwatch, IgnoresOneWildTime) {
 }
 
 TEST(Stopwatch, KeepsGoingWhileTimesScatter) {
-  const Stopwatch watch = timed({20, 26, 15, 31, 22, 17, 24});
+  const Stopwatch watch = timed({20, 26, 15, 31, 22, 17, 24, 19});
 
   EXPECT_FALSE(watch.has_settled());
   EXPECT_THAT(watch.timing().doubt, HasSubstr("noisy"));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <utility>
@@ -10,8 +11,8 @@
 namespace gpulab::gpu {
 namespace {
 
-constexpr std::size_t kFewestPairs = 7;
-constexpr std::size_t kMostPairs = 101;
+constexpr std::size_t kFewestPairs = 8;
+constexpr std::size_t kMostPairs = 100;
 constexpr std::chrono::seconds kPatience(8);
 constexpr double kSettledSpread = 0.004;
 constexpr double kNoisySpread = 0.02;
@@ -19,14 +20,28 @@ constexpr double kNoisySpread = 0.02;
 constexpr double kBusyResponseMs = 1;
 constexpr double kMostSlowdown = 1.08;
 
-// The standard error of a median, over the median. It goes by the quartiles, so that one wild
-// sample does not move it, but times that fall into two clusters do.
-double spread_of(std::vector<double> values) {
+struct Estimate {
+  double ratio = 0;
+  double spread = 0;
+};
+
+// Whichever program goes first in a round may be a little slower for it. They take turns, so the
+// odd and the even rounds each get a median, and the two are averaged.
+Estimate estimate_from(const std::vector<double>& ratios) {
+  std::array<std::vector<double>, 2> by_turn;
+  for (std::size_t i = 0; i < ratios.size(); ++i) by_turn[i % 2].push_back(ratios[i]);
+  const std::array medians = {median(by_turn[0]), median(by_turn[1])};
+
+  // The standard error goes by the quartiles, so that one wild sample does not move it.
   constexpr double kErrorPerRange = 1.2533 / 1.349;  // for normally distributed values
-  std::sort(values.begin(), values.end());
-  const std::size_t quarter = values.size() / 4;
-  const double range = values[values.size() - 1 - quarter] - values[quarter];
-  return kErrorPerRange * range / median(values) / std::sqrt(static_cast<double>(values.size()));
+  std::vector<double> errors;
+  errors.reserve(ratios.size());
+  for (std::size_t i = 0; i < ratios.size(); ++i) errors.push_back(ratios[i] / medians[i % 2]);
+  std::sort(errors.begin(), errors.end());
+  const std::size_t quarter = (errors.size() - 1) / 4;
+  const double range = errors[errors.size() - 1 - quarter] - errors[quarter];
+  return {std::sqrt(medians[0] * medians[1]),
+          kErrorPerRange * range / std::sqrt(static_cast<double>(errors.size()))};
 }
 
 }  // namespace
@@ -49,7 +64,8 @@ bool Stopwatch::has_settled(std::chrono::duration<double> spent) const {
   if (card_is_busy()) return true;
   if (ratios_.size() < kFewestPairs) return false;
   const double good_enough = spent < kPatience ? kSettledSpread : kNoisySpread / 2;
-  return spread_of(ratios_) <= good_enough || ratios_.size() >= kMostPairs || spent > 4 * kPatience;
+  return estimate_from(ratios_).spread <= good_enough || ratios_.size() >= kMostPairs ||
+         spent > 4 * kPatience;
 }
 
 Timing Stopwatch::timing() const {
@@ -58,10 +74,11 @@ Timing Stopwatch::timing() const {
                                  median(responses_)),
             .highest = std::numeric_limits<double>::infinity()};
   }
+  const Estimate estimate = estimate_from(ratios_);
   Timing timing{.ms = median(answers_),
                 .reference_ms = median(references_),
-                .ratio = median(ratios_),
-                .spread = spread_of(ratios_),
+                .ratio = estimate.ratio,
+                .spread = estimate.spread,
                 .pairs = static_cast<int>(ratios_.size())};
   timing.lowest = timing.ratio / (1 + 2 * timing.spread);
   timing.highest = timing.ratio * (1 + 2 * timing.spread);

@@ -12,7 +12,7 @@ double median(std::vector<double> values);
 struct Timing {
   double ms = 0;  // medians
   double reference_ms = 0;
-  double ratio = 0;   // the median of each pair's
+  double ratio = 0;   // from the medians of the pairs' own
   double spread = 0;  // the ratio's standard error, as a share of it
   int pairs = 0;
   // Why the ratio may lie anywhere from `lowest` to `highest`; empty if it can be trusted.
@@ -28,7 +28,7 @@ class Stopwatch {
   void add_baseline(double reference_ms) { baselines_.push_back(reference_ms); }
   void add_response(double ms) { responses_.push_back(ms); }
 
-  // Both on the same inputs, one just after the other.
+  // Both on the same inputs, one just after the other. They take turns to go first.
   void add_pair(double ms, double reference_ms);
   // How much longer than the reference the answer took to get ready, before the clock started.
   void add_delay(double ms) { delays_.push_back(ms); }

@@ -191,6 +191,10 @@ Finding stoppage_of(const Result& result) {
   Finding finding = finding_from_text(name_of(result.outcome), result.message);
   if (finding.message.empty()) finding.message = verdict_of(result).words;
   if (result.outcome == judge::Outcome::not_graded) {
+    // Why a hidden test could not be run stays with that test, which a student's view empties.
+    for (const TestResult& test : result.tests) {
+      if (test.hidden && !test.message.empty()) finding.notes.push_back(test.message);
+    }
     finding.notes.emplace_back("this is no verdict on the code");
   }
   return finding;

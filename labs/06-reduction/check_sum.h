@@ -5,12 +5,14 @@
 #include <bit>
 #include <cmath>
 #include <cstddef>
+#include <numeric>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "common/testing/wrong_cells.h"
 #include "judge/suite.h"
+#include "support/parallel.h"
 
 namespace gpulab::suite {
 
@@ -27,13 +29,20 @@ inline double fill_summable(std::span<float> values) {
   const int bits = std::max(2, 24 - static_cast<int>(std::bit_width(values.size())));
   const auto steps = static_cast<float>(1 << bits);
   fill_random(values, -steps, steps);
-  double total = 0;
-  for (float& value : values) {
-    const int whole = static_cast<int>(value);
-    value = (whole == 0 ? std::copysign(1.0F, value) : static_cast<float>(whole)) / steps;
-    total += value;
-  }
-  return total;
+  // On every core, since a GPU's timing repeats this on half a gigabyte.
+  constexpr std::size_t kStretch = 1 << 22;
+  std::vector<double> totals(values.size() / kStretch + 1);
+  parallel_for(totals.size(), [&](std::size_t stretch) {
+    const std::span<float> rest = values.subspan(stretch * kStretch);
+    double total = 0;
+    for (float& value : rest.first(std::min(rest.size(), kStretch))) {
+      const int whole = static_cast<int>(value);
+      value = (whole == 0 ? std::copysign(1.0F, value) : static_cast<float>(whole)) / steps;
+      total += value;
+    }
+    totals[stretch] = total;
+  });
+  return std::accumulate(totals.begin(), totals.end(), 0.0);
 }
 
 // A sentence on what was added up instead, or nothing.
