@@ -11,7 +11,8 @@ field() { sed -n '/^ "kernels"/,$s/^ *"'"$1"'": "\?\([^",]*\).*/\1/p' "$report" 
 
 read -r _ _ _ counters <h100.tsv
 tail -n +2 h100.tsv | grep -E "${1:-.}" | while read -r program case measured; do
-  ../../gpulab run --estimate --json "$report" "$program.cu" -- "$case" </dev/null >&2 2>/dev/null
+  ../../gpulab run --estimate --json "$report" "$program.cu" -- "$case" </dev/null >/dev/null 2>&1 ||
+    { echo "gpulab could not run $program.cu -- $case" >&2 && exit 1; }
   ours=$(for name in modelled_ms $counters; do field "$name"; done | xargs)
   echo "$program $case $measured $ours $(field name 2)"
 done | awk '
@@ -19,7 +20,7 @@ done | awk '
   function error(ours, theirs) { return ours > theirs ? ours / theirs - 1 : 1 - ours / theirs }
   BEGIN {
     format = "%-18s %-42s %11s %9s %9s %8s %10s  %s\n"
-    printf format, "", "", "", "modelled", "over", "measured", "", ""
+    print "From `time` to `wavefronts`, the columns are modelled over measured."
     printf format, "program", "case", "measured ms", "time", "requests", "sectors", "wavefronts", "bottleneck"
   }
   {
