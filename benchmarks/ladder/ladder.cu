@@ -169,7 +169,7 @@ class Ladder {
     const std::string lab = "01-unified-memory";
     const auto [m, n, k] = kHeadline;
     load<void(int, int, int)>(lab, "ladder_init")(m, n, k);
-    const Row row = from_host<float>(lab, load<Matmul>(lab), m, n, k);
+    Row row = from_host<float>(lab, load<Matmul>(lab), m, n, k);
     load<void()>(lab, "ladder_cleanup")();
     return row;
   }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cstdio>
+#include <iterator>
 
 #include "report.cuh"
 
@@ -47,8 +48,10 @@ std::string bar(int y, double length, int height, const char* colour) {
 }
 
 // Draws the rows of one kind on a common scale, from `y` down, and moves `y` past them.
-std::string panel(const char* title, std::vector<Row> rows, bool bound_by_memory, int& y) {
-  std::erase_if(rows, [&](const Row& row) { return row.is_bound_by_memory != bound_by_memory; });
+std::string panel(const char* title, const std::vector<Row>& all, bool bound_by_memory, int& y) {
+  std::vector<Row> rows;
+  std::copy_if(all.begin(), all.end(), std::back_inserter(rows),
+               [&](const Row& row) { return row.is_bound_by_memory == bound_by_memory; });
   double fastest = 0;
   for (const Row& row : rows) {
     fastest = std::max({fastest, rate(row, row.ours), rate(row, row.peers)});

@@ -8,6 +8,7 @@
 // These redeclare built-in host functions, so they come first, and without Clang's additions.
 #include <exception>
 #include <new>
+#include <optional>
 #define __CLANG_CUDA_WRAPPERS_NEW
 
 #pragma clang force_cuda_host_device begin
@@ -28,9 +29,11 @@
 #undef __host__
 #undef __device__
 #undef __managed__
+#undef __shared__
 #define __host__
 #define __device__
 #define __managed__
+#define __shared__
 
 // The toolkit's maths header clashes with the C++ library's, so these stand in for its extras.
 #define __MATH_FUNCTIONS_H__
@@ -44,10 +47,9 @@ float normcdff(float x);
 float sinpif(float x);
 float cospif(float x);
 
-#define __syncthreads __toolkit_syncthreads  // Clang has it built in
+#define __syncthreads __toolkit_syncthreads  // Clang's own is for kernels only
 #include <cuda.h>
 #include <cuda_runtime.h>
-#undef __syncthreads
 
 // What `<<<...>>>` calls in a Clang that has found no toolkit.
 extern "C" int cudaConfigureCall(dim3 grid, dim3 block, size_t shared = 0, cudaStream_t stream = 0);

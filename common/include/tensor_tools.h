@@ -37,8 +37,8 @@ __device__ inline void copy_or_zero(void* to, const void* from, bool exists) {
 }
 
 // Device memory for the kernels of one call. After their launches, give it back with
-// cudaFreeAsync(scratch, 0). It comes from the device's pool, which is told to keep it for the next
-// call: cudaMalloc and cudaFree can take longer than a product.
+// cudaFreeAsync(scratch, nullptr). It comes from the device's pool, which is told to keep it for
+// the next call: cudaMalloc and cudaFree can take longer than a product.
 template <typename T>
 T* allocate_scratch(std::size_t bytes) {
   int device;
@@ -48,6 +48,6 @@ T* allocate_scratch(std::size_t bytes) {
   CUDA_CHECK(cudaGetDevice(&device));
   CUDA_CHECK(cudaDeviceGetDefaultMemPool(&pool, device));
   CUDA_CHECK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep));
-  CUDA_CHECK(cudaMallocAsync(&scratch, bytes, 0));
+  CUDA_CHECK(cudaMallocAsync(&scratch, bytes, nullptr));
   return scratch;
 }

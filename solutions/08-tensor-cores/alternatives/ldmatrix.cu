@@ -1,11 +1,10 @@
-// Splits into ordinary row-major FP16 matrices, and gathers the fragments with ldmatrix. Values too
-// spread out for FP16 go to a plain FP32 kernel.
+// Splits into ordinary row-major FP16 matrices, and transposes B's fragments as it reads them.
+// Values too spread out for FP16 send the whole product to a plain FP32 kernel.
 #include <cuda_fp16.h>
 #include <cuda_pipeline.h>
 
-#include <cstdint>
-
 #include "matmul.h"
+#include "tensor_tools.h"
 
 constexpr int kTile = 128, kDepth = 32;
 
@@ -82,25 +81,10 @@ struct Stage {
   half b[2][kDepth][kTile + 8];
 };
 
-template <bool kTransposed>
-__device__ void load_fragment(unsigned (&r)[4], const half* row) {
-  const unsigned address = __cvta_generic_to_shared(row);
-  if (kTransposed) {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
-                 : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])
-                 : "r"(address));
-  } else {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                 : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])
-                 : "r"(address));
-  }
-}
-
-__device__ void mma(float (&d)[4], const unsigned* a, const unsigned* b) {
-  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-      "{%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"
-      : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
-      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+__device__ void ldmatrix_transposed(unsigned (&r)[4], const half* row) {
+  asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0,%1,%2,%3}, [%4];"
+               : "=r"(r[0]), "=r"(r[1]), "=r"(r[2]), "=r"(r[3])
+               : "r"(static_cast<unsigned>(__cvta_generic_to_shared(row))));
 }
 
 __device__ void start_copy(Stage& stage, const Operand& a, const Operand& b, int first) {
@@ -134,21 +118,20 @@ __global__ void __launch_bounds__(256, 2)
     for (int step = 0; step < kDepth; step += 16) {
       unsigned of_b[2][2][4], of_a[2][4];
       for (int i = 0; i < 4; ++i) {
-        load_fragment<true>(of_b[i / 2][i % 2],
+        ldmatrix_transposed(of_b[i / 2][i % 2],
                             &stage.b[i / 2][step + lane % 16][left + i % 2 * 16 + lane / 16 * 8]);
       }
 #pragma unroll
       for (int i = 0; i < 4; ++i) {
         for (int part = 0; part < 2; ++part) {
-          load_fragment<false>(of_a[part],
-                               &stage.a[part][top + 16 * i + lane % 16][step + lane / 16 * 8]);
+          ldmatrix(of_a[part], &stage.a[part][top + 16 * i + lane % 16][step + lane / 16 * 8]);
         }
 #pragma unroll
         for (int j = 0; j < 4; ++j) {
           float fresh[4] = {};
-          mma(fresh, of_a[1], of_b[0][j / 2] + j % 2 * 2);
-          mma(fresh, of_a[0], of_b[1][j / 2] + j % 2 * 2);
-          mma(fresh, of_a[0], of_b[0][j / 2] + j % 2 * 2);
+          mma<true>(fresh, of_a[1], of_b[0][j / 2] + j % 2 * 2);
+          mma<true>(fresh, of_a[0], of_b[1][j / 2] + j % 2 * 2);
+          mma<true>(fresh, of_a[0], of_b[0][j / 2] + j % 2 * 2);
           for (int r = 0; r < 4; ++r) sums[i][j][r] += fresh[r];
         }
       }
@@ -179,15 +162,9 @@ int round_up(int x, int unit) { return (x + unit - 1) / unit * unit; }
 
 void matmul(const float* a_cells, const float* b_cells, float* c, int m, int n, int k) {
   const int rows = round_up(m, kTile), cols = round_up(n, kTile), depth = round_up(k, kDepth);
-  cudaMemPool_t pool;
-  uint64_t keep = UINT64_MAX;
-  cudaDeviceGetDefaultMemPool(&pool, 0);
-  cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep);
-  half* halves;
-  unsigned* stats;
   const size_t stats_bytes = sizeof(unsigned) * (2 * (rows + cols) + 1);
-  cudaMallocAsync(&halves, sizeof(half) * 2 * (rows + cols) * depth, 0);
-  cudaMallocAsync(&stats, stats_bytes, 0);
+  auto* halves = allocate_scratch<half>(sizeof(half) * 2 * (rows + cols) * depth);
+  auto* stats = allocate_scratch<unsigned>(stats_bytes);
   cudaMemsetAsync(stats, 0, stats_bytes);
   const Operand a = {
       a_cells, m, k, rows, depth, stats, stats + rows, halves, halves + rows * depth};
@@ -209,6 +186,6 @@ void matmul(const float* a_cells, const float* b_cells, float* c, int m, int n, 
   cudaFuncSetAttribute(multiply, cudaFuncAttributeMaxDynamicSharedMemorySize, 2 * sizeof(Stage));
   multiply<<<dim3(cols / kTile, rows / kTile), 256, 2 * sizeof(Stage)>>>(a, b, c, too_wide);
   multiply_plainly<<<(rows / kTile) * (cols / kTile), 1024>>>(a, b, c, too_wide);
-  cudaFreeAsync(halves, 0);
-  cudaFreeAsync(stats, 0);
+  cudaFreeAsync(halves, nullptr);
+  cudaFreeAsync(stats, nullptr);
 }
