@@ -31,7 +31,7 @@ TEST(Adjustments, TheExamplesInANewFileWorkOnceUncommented) {
     text = replace_all(text, "\n# " + start, "\n" + start);
   }
   const Adjustments adjustments = adjustments_from(text);
-  EXPECT_EQ(adjustments.voids.at(0).test, "Edges.OffTheTile");
+  EXPECT_EQ(adjustments.voids.at(0).test, "Edges.AroundTheTile");
   EXPECT_EQ(adjustments.marks.at(0).describe(), "-10 points: one day late");
 }
 
