@@ -47,7 +47,6 @@ void reject_unknown_words(const CLI::App& app) {
 
 int parse_and_run(const Command& command, std::vector<std::string> words) {
   CLI::App app(command.summary, "gpulab " + command.name);
-  app.footer("Example:\n  " + command.example);
   app.allow_extras();
   for (const Option& option : command.options) add_option(app, option);
 
@@ -60,8 +59,10 @@ int parse_and_run(const Command& command, std::vector<std::string> words) {
   std::reverse(words.begin(), words.end());
   try {
     app.parse(words);
-  } catch (const CLI::Success& request) {
-    return app.exit(request);
+  } catch (const CLI::CallForHelp&) {
+    // Not as the parser's footer, which its newer versions wrap.
+    std::cout << trim(app.help()) << "\n\nExample:\n  " << command.example << '\n';
+    return kPassed;
   } catch (const CLI::ParseError& error) {
     reject_unknown_words(app);
     throw std::runtime_error(std::string(error.what()) + "\nexample: " + command.example);
