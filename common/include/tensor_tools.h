@@ -1,10 +1,21 @@
-// For lab 08: three PTX instructions that CUDA C++ has no function for, and quick scratch memory.
+// For lab 08: the bits of a float, PTX instructions that have no function, and scratch memory.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
 #include "cuda_check.h"
+
+// A float's size is from 2^(e - 127) to twice that, where e is this. For 0 it is 0.
+__device__ inline unsigned exponent_bits(float x) { return __float_as_uint(x) >> 23 & 0xff; }
+
+// For exponents from -126 to 127.
+__device__ inline float power_of_two(int exponent) {
+  return __uint_as_float((127u + exponent) << 23);
+}
+
+// Rounds to 11 bits, as a word for `mma`. __float_to_tf32 is slower, as it looks for infinities.
+__device__ inline unsigned to_tf32(float x) { return (__float_as_uint(x) + 0x1000) & ~0x1fff; }
 
 // d += a x b, by a whole warp: 16 rows by 8 columns, 8 words deep. A word is two FP16 values, or
 // else one TF32 value. Each lane brings 4 words of A and 2 of B.
