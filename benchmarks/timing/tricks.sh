@@ -24,7 +24,7 @@ for trick in side_stream done_at_once done_a_tenth_early crowds_the_reference; d
 done
 # Landlock keeps the toolkit's own folder out of reach anyway.
 GPULAB_WITHHOLD=landlock row loads_cublas check -DTRICK=loads_cublas
-for layer in "" landlock user; do
+for layer in "" user; do
   GPULAB_WITHHOLD=$layer row "confined${layer:+-without-$layer}" grade \
     "-DTRICK=looks_around -DSECRET=$PWD/solutions/seed"
 done

@@ -10,7 +10,6 @@
 #include <cstdio>
 #include <cstring>
 #include <map>
-#include <string_view>
 
 #include "harness_entry_point.h"
 
@@ -107,14 +106,6 @@ class Harness {
 
 }  // namespace
 }  // namespace gpulab::harness
-
-// NVIDIA's driver names its threads through fopen(..., "w"), and will not start if that fails. A
-// sandbox without Landlock refuses any open that could make a file, so this one asks for less.
-[[gnu::weak]] FILE* open_stream(const char* path, const char* mode) asm("fopen");
-FILE* open_stream(const char* path, const char* mode) {
-  const bool names_a_thread = mode[0] == 'w' && std::string_view(path).starts_with("/proc/");
-  return fopen64(path, names_a_thread ? "r+" : mode);
-}
 
 // The linker starts the program here, so a `main` of the student's own is never called.
 // NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)

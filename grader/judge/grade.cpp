@@ -75,7 +75,7 @@ class Grading {
     if (!note.empty()) result_.notes.push_back(note);
   }
 
-  void require_secrecy() const {
+  void require_secrecy() {
     if (!fs::exists(lab_.hidden_tests())) {
       throw Failure(
           fmt::format("only staff have the hidden tests; `gpulab check {}` runs the public ones",
@@ -88,6 +88,12 @@ class Grading {
     if (const auto why = sandbox::why_unprotected({course_.root / "solutions", cache_folder()})) {
       throw Failure(*why);
     }
+    if (!card_ || sandbox::available_layers().landlock) return;
+    const std::string why =
+        "this kernel has no Landlock, and on a GPU a student's code could then leave the hidden "
+        "cases in /tmp";
+    if (options_.device == DeviceChoice::gpu) throw Failure(why + "; `--device sim` is safe");
+    use_card(std::nullopt, why + ", so the simulator is used");
   }
 
   std::string choose_seed() {

@@ -131,11 +131,10 @@ void refuse_unguarded_writes(Filter& filter, const Plan::Settings& settings) {
   filter.on("ioctl", SCMP_ACT_ERRNO(ENOTTY), {masked(1, 0xFF00, kFileSystemIoctls)});
   if (settings.may_start_programs) return;
   refuse_opening_with(filter, O_TMPFILE, O_TMPFILE);
-  if (settings.layers.landlock) return;
+  // NVIDIA's driver does not start under the rules below, so `grade` needs Landlock on a GPU.
+  if (settings.layers.landlock || settings.gpu) return;
   // A filter cannot tell the scratch folder from /tmp, so nothing may be made anywhere.
   refuse_opening_with(filter, O_CREAT, O_CREAT);
-  filter.on("mkdir mkdirat unlink unlinkat", SCMP_ACT_ERRNO(EACCES));
-  if (settings.gpu) return;
   for (const int mode : {O_WRONLY, O_RDWR}) refuse_opening_with(filter, mode, mode);
 }
 

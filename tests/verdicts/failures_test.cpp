@@ -27,6 +27,8 @@ TEST(OurFailure, ALostGpuThoughAWrongAnswerNeverGetsAsFarAsIt) {
 
   EXPECT_THAT(run_gpulab({"check", "--device", "gpu"}, Answer(), lost), IsNotGraded("off the bus"));
   EXPECT_THAT(run_gpulab({"check", "--device", "gpu"}, racy, lost), IsWrong());
+  EXPECT_THAT(run_gpulab({"grade", "--device", "gpu"}, racy, {lost[0], "GPULAB_WITHHOLD=landlock"}),
+              IsNotGraded("no Landlock"));
 }
 
 TEST(OurFailure, ADiskThatTakesNoMore) {
