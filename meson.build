@@ -9,7 +9,6 @@ project(
     'optimization=1',
     'debug=false',
     'warning_level=2',
-    'werror=true',
     # Most of a file's compile time goes on headers, so each target is compiled as one file.
     'unity=on',
     'unity_size=100',
@@ -29,6 +28,8 @@ cxx = meson.get_compiler('cpp')
 if cxx.get_id() != 'gcc' or cxx.version().version_compare('<12')
   error('gpulab needs GCC 12 or later')
 endif
+# GCC 13 gives this for any function that takes a temporary and returns a reference.
+add_project_arguments(cxx.get_supported_arguments('-Wno-dangling-reference'), language: 'cpp')
 # The last word skips a wrapper such as ccache.
 host_compiler = find_program(cxx.cmd_array()[-1])
 nvcc = find_program('nvcc', required: false)
