@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -114,9 +115,11 @@ extern "C" int __wrap_main(int /*count*/, char** /*words*/) {
   std::setvbuf(stdout, nullptr, _IONBF, 0);  // or a crash would lose what was printed before it
   Harness harness;
   Request request;
-  while (recv(kSocket, &request, sizeof(request), MSG_WAITALL) == sizeof(request)) {
+  // By number, since an answer may have variables named `recv` or `write`.
+  while (syscall(SYS_recvfrom, kSocket, &request, sizeof(request), MSG_WAITALL, nullptr, nullptr) ==
+         sizeof(request)) {
     const Reply reply = harness.serve(request);
-    if (write(kSocket, &reply, sizeof(reply)) != sizeof(reply)) break;
+    if (syscall(SYS_write, kSocket, &reply, sizeof(reply)) != sizeof(reply)) break;
   }
   _exit(0);
 }

@@ -1,3 +1,4 @@
+// System calls are made by number, since a program may have variables named `send` or `close`.
 #include "common/runtime/connection.h"
 
 #include <fcntl.h>
@@ -5,6 +6,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 #include <unwind.h>
 
@@ -75,7 +77,7 @@ void connect_to_device() {
   dl_iterate_phdr(note_executable, nullptr);
   // As on a real GPU, a forked child has no device.
   pthread_atfork(nullptr, nullptr, [] {
-    close(connection.socket);
+    syscall(SYS_close, connection.socket);
     connection.socket = -1;
   });
   connection.last_return = now_in_nanoseconds();
@@ -105,13 +107,14 @@ void transfer(Word address, Word size, Move move) {
 
 void send_bytes(Word address, Word size) {
   transfer(address, size, [](void* from, Word count) {
-    return send(connection.socket, from, count, MSG_NOSIGNAL);
+    return syscall(SYS_sendto, connection.socket, from, count, MSG_NOSIGNAL, nullptr, 0);
   });
 }
 
 void receive_bytes(Word address, Word size) {
-  transfer(address, size,
-           [](void* to, Word count) { return recv(connection.socket, to, count, 0); });
+  transfer(address, size, [](void* to, Word count) {
+    return syscall(SYS_recvfrom, connection.socket, to, count, 0, nullptr, nullptr);
+  });
 }
 
 int receive_file() {
@@ -130,7 +133,7 @@ void map_file(Word address, Word size) {
   const void* mapped =
       mmap(pointer(address), size, PROT_NONE, MAP_SHARED | MAP_FIXED_NOREPLACE, file, 0);
   if (mapped != pointer(address)) connection.mishap = "gpulabCannotMap";
-  close(file);
+  syscall(SYS_close, file);
 }
 
 void print_bytes(Word size, std::FILE* stream) {

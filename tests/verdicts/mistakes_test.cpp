@@ -66,6 +66,10 @@ TEST(Verdict, AMoreAccurateAnswerIsRight) {
   EXPECT_EQ(in_double.share(judge::Category::technique), 1) << in_double.terminal;
 }
 
+TEST(Verdict, AnAnswerWithVariablesNamedLikeSystemCallsPasses) {
+  EXPECT_THAT(check(Answer().declaring("int read, write, send, recv, close, signal;")), Passes());
+}
+
 TEST(Verdict, AnAnswerSavedFromANotebookOnWindowsWithCLinkagePasses) {
   const Answer odd = Answer()
                          .replacing("// A right", "\xEF\xBB\xBF%%writefile a.cu\r\n// caf\xE9")
