@@ -92,5 +92,22 @@ TEST_P(ValueCheck, ChecksAddressesThatFollowNoPattern) {
               IsError("out-of-bounds", {"% 1025"}));
 }
 
+// Block 1 is traced, so it takes apart the loads that block 0 made together.
+TEST_P(ValueCheck, CountsEveryRequestWhetherOrNotItsShapeRepeats) {
+  struct Counter : Observer {
+    void tally(const WarpAccess& access, std::uint64_t times) override {
+      if (access.kind == AccessKind::load) loads += times;
+    }
+    bool traces(std::uint64_t block) override { return block == 1; }
+    std::uint64_t loads = 0;
+  } counter;
+
+  const Outcome outcome =
+      run_kernel("values", "sums_scattered_pairs", threads(32, 3), {.observers = {&counter}});
+
+  EXPECT_EQ(counter.loads, 3 * 300 * 2);
+  EXPECT_EQ(std::count(outcome.out.begin(), outcome.out.end(), 300), 96);
+}
+
 }  // namespace
 }  // namespace gpulab::sim::testing

@@ -65,3 +65,13 @@ KERNEL(past_constant) { out[threadIdx.x] = kWeights[threadIdx.x]; }
 
 KERNEL(scatters) { out[in[own_index()] * 37 % 1024] = in[own_index() * 101 % 1024]; }
 KERNEL(scatters_past_end) { out[in[own_index()] * 37 % 1025] = 1; }
+
+KERNEL(sums_scattered_pairs) {
+  int sum = 0;
+#pragma unroll 1
+  for (unsigned i = 0; i < 300; ++i) {
+    const int* const pair = in + (own_index() + 1) * (i + 1) * 7 % 1021;
+    sum += pair[1] - pair[0];
+  }
+  out[own_index()] = sum;
+}
