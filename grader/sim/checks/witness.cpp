@@ -46,7 +46,7 @@ std::string Witness::launch_context() const { return "in " + launch_of(*scene); 
 
 std::string name_of(const Region& region) {
   if (!region.name.empty()) return fmt::format("`{}`", region.name);
-  if (region.space == ptx::Space::local) return "the thread's local arrays";
+  if (region.space == ptx::Space::local) return "a local array";
   if (region.space == ptx::Space::param) return "the kernel's arguments";
   return fmt::format("an allocation of {} bytes", region.size);
 }

@@ -9,10 +9,14 @@
 namespace gpulab::sim {
 namespace {
 
-void renew(std::unique_ptr<Region>& region, std::uint32_t address, std::size_t size) {
-  if (region && region->size == size) return region->unset_all();
-  region = std::make_unique<Region>(ptx::Space::local, kLocalWindow + address, size);
-  region->chip_address = 0;
+void renew(std::unique_ptr<Region>& region, std::uint32_t base, Extent extent) {
+  if (region && region->size == extent.size) {
+    region->unset_all();
+  } else {
+    region = std::make_unique<Region>(ptx::Space::local, 0, extent.size);
+  }
+  region->address = kLocalWindow + base + extent.offset;
+  region->chip_address = extent.offset;
 }
 
 void pass(const Region& from, const std::vector<Extent>& sources, Region& to,
@@ -43,8 +47,11 @@ Frame& CallStack::push(const Routine& routine) {
   frame.routine = &routine;
   frame.saved_registers.clear();
   frame.saved_marks.clear();
-  renew(frame.locals, frame_address(size_, false), routine.local_bytes);
-  renew(frame.parameters, frame_address(size_, true), routine.parameter_bytes);
+  frame.locals.resize(routine.locals.size());
+  for (std::size_t i = 0; i < frame.locals.size(); ++i) {
+    renew(frame.locals[i], frame_address(size_, false) + i * kLocalGap, routine.locals[i]);
+  }
+  renew(frame.parameters, frame_address(size_, true), {0, routine.parameter_bytes});
   ++size_;
   return frame;
 }
@@ -58,7 +65,10 @@ Region* CallStack::find(Address address) {
   const unsigned stretch = stretch_of(address);
   if (stretch / 2 >= size_) return nullptr;
   const Frame& frame = frames_[stretch / 2];
-  return stretch % 2 == 0 ? frame.locals.get() : frame.parameters.get();
+  if (stretch % 2 == 1) return frame.parameters.get();
+  std::size_t nearest = frame.locals.size() - 1;
+  while (nearest > 0 && address + kLocalGap / 2 < frame.locals[nearest]->address) --nearest;
+  return frame.locals[nearest].get();
 }
 
 BlockIndex enter_call(Warp& warp, unsigned lane, const BasicBlock& caller) {

@@ -13,7 +13,7 @@ namespace gpulab::sim {
 struct Frame {
   const Routine* routine = nullptr;
   const BasicBlock* caller = nullptr;
-  std::unique_ptr<Region> locals;
+  std::vector<std::unique_ptr<Region>> locals;
   std::unique_ptr<Region> parameters;
   std::vector<std::byte> saved_registers;  // of the same routine further up, under recursion
   std::vector<Mark> saved_marks;
@@ -23,6 +23,10 @@ struct Frame {
 constexpr std::uint32_t frame_address(std::size_t depth, bool parameters) {
   return stretch_address(2 * depth + (parameters ? 1 : 0));
 }
+
+// A frame's local objects lie this far apart.
+constexpr std::uint32_t kLocalGap = 8 << 10;
+constexpr std::size_t kMostLocalObjects = 48;
 
 class CallStack {
  public:

@@ -7,6 +7,7 @@ decode_lib = static_library(
   'decode/emitter.cpp',
   'decode/frame_layout.cpp',
   'decode/load_analysis.cpp',
+  'decode/local_objects.cpp',
   'decode/operands.cpp',
   'decode/pointer_flow.cpp',
   'decode/slots.cpp',

@@ -149,7 +149,7 @@ struct Routine {
   const ptx::Function* function = nullptr;
   BlockIndex entry = 0;
   BlockIndex end = 0;
-  std::size_t local_bytes = 0;
+  std::vector<Extent> locals;
   std::size_t parameter_bytes = 0;
   std::vector<Extent> parameters;
   std::vector<Extent> results;

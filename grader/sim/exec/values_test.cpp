@@ -48,6 +48,13 @@ TEST_P(ValueCheck, KeepsALocalArrayForEachThread) {
   EXPECT_THAT(run("past_local_array").findings, IsError("out-of-bounds", {"array[picked]"}));
 }
 
+TEST_P(ValueCheck, GivesEachLocalArrayItsOwnBounds) {
+  EXPECT_EQ(run("two_local_arrays").out[31], 1321);
+  const Outcome outcome = run("into_next_local_array");
+  ASSERT_THAT(outcome.findings, IsError("out-of-bounds", {"first[i] ="}));
+  EXPECT_THAT(outcome.findings[0].message, HasSubstr("there are only 4"));
+}
+
 TEST_P(ValueCheck, NamesTheElementAndThreadOfAnOverrun) {
   const Outcome outcome = run("writes_past_end");
   ASSERT_THAT(outcome.findings, IsError("out-of-bounds", {"+ 993]"}));

@@ -21,14 +21,22 @@ FrameLayout::FrameLayout(Draft& draft, Routine& routine) {
   for (const ptx::Variable& variable : draft.module.variables) {
     if (variable.space == ptx::Space::shared) shared_[variable.name] = &variable;
   }
+  std::size_t local_bytes = 0;
   for (const ptx::Variable& variable : function.variables) {
-    if (variable.space == ptx::Space::local) add(variable, locals, routine.local_bytes);
+    if (variable.space == ptx::Space::local) add(variable, locals, local_bytes);
     if (variable.space == ptx::Space::param) add(variable, parameters, routine.parameter_bytes);
     if (variable.space == ptx::Space::shared) {
       shared_[variable.name] = &variable;
       draft.place_shared(variable);  // in the order of declaration, as ptxas does
     }
   }
+  objects_ = find_local_objects(function, local_bytes);
+  routine.locals = objects_.extents;
+}
+
+std::uint32_t FrameLayout::move_of(const ptx::Operand& offset) const {
+  const auto found = objects_.moves.find(&offset);
+  return found == objects_.moves.end() ? 0 : found->second;
 }
 
 std::optional<FrameLayout::Place> FrameLayout::find(const std::string& name) const {

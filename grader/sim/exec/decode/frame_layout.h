@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "sim/exec/decode/draft.h"
+#include "sim/exec/decode/local_objects.h"
 
 namespace gpulab::sim {
 
@@ -22,8 +23,11 @@ class FrameLayout {
 
   std::optional<Place> find(const std::string& name) const;
   const ptx::Variable* find_shared(const std::string& name) const;
+  // What to add to a constant, if it is an offset in the frame.
+  std::uint32_t move_of(const ptx::Operand& offset) const;
 
  private:
+  LocalObjects objects_;
   std::unordered_map<std::string, Place> places_;
   std::unordered_map<std::string, const ptx::Variable*> shared_;
 };

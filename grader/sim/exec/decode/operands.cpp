@@ -113,7 +113,8 @@ Value Emitter::read(const ptx::Operand& operand, ptx::Type type) {
     case ptx::Operand::integer:
     case ptx::Operand::float32:
     case ptx::Operand::float64:
-      return constant(extend_bits(immediate_bits(operand, type), type), is_wide(type));
+      return constant(extend_bits(immediate_bits(operand, type), type) + frame_.move_of(operand),
+                      is_wide(type));
     case ptx::Operand::reg:
     case ptx::Operand::symbol: {
       const Value value = resize(*this, read_natural(operand), is_wide(type));

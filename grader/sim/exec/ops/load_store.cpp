@@ -83,7 +83,7 @@ bool is_in_frame(const Pointer& pointer) {
 Pointer pointer_of(Emitter& e, const ptx::Operand& address, ptx::Space space) {
   if (address.kind != ptx::Operand::address) e.refuse();
   const Value base = e.read_natural(address.parts[0]);
-  const auto offset = static_cast<Address>(address.value);
+  const auto offset = static_cast<Address>(address.value) + e.frame().move_of(address);
   const bool in_frame =
       space == ptx::Space::local || (space == ptx::Space::param && !(base.wide && e.in_kernel()));
   if (in_frame) return {resize(e, base, false), kLocalWindow + offset};

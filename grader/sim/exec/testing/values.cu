@@ -39,6 +39,16 @@ KERNEL(local_array) { out[own_index()] = pick(in, in[8], own_index() % 8); }
 KERNEL(unset_local_array) { out[own_index()] = pick(in, in[7], own_index() % 8); }
 KERNEL(past_local_array) { out[own_index()] = pick(in, in[8], own_index() % 9); }
 
+__device__ int fill_two(const int* in, int count) {
+  int first[4];
+  int second[4];
+  for (int i = 0; i < in[4]; ++i) second[i] = 20 + i;
+  for (int i = 0; i < count; ++i) first[i] = 10 + i;
+  return first[in[3]] * 100 + second[in[1]];
+}
+KERNEL(two_local_arrays) { out[own_index()] = fill_two(in, in[4]); }
+KERNEL(into_next_local_array) { out[own_index()] = fill_two(in, in[5]); }
+
 KERNEL(writes_past_end) { out[own_index() + 993] = 1; }
 KERNEL(reads_before_start) { out[own_index()] = in[own_index() - 1]; }
 KERNEL(reads_far_away) { out[0] = in[in[1000] * 100000]; }
