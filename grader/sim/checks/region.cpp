@@ -32,13 +32,10 @@ void Region::set_marks(std::size_t offset, std::size_t bytes, Mark mark) {
     std::fill_n(marks.data(), size, kSound);
   }
   std::size_t done = 0;
-  for (; bytes - done >= 64; done += 64) mark_sound(Piece<64>{offset + done});
-  for (; bytes - done >= 4; done += 4) mark_sound(Piece<4>{offset + done});
-  for (; done < bytes; ++done) mark_sound(Piece<1>{offset + done});
-  if (mark == kSound) return;
-  std::fill_n(&marks[offset], bytes, mark);
-  unsound_bytes += bytes;
-  ++spoilings;
+  for (; bytes - done >= 64; done += 64) set_marks(Piece<64>{offset + done}, mark);
+  for (; bytes - done >= 16; done += 16) set_marks(Piece<16>{offset + done}, mark);
+  for (; bytes - done >= 4; done += 4) set_marks(Piece<4>{offset + done}, mark);
+  for (; done < bytes; ++done) set_marks(Piece<1>{offset + done}, mark);
 }
 
 void Region::unset_all() {

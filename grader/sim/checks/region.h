@@ -75,12 +75,15 @@ struct Region {
   void unset_all();
 
   template <unsigned kBytes>
-  void mark_sound(Piece<kBytes> piece) {
+  void set_marks(Piece<kBytes> piece, Mark mark) {
     Mark* const first = marks.data() + piece.offset;
-    Mark count = 0;
-    for (unsigned i = 0; i < kBytes; ++i) count += first[i] != kSound ? 1 : 0;
-    std::memset(first, kSound, kBytes);
-    unsound_bytes -= count;
+    Mark were_unsound = 0;
+    for (unsigned i = 0; i < kBytes; ++i) were_unsound += first[i] != kSound ? 1 : 0;
+    std::memset(first, mark, kBytes);
+    unsound_bytes -= were_unsound;
+    if (mark == kSound) return;
+    unsound_bytes += kBytes;
+    ++spoilings;
   }
 
   Address address;

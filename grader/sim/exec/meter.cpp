@@ -7,6 +7,7 @@ namespace {
 
 constexpr std::uint64_t kPauseEvery = std::uint64_t{1} << 22;
 constexpr std::uint64_t kWindDown = std::uint64_t{1} << 23;
+constexpr std::uint64_t kQuickWindDown = std::uint64_t{1} << 19;
 
 }  // namespace
 
@@ -21,12 +22,15 @@ bool Meter::pause() {
   if (executed_ >= quiet_end_ || (spent && options_.sample)) throw Halt{};
   if (spent) return false;
   if (options_.progress) options_.progress(totals_.blocks);
-  next_pause_ = std::min(executed_ + kPauseEvery, options_.budget);
+  next_pause_ = std::min({executed_ + kPauseEvery, options_.budget, quiet_end_});
   return true;
 }
 
 void Meter::wind_down() {
-  if (!options_.sample) quiet_end_ = std::min(quiet_end_, executed_ + kWindDown);
+  if (options_.sample) return;
+  quiet_end_ = std::min(quiet_end_,
+                        executed_ + (options_.stops_soon_after_error ? kQuickWindDown : kWindDown));
+  next_pause_ = std::min(next_pause_, quiet_end_);
 }
 
 void Meter::count_block(std::uint64_t instructions, unsigned threads, unsigned idle_threads) {

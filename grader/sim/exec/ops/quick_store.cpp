@@ -24,7 +24,7 @@ struct Scatter {
     const bool has_unsound = region.unsound_bytes != 0;
     for_each_piece(binding.pattern->runs, binding.begin, [&](auto piece) {
       std::memcpy(data + piece.offset, values + piece.position, piece.kBytes);
-      if (has_unsound) region.mark_sound(piece);
+      if (has_unsound) region.set_marks(piece, kSound);
       return true;
     });
   }
