@@ -44,6 +44,18 @@ int launch(const char* name, Word kernel, Dim3 grid, Dim3 block, Word arguments,
               stack);
 }
 
+struct LaunchConfig {
+  Dim3 grid, block;
+  Word shared_bytes, stream, attributes;
+  unsigned attribute_count;
+};
+
+int launch(const char* name, const LaunchConfig& config, Word kernel, Word arguments) {
+  if (config.attribute_count != 0) return call("cudaLaunchAttribute", {});
+  return launch(name, kernel, config.grid, config.block, arguments, config.shared_bytes,
+                config.stream);
+}
+
 constexpr unsigned kErrorCodes = 1024;
 using ErrorTexts = std::array<std::array<char, wire::kErrorTextBytes>, kErrorCodes>;
 
@@ -133,6 +145,14 @@ LAUNCH(__cudaLaunchKernel, "cudaLaunchKernel")
 LAUNCH(__cudaLaunchKernel_ptsz, "cudaLaunchKernel_ptsz")
 LAUNCH(cudaLaunchKernel, "cudaLaunchKernel")
 LAUNCH(cudaLaunchKernel_ptsz, "cudaLaunchKernel_ptsz")
+
+int cudaLaunchKernelExC(const LaunchConfig* config, Word kernel, Word arguments) {
+  return launch("cudaLaunchKernel", *config, kernel, arguments);
+}
+
+int cudaLaunchKernelExC_ptsz(const LaunchConfig* config, Word kernel, Word arguments) {
+  return launch("cudaLaunchKernel_ptsz", *config, kernel, arguments);
+}
 
 const char* cudaGetErrorName(unsigned code) {
   static ErrorTexts texts;

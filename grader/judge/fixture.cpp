@@ -125,6 +125,7 @@ bool Fixture::call(const suite::Problem& problem, const std::string& entry_point
       {entry_point, static_cast<std::int32_t>(named - names.begin()), arguments, problem.work()});
 
   record_.timed_out = outcome.timed_out;
+  record_.is_stuck = outcome.is_stuck;
   for (const std::string& failure : outcome.failures) fail(failure);
   take_findings(std::move(outcome.findings));
   if (!outcome.returned && !record_.failed()) fail("`" + entry_point + "` never returned");

@@ -102,7 +102,7 @@ void tell_slow_from_stuck(const Lab& lab, std::vector<Record>& records) {
   const auto has_failed = [](const Record& record) { return record.failed(); };
   const auto failed = std::find_if(records.begin(), records.end(), has_failed);
   if (records.size() == 1 || std::count_if(records.begin(), records.end(), has_failed) != 1 ||
-      failed->result.name != lab.speed.test || !failed->timed_out) {
+      failed->result.name != lab.speed.test || !failed->timed_out || failed->is_stuck) {
     return;
   }
   failed->is_too_slow = true;

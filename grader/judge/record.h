@@ -34,6 +34,7 @@ struct Record {
   TestResult result;
   bool skipped = false;      // by the suite itself
   bool timed_out = false;    // so its group's later tests are not worth waiting for
+  bool is_stuck = false;     // no more time would have helped
   bool is_too_slow = false;  // the speed test timed out, and every other test passed
   bool is_right = false;     // it passed, or failed only the gate
   std::vector<Usage> calls;

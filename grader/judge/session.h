@@ -24,6 +24,7 @@ struct Call {
 struct CallOutcome {
   bool returned = false;  // and so the buffers hold its outputs
   bool timed_out = false;
+  bool is_stuck = false;              // no more time would have helped
   std::vector<std::string> failures;  // in words, beside any `error` findings
   std::vector<sim::Finding> findings;
   std::optional<Usage> usage;

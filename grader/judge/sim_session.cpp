@@ -204,6 +204,7 @@ class SimSession final : public Session {
     outcome.findings = std::move(activity.findings);
     outcome.timed_out |= std::any_of(outcome.findings.begin(), outcome.findings.end(),
                                      [](const auto& finding) { return finding.kind == "hang"; });
+    outcome.is_stuck = activity.is_stuck;
     if (call.buffers().empty()) {
       set_up_calls_.push_back(call);
       return outcome;

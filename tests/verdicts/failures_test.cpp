@@ -46,11 +46,20 @@ TEST(OurFailure, HiddenTestsThatCannotBeProtectedThoughCheckStillRuns) {
 }
 
 TEST(TheirFailure, AnEndlessKernelIsStoppedByCountingInstructions) {
-  const Answer endless = Answer().replacing("step += kSide", "step += k / 9000");
+  // The step comes from memory, so that nothing proves the loop endless.
+  const Answer endless = Answer().replacing("step += kSide", "step += left[y][x] > 1e30F");
   const Grading& stopped = check(endless, {"--test", "Edges.OneToThree"});
 
   EXPECT_EQ(stopped.status, 1);
-  EXPECT_THAT(stopped.terminal, HasSubstr("error[hang]"));
+  EXPECT_THAT(stopped.terminal, HasSubstr("error[hang]: `multiply` is still running after"));
+}
+
+TEST(TheirFailure, ALoopThatIsEndlessOnlyAtTheTimedSizeIsWrongAndNotSlow) {
+  const Grading& stopped =
+      check(Answer().replacing("step += kSide", "step += m * n < 512 * 512 ? kSide : 0"));
+
+  EXPECT_THAT(stopped.terminal, HasSubstr("error[hang]: a loop in `multiply` can never end"));
+  EXPECT_THAT(stopped, IsWrong());
 }
 
 }  // namespace

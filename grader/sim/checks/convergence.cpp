@@ -84,6 +84,14 @@ Finding describe_deadlock(const Witness& spinner) {
                     "may not have started, since a GPU runs only so many at once");
 }
 
+Finding describe_endless_loop(const Witness& runner) {
+  return at_witness(runner, "hang",
+                    fmt::format("a loop in `{}` can never end", runner.scene->kernel),
+                    "keeps coming back",
+                    "check that the loop changes the variable that its condition tests, and that "
+                    "the step is not 0");
+}
+
 Finding describe_spent_budget(const Witness& runner, std::uint64_t budget) {
   return at_witness(
       runner, "hang",

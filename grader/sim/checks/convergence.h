@@ -19,6 +19,7 @@ Finding describe_absent_lane(const Witness& reader, unsigned lane);
 Finding describe_partial_warp(const Witness& caller);
 
 Finding describe_deadlock(const Witness& spinner);
+Finding describe_endless_loop(const Witness& runner);
 Finding describe_spent_budget(const Witness& runner, std::uint64_t budget);
 Finding describe_stop(const Witness& stopper, std::string message);  // assert, trap
 

@@ -65,6 +65,7 @@ struct Activity {
   double kernel_ms = 0;
   double overhead_ms = 0;   // the part of `modelled_ms` that the same calls would take at any size
   bool is_sampled = false;  // some work was only estimated, so results are meaningless
+  bool is_stuck = false;    // a kernel was shown never to end, whatever its budget
   std::map<std::string, std::uint64_t> calls;  // "cudaMemcpy": 3
   std::uint64_t unchecked_launches = 0;  // with no cudaGetLastError or cudaPeekAtLastError after
 

@@ -70,6 +70,7 @@ cudaError_t error_for(Fault fault) {
     case Fault::trap:
       return cudaErrorLaunchFailure;
     case Fault::deadlock:
+    case Fault::endless:
     case Fault::budget:
       break;
   }
@@ -157,6 +158,7 @@ Cost run_kernel(Session& session, const Launch& launch, const Compiled& compiled
   session.budget -= std::min(session.budget, result.profile.warp_instructions);
   add_report(session.activity, report);
   keep_output(session, launch, result);
+  session.activity.is_stuck = result.fault == Fault::deadlock || result.fault == Fault::endless;
   session.sticky_error = error_for(result.fault);
   return {report.time.ms + mappings.migrate_to_device(),
           report.occupancy.waves < kSmallLaunchWaves ? Engine::none : Engine::compute};

@@ -96,6 +96,21 @@ TEST_P(ControlFlow, ReportsALockThatIsNeverReleased) {
   EXPECT_THAT(outcome.findings, IsError("hang", {"atomicCAS"}));
 }
 
+TEST_P(ControlFlow, ProvesALoopEndlessOnceItsCounterStandsStill) {
+  const Outcome outcome = run("halves_for_ever", threads(32));
+  EXPECT_EQ(outcome.result.fault, Fault::endless);
+  EXPECT_THAT(outcome.findings, IsError("hang", {"half /= 2"}));
+}
+
+TEST_P(ControlFlow, LetsLongLoopsFinish) {
+  for (const char* name :
+       {"counts_in_the_upper_word", "counts_in_memory", "counts_in_a_rare_branch"}) {
+    const Outcome outcome = run(name, threads(1));
+    EXPECT_THAT(outcome.findings, IsEmpty()) << name;
+    EXPECT_GT(outcome.result.profile.warp_instructions, 1 << 23) << name;
+  }
+}
+
 TEST_P(ControlFlow, StopsAtTheBudget) {
   const Outcome outcome = run("counts_for_long", threads(32), {.budget = 10000});
   EXPECT_EQ(outcome.result.fault, Fault::budget);

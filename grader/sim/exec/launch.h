@@ -83,7 +83,16 @@ struct LaunchOptions {
 
 // Why a launch stopped early, or what would have stopped it on the chip. Each comes with a
 // finding. An overrun that stays near its object is a finding but no fault, as on the chip.
-enum class Fault { none, illegal_address, misaligned_address, assertion, trap, deadlock, budget };
+enum class Fault {
+  none,
+  illegal_address,
+  misaligned_address,
+  assertion,
+  trap,
+  deadlock,
+  endless,
+  budget
+};
 
 struct InstructionCount {
   std::uint64_t warps = 0;      // times that a warp reached it

@@ -51,6 +51,7 @@ executor_lib = static_library(
   'block_scheduler.cpp',
   'call_stack.cpp',
   'collectives.cpp',
+  'endless.cpp',
   'launch.cpp',
   'machine.cpp',
   'memory.cpp',

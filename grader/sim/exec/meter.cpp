@@ -1,6 +1,7 @@
 #include "sim/exec/meter.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace gpulab::sim {
 namespace {
@@ -17,20 +18,24 @@ Meter::Meter(const Program& program, const LaunchOptions& options)
       program_(program),
       options_(options) {}
 
-bool Meter::pause() {
+Meter::Pace Meter::pause() {
   const bool spent = executed_ > options_.budget;
-  if (executed_ >= quiet_end_ || (spent && options_.sample)) throw Halt{};
-  if (spent) return false;
+  if ((quiet_end_ && executed_ >= *quiet_end_) || (spent && options_.sample)) throw Halt{};
+  if (spent) return Pace::over_budget;
   if (options_.progress) options_.progress(totals_.blocks);
-  next_pause_ = std::min({executed_ + kPauseEvery, options_.budget, quiet_end_});
-  return true;
+  next_pause_ = std::min(executed_ + kPauseEvery, options_.budget);
+  if (quiet_end_) {
+    next_pause_ = std::min(next_pause_, *quiet_end_);
+    return Pace::moving;
+  }
+  return std::exchange(blocks_at_pause_, totals_.blocks) == totals_.blocks ? Pace::stalled
+                                                                           : Pace::moving;
 }
 
 void Meter::wind_down() {
-  if (options_.sample) return;
-  quiet_end_ = std::min(quiet_end_,
-                        executed_ + (options_.stops_soon_after_error ? kQuickWindDown : kWindDown));
-  next_pause_ = std::min(next_pause_, quiet_end_);
+  if (options_.sample || quiet_end_) return;
+  quiet_end_ = executed_ + (options_.stops_soon_after_error ? kQuickWindDown : kWindDown);
+  next_pause_ = std::min(next_pause_, *quiet_end_);
 }
 
 void Meter::count_block(std::uint64_t instructions, unsigned threads, unsigned idle_threads) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "sim/exec/launch.h"
@@ -18,13 +19,17 @@ class Meter {
  public:
   Meter(const Program& program, const LaunchOptions& options);
 
-  // False once the budget is spent.
+  // False now and then, when it is time to `pause`.
   bool count(BlockIndex index, const BasicBlock& block, LaneMask lanes) {
     Count& count = counts_[index];
     ++count.warps;
     if (lanes != kAllLanes) count.missing_lanes += std::popcount(~lanes);
-    return (executed_ += block.weight) < next_pause_ || pause();
+    return (executed_ += block.weight) < next_pause_;
   }
+  // `stalled` if no block has finished since the last pause.
+  enum class Pace { moving, stalled, over_budget };
+  Pace pause();
+
   void count_split(BlockIndex index) { ++counts_[index].splits; }
   void count_block(std::uint64_t instructions, unsigned threads, unsigned idle_threads);
 
@@ -44,12 +49,11 @@ class Meter {
     std::uint64_t splits = 0;
   };
 
-  bool pause();
-
   std::uint64_t executed_ = 0;
   std::uint64_t next_pause_ = 0;
   std::vector<Count> counts_;
-  std::uint64_t quiet_end_ = ~std::uint64_t{0};
+  std::uint64_t blocks_at_pause_ = 0;
+  std::optional<std::uint64_t> quiet_end_;
   const Program& program_;
   const LaunchOptions& options_;
   Profile totals_;

@@ -63,6 +63,9 @@ struct OpDetail {
   Handler on_marked = nullptr;
   Handler inner = nullptr;  // for an op that wraps another
   Role role = Role::other;
+  unsigned wide_inputs = 0;  // of a pure op; a bit for each
+  bool wide_output = false;
+  bool is_refusal = false;  // stands for an instruction that the simulator lacks
   std::vector<Op> bundled;  // the loads that a bundle stands for
 };
 

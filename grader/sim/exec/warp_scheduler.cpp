@@ -5,6 +5,7 @@
 
 #include "sim/checks/convergence.h"
 #include "sim/exec/collectives.h"
+#include "sim/exec/endless.h"
 
 namespace gpulab::sim {
 namespace {
@@ -20,10 +21,17 @@ void run_ops(const BasicBlock& block, Warp& warp) {
   }
 }
 
-[[noreturn]] void stop_over_budget(const BasicBlock& block, Warp& warp) {
+[[gnu::noinline]] void stop_if_stuck(BlockIndex at, Warp& warp) {
   Machine& machine = warp.machine;
-  const Witness runner = warp.witness(block.control, first_lane(warp.active));
-  machine.halt(Fault::budget, describe_spent_budget(runner, machine.options.budget));
+  const unsigned lane = first_lane(warp.active);
+  Witness runner = warp.witness(machine.program.blocks[at].control, lane);
+  const Meter::Pace pace = machine.meter.pause();
+  if (pace == Meter::Pace::over_budget) {
+    machine.halt(Fault::budget, describe_spent_budget(runner, machine.options.budget));
+  }
+  if (pace == Meter::Pace::moving || !machine.checking) return;
+  runner.instruction = find_endless_loop(warp, lane, at);
+  if (runner.instruction != nullptr) machine.halt(Fault::endless, describe_endless_loop(runner));
 }
 
 // Where the lanes that go on running go next. The others are parked.
@@ -55,7 +63,7 @@ void run_group(Warp& warp, BlockIndex at) {
   const BasicBlock* const blocks = warp.machine.program.blocks.data();
   do {
     const BasicBlock& block = blocks[at];
-    if (!meter.count(at, block, warp.active)) stop_over_budget(block, warp);
+    if (!meter.count(at, block, warp.active)) stop_if_stuck(at, warp);
     run_ops(block, warp);
     switch (block.exit) {
       case Exit::jump:

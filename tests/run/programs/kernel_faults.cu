@@ -273,3 +273,12 @@ __global__ void forget_to_unlock(int* lock) {
   }
 }
 SCENARIO(lock_never_released, "error hang") { forget_to_unlock<<<2, 1>>>(OnDevice()); }
+
+__global__ void stride_by_the_blocks_offset(int* values, int n) {
+  for (int i = threadIdx.x; i < n; i += blockIdx.x * blockDim.x) {  // <-
+    for (int j = 0; j < n; ++j) {
+      if (values[i] > j) values[i] = j;
+    }
+  }
+}
+SCENARIO(stride_of_zero, "error hang") { stride_by_the_blocks_offset<<<1, 32>>>(OnDevice(), 32); }

@@ -319,6 +319,13 @@ SCENARIO(block_size_comes_from_the_occupancy_calls, "none") {
   REQUIRE(threads == 1024 && blocks == 2 * 132);
 }
 
+SCENARIO(a_launch_is_described_by_a_struct, "none") {
+  OnDevice values;
+  const cudaLaunchConfig_t config{2, kCount / 2};
+  REQUIRE(cudaLaunchKernelEx(&config, fill, values.data, kCount, 7) == cudaSuccess);
+  REQUIRE(first_of(values + kCount - 1) == 7);
+}
+
 SCENARIO(more_launches_than_the_queue_holds, "none") {
   OnDevice values;
   for (int i = 0; i < 1100; ++i) increment<<<1, 1>>>(values, 1);

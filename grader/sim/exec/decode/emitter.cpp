@@ -89,7 +89,8 @@ void Emitter::lower_unguarded() {
     }
   } catch (const Unsupported&) {
     std::vector<Op>& ops = draft_.program.blocks[first_block].ops;
-    ops.insert(ops.begin() + first_op, make_op(throw_unsupported, {}, {}, 0));
+    ops.insert(ops.begin() + first_op, make_op(throw_unsupported, {}, {}, 0))->detail->is_refusal =
+        true;
   }
 }
 
@@ -141,6 +142,8 @@ Value Emitter::apply(Lanewise function, std::initializer_list<Value> inputs, Flo
   OpDetail& detail = *emit(function.run, inputs, {result}).detail;
   detail.flow = flow;
   detail.role = Role::pure;
+  detail.wide_inputs = wide_inputs;
+  detail.wide_output = result.wide;
   return result;
 }
 

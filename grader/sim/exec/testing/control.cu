@@ -85,6 +85,23 @@ KERNEL(never_released) {
 KERNEL(counts_for_long) {
   for (unsigned i = 0; i < in[1000] * 1000000U; ++i) out[threadIdx.x] = in[i % 7];
 }
+KERNEL(halves_for_ever) {
+  for (int half = blockDim.x; half >= 0; half /= 2) out[threadIdx.x] = in[half];
+}
+// Each runs long enough to be suspected, and then ends.
+KERNEL(counts_in_the_upper_word) {
+  const long long step = static_cast<long long>(in[1]) << 32;
+  for (long long i = 0; i < 3000000 * step; i += step) out[threadIdx.x] = in[i >> 62];
+}
+KERNEL(counts_in_memory) {
+  volatile int* const count = in + threadIdx.x;
+  while (*count < 2000000) *count = *count + 1;
+}
+KERNEL(counts_in_a_rare_branch) {
+  for (int i = 0, rounds = 0; rounds < 3; ++i) {
+    if (i % 1000000 == in[999]) out[++rounds] = i;
+  }
+}
 
 KERNEL(draws_jobs) {
   for (int job = atomicAdd(in, 1); job < 20000; job = atomicAdd(in, 1)) {
