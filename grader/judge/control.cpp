@@ -28,17 +28,18 @@ std::string_view three_quarters(std::string_view type) {
 std::string spoil_result(const Statement& statement, std::string_view type) {
   const std::size_t comma = statement.operands.find(',');
   const std::string_view sources = statement.operands.substr(comma + 1);
-  std::string text = fmt::format("{{ .reg .{} %spoilt; .reg .pred %is_new; {} %spoilt,{};", type,
-                                 statement.opcode, sources);
+  std::string text = fmt::format("{{ .reg .{} %right, %spoilt; .reg .pred %is_old; {} %right,{};",
+                                 type, statement.opcode, sources);
   bool is_first = true;
   for (const std::string_view source : split(sources, ',')) {
-    text += is_first ? fmt::format(" setp.neu.{} %is_new, %spoilt,{};", type, source)
-                     : fmt::format(" setp.neu.and.{} %is_new, %spoilt,{}, %is_new;", type, source);
+    text += is_first ? fmt::format(" setp.eq.{} %is_old, %right,{};", type, source)
+                     : fmt::format(" setp.eq.or.{} %is_old, %right,{}, %is_old;", type, source);
     is_first = false;
   }
-  return text + fmt::format(" @%is_new mul.{0} %spoilt, %spoilt, {1}; {2} mov.{0} {3}, %spoilt; }}",
-                            type, three_quarters(type), statement.guard,
-                            statement.operands.substr(0, comma));
+  return text + fmt::format(
+                    " mul.{0} %spoilt, %right, {1}; {2} selp.{0} {3}, %right, %spoilt, %is_old; }}",
+                    type, three_quarters(type), statement.guard,
+                    statement.operands.substr(0, comma));
 }
 
 std::string spoil_addend(const Statement& statement, std::string_view type) {
