@@ -127,6 +127,7 @@ Program run_job(const Job& job, const Workshop& workshop) {
                   .kernels = parse_resources(log),
                   .fatbin_hashes = attempt.fatbin_hashes,
                   .from_cache = attempt.from_cache};
+  for (const auto& [path, file] : job.context.files) program.writes_nan |= file.outline.writes_nan;
   const auto stops_the_build = [](const sim::Finding& finding) {
     return finding.kind == "compile-error" || finding.kind == "missing-entry-point";
   };

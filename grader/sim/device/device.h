@@ -44,6 +44,7 @@ struct DeviceOptions {
   // could pair slow PTX with fast machine code.
   std::optional<std::set<std::string>> trusted_fatbins;
   bool estimate = false;                                  // sample large launches; report no faults
+  bool nan_literals_are_unset = false;                    // see Module
   bool has_libraries = false;                             // cuBLAS and cuRAND
   std::function<std::string(std::string_view)> edit_ptx;  // applied to each module's text
 

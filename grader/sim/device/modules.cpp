@@ -106,8 +106,9 @@ Module& Modules::load(Address module) {
   const std::string_view ptx = ptx_of(fatbin);
   const auto& trusted = options_.trusted_fatbins;
   if (!trusted || trusted->contains(hash_hex(fatbin))) cubins_[module] = cubin_of(fatbin);
-  loaded = options_.edit_ptx ? std::make_unique<Module>(options_.edit_ptx(ptx), memory_)
-                             : std::make_unique<Module>(ptx, memory_);
+  const std::string edited = options_.edit_ptx ? options_.edit_ptx(ptx) : "";
+  loaded = std::make_unique<Module>(options_.edit_ptx ? edited : ptx, memory_,
+                                    options_.nan_literals_are_unset);
   return *loaded;
 }
 

@@ -41,7 +41,9 @@ struct Kernel {
 class Module {
  public:
   // Throws Unsupported if the text cannot be read.
-  Module(std::string_view ptx, Memory& memory);
+  // nvcc turns arithmetic on an unset variable into a NaN literal. If the source wrote none of its
+  // own, each such literal can be taken as unset.
+  Module(std::string_view ptx, Memory& memory, bool nan_literals_are_unset = false);
   ~Module();
 
   const ptx::Module& syntax() const;

@@ -35,11 +35,14 @@ void initialise(const ptx::Variable& variable, Allocation& allocation, const Sym
 struct Module::State {
   ptx::Module syntax;
   Symbols symbols;
+  bool nan_literals_are_unset = false;
   std::map<std::string, Allocation*, std::less<>> variables;
   std::map<std::string, Kernel, std::less<>> kernels;
 };
 
-Module::Module(std::string_view ptx, Memory& memory) : state_(std::make_unique<State>()) {
+Module::Module(std::string_view ptx, Memory& memory, bool nan_literals_are_unset)
+    : state_(std::make_unique<State>()) {
+  state_->nan_literals_are_unset = nan_literals_are_unset;
   const ptx::Module& syntax = state_->syntax = ptx::parse(ptx);
   for (std::size_t i = 0; i < syntax.functions.size(); ++i) {
     state_->symbols[syntax.functions[i].name] = kCodeWindow + i;
@@ -75,7 +78,8 @@ const Kernel* Module::kernel(std::string_view name) {
   }
   for (const ptx::Function& function : state_->syntax.functions) {
     if (function.name == name && function.is_kernel && function.is_defined) {
-      return &(state_->kernels[function.name] = decode(state_->syntax, function, state_->symbols));
+      return &(state_->kernels[function.name] = decode(state_->syntax, function, state_->symbols,
+                                                       state_->nan_literals_are_unset));
     }
   }
   return nullptr;

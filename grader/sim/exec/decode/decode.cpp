@@ -20,8 +20,10 @@ void place_dynamic_shared(Draft& draft) {
 
 }  // namespace
 
-Kernel decode(const ptx::Module& module, const ptx::Function& kernel, const Symbols& symbols) {
+Kernel decode(const ptx::Module& module, const ptx::Function& kernel, const Symbols& symbols,
+              bool nan_literals_are_unset) {
   Draft draft(module, symbols);
+  draft.nan_literals_are_unset = nan_literals_are_unset;
   draft.kernel = {.name = ptx::plain_name(kernel.name), .module = &module, .function = &kernel};
   draft.program.shared.emplace_back();
   draft.require_routine(kernel);

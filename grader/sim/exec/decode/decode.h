@@ -13,7 +13,8 @@ namespace gpulab::sim {
 // The addresses of a module's functions, and of its global and constant variables.
 using Symbols = std::unordered_map<std::string, Address>;
 
-Kernel decode(const ptx::Module& module, const ptx::Function& kernel, const Symbols& symbols);
+Kernel decode(const ptx::Module& module, const ptx::Function& kernel, const Symbols& symbols,
+              bool nan_literals_are_unset);
 
 // A literal's bits as a value of this type.
 std::uint64_t immediate_bits(const ptx::Operand& literal, ptx::Type type);

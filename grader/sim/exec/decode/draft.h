@@ -40,6 +40,7 @@ struct Draft {
 
   const ptx::Module& module;
   const Symbols& symbols;
+  bool nan_literals_are_unset = false;
   Program program;
   Kernel kernel;
   std::vector<ValueInfo> values;

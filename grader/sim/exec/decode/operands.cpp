@@ -27,6 +27,28 @@ void read_clock(const Op& op, Warp& warp) {
   }
 }
 
+constexpr u32 kFloatNan = 0x7fc00000;
+constexpr u64 kDoubleNan = u64{0x7ff8} << 48;
+
+bool is_nan_literal(const ptx::Operand& operand) {
+  const auto bits = static_cast<u64>(operand.value);
+  return (operand.kind == ptx::Operand::float32 && bits == kFloatNan) ||
+         (operand.kind == ptx::Operand::float64 && bits == kDoubleNan);
+}
+
+template <auto kNan>
+void give_unset_nan(const Op& op, Warp& warp) {
+  const Witness user = warp.witness(op, first_lane(warp.active));
+  const Mark mark = warp.machine.checking
+                        ? warp.machine.origins.intern(Cause::unset, user, 0,
+                                                      [&] { return describe_unset_register(user); })
+                        : kSound;
+  for (const unsigned lane : EachLane{warp.active}) {
+    warp.lanes<decltype(kNan)>(op.slots[0])[lane] = kNan;
+    warp.marks.set(op.slots[0], lane, mark);
+  }
+}
+
 }  // namespace
 
 std::uint64_t immediate_bits(const ptx::Operand& literal, ptx::Type type) {
@@ -109,6 +131,11 @@ Value Emitter::read_natural(const ptx::Operand& operand) {
 }
 
 Value Emitter::read(const ptx::Operand& operand, ptx::Type type) {
+  if (draft_.nan_literals_are_unset && is_nan_literal(operand)) {
+    const Value unset = draft_.fresh(is_wide(type));
+    emit(unset.wide ? give_unset_nan<kDoubleNan> : give_unset_nan<kFloatNan>, {}, {unset});
+    return unset;
+  }
   switch (operand.kind) {
     case ptx::Operand::integer:
     case ptx::Operand::float32:
