@@ -39,9 +39,12 @@ int launch(const char* name, Word kernel, Dim3 grid, Dim3 block, Word arguments,
   const wire::Stack* stack = launch_stack;
   launch_stack = nullptr;
   const auto plane = [](Dim3 size) { return Word{size.y} << 32 | size.x; };
-  return call(name,
-              {kernel, plane(grid), grid.z, plane(block), block.z, arguments, shared_bytes, stream},
-              stack);
+  const int status = call(
+      name, {kernel, plane(grid), grid.z, plane(block), block.z, arguments, shared_bytes, stream},
+      stack);
+  // Without <<< >>> the program is handed the launch's error, which counts as asking for it.
+  if (stack == nullptr) call("cudaPeekAtLastError", {});
+  return status;
 }
 
 struct LaunchConfig {
