@@ -14,6 +14,19 @@ std::uint64_t group_mask(Address first, Address end) {
 
 Address next_multiple(Address address, std::size_t step) { return (address / step + 1) * step; }
 
+constexpr std::uint64_t kPrime = 0x100000001b3;
+
+// Of those of 64 bytes that have their bit set.
+std::uint64_t hash_of_bytes(const std::byte* bytes, std::uint64_t bits) {
+  const auto* const text = reinterpret_cast<const char*>(bytes);
+  if (bits == ~std::uint64_t{0}) return std::hash<std::string_view>()({text, 64});
+  std::uint64_t hash = 0;
+  for (; bits != 0; bits &= bits - 1) {
+    hash = (hash ^ static_cast<std::uint8_t>(text[std::countr_zero(bits)])) * kPrime;
+  }
+  return hash;
+}
+
 bool is_signal(const ptx::Instruction& instruction) {
   return instruction.has("volatile") || instruction.has("sys");
 }
@@ -68,7 +81,6 @@ std::optional<Address> ByteSet::first_in(const ByteSet& other) const {
 }
 
 std::uint64_t ByteSet::digest(const Memory& memory) const {
-  constexpr std::uint64_t kPrime = 0x100000001b3;
   std::uint64_t sum = 0;
   for (const auto& [number, page] : pages_) {
     const Allocation* owner = memory.find(number * kPageBytes);
@@ -76,11 +88,10 @@ std::uint64_t ByteSet::digest(const Memory& memory) const {
     std::uint64_t hash = number;
     for (std::size_t group = 0; group < page.size(); ++group) {
       const std::size_t base = number * kPageBytes + group * 64 - owner->address;
-      for (std::uint64_t bits = page[group]; bits != 0; bits &= bits - 1) {
-        const std::size_t offset = base + std::countr_zero(bits);
-        if (offset >= owner->size) break;
-        hash = (hash ^ static_cast<std::uint64_t>(owner->data[offset])) * kPrime;
-      }
+      if (base >= owner->size) break;
+      const std::uint64_t bits = page[group] & group_mask(base, owner->size);
+      // Without the rotation, changes to many pages could cancel in the sum.
+      hash = std::rotl((hash ^ hash_of_bytes(owner->data + base, bits)) * kPrime, 29);
     }
     sum += hash;
   }

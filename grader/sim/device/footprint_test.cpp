@@ -22,6 +22,24 @@ struct BothSets {
   std::set<Address> plain;
 };
 
+TEST(ByteSet, DigestTellsApartFillsOfWholePages) {
+  constexpr std::size_t kSize = 2 << 20;
+  Memory memory;
+  Allocation& array = *memory.allocate(kSize, Residence::device, {});
+  ByteSet bytes;
+  bytes.add(array.address, kSize);
+  std::set<std::uint64_t> digests;
+  for (const std::size_t ones : {std::size_t{0}, kSize / 2, kSize}) {
+    for (const std::size_t start : {std::size_t{0}, kSize - ones}) {
+      memory.fill(array, 0, kSize, std::byte{0});
+      memory.fill(array, start, ones, std::byte{1});
+      digests.insert(bytes.digest(memory));
+    }
+  }
+
+  EXPECT_EQ(digests.size(), 4);  // none, either half, all
+}
+
 TEST(ByteSet, FindsTheSameFirstByteInARangeAsAPlainSet) {
   std::mt19937 random(1);
   for (int round = 0; round < 100; ++round) {
