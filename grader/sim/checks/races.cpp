@@ -29,6 +29,18 @@ const char* verb_for(Stamp stamp, bool writes) {
   return is_atomic(stamp) ? "updates it atomically" : "writes";
 }
 
+// As in an unrolled reduction that trusts a warp's lockstep, where each line races with itself.
+bool repeats_the_step(const Finding& held, const Finding& race) {
+  constexpr int kFurthestStep = 8;  // in lines
+  const auto is_one_step = [](const Finding& finding) {
+    return on_same_line(finding.locations[0], finding.locations[1]);
+  };
+  const Location& first = held.locations.front();
+  const Location& later = race.locations.front();
+  return is_one_step(held) && is_one_step(race) && held.help == race.help &&
+         first.file == later.file && std::abs(first.line - later.line) <= kFurthestStep;
+}
+
 // Races that share a line usually share a cause too, such as one missing barrier.
 void merge_race(std::vector<Finding>& races, Finding race) {
   for (Finding& held : races) {
@@ -36,10 +48,12 @@ void merge_race(std::vector<Finding>& races, Finding race) {
       return std::any_of(held.locations.begin(), held.locations.end(),
                          [&](const Location& other) { return on_same_line(at, other); });
     };
-    if (std::none_of(race.locations.begin(), race.locations.end(), is_held)) continue;
+    if (std::none_of(race.locations.begin(), race.locations.end(), is_held) &&
+        !repeats_the_step(held, race)) {
+      continue;
+    }
     for (const Location& at : race.locations) {
-      const bool has_room = held.locations.size() < kMostRaceLocations;
-      if (has_room && race.severity == held.severity && !is_held(at)) held.locations.push_back(at);
+      if (race.severity == held.severity && !is_held(at)) held.locations.push_back(at);
     }
     return;
   }
@@ -229,6 +243,7 @@ void Races::report(Findings& findings, Severity least) {
     }
   }
   for (Finding& race : races) {
+    race.locations.resize(std::min(race.locations.size(), kMostRaceLocations));
     if (race.severity >= least) findings.add(std::move(race));
   }
 }

@@ -174,6 +174,22 @@ __global__ void fold_in_lockstep(int* values) {
 }
 SCENARIO(warp_trusted_to_run_in_lockstep, "error race") { fold_in_lockstep<<<1, 32>>>(OnDevice()); }
 
+__global__ void fold_unrolled(int* values) {
+  __shared__ volatile int sums[64];
+  const int t = threadIdx.x;
+  sums[t] = sums[t + 32] = t + 1;
+  __syncwarp();
+  sums[t] += sums[t + 16];  // <-
+  sums[t] += sums[t + 8];   // <-
+  sums[t] += sums[t + 4];
+  sums[t] += sums[t + 2];
+  sums[t] += sums[t + 1];
+  if (t == 0) *values = sums[0];
+}
+SCENARIO(each_unrolled_step_trusts_the_lockstep, "error race") {
+  fold_unrolled<<<1, 32>>>(OnDevice());
+}
+
 __global__ void scan_in_place(int* values) {
   __shared__ int sums[kCount];
   sums[threadIdx.x] = threadIdx.x;
