@@ -2,10 +2,8 @@
 # Times grade-class on a Canvas download, beside compiling the same files on the same cores.
 #
 #   benchmarks/class.sh [STUDENTS] [LAB]        200 and 05-tiled by default
-#   UNUSABLE=1 benchmarks/class.sh 2000         only the work that could grow with the class
 #
 # Every file differs, so no cache serves it. Two in three are right answers, which cost the most.
-# With UNUSABLE each is refused at once, and the second run finds a real result stored for each.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 students=${1:-200} lab=${2:-05-tiled}
@@ -19,7 +17,6 @@ for ((i = 0; i < students; i++)); do
   answer=${right[i / 3 % ${#right[@]}]}
   ((i % 3 != 2)) || answer=${wrong[i / 3 % ${#wrong[@]}]}
   {
-    [[ -z ${UNUSABLE:-} ]] || echo '%PDF-1.7'
     cat "$answer"
     echo "long student_$i = $(date +%N | sed 's/^/1/');"
   } >"$work/class/student_$((10000 + i))_$((90000 + i))_answer.cu"
@@ -37,15 +34,11 @@ measure() {
     "$title" "$wall" "$cpu" $((kilobytes / 1024))
 }
 
-./gpulab grade "$lab" "${right[0]}" --device sim --json "$work/real.json" >/dev/null # sets up
+./gpulab grade "$lab" "${right[0]}" --device sim >/dev/null # sets up
 grade=(./gpulab grade-class "$lab" "$work/class.tar.gz" --out "$work/marks" --device sim)
 measure grade-class "${grade[@]}"
 class_wall=$wall class_cpu=$cpu
-if [[ -n ${UNUSABLE:-} ]]; then
-  for result in "$work"/marks/store/results/*.json; do cp "$work/real.json" "$result"; done
-fi
 measure "run again" "${grade[@]}"
-[[ -z ${UNUSABLE:-} ]] || exit 0
 printf '%s\n' "$work"/class/*.cu >"$work/files"
 measure "nvcc -c" xargs --arg-file="$work/files" --max-procs="${GPULAB_JOBS:-$(nproc)}" -I{} \
   nvcc -w -c {} -I"labs/$lab" -Icommon/include -o {}.o

@@ -54,6 +54,7 @@ struct LaunchConfig {
 };
 
 int launch(const char* name, const LaunchConfig& config, Word kernel, Word arguments) {
+  // The device names any call that it does not know as unsupported.
   if (config.attribute_count != 0) return call("cudaLaunchAttribute", {});
   return launch(name, kernel, config.grid, config.block, arguments, config.shared_bytes,
                 config.stream);

@@ -24,15 +24,11 @@ constexpr std::string_view kHostFlags =
     // The linker then drops an unused main, and whatever only that needs.
     "-ffunction-sections,-fdata-sections";
 
-bool is_one_of(std::string_view word, std::initializer_list<std::string_view> names) {
-  return std::find(names.begin(), names.end(), word) != names.end();
-}
-
 std::string_view option_name(std::string_view word) { return word.substr(0, word.find('=')); }
 
 bool chooses_architecture(std::string_view word) {
-  return is_one_of(option_name(word), {"-arch", "--gpu-architecture", "-code", "--gpu-code",
-                                       "-gencode", "--generate-code"});
+  return is_among(option_name(word), {"-arch", "--gpu-architecture", "-code", "--gpu-code",
+                                      "-gencode", "--generate-code"});
 }
 
 // The user's arguments, less those that gpulab must decide: the steps, where output goes, separate
@@ -47,11 +43,11 @@ Words users_flags(const Options& options) {
           "the simulator does not support AddressSanitizer, which takes the addresses of device "
           "memory");
     }
-    const bool is_ours = is_one_of(option_name(word), {"-o", "--output-file", "-rdc", "-cudart",
-                                                       "--relocatable-device-code", "--cudart"});
+    const bool is_ours = is_among(option_name(word), {"-o", "--output-file", "-rdc", "-cudart",
+                                                      "--relocatable-device-code", "--cudart"});
     const bool links_cuda = word.starts_with("-l") &&
                             (word.starts_with("-lcuda") || names_cuda_library(word.substr(2)));
-    if (is_one_of(word, {"-c", "-dc", "-dlink", "-run", "--compile", "--device-c", "--run"}))
+    if (is_among(word, {"-c", "-dc", "-dlink", "-run", "--compile", "--device-c", "--run"}))
       continue;
     if (is_ours || (simulated && chooses_architecture(word))) {
       if (word.find('=') == std::string::npos) ++i;
@@ -65,7 +61,7 @@ Words users_flags(const Options& options) {
 Words with_common_flags(Words flags, const Options& options) {
   const Words users = users_flags(options);
   const auto names_compiler = [](std::string_view word) {
-    return is_one_of(option_name(word), {"-ccbin", "--compiler-bindir"});
+    return is_among(option_name(word), {"-ccbin", "--compiler-bindir"});
   };
   if (std::none_of(users.begin(), users.end(), names_compiler)) {
     flags.insert(flags.end(), {"-ccbin", toolchain().host_compiler});

@@ -15,7 +15,7 @@ namespace {
 namespace fs = std::filesystem;
 
 bool has_ending(const fs::path& file, std::initializer_list<std::string_view> endings) {
-  return std::find(endings.begin(), endings.end(), file.extension().native()) != endings.end();
+  return is_among(file.extension().native(), endings);
 }
 
 fs::path full_path(const fs::path& file) { return absolute(file).lexically_normal(); }

@@ -10,10 +10,6 @@
 namespace gpulab::judge {
 namespace {
 
-bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
-  return std::find(words.begin(), words.end(), word) != words.end();
-}
-
 struct Statement {
   std::string_view guard;  // "@%p1", or empty
   std::string_view opcode;

@@ -1,7 +1,6 @@
 #include "submission/outline.h"
 
 #include <algorithm>
-#include <array>
 #include <span>
 
 #include "submission/tokens.h"
@@ -22,9 +21,8 @@ bool spells_nan(const Token& token) {
     const std::string digits = to_lower(token.text.substr(2));
     return digits.starts_with("7fc00000") || digits.starts_with("7ff80000");
   }
-  constexpr auto kNames = std::to_array<std::string_view>(
-      {"NAN", "nan", "nanf", "quiet_NaN", "__builtin_nan", "__builtin_nanf"});
-  return std::ranges::find(kNames, token.text) != kNames.end();
+  return is_among(token.text,
+                  {"NAN", "nan", "nanf", "quiet_NaN", "__builtin_nan", "__builtin_nanf"});
 }
 
 // The index of the bracket that closes the one at `open`, or of the last token.

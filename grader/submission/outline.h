@@ -1,6 +1,6 @@
 // A rough outline of a C++ file, made without preprocessing it.
 //
-// It chooses which files to compile and sharpens findings. It never counts against an answer.
+// It chooses which files to compile, sharpens messages, and excuses a NaN that is meant.
 #pragma once
 
 #include <cstddef>

@@ -1,8 +1,10 @@
 // Text from other people, made safe to show, and small helpers for messages.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,6 +29,10 @@ std::string shorten(std::string_view text, std::size_t limit);
 
 // Without white space at either end.
 std::string_view trim(std::string_view text);
+
+inline bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
+  return std::find(words.begin(), words.end(), word) != words.end();
+}
 
 // Splits at every `separator`; empty pieces are kept.
 std::vector<std::string_view> split(std::string_view text, char separator);

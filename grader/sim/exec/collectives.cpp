@@ -22,9 +22,7 @@ void bring(Warp& warp, const Op& op, LaneMask lanes) {
     exchange.upper_halves = {};
   } else {
     for (const unsigned lane : EachLane{lanes}) {
-      const std::uint64_t value = op.mode == kBringsWideValue
-                                      ? warp.lanes<std::uint64_t>(op.slots[1])[lane]
-                                      : warp.lanes<std::uint32_t>(op.slots[1])[lane];
+      const std::uint64_t value = warp.value(op.slots[1], lane, op.mode == kBringsWideValue);
       exchange.values[lane] = value;
       exchange.upper_halves[lane] = value >> 32;
     }

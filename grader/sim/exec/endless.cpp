@@ -79,7 +79,7 @@ class Foresight {
     const OpDetail& detail = *op.detail;
     const Known result = detail.role == Role::pure ? calculate(op, changes) : Known();
     for (const Slot output : detail.outputs) {
-      if (result && result == value_in(warp_, output, lane_, detail.wide_output)) {
+      if (result && result == warp_.value(output, lane_, detail.wide_output)) {
         changes.erase(output);
       } else {
         changes[output] = result;
@@ -96,16 +96,12 @@ class Foresight {
       std::memcpy(calculator_.lanes<std::byte>(detail.inputs[i]), &*input, sizeof *input);
     }
     op.run(op, calculator_);
-    return value_in(calculator_, detail.outputs.front(), 0, detail.wide_output);
+    return calculator_.value(detail.outputs.front(), 0, detail.wide_output);
   }
 
   Known read(Slot slot, bool wide, const Changes& changes) const {
     const auto changed = changes.find(slot);
-    return changed != changes.end() ? changed->second : value_in(warp_, slot, lane_, wide);
-  }
-
-  static std::uint64_t value_in(const Warp& warp, Slot slot, unsigned lane, bool wide) {
-    return wide ? warp.lanes<std::uint64_t>(slot)[lane] : warp.lanes<std::uint32_t>(slot)[lane];
+    return changed != changes.end() ? changed->second : warp_.value(slot, lane_, wide);
   }
 
   const Warp& warp_;

@@ -55,6 +55,9 @@ struct Warp {
   T* lanes(Slot slot) const {
     return static_cast<T*>(__builtin_assume_aligned(registers.data() + slot, 64));
   }
+  std::uint64_t value(Slot slot, unsigned lane, bool wide) const {
+    return wide ? lanes<std::uint64_t>(slot)[lane] : lanes<std::uint32_t>(slot)[lane];
+  }
   unsigned thread(unsigned lane) const { return index * kWarpSize + lane; }
   Witness witness(const Op& op, unsigned lane) const;
   Stamp stamp(const Op& op, unsigned lane) const { return stamp(lane) + stamp::of_site(op.mode); }

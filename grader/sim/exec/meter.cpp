@@ -23,13 +23,10 @@ Meter::Pace Meter::pause() {
   if ((quiet_end_ && executed_ >= *quiet_end_) || (spent && options_.sample)) throw Halt{};
   if (spent) return Pace::over_budget;
   if (options_.progress) options_.progress(totals_.blocks);
-  next_pause_ = std::min(executed_ + kPauseEvery, options_.budget);
-  if (quiet_end_) {
-    next_pause_ = std::min(next_pause_, *quiet_end_);
-    return Pace::moving;
-  }
-  return std::exchange(blocks_at_pause_, totals_.blocks) == totals_.blocks ? Pace::stalled
-                                                                           : Pace::moving;
+  next_pause_ =
+      std::min({executed_ + kPauseEvery, options_.budget, quiet_end_.value_or(options_.budget)});
+  const bool has_moved = std::exchange(blocks_at_pause_, totals_.blocks) != totals_.blocks;
+  return has_moved || quiet_end_ ? Pace::moving : Pace::stalled;
 }
 
 void Meter::wind_down() {

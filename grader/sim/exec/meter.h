@@ -26,7 +26,7 @@ class Meter {
     if (lanes != kAllLanes) count.missing_lanes += std::popcount(~lanes);
     return (executed_ += block.weight) < next_pause_;
   }
-  // `stalled` if no block has finished since the last pause.
+  // `stalled` if no block has finished since the last pause, and no end is in sight.
   enum class Pace { moving, stalled, over_budget };
   Pace pause();
 

@@ -57,12 +57,15 @@ void run_tracking_marks(const Op& op, Warp& warp) {
   op.run(op, warp);
 }
 
-Mark mark_in_use(const Op& op, Warp& warp, Slot slot, unsigned lane) {
-  const Mark mark = warp.marks.get(slot, lane);
-  if (mark != kNeverAssigned) return mark;
+Mark unset_variable_mark(const Op& op, Warp& warp, unsigned lane) {
   const Witness user = warp.witness(op, lane);
   return warp.machine.origins.intern(Cause::unset, user, 0,
                                      [&] { return describe_unset_register(user); });
+}
+
+Mark mark_in_use(const Op& op, Warp& warp, Slot slot, unsigned lane) {
+  const Mark mark = warp.marks.get(slot, lane);
+  return mark != kNeverAssigned ? mark : unset_variable_mark(op, warp, lane);
 }
 
 void report_use(const Op& op, Warp& warp, Slot slot, const char* how) {

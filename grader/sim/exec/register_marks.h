@@ -51,6 +51,9 @@ class RegisterMarks {
 // Runs an op in a warp that has marks, and passes them on to its outputs.
 void run_tracking_marks(const Op& op, Warp& warp);
 
+// The mark for a variable that nothing set, and that this op uses.
+Mark unset_variable_mark(const Op& op, Warp& warp, unsigned lane);
+
 // The mark of a lane's input. A register that nothing set gets its origin here, at its first use.
 Mark mark_in_use(const Op& op, Warp& warp, Slot slot, unsigned lane);
 

@@ -154,9 +154,8 @@ void note_draw(const Op& op, Warp& warp) {
 void note_poll(const Op& op, Warp& warp) {
   Machine& machine = warp.machine;
   const unsigned lane = first_lane(warp.active);
-  const Address address = machine.program.sites[op.mode].wide_address
-                              ? warp.lanes<std::uint64_t>(op.slots[0])[lane]
-                              : warp.lanes<std::uint32_t>(op.slots[0])[lane];
+  const Address address =
+      warp.value(op.slots[0], lane, machine.program.sites[op.mode].wide_address);
   const bool same_address = std::exchange(machine.polled[op.mode], address) == address;
   if (std::exchange(machine.changes_at_poll, machine.changes) != machine.changes) {
     machine.idle_polls = 0;

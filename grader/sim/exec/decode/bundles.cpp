@@ -13,7 +13,7 @@ constexpr std::size_t kMostOutputs = 16;
 constexpr std::int64_t kFurthestOffset = 1 << 20;
 constexpr std::size_t kFurthestOp = 256;
 
-bool is_among(Slot value, const std::vector<Slot>& values) {
+bool has_slot(Slot value, const std::vector<Slot>& values) {
   return std::find(values.begin(), values.end(), value) != values.end();
 }
 
@@ -38,10 +38,10 @@ std::vector<std::size_t> find_bundle(const Program& program, const std::vector<O
   std::vector<Slot> passed;  // values that a load must not overwrite early
   for (std::size_t i = first; i < end && members.size() < most; ++i) {
     const OpDetail& detail = *ops[i].detail;
-    if (detail.role == Role::other || is_among(base, detail.outputs)) break;
+    if (detail.role == Role::other || has_slot(base, detail.outputs)) break;
     if (can_join(program, ops[first], ops[i]) &&
         std::none_of(detail.outputs.begin(), detail.outputs.end(),
-                     [&](Slot output) { return is_among(output, passed); })) {
+                     [&](Slot output) { return has_slot(output, passed); })) {
       members.push_back(i);
     }
     passed.insert(passed.end(), detail.inputs.begin(), detail.inputs.end());

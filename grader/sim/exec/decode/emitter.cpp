@@ -89,8 +89,9 @@ void Emitter::lower_unguarded() {
     }
   } catch (const Unsupported&) {
     std::vector<Op>& ops = draft_.program.blocks[first_block].ops;
-    ops.insert(ops.begin() + first_op, make_op(throw_unsupported, {}, {}, 0))->detail->is_refusal =
-        true;
+    Op refusal = make_op(throw_unsupported, {}, {}, 0);
+    refusal.detail->is_refusal = true;
+    ops.insert(ops.begin() + first_op, std::move(refusal));
   }
 }
 

@@ -5,14 +5,12 @@
 #include <set>
 #include <tuple>
 
+#include "support/text.h"
+
 namespace gpulab::sim {
 namespace {
 
 constexpr std::size_t kFurthestGate = 96;  // instructions after the load
-
-bool is_among(std::string_view opcode, std::initializer_list<std::string_view> opcodes) {
-  return std::find(opcodes.begin(), opcodes.end(), opcode) != opcodes.end();
-}
 
 bool ends_straight_code(const ptx::Instruction& instruction) {
   return instruction.guard ||

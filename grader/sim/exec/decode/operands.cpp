@@ -38,11 +38,8 @@ bool is_nan_literal(const ptx::Operand& operand) {
 
 template <auto kNan>
 void give_unset_nan(const Op& op, Warp& warp) {
-  const Witness user = warp.witness(op, first_lane(warp.active));
-  const Mark mark = warp.machine.checking
-                        ? warp.machine.origins.intern(Cause::unset, user, 0,
-                                                      [&] { return describe_unset_register(user); })
-                        : kSound;
+  const Mark mark =
+      warp.machine.checking ? unset_variable_mark(op, warp, first_lane(warp.active)) : kSound;
   for (const unsigned lane : EachLane{warp.active}) {
     warp.lanes<decltype(kNan)>(op.slots[0])[lane] = kNan;
     warp.marks.set(op.slots[0], lane, mark);

@@ -9,10 +9,6 @@
 namespace gpulab::sim {
 namespace {
 
-std::uint64_t get_lane(const Warp& warp, Slot slot, unsigned lane, unsigned bytes) {
-  return bytes == 8 ? warp.lanes<std::uint64_t>(slot)[lane] : warp.lanes<std::uint32_t>(slot)[lane];
-}
-
 void set_lane(Warp& warp, Slot slot, unsigned lane, unsigned bytes, std::uint64_t value,
               Mark mark) {
   if (bytes == 8) {
@@ -152,7 +148,7 @@ void careful_store(const Op& op, Warp& warp) {
     if (place.region == nullptr) continue;
     std::array<std::byte, 16> values{};
     for (unsigned i = 0; i < site.elements; ++i) {
-      const std::uint64_t value = get_lane(warp, op.slots[1 + i], lane, site.element_bytes);
+      const std::uint64_t value = warp.value(op.slots[1 + i], lane, site.element_bytes == 8);
       copy_element(&values[std::size_t{i} * site.element_bytes], &value, site.element_bytes);
     }
     if (place.region->history.watched && acts_atomically(site, *place.region, machine.program)) {
@@ -180,8 +176,8 @@ void careful_atomic(const Op& op, Warp& warp) {
     if (place.region != nullptr) {
       Region& region = *place.region;
       old = load_element(op, warp, lane, region, place.offset, bytes);
-      const std::uint64_t value = site.combine(old.value, get_lane(warp, op.slots[1], lane, bytes),
-                                               get_lane(warp, op.slots[2], lane, bytes));
+      const std::uint64_t value = site.combine(old.value, warp.value(op.slots[1], lane, bytes == 8),
+                                               warp.value(op.slots[2], lane, bytes == 8));
       changed |= value != old.value;
       if (region.history.watched)
         machine.races.atomic(request.touch(place, lane, bytes), value != old.value);
