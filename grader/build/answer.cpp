@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "build/flags.h"
 #include "build/job.h"
 #include "build/program.h"
 #include "support/errors.h"
@@ -46,6 +47,7 @@ Program build_sources(const std::vector<Source>& sources, Job job, const Options
   }
   Program program = run_job(job, Workshop(options, stock_of(sources)));
   program.sources = sources;
+  program.writes_nan |= may_bring_a_nan(options);
   program.log = replace_all(program.log, kSourceRoot, "");
   return program;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "build/toolchain.h"
+#include "submission/outline.h"
 #include "support/text.h"
 
 namespace gpulab::build {
@@ -89,6 +90,15 @@ bool names_cuda_library(std::string_view name) {
 bool names_files_to_link(const Options& options) {
   return std::ranges::any_of(users_flags(options), [](const std::string& word) {
     return !word.starts_with("-D") && !word.starts_with("-O") && !word.starts_with("-std");
+  });
+}
+
+bool may_bring_a_nan(const Options& options) {
+  return std::ranges::any_of(options.nvcc_args, [](const std::string& word) {
+    return word.starts_with("-I") ||
+           is_among(option_name(word), {"--include-path", "-isystem", "--system-include",
+                                        "-include", "--pre-include"}) ||
+           submission::outline_of(word).writes_nan;
   });
 }
 

@@ -187,6 +187,18 @@ TEST(BuildOwnProgram, AFunctionThatLacksItsReturnStillReturns) {
               Contains(IsFinding("compiler-warning", sim::Severity::note, folder / "main.cu", 2)));
 }
 
+TEST(BuildOwnProgram, ANanMayComeThroughTheArguments) {
+  const TempFolder folder;
+  write_file(folder / "main.c", "int main() {}");
+  const auto writes_nan = [&](const std::string& argument) {
+    return build_own_program({folder / "main.c"}, {.nvcc_args = {argument}}).writes_nan;
+  };
+
+  EXPECT_TRUE(writes_nan("-DMISSING=NAN"));
+  EXPECT_TRUE(writes_nan("-I" + folder.path().string()));
+  EXPECT_FALSE(writes_nan("-DTILE=16"));
+}
+
 TEST(BuildSuite, GivesALibraryThatFollowsItsHeaders) {
   const TempFolder folder;
   write_file(folder / "suite.cpp", "#include \"value.h\"\nint value = kValue;\n");
