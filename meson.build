@@ -30,8 +30,6 @@ if cxx.get_id() != 'gcc' or cxx.version().version_compare('<12')
 endif
 # GCC 13 gives this for any function that takes a temporary and returns a reference.
 add_project_arguments(cxx.get_supported_arguments('-Wno-dangling-reference'), language: 'cpp')
-# The last word skips a wrapper such as ccache.
-host_compiler = find_program(cxx.cmd_array()[-1])
 nvcc = find_program('nvcc', required: false)
 if not nvcc.found()
   nvcc = find_program('/usr/local/cuda/bin/nvcc', '/opt/cuda/bin/nvcc', 'nvcc')
@@ -40,6 +38,17 @@ cuda_version = run_command(nvcc, '--version', check: true).stdout().split('relea
 if cuda_version.version_compare('<12')
   error('gpulab needs CUDA 12 or later, and this nvcc is', cuda_version)
 endif
+
+# The sandbox opens only the compilers' own folders, and what the PATH offers may be a script or
+# ccache that runs a compiler kept elsewhere. So each compiler is asked where it is.
+gcc_says = run_command(cxx.cmd_array(), '-v', check: true).stderr()
+host_compiler = find_program(gcc_says.split('COLLECT_GCC=')[1].split('\n')[0])
+empty_program = ['-ccbin', host_compiler.full_path(), '-M', '-x', 'cu', '/dev/null']
+nvcc_says = run_command(nvcc, '--dryrun', empty_program, check: false).stderr()
+if not nvcc_says.contains('_HERE_=')
+  error('nvcc does not work with this C++ compiler:', nvcc_says)
+endif
+nvcc = find_program(nvcc_says.split('_HERE_=')[1].split('\n')[0] / 'nvcc')
 
 cli11 = dependency('CLI11', include_type: 'system')
 fmt = dependency('fmt', include_type: 'system')
@@ -59,7 +68,7 @@ yaml = dependency('yaml-cpp', include_type: 'system')
 dl = cxx.find_library('dl')
 
 # Toolkits lay themselves out in several ways, and nvcc knows its own.
-probe = run_command(nvcc, '-ccbin', host_compiler.full_path(), '-M', '-x', 'cu', '/dev/null', check: false)
+probe = run_command(nvcc, empty_program, check: false)
 if probe.returncode() != 0
   error('nvcc does not work with this C++ compiler:', probe.stderr())
 endif

@@ -35,4 +35,10 @@ test(
 
 if build_tests
   test('launcher', find_program('bash'), args: files('launcher_test.sh', '../../gpulab'), timeout: 120)
+  test(
+    'wrapped compilers',
+    find_program('bash'),
+    args: [files('wrapped_compilers_test.sh'), meson.project_source_root(), nvcc.full_path(), host_compiler.full_path()],
+    timeout: 120,
+  )
 endif
