@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "build/flags.h"
 #include "build/job.h"
 #include "build/program.h"
 #include "support/errors.h"
@@ -47,7 +46,6 @@ Program build_sources(const std::vector<Source>& sources, Job job, const Options
   }
   Program program = run_job(job, Workshop(options, stock_of(sources)));
   program.sources = sources;
-  program.writes_nan |= may_bring_a_nan(options);
   program.log = replace_all(program.log, kSourceRoot, "");
   return program;
 }

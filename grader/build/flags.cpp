@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "build/toolchain.h"
-#include "submission/outline.h"
 #include "support/text.h"
 
 namespace gpulab::build {
@@ -93,17 +92,8 @@ bool names_files_to_link(const Options& options) {
   });
 }
 
-bool may_bring_a_nan(const Options& options) {
-  return std::ranges::any_of(options.nvcc_args, [](const std::string& word) {
-    return word.starts_with("-I") ||
-           is_among(option_name(word), {"--include-path", "-isystem", "--system-include",
-                                        "-include", "--pre-include"}) ||
-           submission::outline_of(word).writes_nan;
-  });
-}
-
 Words flags_for_compiling(const Options& options) {
-  Words flags = {"-c", "-Xptxas", "-v", "-Xcompiler", std::string(kHostFlags)};
+  Words flags = {"-Xptxas", "-v", "-Xcompiler", std::string(kHostFlags)};
   if (options.target == Target::simulator)
     flags.insert(flags.end(), {"-lineinfo", "--no-compress"});
   return with_common_flags(flags, options);

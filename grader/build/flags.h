@@ -16,9 +16,6 @@ std::vector<std::string> flags_for_linking(const Options& options);
 // Whether the user's arguments may bring files of their own into the link.
 bool names_files_to_link(const Options& options);
 
-// Whether the user's arguments define a NaN, or bring in headers, which may.
-bool may_bring_a_nan(const Options& options);
-
 // Whether a symbol, a header or a library is one of NVIDIA's libraries beyond the runtime.
 bool names_cuda_library(std::string_view name);
 

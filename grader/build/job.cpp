@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "build/nans.h"
 #include "support/parallel.h"
 #include "support/paths.h"
 #include "support/text.h"
@@ -14,12 +15,23 @@ namespace {
 
 constexpr std::string_view kExternVariable = "is treated as a static definition";
 
-// All the units compiled, and then linked if they all succeeded.
-Attempt compile_and_link(const std::vector<Unit>& units, const Job& job, const Workshop& workshop) {
-  std::vector<Attempt> steps(units.size());
-  parallel_for(units.size(), [&](std::size_t i) { steps[i] = workshop.compile(units[i], i); });
+struct WholeAttempt : Attempt {
+  std::set<std::string> fatbin_hashes;
+  Nans nans = Nans::none;
+};
 
-  Attempt whole{.ok = true, .from_cache = true};
+// All the units compiled, and then linked if they all succeeded.
+WholeAttempt compile_and_link(const std::vector<Unit>& units, const Job& job,
+                              const Workshop& workshop) {
+  std::vector<Attempt> steps(units.size());
+  std::vector<Nans> nans(units.size());
+  parallel_for(units.size(), [&](std::size_t i) {
+    steps[i] = workshop.compile(units[i], i);
+    nans[i] = nans_in(steps[i].output.bytes, units[i], i, workshop);
+  });
+
+  WholeAttempt whole{{.ok = true, .from_cache = true}};
+  for (const Nans of_unit : nans) whole.nans = std::max(whole.nans, of_unit);
   const auto add = [&](const Attempt& step) {
     whole.ok = whole.ok && step.ok;
     whole.output.log += step.output.log;
@@ -70,9 +82,9 @@ Unit stand_ins_for(const std::set<std::string>& calls) {
   return unit;
 }
 
-Attempt attempt_job(const Job& job, const Workshop& workshop) {
+WholeAttempt attempt_job(const Job& job, const Workshop& workshop) {
   std::vector<Unit> units = job.units;
-  Attempt attempt = compile_and_link(units, job, workshop);
+  WholeAttempt attempt = compile_and_link(units, job, workshop);
   if (units.size() > 1 && needs_one_unit(attempt)) {
     const bool shares_variables = attempt.output.log.find(kExternVariable) != std::string::npos;
     units = with_cuda_units_merged(units);
@@ -112,7 +124,7 @@ sim::Finding unexplained_failure(const Attempt& attempt) {
 }  // namespace
 
 Program run_job(const Job& job, const Workshop& workshop) {
-  Attempt attempt = attempt_job(job, workshop);
+  WholeAttempt attempt = attempt_job(job, workshop);
   const bool may_be_the_machine =
       !attempt.ok && attempt.limit_passed.empty() &&
       !blames_own_code(parse_diagnostics(attempt.output.log), job.context);
@@ -126,8 +138,8 @@ Program run_job(const Job& job, const Workshop& workshop) {
                   .log = without_resources(log),
                   .kernels = parse_resources(log),
                   .fatbin_hashes = attempt.fatbin_hashes,
+                  .nan_literals_are_unset = attempt.nans == Nans::from_unset_variables,
                   .from_cache = attempt.from_cache};
-  for (const auto& [path, file] : job.context.files) program.writes_nan |= file.outline.writes_nan;
   const auto stops_the_build = [](const sim::Finding& finding) {
     return finding.kind == "compile-error" || finding.kind == "missing-entry-point";
   };

@@ -6,6 +6,7 @@ builder_lib = static_library(
   'explain.cpp',
   'flags.cpp',
   'job.cpp',
+  'nans.cpp',
   'own_program.cpp',
   'suite.cpp',
   'toolchain.cpp',

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <set>
 
-#include "build/flags.h"
 #include "build/job.h"
 #include "build/program.h"
 #include "submission/source_text.h"
@@ -83,9 +82,7 @@ Program build_own_program(const std::vector<fs::path>& files, const Options& opt
     if (covered.insert(full_path(source)).second) job.units.push_back(unit_for(source));
   }
   if (job.units.empty()) throw Refusal("there is no source file to compile; name a .cu file");
-  Program program = run_job(job, Workshop(options));
-  program.writes_nan |= may_bring_a_nan(options);
-  return program;
+  return run_job(job, Workshop(options));
 }
 
 }  // namespace gpulab::build

@@ -44,7 +44,7 @@ struct Program {
   std::map<std::string, sim::KernelResources> kernels;  // from ptxas, by mangled name
   std::set<std::string> fatbin_hashes;                  // of an answer, as nvcc made them
   std::vector<submission::Source> sources;              // of an answer, as they were compiled
-  bool writes_nan = false;                              // or may, in text that was not read
+  bool nan_literals_are_unset = false;                  // see nans.h
   bool from_cache = false;                              // nothing had to be compiled
   std::shared_ptr<const TempFolder> home;               // holds the executable
 

@@ -187,16 +187,17 @@ TEST(BuildOwnProgram, AFunctionThatLacksItsReturnStillReturns) {
               Contains(IsFinding("compiler-warning", sim::Severity::note, folder / "main.cu", 2)));
 }
 
-TEST(BuildOwnProgram, ANanMayComeThroughTheArguments) {
-  const TempFolder folder;
-  write_file(folder / "main.c", "int main() {}");
-  const auto writes_nan = [&](const std::string& argument) {
-    return build_own_program({folder / "main.c"}, {.nvcc_args = {argument}}).writes_nan;
-  };
+bool nans_are_unset_in(const std::string& kernel_body) {
+  const Program program = build_text("__global__ void fill(float* out) {" + kernel_body +
+                                     "}\nint twice(int x) { return std::isnan(x * NAN); }");
+  EXPECT_TRUE(program.ok()) << program.log;
+  return program.nan_literals_are_unset;
+}
 
-  EXPECT_TRUE(writes_nan("-DMISSING=NAN"));
-  EXPECT_TRUE(writes_nan("-I" + folder.path().string()));
-  EXPECT_FALSE(writes_nan("-DTILE=16"));
+TEST(BuildAnswer, TellsAnUnsetVariablesNanFromOneThatIsMeantHoweverItIsWritten) {
+  EXPECT_TRUE(nans_are_unset_in("float x; for (int i = 0; i < 4; ++i) x += out[i]; *out = x;"));
+  EXPECT_FALSE(nans_are_unset_in("*out += __int_as_float(511 << 22);"));
+  EXPECT_FALSE(nans_are_unset_in("static const float table[] = {1, NAN}; *out += table[1];"));
 }
 
 TEST(BuildSuite, GivesALibraryThatFollowsItsHeaders) {

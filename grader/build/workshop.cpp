@@ -73,6 +73,7 @@ Workshop::Workshop(Options options, std::vector<Stock> stock)
 
 std::vector<std::string> Workshop::compile_flags(const Unit& unit) const {
   std::vector<std::string> flags = flags_for_compiling(options_);
+  flags.push_back(unit.phase);
   flags.insert(flags.end(), unit.flags.begin(), unit.flags.end());
   if (stock_) {
     flags.emplace_back("-Iinclude");

@@ -3,7 +3,6 @@
 
 #include <filesystem>
 #include <optional>
-#include <set>
 #include <string>
 #include <vector>
 
@@ -19,6 +18,7 @@ struct Unit {
   std::string text;
   std::vector<std::string> flags;
   bool uses_runtime = false;  // plain C++ that calls CUDA
+  std::string phase = "-c";
 };
 
 struct Attempt {
@@ -26,7 +26,6 @@ struct Attempt {
   Artifact output;
   std::string limit_passed;  // "used more than 120 s of processor time"
   bool from_cache = false;
-  std::set<std::string> fatbin_hashes;  // of all the units of a program
 };
 
 struct Stock {

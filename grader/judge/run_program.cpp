@@ -109,7 +109,7 @@ sim::DeviceOptions device_options_for(const build::Program& program, const RunOp
           .user_source = own_source,
           .resources = program.kernels,
           .estimate = options.estimate,
-          .nan_literals_are_unset = !program.writes_nan,
+          .nan_literals_are_unset = program.nan_literals_are_unset,
           .has_libraries = true,
           .progress = on_progress};
 }

@@ -69,7 +69,7 @@ sim::DeviceOptions device_options(const Subject& subject) {
           .user_source = user_source,
           .resources = subject.program.kernels,
           .trusted_fatbins = subject.program.fatbin_hashes,
-          .nan_literals_are_unset = !subject.program.writes_nan,
+          .nan_literals_are_unset = subject.program.nan_literals_are_unset,
           .memory_limit = kDeviceMemory,
           .managed_limit = kDeviceMemory};
 }

@@ -4,7 +4,6 @@
 #include <span>
 
 #include "submission/tokens.h"
-#include "support/text.h"
 
 namespace gpulab::submission {
 namespace {
@@ -14,15 +13,6 @@ using Tokens = std::span<const Token>;
 bool has_word(Tokens tokens, std::string_view word) {
   return std::any_of(tokens.begin(), tokens.end(),
                      [&](const Token& token) { return token.text == word; });
-}
-
-bool spells_nan(const Token& token) {
-  if (token.text.starts_with("0x") || token.text.starts_with("0X")) {
-    const std::string digits = to_lower(token.text.substr(2));
-    return digits.starts_with("7fc00000") || digits.starts_with("7ff80000");
-  }
-  return is_among(token.text,
-                  {"NAN", "nan", "nanf", "quiet_NaN", "__builtin_nan", "__builtin_nanf"});
 }
 
 // The index of the bracket that closes the one at `open`, or of the last token.
@@ -131,7 +121,6 @@ Outline outline_of(std::string_view text) {
       if (next == "(" || next == "<") outline.calls.emplace(token.text);
       if (token.in_directive) outline.names_in_macros.emplace(token.text);
     }
-    outline.writes_nan |= spells_nan(token);
     if (!token.in_directive) code.push_back(token);
   }
   note_definitions(code, outline);

@@ -1,6 +1,6 @@
 // A rough outline of a C++ file, made without preprocessing it.
 //
-// It chooses which files to compile, sharpens messages, and excuses a NaN that is meant.
+// It chooses which files to compile and sharpens messages. It never judges an answer.
 #pragma once
 
 #include <cstddef>
@@ -35,7 +35,6 @@ struct Outline {
   std::set<std::string> variables;         // defined here for other files too
   std::set<std::string> extern_variables;  // declared here and defined elsewhere
   std::set<std::string> names_in_macros;
-  bool writes_nan = false;  // as `NAN`, by a function, or as its bits
 
   // The definition of `name`, a host function in preference to a kernel; null if there is none.
   const Function* find(std::string_view name) const;

@@ -41,12 +41,6 @@ TEST(Outline, KnowsWhereDeviceCodeLies) {
   EXPECT_THAT(kernel.names_used, testing::ElementsAre("helper"));
 }
 
-TEST(Outline, TellsWritingANanFromTestingForOne) {
-  EXPECT_TRUE(outline_of("#define MISSING NAN").writes_nan);
-  EXPECT_TRUE(outline_of("float f() { return __int_as_float(0x7FC00000u); }").writes_nan);
-  EXPECT_FALSE(outline_of("bool f(float x) { puts(\"NAN\"); return isnan(x); } // nan").writes_nan);
-}
-
 TEST(Outline, AnyJumbleGivesIncludesThatLieInTheText) {
   const std::vector<std::string> pieces = {
       "#", "include", " ",   "\n", "\"", "<",  ">",  "(", ")", "{",       "}",       ";",

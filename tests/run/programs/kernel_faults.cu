@@ -284,7 +284,7 @@ SCENARIO(failed_assertion, "error api-error") {
   cudaDeviceSynchronize();
 }
 
-// nvcc gives no warning for these two, and leaves a NaN where the variable was.
+// nvcc gives no warning for these three, and leaves a NaN where the variable was.
 __global__ void sum_unrolled(float* values) {
   float sum;
   for (int i = 0; i < 4; ++i) sum += values[i];  // <-
@@ -294,6 +294,17 @@ SCENARIO(unset_sum_in_an_unrolled_loop, "error uninitialized") {
   OnDevice values;
   sum_unrolled<<<1, 1>>>(reinterpret_cast<float*>(values.data));
   sink = first_of(values + 4);
+}
+
+__global__ void sum_pairs(float* values) {
+  float sums[2];
+  for (int i = 0; i < 2; ++i) sums[i] += values[i];
+  for (int i = 0; i < 2; ++i) values[i] = sums[i];  // <-
+}
+SCENARIO(unset_array_of_sums, "error uninitialized") {
+  OnDevice values;
+  sum_pairs<<<1, 1>>>(reinterpret_cast<float*>(values.data));
+  sink = first_of(values);
 }
 
 __global__ void shift_if_positive(double* values) {

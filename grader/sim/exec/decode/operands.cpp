@@ -30,8 +30,12 @@ void read_clock(const Op& op, Warp& warp) {
 constexpr u32 kFloatNan = 0x7fc00000;
 constexpr u64 kDoubleNan = u64{0x7ff8} << 48;
 
-bool is_nan_literal(const ptx::Operand& operand) {
+bool is_nan_literal(const ptx::Operand& operand, const ptx::Instruction& user) {
   const auto bits = static_cast<u64>(operand.value);
+  // A NaN that is only stored is written as an integer.
+  if (operand.kind == ptx::Operand::integer) {
+    return user.opcode == "mov" && (bits == kFloatNan || bits == kDoubleNan);
+  }
   return (operand.kind == ptx::Operand::float32 && bits == kFloatNan) ||
          (operand.kind == ptx::Operand::float64 && bits == kDoubleNan);
 }
@@ -128,7 +132,7 @@ Value Emitter::read_natural(const ptx::Operand& operand) {
 }
 
 Value Emitter::read(const ptx::Operand& operand, ptx::Type type) {
-  if (draft_.nan_literals_are_unset && is_nan_literal(operand)) {
+  if (draft_.nan_literals_are_unset && is_nan_literal(operand, instruction())) {
     const Value unset = draft_.fresh(is_wide(type));
     emit(unset.wide ? give_unset_nan<kDoubleNan> : give_unset_nan<kFloatNan>, {}, {unset});
     return unset;
