@@ -125,6 +125,7 @@ class WithSlurm : public Fixture {
     if (!std::filesystem::exists("/usr/sbin/slurmctld")) {
       GTEST_SKIP() << "Slurm is not installed; Debian's package is slurm-wlm";
     }
+    if (getpwuid(getuid()) == nullptr) GTEST_SKIP() << "Slurm needs a user who has a name";
     // The daemons listen wherever the machine's name leads.
     const std::string name = first_line_of({"hostname"});
     if (!first_line_of({"getent", "ahostsv4", name}).starts_with("127.")) {
