@@ -32,7 +32,7 @@ bool chooses_architecture(std::string_view word) {
 }
 
 // The user's arguments, less those that gpulab must decide: the steps, where output goes, separate
-// device code, and for the simulator the chip and NVIDIA's libraries.
+// device code, and for the simulator the chip, NVIDIA's libraries and that kernels are optimised.
 Words users_flags(const Options& options) {
   const bool simulated = options.target == Target::simulator;
   Words kept;
@@ -49,6 +49,7 @@ Words users_flags(const Options& options) {
                             (word.starts_with("-lcuda") || names_cuda_library(word.substr(2)));
     if (is_among(word, {"-c", "-dc", "-dlink", "-run", "--compile", "--device-c", "--run"}))
       continue;
+    if (simulated && is_among(word, {"-G", "--device-debug"})) continue;
     if (is_ours || (simulated && chooses_architecture(word))) {
       if (word.find('=') == std::string::npos) ++i;
     } else if (!simulated || !links_cuda) {

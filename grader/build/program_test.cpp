@@ -187,6 +187,13 @@ TEST(BuildOwnProgram, AFunctionThatLacksItsReturnStillReturns) {
               Contains(IsFinding("compiler-warning", sim::Severity::note, folder / "main.cu", 2)));
 }
 
+TEST(BuildOwnProgram, TheSimulatorGetsOptimisedKernelsThoughAMakefileAsksForDebugging) {
+  const TempFolder folder;
+  write_file(folder / "main.cu", "#ifdef __CUDACC_DEBUG__\n#error\n#endif\nint main() {}");
+
+  EXPECT_TRUE(build_own_program({folder / "main.cu"}, {.nvcc_args = {"-g", "-G"}}).ok());
+}
+
 bool nans_are_unset_in(const std::string& kernel_body) {
   const Program program = build_text("__global__ void fill(float* out) {" + kernel_body +
                                      "}\nint twice(int x) { return std::isnan(x * NAN); }");
