@@ -195,6 +195,11 @@ Finding Races::describe(const Touch& touch, const Conflict& conflict) const {
     finding.help = both_write
                        ? "give each element to one thread; repeating the work only costs time"
                        : "order the accesses with a barrier, or write to a second array";
+  } else if (!both_write && (first.instruction->has("exch") || second.instruction->has("exch"))) {
+    finding.notes.emplace_back("`atomicExch` makes the write atomic, but not a read beside it");
+    finding.help =
+        "read and write in one step, with `atomicAdd`, `atomicMax` or a loop around `atomicCAS`; "
+        "or read after a `__syncthreads()` or in a later launch";
   } else if (!same_block) {
     finding.notes.emplace_back(
         "blocks run in any order, and `__syncthreads()` does not reach across them");

@@ -9,7 +9,9 @@ decode_lib = static_library(
   'decode/load_analysis.cpp',
   'decode/local_objects.cpp',
   'decode/operands.cpp',
+  'decode/optimistic_loads.cpp',
   'decode/pointer_flow.cpp',
+  'decode/register_uses.cpp',
   'decode/slots.cpp',
   dependencies: checks,
 )

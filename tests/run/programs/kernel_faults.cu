@@ -284,6 +284,33 @@ SCENARIO(failed_assertion, "error api-error") {
   cudaDeviceSynchronize();
 }
 
+__global__ void append_at_the_count(int* list) {
+  const int slot = *list;                              // <-
+  atomicInc(reinterpret_cast<unsigned*>(list), 1000);  // <-
+  atomicAdd(&list[1 + slot], 1);
+}
+SCENARIO(slot_read_apart_from_counting_it, "error race") {
+  append_at_the_count<<<1, 32>>>(OnDevice());
+}
+
+__global__ void add_by_exchange(int* total) {
+  atomicExch(total, *total + 1);  // <-
+}
+SCENARIO(sum_by_a_plain_read_and_an_exchange, "error race") {
+  add_by_exchange<<<1, 64>>>(OnDevice());
+}
+
+__global__ void largest_by_exchange(float* values) {
+  const float mine = values[1 + threadIdx.x] + static_cast<float>(threadIdx.x);
+  if (mine > *values) {        // <-
+    atomicExch(values, mine);  // <-
+  }
+}
+SCENARIO(maximum_by_a_plain_read_and_an_exchange, "error race") {
+  OnDevice values;
+  largest_by_exchange<<<1, 64>>>(reinterpret_cast<float*>(values.data));
+}
+
 // nvcc gives no warning for these three, and leaves a NaN where the variable was.
 __global__ void sum_unrolled(float* values) {
   float sum;

@@ -90,6 +90,50 @@ SCENARIO(atomic_built_from_a_plain_read_and_compare_and_swap, "none") {
   REQUIRE(first_of(bits) == 0x433f0000);  // 191.0f
 }
 
+__device__ __forceinline__ void raise_to(int* word, int value) {
+  for (int seen = *word; seen < value;) seen = atomicCAS(word, seen, value);
+}
+__device__ __noinline__ void raise_in_a_call(int* word, int value) { raise_to(word, value); }
+
+__global__ void raise_at_offsets(int* words) {
+  __shared__ int bins[4];
+  const int mine = static_cast<int>(threadIdx.x);
+  if (mine < 4) bins[mine] = 0;
+  __syncthreads();
+  raise_to(&bins[1 + mine % 3], mine);
+  __syncthreads();
+  for (int i = 1; i < 4; ++i) raise_to(&words[i], bins[i]);
+  if (mine > words[4]) raise_in_a_call(&words[4], mine);
+}
+SCENARIO(compare_and_swap_wherever_the_word_lies, "none") {
+  OnDevice words;
+  raise_at_offsets<<<3, 64>>>(words);
+  REQUIRE(first_of(words + 1) == 63 && first_of(words + 4) == 63);
+}
+
+__global__ void fill_while_there_is_room(int* list) {
+  if (*list >= 10) return;
+  const int slot = atomicAdd(list, 1);
+  if (slot < 10) list[1 + slot] = 7;
+}
+SCENARIO(a_plain_read_only_spares_drawing_a_slot, "none") {
+  OnDevice list;
+  fill_while_there_is_room<<<3, 64>>>(list);
+  REQUIRE(first_of(list + 10) == 7 && first_of(list + 11) == 0);
+}
+
+__global__ void look_before_exchanging(int* words, int level) {
+  const int mine = words[8 + threadIdx.x % 8] + 1;
+  if (words[0] == 0) atomicExch(&words[0], mine);      // any thread's value will do
+  if (words[1] < level) atomicExch(&words[1], level);  // all store the same
+  if (words[2] == 0 && atomicExch(&words[2], 1) == 0) words[3] = mine;
+}
+SCENARIO(a_plain_read_only_spares_an_exchange, "none") {
+  OnDevice words;
+  look_before_exchanging<<<3, 64>>>(words, 5);
+  REQUIRE(first_of(words + 1) == 5);
+}
+
 __global__ void append_odd(int* list) {
   if (threadIdx.x % 2 == 1) list[1 + atomicAdd(list, 1)] = threadIdx.x;
 }

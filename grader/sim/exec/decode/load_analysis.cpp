@@ -1,10 +1,8 @@
 #include "sim/exec/decode/load_analysis.h"
 
 #include <algorithm>
-#include <map>
-#include <set>
-#include <tuple>
 
+#include "sim/exec/decode/optimistic_loads.h"
 #include "support/text.h"
 
 namespace gpulab::sim {
@@ -17,16 +15,6 @@ bool ends_straight_code(const ptx::Instruction& instruction) {
          is_among(instruction.opcode,
                   {"bra", "brx", "call", "ret", "exit", "bar", "barrier", "shfl", "vote", "match",
                    "redux", "membar", "fence", "atom"});
-}
-
-bool has_address(const ptx::Instruction& instruction) {
-  return instruction.operands.size() > 1 && instruction.operands[1].kind == ptx::Operand::address;
-}
-
-bool is_plain_load(const ptx::Instruction& instruction) {
-  return instruction.opcode == "ld" && has_address(instruction) && !instruction.guard &&
-         !instruction.has("volatile") && instruction.space() != ptx::Space::param &&
-         instruction.space() != ptx::Space::local;
 }
 
 // The predicate under which the instruction lets a dependent value through, if it is a gate.
@@ -47,21 +35,14 @@ std::optional<ptx::Operand> gate_of(const ptx::Instruction& instruction, Depends
 
 LoadAnalysis::LoadAnalysis(const ptx::Function& function)
     : instructions_(function.instructions),
-      reads_(function.registers.size()),
-      writes_(function.registers.size()),
-      writers_(function.registers.size()) {
+      uses_(function),
+      optimistic_(find_optimistic_loads(function, uses_)) {
   for (const ptx::Instruction& instruction : instructions_) {
     registers_.push_back({instruction.registers_read(), instruction.registers_written()});
-    for (const std::uint32_t reg : registers_.back().read) ++reads_[reg];
-    for (const std::uint32_t reg : registers_.back().written) {
-      writes_[reg] += instruction.guard ? 2 : 1;
-      writers_[reg] = &instruction;
-    }
   }
   for (std::size_t index = 0; index < instructions_.size(); ++index) {
     if (is_plain_load(instructions_[index])) follow_load(index);
   }
-  find_optimistic_loads();
 }
 
 std::span<const LoadAnalysis::Gate> LoadAnalysis::gates_at(
@@ -70,21 +51,10 @@ std::span<const LoadAnalysis::Gate> LoadAnalysis::gates_at(
   return found == gates_.end() ? std::span<const Gate>() : found->second;
 }
 
-const ptx::Operand& LoadAnalysis::root_of(const ptx::Operand& operand) const {
-  const ptx::Operand* root = &operand;
-  for (int step = 0; step < 4 && root->kind == ptx::Operand::reg && is_written_once(root->index);
-       ++step) {
-    const ptx::Instruction& writer = *writers_[root->index];
-    if (!is_among(writer.opcode, {"mov", "cvta"}) || writer.operands.size() != 2) break;
-    root = &writer.operands[1];
-  }
-  return *root;
-}
-
 void LoadAnalysis::follow_load(std::size_t index) {
   const ptx::Instruction& load = instructions_[index];
   const ptx::Operand& base = load.operands[1].parts[0];
-  const bool fixed_address = root_of(base).kind == ptx::Operand::symbol;
+  const bool fixed_address = uses_.root_of(base).kind == ptx::Operand::symbol;
   if (!fixed_address && load.space() == ptx::Space::global) return;  // could fault, so never moved
 
   std::vector<std::uint32_t> dependents;
@@ -92,7 +62,7 @@ void LoadAnalysis::follow_load(std::size_t index) {
   const auto add_dependents = [&](std::size_t writer) {
     for (const std::uint32_t reg : registers_[writer].written) {
       dependents.push_back(reg);
-      unseen_reads += reads_[reg];
+      unseen_reads += uses_.read_count(reg);
     }
   };
   const auto is_dependent = [&](std::uint32_t reg) {
@@ -134,24 +104,6 @@ void LoadAnalysis::follow_load(std::size_t index) {
   if (unseen_reads > 0 && !fixed_address) return;
   hoisted_.insert(&load);
   for (const auto& [user, gate] : gates) gates_[user].push_back(gate);
-}
-
-void LoadAnalysis::find_optimistic_loads() {
-  const auto key_of = [&](const ptx::Instruction& instruction) {
-    const ptx::Operand& address = instruction.operands[1];
-    const ptx::Operand& root = root_of(address.parts[0]);
-    return std::tuple(root.kind, root.index, root.name, root.value, address.value);
-  };
-  std::set<decltype(key_of(instructions_[0]))> confirmed_later;
-  for (std::size_t index = instructions_.size(); index-- > 0;) {
-    const ptx::Instruction& access = instructions_[index];
-    if (!has_address(access)) continue;
-    if (access.opcode == "atom" && !access.has("add")) confirmed_later.insert(key_of(access));
-    if (!confirmed_later.empty() && is_plain_load(access) &&
-        confirmed_later.contains(key_of(access))) {
-      optimistic_.insert(&access);
-    }
-  }
 }
 
 }  // namespace gpulab::sim

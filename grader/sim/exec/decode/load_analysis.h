@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "sim/ptx/syntax.h"
+#include "sim/exec/decode/register_uses.h"
 
 namespace gpulab::sim {
 
@@ -22,11 +22,9 @@ class LoadAnalysis {
 
   explicit LoadAnalysis(const ptx::Function& function);
 
-  bool is_written_once(std::uint32_t reg) const { return writes_[reg] == 1; }
-  bool is_read(std::uint32_t reg) const { return reads_[reg] != 0; }
+  const RegisterUses& uses() const { return uses_; }
   bool may_be_hoisted(const ptx::Instruction& load) const { return hoisted_.contains(&load); }
   std::span<const Gate> gates_at(const ptx::Instruction& instruction) const;
-  // A first look at a value that a later atomic confirms, as before a compare-and-swap loop.
   bool is_optimistic(const ptx::Instruction& load) const { return optimistic_.contains(&load); }
 
  private:
@@ -36,14 +34,10 @@ class LoadAnalysis {
   };
 
   void follow_load(std::size_t index);
-  void find_optimistic_loads();
-  const ptx::Operand& root_of(const ptx::Operand& operand) const;
 
   const std::vector<ptx::Instruction>& instructions_;
   std::vector<Registers> registers_;  // by instruction
-  std::vector<std::uint32_t> reads_;  // by register
-  std::vector<std::uint32_t> writes_;
-  std::vector<const ptx::Instruction*> writers_;
+  RegisterUses uses_;
   std::unordered_set<const ptx::Instruction*> hoisted_;
   std::unordered_set<const ptx::Instruction*> optimistic_;
   std::unordered_map<const ptx::Instruction*, std::vector<Gate>> gates_;

@@ -174,7 +174,7 @@ void Emitter::write(const ptx::Operand& operand, ptx::Type type, Value value) {
   const Value target = register_value(operand);
   if (target.wide != value.wide || draft_.values[target.id].preset) refuse();
 
-  if (draft_.values[value.id].preset && loads_.is_written_once(operand.index)) {
+  if (draft_.values[value.id].preset && loads_.uses().only_writer(operand.index) != nullptr) {
     draft_.values[target.id].alias = value;
   } else if (!redirect_last_output(value, target)) {
     redirect_last_output(copy_of(*this, value), target);

@@ -94,8 +94,7 @@ void note_possible_unlock(const Op& /*op*/, Warp& warp) {
 void lower_atomic(Emitter& e) {
   const bool returns = e.instruction().opcode == "atom";
   const std::size_t at = returns ? 1 : 0;
-  const bool result_used =
-      returns && e.operand(0).kind == ptx::Operand::reg && e.loads().is_read(e.operand(0).index);
+  const bool result_used = returns && e.loads().uses().is_read(e.operand(0));
   const ptx::Type type = e.type();
   lower_sharing(e);
   const Pointer pointer = pointer_of(e, e.operand(at), e.instruction().space());

@@ -1,0 +1,38 @@
+// Where a function's registers are read and written.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/ptx/syntax.h"
+
+namespace gpulab::sim {
+
+class RegisterUses {
+ public:
+  explicit RegisterUses(const ptx::Function& function);
+
+  std::uint32_t read_count(std::uint32_t reg) const { return reads_[reg]; }
+  bool is_read(const ptx::Operand& operand) const {
+    return operand.kind == ptx::Operand::reg && reads_[operand.index] != 0;
+  }
+  // Null unless one instruction, with no guard, gives the register its value.
+  const ptx::Instruction* only_writer(std::uint32_t reg) const {
+    return writes_[reg] == 1 ? writers_[reg] : nullptr;
+  }
+  // What the operand is a copy of.
+  const ptx::Operand& root_of(const ptx::Operand& operand) const;
+
+ private:
+  std::vector<std::uint32_t> reads_;
+  std::vector<std::uint32_t> writes_;
+  std::vector<const ptx::Instruction*> writers_;
+};
+
+// Whether the second operand is an address, as in a load or an atomic.
+bool has_address(const ptx::Instruction& instruction);
+
+// An ordinary load of memory that other threads can reach.
+bool is_plain_load(const ptx::Instruction& instruction);
+
+}  // namespace gpulab::sim
