@@ -11,7 +11,6 @@ decode_lib = static_library(
   'decode/operands.cpp',
   'decode/optimistic_loads.cpp',
   'decode/pointer_flow.cpp',
-  'decode/register_uses.cpp',
   'decode/slots.cpp',
   dependencies: checks,
 )

@@ -4,6 +4,8 @@
 #include <map>
 #include <utility>
 
+#include "sim/ptx/register_uses.h"
+
 namespace gpulab::sim::model {
 namespace {
 
@@ -14,10 +16,7 @@ bool makes_calls(const ptx::Function& function) {
 
 bool draws_in_a_loop(const ptx::Function& function) {
   const std::vector<ptx::Instruction>& instructions = function.instructions;
-  std::vector<bool> is_read(function.registers.size());
-  for (const ptx::Instruction& instruction : instructions) {
-    for (const std::uint32_t read : instruction.registers_read()) is_read[read] = true;
-  }
+  const ptx::RegisterUses uses(function);
   std::size_t past_last_draw = 0;
   for (std::size_t i = 0; i < instructions.size(); ++i) {
     const ptx::Instruction& one = instructions[i];
@@ -25,8 +24,7 @@ bool draws_in_a_loop(const ptx::Function& function) {
     const ptx::Operand& first = one.operands[0];
     const bool counts_up = one.opcode == "atom" && one.space() != ptx::Space::shared &&
                            (one.has("add") || one.has("inc"));
-    if (counts_up && first.kind == ptx::Operand::reg && is_read[first.index])
-      past_last_draw = i + 1;
+    if (counts_up && uses.is_read(first)) past_last_draw = i + 1;
     if (first.kind == ptx::Operand::label && first.index < past_last_draw) return true;
   }
   return false;

@@ -5,6 +5,7 @@ ptx_lib = static_library(
   'lexer.cpp',
   'line_table.cpp',
   'parser.cpp',
+  'register_uses.cpp',
   'syntax.cpp',
   dependencies: finding,
 )

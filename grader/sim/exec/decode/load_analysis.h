@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "sim/exec/decode/register_uses.h"
+#include "sim/ptx/register_uses.h"
 
 namespace gpulab::sim {
 
@@ -22,7 +22,7 @@ class LoadAnalysis {
 
   explicit LoadAnalysis(const ptx::Function& function);
 
-  const RegisterUses& uses() const { return uses_; }
+  const ptx::RegisterUses& uses() const { return uses_; }
   bool may_be_hoisted(const ptx::Instruction& load) const { return hoisted_.contains(&load); }
   std::span<const Gate> gates_at(const ptx::Instruction& instruction) const;
   bool is_optimistic(const ptx::Instruction& load) const { return optimistic_.contains(&load); }
@@ -37,7 +37,7 @@ class LoadAnalysis {
 
   const std::vector<ptx::Instruction>& instructions_;
   std::vector<Registers> registers_;  // by instruction
-  RegisterUses uses_;
+  ptx::RegisterUses uses_;
   std::unordered_set<const ptx::Instruction*> hoisted_;
   std::unordered_set<const ptx::Instruction*> optimistic_;
   std::unordered_map<const ptx::Instruction*, std::vector<Gate>> gates_;

@@ -18,7 +18,7 @@ constexpr std::size_t kFurthestComparison = 96;  // instructions after the load
 // it. So unknowns are given random values, and two operands that work out alike are the same.
 class TrialValues {
  public:
-  TrialValues(const ptx::Function& function, const RegisterUses& uses)
+  TrialValues(const ptx::Function& function, const ptx::RegisterUses& uses)
       : values_(function.registers.size()) {
     std::ranges::generate(values_, std::mt19937_64());
     for (const ptx::Instruction& instruction : function.instructions) {
@@ -67,7 +67,7 @@ bool passes_argument(const ptx::Instruction& instruction) {
 
 class FirstLooks {
  public:
-  FirstLooks(const ptx::Function& function, const RegisterUses& uses)
+  FirstLooks(const ptx::Function& function, const ptx::RegisterUses& uses)
       : instructions_(function.instructions), uses_(uses), values_(function, uses) {}
 
   std::unordered_set<const ptx::Instruction*> find() const {
@@ -143,14 +143,14 @@ class FirstLooks {
   }
 
   const std::vector<ptx::Instruction>& instructions_;
-  const RegisterUses& uses_;
+  const ptx::RegisterUses& uses_;
   TrialValues values_;
 };
 
 }  // namespace
 
 std::unordered_set<const ptx::Instruction*> find_optimistic_loads(const ptx::Function& function,
-                                                                  const RegisterUses& uses) {
+                                                                  const ptx::RegisterUses& uses) {
   return FirstLooks(function, uses).find();
 }
 

@@ -4,11 +4,11 @@
 
 #include <unordered_set>
 
-#include "sim/exec/decode/register_uses.h"
+#include "sim/ptx/register_uses.h"
 
 namespace gpulab::sim {
 
 std::unordered_set<const ptx::Instruction*> find_optimistic_loads(const ptx::Function& function,
-                                                                  const RegisterUses& uses);
+                                                                  const ptx::RegisterUses& uses);
 
 }  // namespace gpulab::sim

@@ -6,33 +6,33 @@
 
 #include "sim/ptx/syntax.h"
 
-namespace gpulab::sim {
+namespace gpulab::sim::ptx {
 
 class RegisterUses {
  public:
-  explicit RegisterUses(const ptx::Function& function);
+  explicit RegisterUses(const Function& function);
 
   std::uint32_t read_count(std::uint32_t reg) const { return reads_[reg]; }
-  bool is_read(const ptx::Operand& operand) const {
-    return operand.kind == ptx::Operand::reg && reads_[operand.index] != 0;
+  bool is_read(const Operand& operand) const {
+    return operand.kind == Operand::reg && reads_[operand.index] != 0;
   }
   // Null unless one instruction, with no guard, gives the register its value.
-  const ptx::Instruction* only_writer(std::uint32_t reg) const {
+  const Instruction* only_writer(std::uint32_t reg) const {
     return writes_[reg] == 1 ? writers_[reg] : nullptr;
   }
   // What the operand is a copy of.
-  const ptx::Operand& root_of(const ptx::Operand& operand) const;
+  const Operand& root_of(const Operand& operand) const;
 
  private:
   std::vector<std::uint32_t> reads_;
   std::vector<std::uint32_t> writes_;
-  std::vector<const ptx::Instruction*> writers_;
+  std::vector<const Instruction*> writers_;
 };
 
 // Whether the second operand is an address, as in a load or an atomic.
-bool has_address(const ptx::Instruction& instruction);
+bool has_address(const Instruction& instruction);
 
 // An ordinary load of memory that other threads can reach.
-bool is_plain_load(const ptx::Instruction& instruction);
+bool is_plain_load(const Instruction& instruction);
 
-}  // namespace gpulab::sim
+}  // namespace gpulab::sim::ptx
