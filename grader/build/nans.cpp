@@ -24,6 +24,7 @@ bool holds_makings_of_nan(std::string_view ptx) {
 }  // namespace
 
 Nans nans_in(std::string_view object, Unit unit, std::size_t number, const Workshop& workshop) {
+  if (workshop.target() != Target::simulator) return Nans::none;
   if (unit.extension != ".cu" || !holds_default_nan(object)) return Nans::none;
   unit.phase = "-ptx";
   unit.flags.emplace_back("--device-debug");

@@ -12,8 +12,8 @@ namespace gpulab::build {
 // Of a whole program, the greatest among its units'.
 enum class Nans { none, from_unset_variables, meant };
 
-// `object` is what the workshop made of this unit. Only one with a NaN in its PTX is compiled
-// again.
+// `object` is what the workshop made of this unit. Only one for the simulator, with a NaN in its
+// PTX, is compiled again.
 Nans nans_in(std::string_view object, Unit unit, std::size_t number, const Workshop& workshop);
 
 }  // namespace gpulab::build

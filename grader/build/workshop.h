@@ -40,6 +40,8 @@ class Workshop {
   // Compiles in the sandbox, where there is nothing to read but `stock` and the toolchain.
   Workshop(Options options, std::vector<Stock> stock);
 
+  Target target() const { return options_.target; }
+
   // `number` sets the names in one unit's anonymous namespaces apart from another's.
   Attempt compile(const Unit& unit, std::size_t number) const;
 

@@ -65,6 +65,10 @@ bool passes_argument(const ptx::Instruction& instruction) {
          instruction.operands.size() == 2;
 }
 
+bool may_settle_a_load(const ptx::Instruction& instruction) {
+  return is_atomic(instruction) || passes_argument(instruction);
+}
+
 class FirstLooks {
  public:
   FirstLooks(const ptx::Function& function, const ptx::RegisterUses& uses)
@@ -76,7 +80,7 @@ class FirstLooks {
     std::unordered_map<std::uint64_t, std::map<std::string, const ptx::Instruction*>> later;
     for (std::size_t index = instructions_.size(); index-- > 0;) {
       const ptx::Instruction& access = instructions_[index];
-      if (is_atomic(access) || passes_argument(access)) {
+      if (may_settle_a_load(access)) {
         later[values_.of(access.operands[1])][access.spelling()] = &access;
       } else if (is_plain_load(access)) {
         for (const auto& [spelling, use] : later[values_.of(access.operands[1])]) {
@@ -151,6 +155,7 @@ class FirstLooks {
 
 std::unordered_set<const ptx::Instruction*> find_optimistic_loads(const ptx::Function& function,
                                                                   const ptx::RegisterUses& uses) {
+  if (std::ranges::none_of(function.instructions, may_settle_a_load)) return {};
   return FirstLooks(function, uses).find();
 }
 
