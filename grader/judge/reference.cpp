@@ -48,7 +48,8 @@ Reference from_json(const std::string& text, const fs::path& file) try {
   reference.kernels.name = "reference";
   reference.kernels.time.ms = json.at("kernel_ms");
   for (const auto& [name, field] : sim::counter_fields()) {
-    reference.kernels.counters.*field = json.at("counters").at(std::string(name));
+    // An older gpulab's recording lacks the newer counters.
+    reference.kernels.counters.*field = json.at("counters").value(std::string(name), 0ULL);
   }
   for (const nlohmann::json& limit : json.at("limits")) {
     reference.kernels.time.limits.push_back({limit.at("name"), limit.at("ms")});

@@ -69,7 +69,8 @@ class Adviser {
                 "many threads update the same addresses: combine their values within each warp or "
                 "block first");
     }
-    if (matters(l1_ms(value("local_bytes") / 128))) {
+    const bool spills = kernel_.resources.spill_store_bytes > 0;  // which have a note of their own
+    if (!spills && matters(l1_ms(value("local_bytes") / 128))) {
       note_line("local-memory", "local_bytes",
                 "an array stays in registers only if every index is known when compiling");
     }
@@ -90,10 +91,7 @@ class Adviser {
   void advise_on_resources() {
     const Occupancy& occupancy = kernel_.occupancy;
     if (kernel_.resources.spill_store_bytes > 0) {
-      note_launch("spills",
-                  fmt::format("`{}` needs more than its {} registers, and spills {} bytes a thread",
-                              kernel_.name, kernel_.resources.registers,
-                              kernel_.resources.spill_store_bytes),
+      note_launch("spills", model::describe_spills(kernel_),
                   "keep fewer values for each thread, or loosen `__launch_bounds__`");
     }
     if (matters(limit_ms("launch"))) return;

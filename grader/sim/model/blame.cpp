@@ -96,6 +96,8 @@ std::optional<Blame> blame_amount(Kernels kernels, std::string_view name) {
     found.why += fmt::format(
         ": it loads {:.2g} bytes for each multiply-add",
         static_cast<double>(c.shared_load_bytes) / static_cast<double>(c.multiply_adds));
+  } else if (name == "local_bytes" && suspect->kernel->resources.spill_store_bytes > 0) {
+    found.why += ": " + model::describe_spills(*suspect->kernel);
   } else if (name.starts_with("global_store") && c.multiply_adds > 0) {
     found.why += ": it writes to global memory as it multiplies";
   }

@@ -37,6 +37,7 @@ constexpr std::array kCounterFields = {
     FIELD(global_store_bytes),
     FIELD(global_vector_bytes),
     FIELD(async_copy_bytes),
+    FIELD(narrow_load_bytes),
     FIELD(shared_load_requests),
     FIELD(shared_load_wavefronts),
     FIELD(shared_load_conflicts),

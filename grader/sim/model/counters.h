@@ -42,6 +42,7 @@ struct Counters {
   std::uint64_t global_store_bytes = 0;
   std::uint64_t global_vector_bytes = 0;  // loaded or stored 16 or more at a time
   std::uint64_t async_copy_bytes = 0;     // by cp.async; also a global load, but no shared store
+  std::uint64_t narrow_load_bytes = 0;    // loaded into registers fewer than 16 at a time
 
   std::uint64_t shared_load_requests = 0;
   std::uint64_t shared_load_wavefronts = 0;
@@ -53,7 +54,7 @@ struct Counters {
   std::uint64_t shared_store_bytes = 0;
   std::uint64_t shared_vector_bytes = 0;
 
-  std::uint64_t local_bytes = 0;     // loaded or stored in arrays that did not stay in registers
+  std::uint64_t local_bytes = 0;     // of spills, and of arrays that did not stay in registers
   std::uint64_t global_atomics = 0;  // by threads
   std::uint64_t shared_atomics = 0;
 

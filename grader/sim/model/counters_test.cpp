@@ -63,6 +63,25 @@ TEST(Counters, TensorCoresCountTheirWholeTiles) {
   EXPECT_EQ(metric(counters, "tensor_share"), 1);
 }
 
+TEST(Counters, SpillsAreLocalMemoryAtEveryTurnOfTheirLoop) {
+  constexpr int kTurns = 100;
+  const auto words_a_turn = [](const char* kernel) {
+    return profile({kernel, {1}, {32}, kTurns}).counters.local_bytes / (kTurns * 32 * 4);
+  };
+
+  EXPECT_EQ(words_a_turn("sums_in_registers"), 0);
+  // At least half of the 64 sums have no register, and each of those is loaded and stored.
+  EXPECT_GE(words_a_turn("sums_spilled"), 2 * 32);
+  EXPECT_LE(words_a_turn("sums_spilled"), 2 * 64);
+}
+
+TEST(Counters, NeitherAQuadNorAnAsynchronousCopyIsANarrowLoad) {
+  const Counters counters = profile({"load_three_ways", {1}, {32}}).counters;
+
+  EXPECT_EQ(counters.global_load_bytes, 32 * (4 + 16 + 4));
+  EXPECT_EQ(counters.narrow_load_bytes, 32 * 4);
+}
+
 TEST(Counters, FollowCallsIntoOtherFunctions) {
   EXPECT_EQ(profile({"sum_through_calls", {1}, {32}, 10}).counters.global_load_requests, 10);
 }

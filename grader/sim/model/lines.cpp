@@ -11,6 +11,7 @@ void add_to(std::uint64_t& counter, double amount) { counter += whole_count(amou
 void count_step(const Step& step, const StepCount& count, Counters& counters) {
   add_to(counters.warp_instructions, count.warps);
   add_to(counters.thread_instructions, count.lanes);
+  add_to(counters.local_bytes, count.spill_bytes);
   if (step.role == Role::barrier) add_to(counters.barriers, count.warps);
   if (step.role == Role::shuffle) add_to(counters.shuffles, count.warps);
   if (step.role == Role::branch && step.instruction->guard) {
@@ -39,7 +40,11 @@ void count_global(const Step& step, const Traffic& traffic, Counters& counters) 
          traffic.ideal_sectors);
   add_to(loads ? counters.global_load_bytes : counters.global_store_bytes, traffic.bytes);
   if (traffic.lane_bytes >= 16) add_to(counters.global_vector_bytes, traffic.bytes);
-  if (step.role == Role::async_copy) add_to(counters.async_copy_bytes, traffic.bytes);
+  if (step.role == Role::async_copy) {
+    add_to(counters.async_copy_bytes, traffic.bytes);
+  } else if (loads && traffic.lane_bytes < 16) {
+    add_to(counters.narrow_load_bytes, traffic.bytes);
+  }
 }
 
 void count_shared(const Step& step, const Traffic& traffic, double runs, Counters& counters) {

@@ -5,6 +5,8 @@
 namespace gpulab::sim {
 namespace {
 
+constexpr std::uint64_t kShuffleBytes = 128;  // a word for each lane
+
 struct Fraction {
   std::uint64_t numerator = 0;
   std::uint64_t denominator = 1;
@@ -34,6 +36,7 @@ constexpr std::array kDerivedMetrics = {
     METRIC(atomics, c.global_atomics + c.shared_atomics),
     METRIC(copied_bytes, c.bytes_to_device + c.bytes_to_host + c.bytes_within_device),
     METRIC(migrated_pages, c.pages_to_device + c.pages_to_host),
+    METRIC(exchanged_bytes, c.shared_load_bytes + c.shuffles * kShuffleBytes),
     METRIC(global_load_excess, c.global_load_sectors, c.global_load_ideal_sectors),
     METRIC(global_store_excess, c.global_store_sectors, c.global_store_ideal_sectors),
     METRIC(global_excess, c.global_load_sectors + c.global_store_sectors,

@@ -23,6 +23,7 @@ std::span<const CounterField> counter_fields();
 
 // The fields, and these, each 0 when it would divide by 0:
 //   global_bytes, shared_bytes, atomics, copied_bytes, migrated_pages   sums
+//   exchanged_bytes         what threads get from others: by shared memory, or by shuffles
 //   global_load_excess, global_store_excess, global_excess   sectors over ideal; 1 is coalesced
 //   bank_conflicts          loads' and stores'
 //   shared_excess           wavefronts over conflict-free wavefronts; 1 is the best

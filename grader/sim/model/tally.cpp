@@ -53,6 +53,23 @@ void add_private(Traffic& traffic, const WarpAccess& access, double times) {
   traffic.tag_cycles += times * std::ceil(addresses * words / 4.0);
 }
 
+// PTX has registers without limit, so spills show only in the machine code: as local accesses at
+// a step that makes none itself.
+void count_spills(const MachineCode& machine, Counts& counts) {
+  std::vector<bool> is_local(counts.steps.size());
+  for (const Traffic& one : counts.traffic) {
+    if (one.space == ptx::Space::local) is_local[one.step] = true;
+  }
+  for (std::size_t i = 0; i < counts.machine_blocks.size(); ++i) {
+    for (std::size_t at = machine.blocks()[i].begin; at < machine.blocks()[i].end; ++at) {
+      const Op& op = machine.ops()[at];
+      StepCount& step = counts.steps[op.step];
+      if (!op.is_local || is_local[op.step] || step.warps == 0) continue;
+      step.spill_bytes += counts.machine_blocks[i] * op.bytes * step.lanes / step.warps;
+    }
+  }
+}
+
 }  // namespace
 
 void Traffic::scale_requests(double factor) {
@@ -80,6 +97,7 @@ void Counts::follow(const Analysis& analysis) {
   std::vector<double> step_runs;
   for (const StepCount& step : steps) step_runs.push_back(step.warps);
   machine_blocks = machine.block_runs(step_runs);
+  count_spills(machine, *this);
 
   std::vector<double> moved(steps.size());  // bytes for each lane
   for (std::size_t i = 0; i < machine_blocks.size(); ++i) {

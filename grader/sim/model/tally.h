@@ -45,6 +45,7 @@ struct StepCount {
   double lanes = 0;
   double divergent = 0;
   double machine_ops = 0;  // runs of its principal ones
+  double spill_bytes = 0;  // that ptxas added around it
 };
 
 // A launch's activity, or an estimate of it.

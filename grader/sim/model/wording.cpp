@@ -85,6 +85,11 @@ std::string describe_waste(const AccessSample& sample, int line) {
                      line, sample.cost, sample.ideal, cause_of_sectors(sample));
 }
 
+std::string describe_spills(const KernelReport& kernel) {
+  return fmt::format("`{}` needs more than its {} registers, and spills {} bytes a thread",
+                     kernel.name, kernel.resources.registers, kernel.resources.spill_store_bytes);
+}
+
 std::string describe_shape(const KernelReport& kernel) {
   return fmt::format("`{}` is launched as {} of {}", kernel.name,
                      describe_extent(kernel.grid, "block"),

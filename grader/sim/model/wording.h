@@ -14,4 +14,7 @@ std::string describe_waste(const AccessSample& sample, int line);
 // "`add` is launched as 4 x 4 blocks of 16 x 16 threads"
 std::string describe_shape(const KernelReport& kernel);
 
+// "`multiply` needs more than its 64 registers, and spills 96 bytes a thread"
+std::string describe_spills(const KernelReport& kernel);
+
 }  // namespace gpulab::sim::model

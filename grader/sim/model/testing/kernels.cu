@@ -1,5 +1,6 @@
 // Kernels for the model's tests. Tests find a line by the comment at its end.
 #include <cuda_fp16.h>
+#include <cuda_pipeline.h>
 #include <mma.h>
 
 #define KERNEL(name) extern "C" __global__ void name(const float* in, float* out, int n)
@@ -123,4 +124,29 @@ KERNEL(multiply_fragments) {
   wmma::load_matrix_sync(right, reinterpret_cast<const half*>(in), 16);
   for (int i = 0; i < n; ++i) wmma::mma_sync(sums, left, right, sums);
   wmma::store_matrix_sync(out + own_index() / 32 * 256, sums, 16, wmma::mem_row_major);
+}
+
+// Keeps 64 sums alive through n turns.
+__device__ void keep_many_sums(const float* in, float* out, int n) {
+  float sums[64] = {};
+#pragma unroll 1
+  for (int turn = 0; turn < n; ++turn) {
+    const float value = in[turn + threadIdx.x];
+#pragma unroll
+    for (int i = 0; i < 64; ++i) sums[i] = sums[i] * sums[(i + 63) % 64] + value;
+  }
+#pragma unroll
+  for (int i = 0; i < 64; ++i) out[i * 32 + threadIdx.x] = sums[i];
+}
+KERNEL(sums_in_registers) { keep_many_sums(in, out, n); }
+// Two such blocks leave a thread 32 registers.
+KERNEL(__launch_bounds__(1024, 2) sums_spilled) { keep_many_sums(in, out, n); }
+
+KERNEL(load_three_ways) {
+  __shared__ float copied[32];
+  __pipeline_memcpy_async(&copied[threadIdx.x], &in[threadIdx.x], sizeof(float));
+  __pipeline_commit();
+  __pipeline_wait_prior(0);
+  const float4 quad = reinterpret_cast<const float4*>(in)[32 + threadIdx.x];
+  out[threadIdx.x] = copied[threadIdx.x] + quad.x * quad.y + quad.z * quad.w + in[threadIdx.x + 32];
 }
