@@ -1,4 +1,5 @@
 subdir('support')
+subdir('finding')
 subdir('sandbox')
 subdir('sim')
 subdir('submission')

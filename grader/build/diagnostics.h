@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/finding.h"
+#include "finding/finding.h"
 #include "sim/model/counters.h"
 
 namespace gpulab::build {

@@ -11,9 +11,9 @@ builder_lib = static_library(
   'suite.cpp',
   'toolchain.cpp',
   'workshop.cpp',
-  dependencies: [sandbox, submission, support],
+  dependencies: [ptx, sandbox, submission, support],
 )
-builder = declare_dependency(link_with: builder_lib, dependencies: [sandbox, submission, support])
+builder = declare_dependency(link_with: builder_lib, dependencies: [ptx, sandbox, submission, support])
 
 test(
   'build',

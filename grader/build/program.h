@@ -11,7 +11,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/finding.h"
+#include "finding/finding.h"
 #include "sim/model/counters.h"
 #include "submission/submission.h"
 #include "support/files.h"

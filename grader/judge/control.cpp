@@ -1,96 +1,99 @@
 #include "judge/control.h"
 
-#include <fmt/core.h>
-
-#include <algorithm>
+#include <bit>
 #include <cstring>
-
-#include "support/text.h"
+#include <utility>
 
 namespace gpulab::judge {
 namespace {
 
-struct Statement {
-  std::string_view guard;  // "@%p1", or empty
-  std::string_view opcode;
-  std::string_view operands;
+using namespace sim::ir;
+
+class Spoiler {
+ public:
+  explicit Spoiler(Function& function) : function_(function) {}
+
+  void spoil() {
+    std::vector<std::uint32_t> moved_to;
+    for (Instruction& instruction : std::exchange(function_.instructions, {})) {
+      moved_to.push_back(function_.instructions.size());
+      const bool is_target = std::exchange(instruction.is_branch_target, false);
+      append_spoilt(std::move(instruction));
+      function_.instructions[moved_to.back()].is_branch_target = is_target;
+    }
+    const auto follow = [&](Operand& label) {
+      if (label.kind == Operand::label) label.index = moved_to[label.index];
+    };
+    for (Instruction& instruction : function_.instructions) {
+      for (Operand& operand : instruction.operands) {
+        follow(operand);
+        std::ranges::for_each(operand.parts, follow);
+      }
+    }
+  }
+
+ private:
+  void append_spoilt(Instruction original) {
+    const Pipe pipe = facts_of(original.opcode).pipe;
+    const bool is_float = original.operands.size() >= 2 && original.types.size() == 1 &&
+                          original.types[0].kind == Type::floating && original.types[0].width >= 32;
+    if (pipe == Pipe::product) return append(original, Opcode::nanosleep, {});
+    if (is_float && pipe == Pipe::arithmetic) return spoil_result(original);
+    if (is_float && pipe == Pipe::atomic && original.has(Modifier::add)) {
+      original.operands.back() = three_quarters_of(original.operands.back(), original);
+    }
+    function_.instructions.push_back(std::move(original));
+  }
+
+  // A result that is one of its operands is left alone, so `x * 1` and `x + 0 * y` still give x.
+  void spoil_result(const Instruction& original) {
+    const Operand right = fresh(original.types[0]);
+    const Operand is_old = fresh({Type::predicate, 32});
+    Instruction& computed = function_.instructions.emplace_back(original);
+    computed.operands[0] = right;
+    computed.guard.reset();
+    append(original, Opcode::setp, {is_old, right, original.operands[1]}, {Modifier::eq});
+    for (std::size_t i = 2; i < original.operands.size(); ++i) {
+      append(original, Opcode::setp, {is_old, right, original.operands[i], is_old},
+             {Modifier::eq, Modifier::or_});
+    }
+    const Operand spoilt = three_quarters_of(right, original);
+    append(original, Opcode::selp, {original.operands[0], right, spoilt, is_old});
+    function_.instructions.back().guard = original.guard;
+  }
+
+  Operand three_quarters_of(const Operand& value, const Instruction& original) {
+    Operand product = fresh(original.types[0]);
+    append(
+        original, Opcode::mul,
+        {product, value, {.kind = Operand::float64, .value = std::bit_cast<std::int64_t>(0.75)}});
+    return product;
+  }
+
+  Operand fresh(Type type) {
+    function_.registers.push_back(type);
+    return {.kind = Operand::reg,
+            .index = static_cast<std::uint32_t>(function_.registers.size() - 1)};
+  }
+
+  void append(const Instruction& original, Opcode opcode, std::vector<Operand> operands,
+              std::vector<Modifier> modifiers = {}) {
+    function_.instructions.push_back({.opcode = opcode,
+                                      .types = original.types,
+                                      .modifiers = std::move(modifiers),
+                                      .operands = std::move(operands),
+                                      .spelling = original.spelling,
+                                      .source = original.source,
+                                      .ptx_line = original.ptx_line});
+  }
+
+  Function& function_;
 };
-
-std::string_view three_quarters(std::string_view type) {
-  return type == "f32" ? "0f3F400000" : "0d3FE8000000000000";
-}
-
-// A result that is one of its operands is left alone, so `x * 1` and `x + 0 * y` still give x.
-std::string spoil_result(const Statement& statement, std::string_view type) {
-  const std::size_t comma = statement.operands.find(',');
-  const std::string_view sources = statement.operands.substr(comma + 1);
-  std::string text = fmt::format("{{ .reg .{} %right, %spoilt; .reg .pred %is_old; {} %right,{};",
-                                 type, statement.opcode, sources);
-  bool is_first = true;
-  for (const std::string_view source : split(sources, ',')) {
-    text += is_first ? fmt::format(" setp.eq.{} %is_old, %right,{};", type, source)
-                     : fmt::format(" setp.eq.or.{} %is_old, %right,{}, %is_old;", type, source);
-    is_first = false;
-  }
-  return text + fmt::format(
-                    " mul.{0} %spoilt, %right, {1}; {2} selp.{0} {3}, %right, %spoilt, %is_old; }}",
-                    type, three_quarters(type), statement.guard,
-                    statement.operands.substr(0, comma));
-}
-
-std::string spoil_addend(const Statement& statement, std::string_view type) {
-  const std::size_t comma = statement.operands.rfind(',');
-  return fmt::format("{{ .reg .{0} %spoilt; mul.{0} %spoilt,{1}, {2}; {3} {4}{5}, %spoilt; }}",
-                     type, statement.operands.substr(comma + 1), three_quarters(type),
-                     statement.guard, statement.opcode, statement.operands.substr(0, comma));
-}
-
-// Empty for a statement that is no float arithmetic.
-std::string spoil(const Statement& statement) {
-  const std::string_view opcode = statement.opcode;
-  const std::string_view family = opcode.substr(0, opcode.find('.'));
-  if (family == "mma" || opcode.starts_with("wmma.mma")) return "membar.cta;";
-  if (!opcode.ends_with(".f32") && !opcode.ends_with(".f64")) return "";
-  const std::string_view type = opcode.substr(opcode.size() - 3);
-  if (is_among(family, {"add", "sub", "mul", "fma", "mad"})) return spoil_result(statement, type);
-  const bool adds_to_memory =
-      is_among(family, {"atom", "red"}) && opcode.find(".add.") != std::string_view::npos;
-  return adds_to_memory ? spoil_addend(statement, type) : "";
-}
-
-constexpr std::string_view kSeparators = " \t\r\n{};:";
-
-std::string_view first_word(std::string_view text) {
-  return text.substr(0, std::max<std::size_t>(text.find_first_of(kSeparators), 1));
-}
-
-// As if `text` began a statement, which runs to the next semicolon.
-Statement statement_at(std::string_view text) {
-  Statement statement;
-  if (text.starts_with('@')) {
-    statement.guard = first_word(text);
-    text = trim(text.substr(statement.guard.size()));
-  }
-  statement.opcode = first_word(text);
-  text.remove_prefix(statement.opcode.size());
-  if (statement.opcode.find('.', 1) != std::string_view::npos) {
-    statement.operands = text.substr(0, text.find(';'));
-  }
-  return statement;
-}
 
 }  // namespace
 
-std::string with_wrong_arithmetic(std::string_view ptx) {
-  std::string edited;
-  while (!ptx.empty()) {
-    std::string_view piece = first_word(ptx);
-    if (piece.starts_with("//") || piece == ".file") piece = ptx.substr(0, ptx.find('\n'));
-    const std::string spoilt = spoil(statement_at(ptx));
-    edited += spoilt.empty() ? piece : spoilt;
-    ptx.remove_prefix(spoilt.empty() ? piece.size() : std::min(ptx.find(';'), ptx.size() - 1) + 1);
-  }
-  return edited;
+void spoil_arithmetic(Module& module) {
+  for (Function& function : module.functions) Spoiler(function).spoil();
 }
 
 void Agreement::add(std::span<const std::byte> before, std::span<const std::byte> after,

@@ -5,14 +5,14 @@
 
 #include <cstddef>
 #include <span>
-#include <string>
-#include <string_view>
+
+#include "sim/ir/module.h"
 
 namespace gpulab::judge {
 
-// The same PTX, but each float sum and product comes out a quarter too small, unless it only hands
-// on one of its operands.
-std::string with_wrong_arithmetic(std::string_view ptx);
+// Makes each float sum and product come out a quarter too small, unless it only hands on one of
+// its operands.
+void spoil_arithmetic(sim::ir::Module& module);
 
 // At most this many instructions stand for each of the original's.
 inline constexpr int kControlSlowdown = 6;

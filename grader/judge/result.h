@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "finding/finding.h"
 #include "judge/picture.h"
-#include "sim/finding.h"
 #include "sim/model/counters.h"
 
 namespace gpulab::judge {

@@ -9,8 +9,8 @@
 #include "judge/student_process.h"
 #include "judge/test_job.h"
 #include "sim/device/device.h"
+#include "sim/ir/module.h"
 #include "sim/model/metrics.h"
-#include "sim/ptx/syntax.h"
 
 namespace gpulab::judge {
 namespace {
@@ -136,7 +136,7 @@ void use_source_names(sim::Activity& activity) {
 bool is_from_a_library(const sim::KernelReport& kernel) {
   std::uint64_t borrowed = 0;
   for (const sim::LineReport& line : kernel.lines) {
-    if (line.location.file.starts_with('/') && sim::ptx::is_library_header(line.location.file)) {
+    if (line.location.file.starts_with('/') && sim::ir::is_library_header(line.location.file)) {
       borrowed += line.counters.warp_instructions;
     }
   }
@@ -262,7 +262,7 @@ class SimSession final : public Session {
   bool run_control(const Call& call, std::uint64_t budget) {
     if (!control_) {
       sim::DeviceOptions options = device_options(subject_);
-      options.edit_ptx = with_wrong_arithmetic;
+      options.edit_code = spoil_arithmetic;
       control_.emplace(subject_, options);
     }
     try {

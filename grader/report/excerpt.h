@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "finding/finding.h"
 #include "judge/result.h"
-#include "sim/finding.h"
 
 namespace gpulab::report {
 

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "sim/finding.h"
+#include "finding/finding.h"
 
 namespace gpulab::report {
 

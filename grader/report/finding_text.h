@@ -3,9 +3,9 @@
 
 #include <string>
 
+#include "finding/finding.h"
 #include "report/excerpt.h"
 #include "report/style.h"
-#include "sim/finding.h"
 
 namespace gpulab::report {
 

@@ -1,8 +1,7 @@
-finding_lib = static_library('finding', 'finding.cpp', include_directories: includes)
-finding = declare_dependency(link_with: finding_lib, include_directories: includes)
+subdir('ir')
 subdir('ptx')
 subdir('checks')
-subdir('exec')
+subdir('engine')
 if build_tests
   subdir('conformance')
 endif

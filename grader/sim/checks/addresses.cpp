@@ -28,13 +28,13 @@ bool looks_like_host_address(Address address) {
 }
 
 std::string overrun_help(const Region& region) {
-  if (region.space == ptx::Space::local || region.space == ptx::Space::constant)
+  if (region.space == ir::Space::local || region.space == ir::Space::constant)
     return "keep the index below the array's declared size";
   if (region.sized_by_launch) {
     return "give an `extern __shared__` array's size, in bytes, as the launch's third argument: "
            "`<<<grid, block, count * sizeof(float)>>>`; then check the index";
   }
-  if (region.space != ptx::Space::shared) {
+  if (region.space != ir::Space::shared) {
     return "guard the access with a bounds check, since the grid usually has more threads than "
            "there are elements; then check the index's strides and the size that was allocated";
   }
@@ -45,7 +45,7 @@ std::string overrun_help(const Region& region) {
 }  // namespace
 
 Finding describe_overrun(const BadAccess& access, const Region& region) {
-  const ptx::Instruction& instruction = *access.witness.instruction;
+  const ir::Instruction& instruction = *access.witness.instruction;
   const bool before = static_cast<std::int64_t>(access.address - region.address) < 0;
   const std::size_t elements = region.size / element_bytes(instruction);
   // A vector access may begin inside the object; name its first element that does not.

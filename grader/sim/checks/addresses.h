@@ -1,9 +1,9 @@
 // Findings for accesses to memory that is not the thread's to touch.
 #pragma once
 
+#include "finding/finding.h"
 #include "sim/checks/region.h"
 #include "sim/checks/witness.h"
-#include "sim/finding.h"
 
 namespace gpulab::sim {
 

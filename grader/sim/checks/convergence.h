@@ -3,8 +3,8 @@
 
 #include <cstdint>
 
+#include "finding/finding.h"
 #include "sim/checks/witness.h"
-#include "sim/finding.h"
 
 namespace gpulab::sim {
 

@@ -15,24 +15,24 @@ constexpr std::size_t kWord = 4;
 // A larger region remembers one reader of each word, which bounds the memory that checks take.
 constexpr std::size_t kLargestWithTwoReaders = std::size_t{16} << 20;
 
-// Neighbouring words, with the stamp that an access would leave on each.
+// Neighbouring words, with the epoch that an access would leave on each.
 template <std::size_t kCount>
 struct Words {
   std::size_t first = 0;
-  std::array<Stamp, kCount> stamps;
+  std::array<Epoch, kCount> epochs;
 };
 
-constexpr Stamp bytes_of_word(std::size_t offset, unsigned bytes) {
-  const Stamp touched = bytes >= kWord ? 0xf : ((1 << bytes) - 1) << offset % kWord;
-  return (touched << stamp::kBytesShift) & stamp::kWholeWord;
+constexpr Epoch bytes_of_word(std::size_t offset, unsigned bytes) {
+  const Epoch touched = bytes >= kWord ? 0xf : ((1 << bytes) - 1) << offset % kWord;
+  return (touched << epoch::kBytesShift) & epoch::kWholeWord;
 }
 
 // The thread of each word of a request, where a lane has one, two or four words.
 inline constexpr auto kThreadsOfWords = [] {
-  std::array<std::array<Stamp, std::size_t{4} * kWarpSize>, 3> threads{};
+  std::array<std::array<Epoch, std::size_t{4} * kWarpSize>, 3> threads{};
   for (unsigned shift = 0; shift < threads.size(); ++shift) {
     for (unsigned word = 0; word < threads[0].size(); ++word) {
-      threads[shift][word] = stamp::of_thread(word >> shift);
+      threads[shift][word] = epoch::of_thread(word >> shift);
     }
   }
   return threads;
@@ -43,95 +43,96 @@ auto words_of(Piece<kBytes> piece, const WarpTouch& touch, LaneMask unchanged = 
   constexpr std::size_t kCount = (kBytes + kWord - 1) / kWord;
   Words<kCount> words;
   words.first = piece.offset / kWord;
-  const Stamp common = touch.stamp + bytes_of_word(piece.offset, kBytes);
+  const Epoch common = touch.epoch + bytes_of_word(piece.offset, kBytes);
   const int lane_shift = std::countr_zero(touch.runs->lane_bytes);
-  const Stamp* const threads = kCount == 1
+  const Epoch* const threads = kCount == 1
                                    ? &kThreadsOfWords[0][piece.position >> lane_shift]
                                    : &kThreadsOfWords[lane_shift - 2][piece.position / kWord];
   for (std::size_t i = 0; i < kCount; ++i) {
-    const std::uint64_t lane = static_cast<std::uint64_t>(threads[i]) >> stamp::kThreadShift;
-    words.stamps[i] =
-        common + threads[i] + static_cast<Stamp>(std::uint64_t{unchanged} >> lane & 1);
+    const std::uint64_t lane = static_cast<std::uint64_t>(threads[i]) >> epoch::kThreadShift;
+    words.epochs[i] =
+        common + threads[i] + static_cast<Epoch>(std::uint64_t{unchanged} >> lane & 1);
   }
   return words;
 }
 
-// Calls visit(word, stamp) for each word of one lane's access.
+// Calls visit(word, epoch) for each word of one lane's access.
 template <class Visit>
-void for_each_word(std::size_t offset, unsigned bytes, Stamp stamp, Visit visit) {
+void for_each_word(std::size_t offset, unsigned bytes, Epoch epoch, Visit visit) {
   for (std::size_t at = offset; at < offset + bytes; at += kWord) {
-    visit(at / kWord, stamp + bytes_of_word(offset, bytes));
+    visit(at / kWord, epoch + bytes_of_word(offset, bytes));
   }
 }
 
-[[gnu::noinline, gnu::cold]] inline void allocate(ZeroedArray<Stamp>& stamps,
+[[gnu::noinline, gnu::cold]] inline void allocate(ZeroedArray<Epoch>& epochs,
                                                   const Region& region) {
-  stamps = ZeroedArray<Stamp>(region.size / kWord + 1);
+  epochs = ZeroedArray<Epoch>(region.size / kWord + 1);
 }
 
 template <std::size_t kCount>
-bool all_settled(const ZeroedArray<Stamp>& stamps, const Words<kCount>& words, Horizon horizon) {
-  if (!stamps) return true;
-  const Stamp* const earlier = &stamps[words.first];
-  Stamp unsettled = 0;
+bool all_ordered(const ZeroedArray<Epoch>& epochs, const Words<kCount>& words, BarrierClock clock) {
+  if (!epochs) return true;
+  const Epoch* const earlier = &epochs[words.first];
+  Epoch unsettled = 0;
   for (std::size_t i = 0; i < kCount; ++i) {
-    unsettled |= horizon.settles(earlier[i], words.stamps[i]) ? 0 : 1;
+    unsettled |= clock.orders(earlier[i], words.epochs[i]) ? 0 : 1;
   }
   return unsettled == 0;
 }
 
 template <std::size_t kCount>
-bool cannot_clash(const ZeroedArray<Stamp>& stamps, const Words<kCount>& words, Horizon horizon) {
-  if (kCount == 1 && stamps && stamp::commute(stamps[words.first], words.stamps[0])) return true;
-  return all_settled(stamps, words, horizon);
+bool cannot_clash(const ZeroedArray<Epoch>& epochs, const Words<kCount>& words,
+                  BarrierClock clock) {
+  if (kCount == 1 && epochs && epoch::commute(epochs[words.first], words.epochs[0])) return true;
+  return all_ordered(epochs, words, clock);
 }
 
 template <std::size_t kCount>
-void overwrite(ZeroedArray<Stamp>& stamps, const Region& region, const Words<kCount>& words) {
-  if (!stamps) allocate(stamps, region);
-  std::memcpy(&stamps[words.first], words.stamps.data(), sizeof words.stamps);
+void overwrite(ZeroedArray<Epoch>& epochs, const Region& region, const Words<kCount>& words) {
+  if (!epochs) allocate(epochs, region);
+  std::memcpy(&epochs[words.first], words.epochs.data(), sizeof words.epochs);
 }
 
 template <std::size_t kCount>
-void remember_read(Region& region, const Words<kCount>& words, Horizon horizon) {
+void remember_read(Region& region, const Words<kCount>& words, BarrierClock clock) {
   History& history = region.history;
-  if (all_settled(history.reads, words, horizon)) return overwrite(history.reads, region, words);
+  if (all_ordered(history.reads, words, clock)) return overwrite(history.reads, region, words);
   if (region.size > kLargestWithTwoReaders) return;
   if (!history.more_reads) allocate(history.more_reads, region);
-  Stamp* __restrict const firsts = &history.reads[words.first];
-  Stamp* __restrict const seconds = &history.more_reads[words.first];
+  Epoch* __restrict const firsts = &history.reads[words.first];
+  Epoch* __restrict const seconds = &history.more_reads[words.first];
   for (std::size_t i = 0; i < kCount; ++i) {
-    const Stamp mine = words.stamps[i];
-    const bool as_first = horizon.settles(firsts[i], mine);
+    const Epoch mine = words.epochs[i];
+    const bool as_first = clock.orders(firsts[i], mine);
     // Two readers in different warps are worth more than two that one warp sync may settle.
-    const bool as_second = (int{((seconds[i] ^ firsts[i]) & stamp::kWarpBits) == 0} |
-                            int{horizon.settles(seconds[i], mine)}) != 0;
+    const bool as_second = (int{((seconds[i] ^ firsts[i]) & epoch::kWarpBits) == 0} |
+                            int{clock.orders(seconds[i], mine)}) != 0;
     firsts[i] = as_first ? mine : firsts[i];
     seconds[i] = as_second > as_first ? mine : seconds[i];
   }
 }
 
 // These return false where a lane may race. The lanes' accesses must then be checked one by one.
-inline bool try_read(Region& region, const WarpTouch& touch, Horizon horizon) {
+inline bool try_read(Region& region, const WarpTouch& touch, BarrierClock clock) {
   return !region.history.has_atomics && for_each_piece(*touch.runs, touch.begin, [&](auto piece) {
     const auto words = words_of(piece, touch);
-    if (!cannot_clash(region.history.writes, words, horizon)) return false;
-    remember_read(region, words, horizon);
+    if (!cannot_clash(region.history.writes, words, clock)) return false;
+    remember_read(region, words, clock);
     return true;
   });
 }
 
 template <std::size_t kCount>
-bool is_clear_to_write(const History& history, const Words<kCount>& words, Horizon horizon) {
-  return cannot_clash(history.writes, words, horizon) &&
-         cannot_clash(history.reads, words, horizon) &&
-         cannot_clash(history.more_reads, words, horizon);
+bool is_clear_to_write(const History& history, const Words<kCount>& words, BarrierClock clock) {
+  return cannot_clash(history.writes, words, clock) && cannot_clash(history.reads, words, clock) &&
+         cannot_clash(history.more_reads, words, clock);
 }
 
-inline bool try_write(Region& region, const WarpTouch& touch, LaneMask unchanged, Horizon horizon) {
+inline bool try_write(Region& region, const WarpTouch& touch, LaneMask unchanged,
+                      BarrierClock clock) {
   return for_each_piece(*touch.runs, touch.begin, [&](auto piece) {
     const auto words = words_of(piece, touch, unchanged);
-    if (!is_clear_to_write(region.history, words, horizon)) return false;
+    if (!is_clear_to_write(region.history, words, clock)) return false;
     overwrite(region.history.writes, region, words);
     return true;
   });
@@ -139,28 +140,27 @@ inline bool try_write(Region& region, const WarpTouch& touch, LaneMask unchanged
 
 // As for a histogram's bin: two warps' atomics are on record, and whatever would clash with one
 // more clashes with one of them.
-inline bool is_contended(const History& history, std::size_t word, Horizon horizon) {
-  if (!history.more_reads || (history.writes && history.writes[word] >= horizon.floor))
-    return false;
-  const auto is_open_update = [&](Stamp earlier) {
-    return (earlier & (stamp::kAtomic | stamp::kUnchanged)) == stamp::kAtomic &&
-           earlier >= horizon.floor && (earlier < horizon.slice || earlier >= horizon.barrier);
+inline bool is_contended(const History& history, std::size_t word, BarrierClock clock) {
+  if (!history.more_reads || (history.writes && history.writes[word] >= clock.floor)) return false;
+  const auto is_open_update = [&](Epoch earlier) {
+    return (earlier & (epoch::kAtomic | epoch::kUnchanged)) == epoch::kAtomic &&
+           earlier >= clock.floor && (earlier < clock.slice || earlier >= clock.barrier);
   };
-  const Stamp first = history.reads[word];
-  const Stamp second = history.more_reads[word];
+  const Epoch first = history.reads[word];
+  const Epoch second = history.more_reads[word];
   return is_open_update(first) && is_open_update(second) &&
-         (first < horizon.slice || ((first ^ second) & stamp::kWarpBits) != 0);
+         (first < clock.slice || ((first ^ second) & epoch::kWarpBits) != 0);
 }
 
-inline bool try_atomic(Region& region, std::size_t offset, unsigned bytes, Stamp stamp,
-                       bool modifies, Horizon horizon) {
-  if (is_contended(region.history, offset / kWord, horizon)) return true;
+inline bool try_atomic(Region& region, std::size_t offset, unsigned bytes, Epoch epoch,
+                       bool modifies, BarrierClock clock) {
+  if (is_contended(region.history, offset / kWord, clock)) return true;
   bool clear = true;
-  for_each_word(offset, bytes, stamp + stamp::of_atomic(modifies),
-                [&](std::size_t first, Stamp mine) {
+  for_each_word(offset, bytes, epoch + epoch::of_atomic(modifies),
+                [&](std::size_t first, Epoch mine) {
                   const Words<1> word{first, {mine}};
-                  clear = clear && is_clear_to_write(region.history, word, horizon);
-                  if (clear) remember_read(region, word, horizon);
+                  clear = clear && is_clear_to_write(region.history, word, clock);
+                  if (clear) remember_read(region, word, clock);
                 });
   return clear;
 }
@@ -179,10 +179,10 @@ inline bool try_defer_read(History& history, const History::DeferredRead& read, 
 }
 
 // Moves the deferred reads that reach into a range of bytes into the per-word history.
-inline void settle_deferred_reads(Region& region, std::size_t begin, std::size_t end,
-                                  Stamp barrier) {
+inline void record_deferred_reads(Region& region, std::size_t begin, std::size_t end,
+                                  Epoch barrier) {
   History& history = region.history;
-  const Horizon horizon{.floor = barrier, .barrier = barrier};
+  const BarrierClock clock{.floor = barrier, .barrier = barrier};
   history.parts_deferred = 0;
   for (const History::DeferredRead& read :
        std::span(history.deferred.data(), std::exchange(history.deferred_count, 0))) {
@@ -193,9 +193,9 @@ inline void settle_deferred_reads(Region& region, std::size_t begin, std::size_t
     }
     for (const Strand strand : *read.strands) {
       const WarpTouch touch{read.touch.runs, read.touch.begin + strand.offset,
-                            read.touch.stamp + stamp::of_site(strand.site)};
+                            read.touch.epoch + epoch::of_site(strand.site)};
       for_each_piece(*touch.runs, touch.begin, [&](auto piece) {
-        remember_read(region, words_of(piece, touch), horizon);
+        remember_read(region, words_of(piece, touch), clock);
         return true;
       });
     }
@@ -207,15 +207,15 @@ inline void pass_barrier(History& history) {
   history.parts_deferred = history.parts_written = 0;
 }
 
-inline void announce_write(Region& region, std::size_t begin, std::size_t end, Stamp barrier) {
+inline void announce_write(Region& region, std::size_t begin, std::size_t end, Epoch barrier) {
   constexpr unsigned kMostSiftings = 64;  // then settling all costs less than sifting again
-  if (region.space != ptx::Space::shared) return;
+  if (region.space != ir::Space::shared) return;
   History& history = region.history;
   const std::uint64_t parts = history.parts(begin, end);
   history.parts_written |= parts;
   if ((parts & history.parts_deferred) == 0) return;
   const bool all = ++history.siftings > kMostSiftings;
-  settle_deferred_reads(region, all ? 0 : begin, all ? region.size : end, barrier);
+  record_deferred_reads(region, all ? 0 : begin, all ? region.size : end, barrier);
 }
 
 }  // namespace gpulab::sim::history

@@ -16,14 +16,14 @@ void Ordering::resume(BlockOrder& order) {
 }
 
 void Ordering::sync_lanes(WarpOrder& order, LaneMask lanes, LaneMask alive) {
-  const Stamp time = tick();
+  const Epoch time = tick();
   if ((alive & ~lanes) == 0) {
     order.synced = time;
     return;
   }
   if (!order.pairs) order.pairs = std::make_unique<WarpOrder::PairTimes>();
   // Each lane also learns what the others in the sync had learnt.
-  std::array<Stamp, kWarpSize> known{};
+  std::array<Epoch, kWarpSize> known{};
   for (const unsigned lane : EachLane{lanes}) {
     for (unsigned other = 0; other < kWarpSize; ++other) {
       known[other] = std::max(known[other], (*order.pairs)[lane][other]);
@@ -33,20 +33,20 @@ void Ordering::sync_lanes(WarpOrder& order, LaneMask lanes, LaneMask alive) {
   for (const unsigned lane : EachLane{lanes}) (*order.pairs)[lane] = known;
 }
 
-Order Ordering::relate(Stamp earlier, Stamp mine, const WarpOrder& order) const {
+Order Ordering::relate(Epoch earlier, Epoch mine, const WarpOrder& order) const {
   if (earlier < launch_start_) return Order::ordered;
   const std::uint64_t block = block_of(earlier);
   if (block == order.block->block) {
-    const Horizon within_block{0, 0, order.block->barrier, order.synced};
-    if (within_block.settles(earlier, mine)) return Order::ordered;
-    if (order.pairs && ((earlier ^ mine) & stamp::kWarpBits) == 0) {
-      const auto& known = (*order.pairs)[stamp::thread(mine) % kWarpSize];
-      if (earlier < known[stamp::thread(earlier) % kWarpSize]) return Order::ordered;
+    const BarrierClock within_block{0, 0, order.block->barrier, order.synced};
+    if (within_block.orders(earlier, mine)) return Order::ordered;
+    if (order.pairs && ((earlier ^ mine) & epoch::kWarpBits) == 0) {
+      const auto& known = (*order.pairs)[epoch::thread(mine) % kWarpSize];
+      if (earlier < known[epoch::thread(earlier) % kWarpSize]) return Order::ordered;
     }
   }
   // A plain store after a fence, seen by atomics, is how many textbooks release a lock.
-  if (((earlier ^ mine) & stamp::kAtomic) != 0 &&
-      fences_.contains((mine & stamp::kAtomic) != 0 ? block : order.block->block)) {
+  if (((earlier ^ mine) & epoch::kAtomic) != 0 &&
+      fences_.contains((mine & epoch::kAtomic) != 0 ? block : order.block->block)) {
     return Order::ordered;
   }
   if (earlier >= order.block->observed) return Order::unordered;
@@ -54,14 +54,14 @@ Order Ordering::relate(Stamp earlier, Stamp mine, const WarpOrder& order) const 
     const auto last = events.find(block);
     return last != events.end() && earlier < last->second;
   };
-  if ((earlier & stamp::kAtomic) != 0 || published_by(fences_)) return Order::ordered;
+  if ((earlier & epoch::kAtomic) != 0 || published_by(fences_)) return Order::ordered;
   return published_by(unlocks_) ? Order::locked_without_fence : Order::unordered;
 }
 
-std::uint64_t Ordering::block_of(Stamp stamp) const {
-  if (stamp >= slices_.back().start) return slices_.back().block;
-  const auto next = std::upper_bound(slices_.begin(), slices_.end(), stamp,
-                                     [](Stamp time, const Slice& s) { return time < s.start; });
+std::uint64_t Ordering::block_of(Epoch epoch) const {
+  if (epoch >= slices_.back().start) return slices_.back().block;
+  const auto next = std::upper_bound(slices_.begin(), slices_.end(), epoch,
+                                     [](Epoch time, const Slice& s) { return time < s.start; });
   return std::prev(next)->block;
 }
 

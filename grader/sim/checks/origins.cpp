@@ -21,27 +21,27 @@ void add_step(Finding& finding, const Witness& witness, const std::string& what)
 
 }  // namespace
 
-Mark Origins::add(Cause cause, Finding finding) {
+Shadow Origins::add(Cause cause, Finding finding) {
   if (origins_.size() < kNeverAssigned) {
     origins_.push_back({cause, std::move(finding)});
     return origins_.size() - 1;
   }
-  // Marks are one byte. With hundreds of suspect lines, later ones share an origin of their kind.
+  // Shadows are one byte. With hundreds of suspect lines, later ones share an origin of their kind.
   const auto alike = std::find_if(origins_.rbegin(), origins_.rend() - 2,
                                   [&](const Origin& origin) { return origin.cause == cause; });
   return origins_.rend() - alike - 1;
 }
 
-bool Origins::note_use(Mark mark, const Witness& user, const char* how) {
-  Origin& origin = origins_[mark];
+bool Origins::note_use(Shadow shadow, const Witness& user, const char* how) {
+  Origin& origin = origins_[shadow];
   if (std::exchange(origin.used, true)) return false;
-  if (may_be_stored(mark)) add_step(origin.finding, user, fmt::format("the value {}", how));
-  newly_used_.push_back(mark);
+  if (may_be_stored(shadow)) add_step(origin.finding, user, fmt::format("the value {}", how));
+  newly_used_.push_back(shadow);
   return true;
 }
 
-bool Origins::note_store(Mark mark, const Witness& storer) {
-  Origin& origin = origins_[mark];
+bool Origins::note_store(Shadow shadow, const Witness& storer) {
+  Origin& origin = origins_[shadow];
   if (origin.used || std::exchange(origin.stored, true)) return false;
   add_step(origin.finding, storer, "the value ends up in a result");
   return true;
@@ -59,17 +59,17 @@ void Origins::excuse_unset_reads_in(const Finding& race) {
 
 std::vector<Finding> Origins::take_used(const std::vector<Finding>& races) {
   for (const Finding& race : races) excuse_unset_reads_in(race);
-  for (const Mark mark : newly_used_) excuse_unset_reads_in(origins_[mark].finding);
+  for (const Shadow shadow : newly_used_) excuse_unset_reads_in(origins_[shadow].finding);
   std::vector<Finding> findings;
-  for (const Mark mark : std::exchange(newly_used_, {})) {
-    if (!origins_[mark].excused) findings.push_back(origins_[mark].finding);
+  for (const Shadow shadow : std::exchange(newly_used_, {})) {
+    if (!origins_[shadow].excused) findings.push_back(origins_[shadow].finding);
   }
   return findings;
 }
 
-std::optional<Finding> Origins::finding_for_output(Mark mark) const {
-  if (origins_[mark].excused) return std::nullopt;
-  return origins_[mark].finding;
+std::optional<Finding> Origins::finding_for_output(Shadow shadow) const {
+  if (origins_[shadow].excused) return std::nullopt;
+  return origins_[shadow].finding;
 }
 
 Finding describe_unset_memory(const Region& region, Address address, const Witness& reader) {
@@ -78,13 +78,13 @@ Finding describe_unset_memory(const Region& region, Address address, const Witne
                                          element_of(region, address, *reader.instruction)),
                   .locations = {reader.doing("reads it")},
                   .notes = {reader.context()}};
-  if (region.space == ptx::Space::shared) {
+  if (region.space == ir::Space::shared) {
     finding.notes.emplace_back(
         "shared memory starts as garbage, and garbage times zero can be NaN");
     finding.help =
         "give every slot that is read a value first: threads past the edge of the data should "
         "store 0, not skip the store or return";
-  } else if (region.space == ptx::Space::local) {
+  } else if (region.space == ir::Space::local) {
     finding.help = "initialise the array where it is declared, for example with `= {}`";
   } else {
     add_host_location(finding, region.allocated_at, "allocated here, and not cleared");

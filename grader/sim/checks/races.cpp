@@ -14,19 +14,19 @@ constexpr std::size_t kMostRaceLocations = 4;
 
 template <class Visit>
 void for_each_word(const Touch& touch, Visit visit) {
-  history::for_each_word(touch.offset, touch.bytes, touch.stamp, visit);
+  history::for_each_word(touch.offset, touch.bytes, touch.epoch, visit);
 }
 
-Stamp stamp_at(const ZeroedArray<Stamp>& stamps, std::size_t word) {
-  return stamps ? stamps[word] : 0;
+Epoch epoch_at(const ZeroedArray<Epoch>& epochs, std::size_t word) {
+  return epochs ? epochs[word] : 0;
 }
 
-bool is_atomic(Stamp stamp) { return (stamp & stamp::kAtomic) != 0; }
-bool is_unchanged(Stamp stamp) { return (stamp & stamp::kUnchanged) != 0; }
+bool is_atomic(Epoch epoch) { return (epoch & epoch::kAtomic) != 0; }
+bool is_unchanged(Epoch epoch) { return (epoch & epoch::kUnchanged) != 0; }
 
-const char* verb_for(Stamp stamp, bool writes) {
+const char* verb_for(Epoch epoch, bool writes) {
   if (!writes) return "reads";
-  return is_atomic(stamp) ? "updates it atomically" : "writes";
+  return is_atomic(epoch) ? "updates it atomically" : "writes";
 }
 
 // As in an unrolled reduction that trusts a warp's lockstep, where each line races with itself.
@@ -68,20 +68,20 @@ Severity Races::Conflict::severity() const {
   return harmless || order == Order::locked_without_fence ? Severity::warning : Severity::error;
 }
 
-std::optional<Races::Conflict> Races::conflict(const Touch& touch, Stamp mine, bool mine_writes,
-                                               Stamp earlier, bool earlier_writes) const {
-  if (stamp::commute(earlier, mine) || (!mine_writes && !earlier_writes)) return std::nullopt;
-  const bool shared = touch.region.space == ptx::Space::shared;
-  if (ordering_.horizon(touch.order, shared).settles(earlier, mine)) return std::nullopt;
+std::optional<Races::Conflict> Races::conflict(const Touch& touch, Epoch mine, bool mine_writes,
+                                               Epoch earlier, bool earlier_writes) const {
+  if (epoch::commute(earlier, mine) || (!mine_writes && !earlier_writes)) return std::nullopt;
+  const bool shared = touch.region.space == ir::Space::shared;
+  if (ordering_.clock(touch.order, shared).orders(earlier, mine)) return std::nullopt;
   const Order order = ordering_.relate(earlier, mine, touch.order);
   if (order == Order::ordered) return std::nullopt;
   return Conflict{earlier, mine, earlier_writes, mine_writes, order};
 }
 
-void Races::check_against_reads(const Touch& touch, std::size_t word, Stamp mine,
+void Races::check_against_reads(const Touch& touch, std::size_t word, Epoch mine,
                                 bool mine_writes) {
   const History& history = touch.region.history;
-  for (const Stamp earlier : {stamp_at(history.reads, word), stamp_at(history.more_reads, word)}) {
+  for (const Epoch earlier : {epoch_at(history.reads, word), epoch_at(history.more_reads, word)}) {
     const bool earlier_writes = is_atomic(earlier) && !is_unchanged(earlier);
     if (const auto found = conflict(touch, mine, mine_writes, earlier, earlier_writes)) {
       return record(touch, *found);
@@ -89,17 +89,17 @@ void Races::check_against_reads(const Touch& touch, std::size_t word, Stamp mine
   }
 }
 
-Mark Races::read(const Touch& touch, bool remembered) {
+Shadow Races::read(const Touch& touch, bool remembered) {
   Region& region = touch.region;
-  Mark mark = kSound;
-  for_each_word(touch, [&](std::size_t word, Stamp mine) {
-    const Stamp written = stamp_at(region.history.writes, word);
+  Shadow shadow = kDefined;
+  for_each_word(touch, [&](std::size_t word, Epoch mine) {
+    const Epoch written = epoch_at(region.history.writes, word);
     if (const auto found = conflict(touch, mine, false, written, true)) {
       if (found->severity() == Severity::error) {
-        mark =
-            origins_.intern(Cause::race, witness(mine), sites_[stamp::site(written)]->source.line,
+        shadow =
+            origins_.intern(Cause::race, witness(mine), sites_[epoch::site(written)]->source.line,
                             [&] { return describe(touch, *found); });
-        if (origins_.is_used(mark)) racy_regions_.insert(&region);
+        if (origins_.is_used(shadow)) racy_regions_.insert(&region);
       } else if (remembered) {
         record(touch, *found);
       }
@@ -107,9 +107,9 @@ Mark Races::read(const Touch& touch, bool remembered) {
     if (!remembered) return;
     if (region.history.has_atomics) check_against_reads(touch, word, mine, false);
     history::remember_read(region, history::Words<1>{word, {mine}},
-                           ordering_.horizon(touch.order, region.space == ptx::Space::shared));
+                           ordering_.clock(touch.order, region.space == ir::Space::shared));
   });
-  return mark;
+  return shadow;
 }
 
 void Races::write(const Touch& touch, const std::byte* values) {
@@ -118,9 +118,9 @@ void Races::write(const Touch& touch, const std::byte* values) {
                           touch.order.block->barrier);
   if (!region.history.writes) history::allocate(region.history.writes, region);
   const bool unchanged = std::memcmp(region.data + touch.offset, values, touch.bytes) == 0 &&
-                         region.mark_of(touch.offset, touch.bytes) != kNeverWritten;
-  for_each_word(touch, [&](std::size_t word, Stamp mine) {
-    if (unchanged) mine += stamp::kUnchanged;
+                         region.shadow_of(touch.offset, touch.bytes) != kNeverWritten;
+  for_each_word(touch, [&](std::size_t word, Epoch mine) {
+    if (unchanged) mine += epoch::kUnchanged;
     // A clash with a reader says more about the cause than one with a writer, so it goes first.
     check_against_reads(touch, word, mine, true);
     if (const auto found = conflict(touch, mine, true, region.history.writes[word], true)) {
@@ -135,25 +135,25 @@ void Races::atomic(const Touch& touch, bool modifies) {
   region.history.has_atomics = true;
   history::announce_write(region, touch.offset, touch.offset + touch.bytes,
                           touch.order.block->barrier);
-  const Horizon horizon = ordering_.horizon(touch.order, region.space == ptx::Space::shared);
-  for_each_word(touch, [&](std::size_t word, Stamp mine) {
-    mine += stamp::of_atomic(modifies);
-    const Stamp written = stamp_at(region.history.writes, word);
+  const BarrierClock clock = ordering_.clock(touch.order, region.space == ir::Space::shared);
+  for_each_word(touch, [&](std::size_t word, Epoch mine) {
+    mine += epoch::of_atomic(modifies);
+    const Epoch written = epoch_at(region.history.writes, word);
     if (const auto found = conflict(touch, mine, modifies, written, true)) record(touch, *found);
     if (modifies) check_against_reads(touch, word, mine, true);
-    history::remember_read(region, history::Words<1>{word, {mine}}, horizon);
+    history::remember_read(region, history::Words<1>{word, {mine}}, clock);
   });
 }
 
-Witness Races::witness(Stamp stamp) const {
-  return {&scene_, sites_[stamp::site(stamp)], ordering_.block_of(stamp), stamp::thread(stamp)};
+Witness Races::witness(Epoch epoch) const {
+  return {&scene_, sites_[epoch::site(epoch)], ordering_.block_of(epoch), epoch::thread(epoch)};
 }
 
 void Races::record(const Touch& touch, const Conflict& conflict) {
   const Severity severity = conflict.severity();
   const auto [known, is_new] =
-      known_.try_emplace({sites_[stamp::site(conflict.earlier)]->source.line,
-                          sites_[stamp::site(conflict.mine)]->source.line, severity},
+      known_.try_emplace({sites_[epoch::site(conflict.earlier)]->source.line,
+                          sites_[epoch::site(conflict.mine)]->source.line, severity},
                          found_.size());
   if (!is_new) {
     ++found_[known->second].repeats;
@@ -168,9 +168,9 @@ Finding Races::describe(const Touch& touch, const Conflict& conflict) const {
   const Witness second = witness(conflict.mine);
   const bool same_block = first.block == second.block;
   const bool both_write = conflict.earlier_writes && conflict.mine_writes;
-  const auto label = [&](const Witness& who, Stamp stamp, bool writes) {
+  const auto label = [&](const Witness& who, Epoch epoch, bool writes) {
     const std::string block = same_block ? "" : "of " + who.block_name() + " ";
-    return who.doing(block + verb_for(stamp, writes));
+    return who.doing(block + verb_for(epoch, writes));
   };
 
   Finding finding{.kind = "race",
@@ -195,7 +195,8 @@ Finding Races::describe(const Touch& touch, const Conflict& conflict) const {
     finding.help = both_write
                        ? "give each element to one thread; repeating the work only costs time"
                        : "order the accesses with a barrier, or write to a second array";
-  } else if (!both_write && (first.instruction->has("exch") || second.instruction->has("exch"))) {
+  } else if (!both_write && (first.instruction->has(ir::Modifier::exch) ||
+                             second.instruction->has(ir::Modifier::exch))) {
     finding.notes.emplace_back("`atomicExch` makes the write atomic, but not a read beside it");
     finding.help =
         "read and write in one step, with `atomicAdd`, `atomicMax` or a loop around `atomicCAS`; "

@@ -20,19 +20,20 @@ struct Touch {
   Region& region;
   std::size_t offset;
   unsigned bytes;
-  Stamp stamp;  // time, thread and site
+  Epoch epoch;  // time, thread and site
   const WarpOrder& order;
 };
 
 class Races {
  public:
-  // `sites` are the instructions that stamps refer to.
-  Races(const Scene& scene, std::span<const ptx::Instruction* const> sites,
-        const Ordering& ordering, Origins& origins)
+  // `sites` are the instructions that epochs refer to.
+  Races(const Scene& scene, std::span<const ir::Instruction* const> sites, const Ordering& ordering,
+        Origins& origins)
       : scene_(scene), sites_(sites), ordering_(ordering), origins_(origins) {}
 
-  // Returns the mark for the value read. A read that may be the compiler's own is not `remembered`.
-  Mark read(const Touch& touch, bool remembered);
+  // Returns the shadow for the value read. A read that may be the compiler's own is not
+  // `remembered`.
+  Shadow read(const Touch& touch, bool remembered);
   // Call before the bytes change.
   void write(const Touch& touch, const std::byte* values);
   [[gnu::noinline]] void atomic(const Touch& touch, bool modifies);
@@ -44,8 +45,8 @@ class Races {
 
  private:
   struct Conflict {
-    Stamp earlier = 0;
-    Stamp mine = 0;
+    Epoch earlier = 0;
+    Epoch mine = 0;
     bool earlier_writes = false;
     bool mine_writes = false;
     Order order = Order::unordered;
@@ -57,15 +58,15 @@ class Races {
     std::uint64_t repeats = 0;
   };
 
-  std::optional<Conflict> conflict(const Touch& touch, Stamp mine, bool mine_writes, Stamp earlier,
+  std::optional<Conflict> conflict(const Touch& touch, Epoch mine, bool mine_writes, Epoch earlier,
                                    bool earlier_writes) const;
-  void check_against_reads(const Touch& touch, std::size_t word, Stamp mine, bool mine_writes);
+  void check_against_reads(const Touch& touch, std::size_t word, Epoch mine, bool mine_writes);
   void record(const Touch& touch, const Conflict& conflict);
   Finding describe(const Touch& touch, const Conflict& conflict) const;
-  Witness witness(Stamp stamp) const;
+  Witness witness(Epoch epoch) const;
 
   const Scene& scene_;
-  std::span<const ptx::Instruction* const> sites_;
+  std::span<const ir::Instruction* const> sites_;
   const Ordering& ordering_;
   Origins& origins_;
   std::map<std::tuple<int, int, Severity>, std::size_t> known_;  // by the two lines

@@ -46,17 +46,17 @@ std::string Witness::launch_context() const { return "in " + launch_of(*scene); 
 
 std::string name_of(const Region& region) {
   if (!region.name.empty()) return fmt::format("`{}`", region.name);
-  if (region.space == ptx::Space::local) return "a local array";
-  if (region.space == ptx::Space::param) return "the kernel's arguments";
+  if (region.space == ir::Space::local) return "a local array";
+  if (region.space == ir::Space::param) return "the kernel's arguments";
   return fmt::format("an allocation of {} bytes", region.size);
 }
 
-unsigned element_bytes(const ptx::Instruction& instruction) {
-  const std::vector<ptx::Type> types = instruction.types();
+unsigned element_bytes(const ir::Instruction& instruction) {
+  const std::vector<ir::Type>& types = instruction.types;
   return types.empty() ? 4 : types.back().bytes();
 }
 
-std::string element_of(const Region& region, Address address, const ptx::Instruction& instruction) {
+std::string element_of(const Region& region, Address address, const ir::Instruction& instruction) {
   const std::int64_t bytes = element_bytes(instruction);
   if (region.size == static_cast<std::size_t>(bytes) && address == region.address) {
     return name_of(region);

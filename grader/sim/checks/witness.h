@@ -4,16 +4,16 @@
 #include <cstdint>
 #include <string>
 
+#include "finding/finding.h"
 #include "sim/checks/region.h"
-#include "sim/finding.h"
 #include "sim/geometry.h"
-#include "sim/ptx/syntax.h"
+#include "sim/ir/module.h"
 
 namespace gpulab::sim {
 
 // The launch that is running.
 struct Scene {
-  const ptx::Module* module = nullptr;
+  const ir::Module* module = nullptr;
   std::string kernel;
   Dim3 grid;
   Dim3 block;
@@ -22,7 +22,7 @@ struct Scene {
 
 struct Witness {
   const Scene* scene = nullptr;
-  const ptx::Instruction* instruction = nullptr;
+  const ir::Instruction* instruction = nullptr;
   std::uint64_t block = 0;
   unsigned thread = 0;
 
@@ -36,8 +36,8 @@ struct Witness {
 
 std::string name_of(const Region& region);  // "`tile`", or "an allocation of 400 bytes"
 // "element 255 of `tile`", counting in elements of the size that the instruction accesses.
-std::string element_of(const Region& region, Address address, const ptx::Instruction& instruction);
-unsigned element_bytes(const ptx::Instruction& instruction);
+std::string element_of(const Region& region, Address address, const ir::Instruction& instruction);
+unsigned element_bytes(const ir::Instruction& instruction);
 
 inline bool on_same_line(const Location& a, const Location& b) {
   return a.line == b.line && a.file == b.file;

@@ -7,7 +7,8 @@
 #include <sstream>
 
 #include "sim/conformance/layout.h"
-#include "sim/exec/ops/float_formats.h"
+#include "sim/engine/ops/float_formats.h"
+#include "sim/ptx/mnemonic.h"
 #include "sim/ptx/parser.h"
 
 namespace gpulab::conformance {
@@ -142,7 +143,7 @@ Suite suite_from_table(const std::string& instructions) {
 
 Suite suite_from_kernels(const std::string& ptx) {
   Suite suite{ptx};
-  for (const sim::ptx::Function& function : sim::ptx::parse(ptx).functions) {
+  for (const sim::ir::Function& function : sim::ptx::parse(ptx).functions) {
     if (!function.is_kernel) continue;
     Case test{function.name, function.name};
     if (function.name.starts_with("near_f32"))

@@ -3,7 +3,7 @@
 
 #include "sim/conformance/cases.h"
 #include "sim/conformance/layout.h"
-#include "sim/exec/testing/kernel_test.h"
+#include "sim/engine/testing/kernel_test.h"
 
 namespace gpulab::conformance {
 namespace {

@@ -23,7 +23,7 @@ test('conformance', conformance_test, depends: conformance_kernels, timeout: 120
 recorder_lib = static_library('recorder', 'record.cpp', dependencies: [cuda_headers, ptx])
 custom_target(
   output: 'record_conformance',
-  input: [recorder_lib, cases_lib, ptx_lib, finding_lib],
+  input: [recorder_lib, cases_lib, ptx_lib, ir_lib, finding_lib],
   command: [nvcc, '-ccbin', host_compiler, '--no-device-link', '@INPUT@', '-o', '@OUTPUT@'],
   depends: conformance_kernels,
 )

@@ -9,7 +9,7 @@
 
 #include "sim/conformance/cases.h"
 #include "sim/conformance/layout.h"
-#include "sim/exec/testing/rig.h"
+#include "sim/engine/testing/rig.h"
 
 namespace gpulab::conformance {
 namespace {

@@ -16,8 +16,9 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/exec/memory.h"
-#include "sim/finding.h"
+#include "finding/finding.h"
+#include "sim/engine/memory.h"
+#include "sim/ir/module.h"
 #include "sim/model/counters.h"
 
 namespace gpulab::sim {
@@ -43,10 +44,10 @@ struct DeviceOptions {
   // Hashes. If given, the time model ignores the machine code of any other fat binary, as a process
   // could pair slow PTX with fast machine code.
   std::optional<std::set<std::string>> trusted_fatbins;
-  bool estimate = false;                                  // sample large launches; report no faults
-  bool nan_literals_are_unset = false;                    // see Module
-  bool has_libraries = false;                             // cuBLAS and cuRAND
-  std::function<std::string(std::string_view)> edit_ptx;  // applied to each module's text
+  bool estimate = false;                       // sample large launches; report no faults
+  bool nan_literals_are_unset = false;         // see Module
+  bool has_libraries = false;                  // cuBLAS and cuRAND
+  std::function<void(ir::Module&)> edit_code;  // applied to each module
 
   // On what the process allocates at once. Past one, the allocation fails with an error finding.
   // Past what this machine can simulate but within an H100's memory, Unsupported is thrown.

@@ -27,16 +27,16 @@ std::uint64_t hash_of_bytes(const std::byte* bytes, std::uint64_t bits) {
   return hash;
 }
 
-bool is_signal(const ptx::Instruction& instruction) {
-  return instruction.has("volatile") || instruction.has("sys");
+bool is_signal(const ir::Instruction& instruction) {
+  return instruction.order == ir::Order::volatile_ || instruction.scope == ir::Scope::system;
 }
 
 }  // namespace
 
 bool may_poll(const Kernel& kernel) {
-  return std::ranges::any_of(kernel.function->instructions, [](const ptx::Instruction& one) {
-    return (one.opcode == "ld" || one.opcode == "atom") && is_signal(one) &&
-           one.space() != ptx::Space::shared;
+  return std::ranges::any_of(kernel.function->instructions, [](const ir::Instruction& one) {
+    return one.does(ir::kReads) && one.does(ir::kResult) && is_signal(one) &&
+           one.space != ir::Space::shared;
   });
 }
 
@@ -126,7 +126,7 @@ Touched& FootprintRecorder::part_for(const WarpAccess& access) {
   Touched*& part = parts_[access.instruction];
   if (part != nullptr) return *part;
 
-  const ptx::Instruction& instruction = *access.instruction;
+  const ir::Instruction& instruction = *access.instruction;
   Touched wanted{.kind = access.kind,
                  .is_signal = is_signal(instruction),
                  .element_bytes = instruction.vector_length() == 1 ? access.bytes : 0,

@@ -9,10 +9,10 @@
 #include <optional>
 #include <unordered_map>
 
-#include "sim/exec/launch.h"
-#include "sim/exec/memory.h"
-#include "sim/exec/observer.h"
-#include "sim/finding.h"
+#include "finding/finding.h"
+#include "sim/engine/launch.h"
+#include "sim/engine/memory.h"
+#include "sim/engine/observer.h"
 
 namespace gpulab::sim {
 
@@ -57,7 +57,7 @@ bool may_poll(const Kernel& kernel);
 // Fills a footprint from a kernel's trace.
 class FootprintRecorder : public Observer {
  public:
-  FootprintRecorder(const ptx::Module& module, Footprint& footprint)
+  FootprintRecorder(const ir::Module& module, Footprint& footprint)
       : module_(module), footprint_(footprint) {}
 
   bool traces(std::uint64_t /*block*/) override { return true; }
@@ -67,9 +67,9 @@ class FootprintRecorder : public Observer {
  private:
   Touched& part_for(const WarpAccess& access);
 
-  const ptx::Module& module_;
+  const ir::Module& module_;
   Footprint& footprint_;
-  std::unordered_map<const ptx::Instruction*, Touched*> parts_;
+  std::unordered_map<const ir::Instruction*, Touched*> parts_;
 };
 
 }  // namespace gpulab::sim

@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "common/runtime/protocol.h"
-#include "sim/finding.h"
+#include "finding/finding.h"
 
 namespace gpulab::sim {
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "sim/device/peer.h"
-#include "sim/exec/memory.h"
+#include "sim/engine/memory.h"
 
 namespace gpulab::sim {
 

@@ -18,7 +18,7 @@ class MappingsUsed : public Observer {
   explicit MappingsUsed(Session& session) : session_(session) {}
 
   void tally(const WarpAccess& access, std::uint64_t /*times*/) override {
-    if (access.space != ptx::Space::global || access.lanes == 0) return;
+    if (access.space != ir::Space::global || access.lanes == 0) return;
     const Allocation* allocation = session_.memory.find(access.addresses[first_lane(access.lanes)]);
     if (allocation == last_) return;
     last_ = allocation;

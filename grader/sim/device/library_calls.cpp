@@ -11,7 +11,7 @@
 #include "sim/device/host_access.h"
 #include "sim/device/kernel_run.h"
 #include "sim/device/wording.h"
-#include "sim/exec/ops/float_formats.h"
+#include "sim/engine/ops/float_formats.h"
 #include "sim/model/transfers.h"
 
 namespace gpulab::sim {

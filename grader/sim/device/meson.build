@@ -8,7 +8,6 @@ device_lib = static_library(
   'device.cpp',
   'device_calls.cpp',
   'error_codes.cpp',
-  'fatbin.cpp',
   'footprint.cpp',
   'host_access.cpp',
   'host_lines.cpp',
@@ -35,7 +34,6 @@ test(
   executable(
     'device_test',
     'device_test.cpp',
-    'fatbin_test.cpp',
     'footprint_test.cpp',
     'host_lines_test.cpp',
     'work_queue_test.cpp',

@@ -3,9 +3,10 @@
 #include <algorithm>
 
 #include "sim/device/chip_limits.h"
-#include "sim/device/fatbin.h"
 #include "sim/device/footprint.h"
 #include "sim/device/wording.h"
+#include "sim/ptx/fatbin.h"
+#include "sim/ptx/parser.h"
 #include "support/hash.h"
 #include "support/text.h"
 
@@ -56,7 +57,7 @@ RegisteredKernel* Modules::kernel(Address handle) {
       entry.resources = known->second;
     }
     entry.cubin = cubins_[symbol.module];
-    for (const std::string& type : ptx::parameter_types(name)) {
+    for (const std::string& type : ir::parameter_types(name)) {
       entry.element_bytes.push_back(element_bytes_of(type));
     }
     entry.may_poll = may_poll(*entry.kernel);
@@ -103,12 +104,11 @@ Module& Modules::load(Address module) {
   loaded_bytes_ += size;
   if (loaded_bytes_ > kMostFatbinBytes) throw lacking("more than 256 MB of device code");
   const std::string fatbin = fetch(wrapper.fatbin, size);
-  const std::string_view ptx = ptx_of(fatbin);
+  ir::Module code = ptx::parse(ptx_of(fatbin));
   const auto& trusted = options_.trusted_fatbins;
   if (!trusted || trusted->contains(hash_hex(fatbin))) cubins_[module] = cubin_of(fatbin);
-  const std::string edited = options_.edit_ptx ? options_.edit_ptx(ptx) : "";
-  loaded = std::make_unique<Module>(options_.edit_ptx ? edited : ptx, memory_,
-                                    options_.nan_literals_are_unset);
+  if (options_.edit_code) options_.edit_code(code);
+  loaded = std::make_unique<Module>(std::move(code), memory_, options_.nan_literals_are_unset);
   return *loaded;
 }
 

@@ -12,7 +12,7 @@
 
 #include "sim/device/device.h"
 #include "sim/device/peer.h"
-#include "sim/exec/launch.h"
+#include "sim/engine/launch.h"
 
 namespace gpulab::sim {
 

@@ -6,10 +6,6 @@
 
 namespace gpulab::sim {
 
-Unsupported lacking(const std::string& what) {
-  return Unsupported("the simulator does not support " + what);
-}
-
 std::string name_of(const Allocation& allocation) {
   if (!allocation.name.empty()) return fmt::format("`{}`", allocation.name);
   if (allocation.residence == Residence::managed) return "managed memory";

@@ -1,16 +1,13 @@
-// How the device's findings speak of memory, and of what the simulator lacks.
+// How the device's findings speak of memory.
 #pragma once
 
 #include <cstddef>
 #include <string>
 
-#include "sim/exec/memory.h"
-#include "sim/finding.h"
+#include "finding/finding.h"
+#include "sim/engine/memory.h"
 
 namespace gpulab::sim {
-
-// "the simulator does not support ", then `what`.
-Unsupported lacking(const std::string& what);
 
 // "`d_a`", or for want of a name, "device memory".
 std::string name_of(const Allocation& allocation);

@@ -4,28 +4,28 @@
 #include <map>
 #include <utility>
 
-#include "sim/ptx/register_uses.h"
+#include "sim/ir/register_uses.h"
 
 namespace gpulab::sim::model {
 namespace {
 
-bool makes_calls(const ptx::Function& function) {
+bool makes_calls(const ir::Function& function) {
   return std::any_of(function.instructions.begin(), function.instructions.end(),
-                     [](const ptx::Instruction& one) { return one.opcode == "call"; });
+                     [](const ir::Instruction& one) { return one.opcode == ir::Opcode::call; });
 }
 
-bool draws_in_a_loop(const ptx::Function& function) {
-  const std::vector<ptx::Instruction>& instructions = function.instructions;
-  const ptx::RegisterUses uses(function);
+bool draws_in_a_loop(const ir::Function& function) {
+  const std::vector<ir::Instruction>& instructions = function.instructions;
+  const ir::RegisterUses uses(function);
   std::size_t past_last_draw = 0;
   for (std::size_t i = 0; i < instructions.size(); ++i) {
-    const ptx::Instruction& one = instructions[i];
+    const ir::Instruction& one = instructions[i];
     if (one.operands.empty()) continue;
-    const ptx::Operand& first = one.operands[0];
-    const bool counts_up = one.opcode == "atom" && one.space() != ptx::Space::shared &&
-                           (one.has("add") || one.has("inc"));
+    const ir::Operand& first = one.operands[0];
+    const bool counts_up = one.opcode == ir::Opcode::atom && one.space != ir::Space::shared &&
+                           (one.has(ir::Modifier::add) || one.has(ir::Modifier::inc));
     if (counts_up && uses.is_read(first)) past_last_draw = i + 1;
-    if (first.kind == ptx::Operand::label && first.index < past_last_draw) return true;
+    if (first.kind == ir::Operand::label && first.index < past_last_draw) return true;
   }
   return false;
 }
@@ -35,11 +35,11 @@ constexpr unsigned kFromBlock = 2;
 
 // Whether each register depends on the thread's place in its block, the block's in the grid, or
 // both.
-std::vector<unsigned> origins_of_registers(const ptx::Function& function) {
+std::vector<unsigned> origins_of_registers(const ir::Function& function) {
   std::vector<unsigned> origins(function.registers.size());
-  for (const ptx::Instruction& instruction : function.instructions) {
+  for (const ir::Instruction& instruction : function.instructions) {
     unsigned origin = 0;
-    for (const ptx::Operand& operand : instruction.operands) {
+    for (const ir::Operand& operand : instruction.operands) {
       if (operand.name.starts_with("%tid") || operand.name == "%laneid") origin |= kFromThread;
       if (operand.name.starts_with("%ctaid")) origin |= kFromBlock;
     }
@@ -50,21 +50,25 @@ std::vector<unsigned> origins_of_registers(const ptx::Function& function) {
 }
 
 void describe_access(Step& step) {
-  const ptx::Instruction& instruction = *step.instruction;
-  const bool is_word = instruction.has("u32") || instruction.has("s32") || instruction.has("b32");
-  step.moves_matrices = instruction.opcode == "wmma" || instruction.opcode.ends_with("matrix");
-  step.bypasses_l1 = instruction.has("cg") || instruction.has("cv") ||
-                     instruction.has("volatile") || step.role == Role::atomic;
-  step.is_integer_sum = is_word && instruction.has("add");
-  step.needs_swap_loop = !is_word && !instruction.has("cas") && !instruction.has("exch");
+  const ir::Instruction& instruction = *step.instruction;
+  const bool is_word = std::ranges::any_of(
+      instruction.types, [](ir::Type type) { return type.is_integer() && type.width == 32; });
+  step.moves_matrices = instruction.opcode == ir::Opcode::ldmatrix ||
+                        instruction.opcode == ir::Opcode::wmma_load ||
+                        instruction.opcode == ir::Opcode::wmma_store;
+  step.bypasses_l1 = instruction.bypasses_l1 || instruction.order == ir::Order::volatile_ ||
+                     step.role == Role::atomic;
+  step.is_integer_sum = is_word && instruction.has(ir::Modifier::add);
+  step.needs_swap_loop =
+      !is_word && !instruction.has(ir::Modifier::cas) && !instruction.has(ir::Modifier::exch);
 }
 
 // `first` and `end` are the steps of the instruction's function.
 std::size_t target_of(const Step& step, std::size_t index, std::size_t first, std::size_t end) {
-  const ptx::Instruction& instruction = *step.instruction;
-  if (step.role != Role::branch || instruction.opcode == "brx") return index + 1;
+  const ir::Instruction& instruction = *step.instruction;
+  if (step.role != Role::branch || instruction.opcode == ir::Opcode::brx) return index + 1;
   const bool has_label =
-      !instruction.operands.empty() && instruction.operands[0].kind == ptx::Operand::label;
+      !instruction.operands.empty() && instruction.operands[0].kind == ir::Operand::label;
   return has_label ? std::min(first + instruction.operands[0].index, end) : end;
 }
 
@@ -73,34 +77,34 @@ std::size_t target_of(const Step& step, std::size_t index, std::size_t first, st
 Code::Code(const Kernel& kernel) {
   append(*kernel.function);
   if (makes_calls(*kernel.function)) {
-    for (const ptx::Function& function : kernel.module->functions) {
+    for (const ir::Function& function : kernel.module->functions) {
       if (!function.is_kernel) append(function);
     }
   }
   number_lines(*kernel.module);
 }
 
-void Code::append(const ptx::Function& function) {
-  const std::vector<ptx::Instruction>& instructions = function.instructions;
+void Code::append(const ir::Function& function) {
+  const std::vector<ir::Instruction>& instructions = function.instructions;
   const std::vector<unsigned> origins = origins_of_registers(function);
   const std::size_t first = steps_.size();
   draws_tickets_ |= draws_in_a_loop(function);
   bodies_.push_back({instructions.data(), instructions.data() + instructions.size(), first});
 
-  for (const ptx::Instruction& instruction : instructions) {
+  for (const ir::Instruction& instruction : instructions) {
     Step step{&instruction, role_of(instruction), arithmetic_of(instruction)};
     step.entry = first;
     step.target = target_of(step, steps_.size(), first, first + instructions.size());
-    const std::optional<ptx::Operand>& guard = instruction.guard;
+    const std::optional<ir::Operand>& guard = instruction.guard;
     step.splits_block = step.target > steps_.size() + 1 && guard &&
-                        guard->kind == ptx::Operand::reg && origins[guard->index] == kFromThread;
+                        guard->kind == ir::Operand::reg && origins[guard->index] == kFromThread;
     describe_access(step);
     has_barrier_ |= step.role == Role::barrier;
     steps_.push_back(step);
   }
 }
 
-void Code::number_lines(const ptx::Module& module) {
+void Code::number_lines(const ir::Module& module) {
   std::map<std::pair<std::string, int>, std::vector<Step*>> by_line;
   for (Step& step : steps_) {
     const Location location = module.locate(step.instruction->source);

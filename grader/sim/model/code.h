@@ -6,13 +6,13 @@
 #include <functional>
 #include <vector>
 
-#include "sim/exec/launch.h"
+#include "sim/engine/launch.h"
 #include "sim/model/role.h"
 
 namespace gpulab::sim::model {
 
 struct Step {
-  const ptx::Instruction* instruction = nullptr;
+  const ir::Instruction* instruction = nullptr;
   Role role = Role::other;
   Arithmetic arithmetic;
   std::size_t line = 0;         // in Code::lines
@@ -41,7 +41,7 @@ class Code {
   // Whether a loop takes numbers from a global counter, as blocks do that fetch their own work.
   bool draws_tickets() const { return draws_tickets_; }
 
-  std::size_t index_of(const ptx::Instruction* instruction) const {
+  std::size_t index_of(const ir::Instruction* instruction) const {
     for (const Body& body : bodies_) {
       if (!std::less()(instruction, body.begin) && std::less()(instruction, body.end)) {
         return body.first_step + static_cast<std::size_t>(instruction - body.begin);
@@ -52,13 +52,13 @@ class Code {
 
  private:
   struct Body {
-    const ptx::Instruction* begin = nullptr;
-    const ptx::Instruction* end = nullptr;
+    const ir::Instruction* begin = nullptr;
+    const ir::Instruction* end = nullptr;
     std::size_t first_step = 0;
   };
 
-  void append(const ptx::Function& function);
-  void number_lines(const ptx::Module& module);
+  void append(const ir::Function& function);
+  void number_lines(const ir::Module& module);
 
   std::vector<Body> bodies_;
   std::vector<Step> steps_;

@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "sim/finding.h"
+#include "finding/finding.h"
 
 namespace gpulab::sim {
 

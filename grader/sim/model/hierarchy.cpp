@@ -97,7 +97,7 @@ void share_out_dram(Streams& streams, double blocks, double waves) {
 Streams find_streams(const Counts& counts, const Locality& locality) {
   Streams streams;
   for (const Traffic& traffic : counts.traffic) {
-    if (traffic.space != ptx::Space::global) continue;
+    if (traffic.space != ir::Space::global) continue;
     const Reuse& reuse = locality[traffic.step];
     Stream& stream = streams[stream_key(traffic)];
     if (traffic.allocation != nullptr) stream.size = static_cast<double>(traffic.allocation->size);
@@ -159,13 +159,13 @@ RequestTiming time_global(const Step& step, const Traffic& traffic, const Reuse&
 RequestTiming time_on_sm(const Traffic& traffic) {
   RequestTiming timing;
   // The machine code shows local accesses' passes, together with those of spills.
-  if (traffic.space == ptx::Space::shared) timing.demand[Unit::l1_data] = traffic.data_cycles;
+  if (traffic.space == ir::Space::shared) timing.demand[Unit::l1_data] = traffic.data_cycles;
   timing.demand[Unit::l1_tags] = traffic.tag_cycles;
   const double rounds = traffic.rounds / std::max(1.0, traffic.requests);
-  if (traffic.space == ptx::Space::constant) {
+  if (traffic.space == ir::Space::constant) {
     timing.demand[Unit::l1_data] = traffic.rounds - traffic.requests;
     timing.latency = chip::kSharedLatency + rounds * chip::kAluLatency;
-  } else if (traffic.space == ptx::Space::local) {
+  } else if (traffic.space == ir::Space::local) {
     timing.latency = chip::kL1Latency;
   } else {
     timing.latency = std::max(chip::kSharedLatency, rounds * chip::kSharedSwapLatency);
@@ -182,7 +182,7 @@ std::vector<RequestTiming> time_requests(const Code& code, const Counts& counts,
   std::vector<RequestTiming> timings;
   timings.reserve(counts.traffic.size());
   for (const Traffic& traffic : counts.traffic) {
-    timings.push_back(traffic.space == ptx::Space::global
+    timings.push_back(traffic.space == ir::Space::global
                           ? time_global(code.steps()[traffic.step], traffic, locality[traffic.step],
                                         streams.at(stream_key(traffic)))
                           : time_on_sm(traffic));

@@ -85,17 +85,17 @@ std::vector<LineReport> report_lines(const Kernel& kernel, const Code& code, con
   for (const Traffic& traffic : counts.traffic) {
     const Step& step = code.steps()[traffic.step];
     LineReport& line = lines[step.line];
-    if (traffic.space == ptx::Space::global) count_global(step, traffic, line.counters);
-    if (traffic.space == ptx::Space::shared) {
+    if (traffic.space == ir::Space::global) count_global(step, traffic, line.counters);
+    if (traffic.space == ir::Space::shared) {
       count_shared(step, traffic, counts.steps[traffic.step].warps, line.counters);
     }
-    if (traffic.space == ptx::Space::local) add_to(line.counters.local_bytes, traffic.bytes);
+    if (traffic.space == ir::Space::local) add_to(line.counters.local_bytes, traffic.bytes);
     if (traffic.costliest.lanes != 0) line.keep_if_costliest(traffic.costliest);
   }
   for (std::size_t i = 0; i < lines.size(); ++i) {
     lines[i].location = code.lines()[i];
     for (AccessSample& sample : lines[i].samples) {
-      if (sample.is_shared) sample.object = ptx::plain_name(shared_variable_of(sample, kernel));
+      if (sample.is_shared) sample.object = ir::plain_name(shared_variable_of(sample, kernel));
     }
   }
   std::erase_if(lines, [](const LineReport& line) { return line.counters.warp_instructions == 0; });

@@ -41,15 +41,18 @@ double median_of(std::vector<double>& values) {
 
 // How many principal ops one execution takes; 0 if that varies.
 double ops_for(const Step& step) {
-  if (step.instruction->opcode == "wmma") {
-    return step.role != Role::product ? 0 : step.instruction->has("tf32") ? 4 : 2;
+  if (step.instruction->opcode == ir::Opcode::wmma_load ||
+      step.instruction->opcode == ir::Opcode::wmma_store)
+    return 0;
+  if (step.instruction->opcode == ir::Opcode::wmma_mma) {
+    return step.instruction->has_type({ir::Type::tf32, 32}) ? 4 : 2;
   }
-  const bool is_constant = step.instruction->space() == ptx::Space::constant;
+  const bool is_constant = step.instruction->space == ir::Space::constant;
   return step.role == Role::branch || step.widened_to != 0 || is_constant ? 0 : 1;
 }
 
-unsigned bytes_of(const ptx::Instruction& access) {
-  const std::vector<ptx::Type> types = access.types();
+unsigned bytes_of(const ir::Instruction& access) {
+  const std::vector<ir::Type> types = access.types;
   return types.empty() ? 0 : types.front().bytes() * access.vector_length();
 }
 
@@ -113,10 +116,10 @@ void MachineCode::mark_merges(Code& code) const {
     }
   }
   for (std::size_t i = 0; i < steps_.size(); ++i) {
-    const ptx::Instruction& instruction = *steps_[i].instruction;
-    const ptx::Space space = instruction.space();
-    if ((instruction.opcode != "ld" && instruction.opcode != "st") ||
-        (space != ptx::Space::shared && space != ptx::Space::global)) {
+    const ir::Instruction& instruction = *steps_[i].instruction;
+    const ir::Space space = instruction.space;
+    if ((instruction.opcode != ir::Opcode::ld && instruction.opcode != ir::Opcode::st) ||
+        (space != ir::Space::shared && space != ir::Space::global)) {
       continue;
     }
     std::array<unsigned, 3> best{};
@@ -137,7 +140,7 @@ void MachineCode::find_witnesses() {
   // For each step and loop: its principal ops under 0, and the others by opcode.
   std::map<std::pair<std::size_t, std::size_t>, std::map<unsigned, double>> tallies;
   const auto is_sure = [&](const Op& op) {
-    const bool is_spill = op.is_local && steps_[op.step].instruction->space() != ptx::Space::local;
+    const bool is_spill = op.is_local && steps_[op.step].instruction->space != ir::Space::local;
     return is_principal(op) && !is_spill && ops_for(steps_[op.step]) > 0;
   };
   for (const Block& block : blocks_) {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/finding.h"
+#include "finding/finding.h"
 #include "sim/model/counters.h"
 
 namespace gpulab::sim {

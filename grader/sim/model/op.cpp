@@ -162,8 +162,9 @@ std::vector<Op> guess_ops(const Code& code) {
       op.pipe = step.arithmetic.is_double ? Unit::fp64 : Unit::fp32;
     if (op.pipe == Unit::fp32) op.slots = chip::kFp32Cycles / chip::kIssueCycles;
     if (step.role == Role::product) op.pipe = Unit::tensor;
-    if (step.instruction->opcode == "bra") op.target = step.target;
-    if (step.instruction->opcode == "brx" || step.role == Role::call) op.target = Op::kAnywhere;
+    if (step.instruction->opcode == ir::Opcode::bra) op.target = step.target;
+    if (step.instruction->opcode == ir::Opcode::brx || step.role == Role::call)
+      op.target = Op::kAnywhere;
     ops.push_back(op);
   }
   return ops;

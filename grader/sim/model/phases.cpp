@@ -63,8 +63,8 @@ std::vector<StepLoad> step_loads(const Code& code, const Workload& work) {
   for (std::size_t i = 0; i < loads.size(); ++i) {
     const Step& step = code.steps()[i];
     const bool is_access = step.role == Role::load || step.role == Role::store;
-    if (!is_access || step.instruction->space() == ptx::Space::constant ||
-        step.instruction->space() == ptx::Space::local)
+    if (!is_access || step.instruction->space == ir::Space::constant ||
+        step.instruction->space == ir::Space::local)
       continue;
     double& passes = loads[i].demand[Unit::l1_data];
     passes = std::max(passes, work.counts.steps[i].machine_ops);

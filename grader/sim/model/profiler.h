@@ -4,7 +4,7 @@
 #include <memory>
 #include <string_view>
 
-#include "sim/exec/launch.h"
+#include "sim/engine/launch.h"
 #include "sim/model/counters.h"
 
 namespace gpulab::sim {

@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "sim/exec/observer.h"
+#include "sim/engine/observer.h"
 
 namespace gpulab::sim::model {
 

@@ -3,25 +3,11 @@
 
 #include <cstdint>
 
-#include "sim/ptx/syntax.h"
+#include "sim/ir/module.h"
 
 namespace gpulab::sim::model {
 
-enum class Role : std::uint8_t {
-  other,
-  arithmetic,  // a float addition or multiplication, which is one machine instruction
-  product,     // on the tensor cores
-  load,
-  store,
-  atomic,
-  async_copy,
-  async_commit,
-  async_wait,
-  shuffle,
-  barrier,
-  branch,
-  call,
-};
+using Role = ir::Pipe;
 
 // For each thread; a tensor-core product is spread evenly over its warp.
 struct Arithmetic {
@@ -31,7 +17,7 @@ struct Arithmetic {
   double tensor_cycles = 0;  // of an SM, for one warp
 };
 
-Role role_of(const ptx::Instruction& instruction);
-Arithmetic arithmetic_of(const ptx::Instruction& instruction);
+Role role_of(const ir::Instruction& instruction);
+Arithmetic arithmetic_of(const ir::Instruction& instruction);
 
 }  // namespace gpulab::sim::model

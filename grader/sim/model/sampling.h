@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/exec/launch.h"
+#include "sim/engine/launch.h"
 #include "sim/model/locality.h"
 #include "sim/model/tally.h"
 

@@ -25,7 +25,7 @@ struct Pending {
 
 // How many groups of copies a wait lets stay in flight.
 std::size_t groups_left_pending(const Step& wait) {
-  const std::vector<ptx::Operand>& operands = wait.instruction->operands;
+  const std::vector<ir::Operand>& operands = wait.instruction->operands;
   return operands.empty() ? 0 : std::clamp<std::int64_t>(operands[0].value, 0, kMostGroups);
 }
 

@@ -10,7 +10,7 @@
 namespace gpulab::sim::model {
 namespace {
 
-constexpr std::size_t kSpaces = static_cast<std::size_t>(ptx::Space::param) + 1;
+constexpr std::size_t kSpaces = static_cast<std::size_t>(ir::Space::param) + 1;
 
 void add_cost(Traffic& traffic, const RequestCost& cost, double times) {
   traffic.requests += times;
@@ -26,7 +26,7 @@ void add_cost(Traffic& traffic, const RequestCost& cost, double times) {
 void keep_if_costliest(Traffic& traffic, const WarpAccess& access, unsigned cost, unsigned ideal) {
   AccessSample& kept = traffic.costliest;
   if (std::pair(cost - ideal, cost) <= std::pair(kept.cost - kept.ideal, kept.cost)) return;
-  kept = {.is_shared = access.space == ptx::Space::shared,
+  kept = {.is_shared = access.space == ir::Space::shared,
           .is_store = access.kind != AccessKind::load,
           .bytes = traffic.lane_bytes,
           .lanes = access.lanes,
@@ -45,7 +45,7 @@ void add_private(Traffic& traffic, const WarpAccess& access, double times) {
   const unsigned addresses =
       Footprint(access, access.lanes, access.bytes).distinct_bytes() / std::max(access.bytes, 4U);
   traffic.requests += times;
-  if (access.space == ptx::Space::constant) {
+  if (access.space == ir::Space::constant) {
     traffic.rounds += times * addresses;
     return;
   }
@@ -110,14 +110,14 @@ void Counts::follow(const Analysis& analysis) {
   }
   for (Traffic& one : traffic) {
     const Step& step = code.steps()[one.step];
-    if (step.is_absorbed && one.space == ptx::Space::shared) one.bytes = 0;
+    if (step.is_absorbed && one.space == ir::Space::shared) one.bytes = 0;
     if (step.widened_to == 0 || step_runs[one.step] == 0) continue;
     // A wide access may stand for several turns of a loop, but never for more than it holds.
     const double least = one.bytes / one.lanes / step.widened_to;
     const double share =
         std::clamp(moved[one.step] / step.widened_to / step_runs[one.step], least, 1.0);
     one.scale_requests(share);
-    if (one.space == ptx::Space::shared) one.bytes *= share / least;
+    if (one.space == ir::Space::shared) one.bytes *= share / least;
   }
 }
 
@@ -144,9 +144,9 @@ void Tally::tally(const WarpAccess& access, std::uint64_t times) {
   const double lanes = repeats * std::popcount(access.lanes);
   traffic.lanes += lanes;
   traffic.bytes += lanes * access.bytes;
-  if (access.space == ptx::Space::shared) {
+  if (access.space == ir::Space::shared) {
     add_shared(traffic, access, repeats);
-  } else if (access.space == ptx::Space::global) {
+  } else if (access.space == ir::Space::global) {
     add_global(traffic, access, repeats);
   } else {
     add_private(traffic, access, repeats);

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/exec/launch.h"
+#include "sim/engine/launch.h"
 #include "sim/model/analysis.h"
 #include "sim/model/counters.h"
 #include "sim/model/requests.h"
@@ -15,7 +15,7 @@ namespace gpulab::sim::model {
 // One instruction's requests to one memory.
 struct Traffic {
   std::size_t step = 0;
-  ptx::Space space = ptx::Space::global;
+  ir::Space space = ir::Space::global;
   AccessKind kind = AccessKind::load;
   unsigned lane_bytes = 0;  // as the chip moves them, after merging
 

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "sim/ptx/declarations.h"
+#include "sim/ptx/mnemonic.h"
 
 namespace gpulab::sim::ptx {
 namespace {
@@ -12,7 +13,7 @@ namespace {
 constexpr std::size_t kDeepestScope = 64;
 constexpr std::size_t kMostRegisters = std::size_t{1} << 20;
 
-struct Scope {
+struct NameScope {
   struct Registers {
     std::uint32_t first = 0;
     std::uint32_t count = 0;
@@ -55,7 +56,8 @@ class BodyReader {
     open_scope();
     while (!scopes_.empty()) read_statement();
     // Gives a label at the very end something to name.
-    function_.instructions.push_back({.opcode = "ret", .source = lines_.placeholder()});
+    function_.instructions.push_back(
+        {.opcode = Opcode::ret, .spelling = "ret", .source = lines_.placeholder()});
     for (const std::uint32_t target : targets_) {
       function_.instructions[target].is_branch_target = true;
     }
@@ -87,7 +89,7 @@ class BodyReader {
   }
 
   void close_scope() {
-    const Scope& scope = scopes_.back();
+    const NameScope& scope = scopes_.back();
     for (std::size_t i = scope.first_instruction; i < function_.instructions.size(); ++i) {
       for (Operand& operand : function_.instructions[i].operands) scope.resolve_labels(operand);
     }
@@ -144,10 +146,9 @@ class BodyReader {
     const std::string_view word = lexer_.take_word();
     if (lexer_.take_if(":")) return read_label(word);
 
-    instruction.opcode = word;
-    while (lexer_.peek().kind == Token::directive) {
-      instruction.modifiers.emplace_back(lexer_.take().text.substr(1));
-    }
+    instruction.spelling = word;
+    while (lexer_.peek().kind == Token::directive) instruction.spelling += lexer_.take().text;
+    read_mnemonic(instruction);
     if (lexer_.peek().text != ";") {
       do {
         instruction.operands.push_back(read_operand());
@@ -231,7 +232,7 @@ class BodyReader {
   Lexer& lexer_;
   LineTable& lines_;
   Function& function_;
-  std::vector<Scope> scopes_;
+  std::vector<NameScope> scopes_;
   std::vector<std::uint32_t> targets_;
 };
 

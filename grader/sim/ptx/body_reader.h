@@ -1,8 +1,8 @@
 #pragma once
 
+#include "sim/ir/module.h"
 #include "sim/ptx/lexer.h"
 #include "sim/ptx/line_table.h"
-#include "sim/ptx/syntax.h"
 
 namespace gpulab::sim::ptx {
 

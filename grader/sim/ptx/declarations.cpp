@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include "sim/ptx/mnemonic.h"
 
 namespace gpulab::sim::ptx {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "sim/ir/module.h"
 #include "sim/ptx/lexer.h"
-#include "sim/ptx/syntax.h"
 
 namespace gpulab::sim::ptx {
 

@@ -5,9 +5,11 @@
 #include <string>
 #include <string_view>
 
-#include "sim/ptx/syntax.h"
+#include "sim/ir/module.h"
 
 namespace gpulab::sim::ptx {
+
+using namespace ir;
 
 struct Token {
   enum Kind { end, word, directive, number, string, punctuation };

@@ -4,13 +4,6 @@
 
 namespace gpulab::sim::ptx {
 
-bool is_library_header(std::string_view path) {
-  const auto has = [&](std::string_view part) { return path.find(part) != std::string_view::npos; };
-  return has("-linux/include/") || has("/include/c++/") || has("/usr/include/") ||
-         has("/bin/../include/") || has("/bin/..//include/") || has("/include/cccl/") ||
-         has("/include/cub/") || has("/include/thrust/");
-}
-
 int LineTable::append(SourceLine at, int caller) {
   entries_.push_back({at, caller});
   return latest_at_[{at.file, at.line, at.column}] = static_cast<int>(entries_.size()) - 1;

@@ -6,9 +6,11 @@
 #include <tuple>
 #include <vector>
 
-#include "sim/ptx/syntax.h"
+#include "sim/ir/module.h"
 
 namespace gpulab::sim::ptx {
+
+using namespace ir;
 
 // File names come last in a module, so instructions carry an entry's number until `resolve`.
 class LineTable {

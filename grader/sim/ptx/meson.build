@@ -2,13 +2,13 @@ ptx_lib = static_library(
   'ptx',
   'body_reader.cpp',
   'declarations.cpp',
+  'fatbin.cpp',
   'lexer.cpp',
   'line_table.cpp',
+  'mnemonic.cpp',
   'parser.cpp',
-  'register_uses.cpp',
-  'syntax.cpp',
-  dependencies: finding,
+  dependencies: ir,
 )
-ptx = declare_dependency(link_with: ptx_lib, dependencies: finding)
+ptx = declare_dependency(link_with: ptx_lib, dependencies: ir)
 
-test('ptx', executable('ptx_test', 'parser_test.cpp', dependencies: [ptx, gtest_main], override_options: 'optimization=0'))
+test('ptx', executable('ptx_test', 'fatbin_test.cpp', 'parser_test.cpp', dependencies: [ptx, gtest_main], override_options: 'optimization=0'))

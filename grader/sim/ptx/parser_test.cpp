@@ -5,6 +5,7 @@
 namespace gpulab::sim::ptx {
 namespace {
 
+using namespace ir;
 using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::ThrowsMessage;
@@ -20,12 +21,31 @@ TEST(PtxParser, ReadsAnInstructionsGuardModifiersAndOperands) {
       "@!%p1 ld.global.v2.f32 {%f1, %f2}, [%rd1+-8];");
   const Instruction& load = module.functions.at(0).instructions.at(0);
 
-  EXPECT_EQ(load.spelling(), "ld.global.v2.f32");
-  EXPECT_EQ(load.space(), Space::global);
+  EXPECT_EQ(load.spelling, "ld.global.v2.f32");
+  EXPECT_EQ(load.space, Space::global);
   EXPECT_TRUE(load.guard.value_or(Operand{}).negated);
   EXPECT_EQ(load.registers_written().size(), 2);
   EXPECT_EQ(load.registers_read().size(), 2);
   EXPECT_EQ(load.operands.at(1).value, -8);
+}
+
+TEST(PtxParser, GivesOrdersAndScopesAsTheIsaDefinesThem) {
+  const auto meaning_of = [](const std::string& text) {
+    const Instruction one = parse_kernel(text + ";").functions[0].instructions[0];
+    return std::tuple(one.opcode, one.order, one.scope);
+  };
+
+  EXPECT_EQ(meaning_of("atom.add.u32"), std::tuple(Opcode::atom, Order::relaxed, Scope::device));
+  EXPECT_EQ(meaning_of("ld.acquire.cta.b32"), std::tuple(Opcode::ld, Order::acquire, Scope::block));
+  EXPECT_EQ(meaning_of("membar.cta"), std::tuple(Opcode::fence, Order::acq_rel, Scope::block));
+  EXPECT_EQ(meaning_of("fence.sc.sys"), std::tuple(Opcode::fence, Order::acq_rel, Scope::system));
+  EXPECT_EQ(std::get<Opcode>(meaning_of("barrier.cta.red.or.pred")), Opcode::bar_red);
+}
+
+TEST(PtxParser, KeepsAModifierThatItDoesNotKnow) {
+  const Module module = parse_kernel("ld.global.L2::128B.mmio.b32;");
+
+  EXPECT_THAT(module.functions[0].instructions[0].modifiers, ElementsAre(Modifier::unknown));
 }
 
 TEST(PtxParser, ReadsNumbersInEveryBase) {

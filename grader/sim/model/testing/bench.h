@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "sim/exec/testing/rig.h"
+#include "sim/engine/testing/rig.h"
 #include "sim/model/profiler.h"
 
 namespace gpulab::sim::testing {

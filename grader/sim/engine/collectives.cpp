@@ -1,0 +1,141 @@
+#include "sim/engine/collectives.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "sim/checks/convergence.h"
+#include "sim/engine/warp_scheduler.h"
+
+namespace gpulab::sim {
+namespace {
+
+LaneMask mask_of(const Warp& warp, const Op& op, unsigned lane) {
+  return warp.lanes<LaneMask>(op.slots[0])[lane];
+}
+
+void bring(Warp& warp, const Op& op, LaneMask lanes) {
+  Exchange& exchange = warp.worker.exchange;
+  exchange.present |= lanes;
+  if (op.detail->inputs.size() < 2) return;
+  if (lanes == kAllLanes && op.mode != kBringsWideValue) {
+    std::memcpy(exchange.values.data(), warp.lanes<std::uint32_t>(op.slots[1]), kRowBytes);
+    exchange.upper_halves = {};
+  } else {
+    for (const unsigned lane : EachLane{lanes}) {
+      const std::uint64_t value = warp.value(op.slots[1], lane, op.mode == kBringsWideValue);
+      exchange.values[lane] = value;
+      exchange.upper_halves[lane] = value >> 32;
+    }
+  }
+  if (!warp.shadows.any()) return;
+  for (const unsigned lane : EachLane{lanes & warp.shadows.tainted(op.slots[1])}) {
+    exchange.tainted |= lane_bit(lane);
+    exchange.shadows[lane] = shadow_in_use(op, warp, op.slots[1], lane);
+  }
+}
+
+void begin_exchange(Warp& warp) { warp.worker.exchange.present = warp.worker.exchange.tainted = 0; }
+
+// Each set of lanes that shares a mask is ordered within itself.
+void order_lanes(Warp& warp, const Op& op) {
+  Worker& worker = warp.worker;
+  for (LaneMask rest = warp.active; rest != 0;) {
+    const unsigned lane = first_lane(rest);
+    const LaneMask mask = mask_of(warp, op, lane);
+    if (!has_lane(mask, lane) && worker.is_first(op.detail->instruction, 0)) {
+      worker.report(describe_lane_outside_mask(warp.witness(op, lane), mask));
+    }
+    worker.ordering.sync_lanes(warp.order, mask & worker.exchange.present, warp.alive);
+    rest &= ~(mask | lane_bit(lane));
+  }
+}
+
+void complete_collective(Warp& warp, const Op& op) {
+  order_lanes(warp, op);
+  if (warp.shadows.any()) {
+    report_use(op, warp, op.slots[0], "is used as a warp mask");
+    for (const Slot output : op.detail->outputs) warp.shadows.clear(output, warp.active);
+  }
+  op.run(op, warp);
+}
+
+// Lanes may meet at different instructions of the same kind, as in the two arms of an `if`.
+std::vector<Group> waiting_alike(const Warp& warp, const Group& model) {
+  const auto& blocks = warp.worker.program.blocks;
+  std::vector<Group> alike;
+  for (const Group& group : warp.groups) {
+    if (group.state == Group::at_collective &&
+        blocks[group.at].control.run == blocks[model.at].control.run) {
+      alike.push_back(group);
+    }
+  }
+  return alike;
+}
+
+// Keeps only lanes whose partners are all there. False if none is left.
+bool keep_complete(const Warp& warp, std::vector<Group>& groups) {
+  LaneMask present = 0;
+  for (const Group& group : groups) present |= group.lanes;
+  for (Group& group : groups) {
+    const Op& op = warp.worker.program.blocks[group.at].control;
+    for (const unsigned lane : EachLane{group.lanes}) {
+      if ((mask_of(warp, op, lane) & warp.alive & ~present) != 0) group.lanes &= ~lane_bit(lane);
+    }
+  }
+  std::erase_if(groups, [](const Group& group) { return group.lanes == 0; });
+  return !groups.empty();
+}
+
+void release(Warp& warp, const std::vector<Group>& groups) {
+  const auto& blocks = warp.worker.program.blocks;
+  begin_exchange(warp);
+  for (const Group& group : groups) bring(warp, blocks[group.at].control, group.lanes);
+  for (Group& waiting : warp.groups) waiting.lanes &= ~warp.worker.exchange.present;
+  std::erase_if(warp.groups, [](const Group& group) { return group.lanes == 0; });
+  for (const Group& group : groups) {
+    warp.active = group.lanes;
+    complete_collective(warp, blocks[group.at].control);
+    park(warp, {blocks[group.at].next, group.lanes});
+  }
+}
+
+}  // namespace
+
+bool try_collective(Warp& warp, const BasicBlock& block) {
+  if (warp.active != warp.alive) {
+    LaneMask named = 0;
+    for (const unsigned lane : EachLane{warp.active}) named |= mask_of(warp, block.control, lane);
+    if ((named & warp.alive & ~warp.active) != 0) return false;
+  }
+  begin_exchange(warp);
+  bring(warp, block.control, warp.active);
+  complete_collective(warp, block.control);
+  return true;
+}
+
+bool release_collectives(Warp& warp) {
+  std::optional<Group> stuck;
+  bool any_yielded = false;
+  for (const Group& group : warp.groups) {
+    any_yielded |= group.state == Group::yielded;
+    if (group.state != Group::at_collective) continue;
+    std::vector<Group> alike = waiting_alike(warp, group);
+    if (keep_complete(warp, alike)) {
+      release(warp, alike);
+      return true;
+    }
+    stuck = group;
+  }
+  if (!stuck || any_yielded) return false;
+
+  const Op& op = warp.worker.program.blocks[stuck->at].control;
+  const unsigned lane = first_lane(stuck->lanes);
+  if (warp.worker.is_first(op.detail->instruction, 1)) {
+    const LaneMask missing = mask_of(warp, op, lane) & warp.alive & ~stuck->lanes;
+    warp.worker.report(describe_lanes_never_arriving(warp.witness(op, lane), missing));
+  }
+  release(warp, {*stuck});
+  return true;
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,124 @@
+// Loads PTX and runs its kernels, with every check on.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "finding/finding.h"
+#include "sim/engine/memory.h"
+#include "sim/engine/observer.h"
+#include "sim/ir/module.h"
+
+namespace gpulab::sim {
+
+struct Program;
+
+struct Kernel {
+  struct Parameter {
+    std::size_t offset = 0;
+    std::size_t size = 0;
+  };
+
+  std::string name;  // as the user wrote it: "tiled<float, 16>"
+  const ir::Module* module = nullptr;
+  const ir::Function* function = nullptr;
+  std::vector<Parameter> parameters;
+  std::size_t parameter_bytes = 0;
+  std::size_t static_shared_bytes = 0;
+  // Where each shared variable lies in the block's shared memory.
+  std::unordered_map<std::string, std::size_t> shared_offsets;
+  std::shared_ptr<const Program> program;  // the executor's decoded form
+};
+
+// One translation unit's PTX, with its __device__ and __constant__ variables placed in memory.
+class Module {
+ public:
+  // nvcc turns arithmetic on an unset variable into a NaN literal. If the source wrote none of its
+  // own, each such literal can be taken as unset.
+  Module(ir::Module code, Memory& memory, bool nan_literals_are_unset = false);
+  ~Module();
+
+  const ir::Module& code() const;
+
+  // Both take the mangled name, and return null if there is none. A kernel is decoded on first
+  // use; an instruction that the simulator lacks throws Unsupported only when it is reached.
+  const Kernel* kernel(std::string_view name);
+  Allocation* variable(std::string_view name) const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// A launch whose shape the caller has already checked against the device's limits.
+struct Launch {
+  const Kernel* kernel = nullptr;
+  Dim3 grid;
+  Dim3 block;
+  std::size_t dynamic_shared_bytes = 0;
+  std::vector<std::byte> parameters;  // laid out as Kernel::parameters says
+  Location launched_at;
+};
+
+// Part of a launch, run for its counts alone: nothing is reported, and results are meaningless.
+struct Sample {
+  std::vector<std::uint64_t> blocks;  // linear indices
+  std::uint32_t warps = ~0U;          // a bit for each warp of a block that runs
+};
+
+struct LaunchOptions {
+  std::uint64_t budget = std::numeric_limits<std::uint64_t>::max();  // in warp instructions
+  std::vector<Observer*> observers;
+  std::optional<Sample> sample;
+  // Called every few million instructions with the number of finished blocks. May throw.
+  std::function<void(std::uint64_t blocks_done)> progress;
+  bool stops_soon_after_error = false;
+};
+
+// Why a launch stopped early, or what would have stopped it on the chip. Each comes with a
+// finding. An overrun that stays near its object is a finding but no fault, as on the chip.
+enum class Fault {
+  none,
+  illegal_address,
+  misaligned_address,
+  assertion,
+  trap,
+  deadlock,
+  endless,
+  budget
+};
+
+struct InstructionCount {
+  std::uint64_t warps = 0;      // times that a warp reached it
+  std::uint64_t lanes = 0;      // threads that reached it, whatever its guard said
+  std::uint64_t divergent = 0;  // for a branch: times that it split a warp
+};
+
+struct Profile {
+  std::unordered_map<const ir::Instruction*, InstructionCount> instructions;
+  std::uint64_t warp_instructions = 0;
+  std::uint64_t blocks = 0;                      // that ran
+  std::uint64_t busiest_block_instructions = 0;  // warp instructions
+  std::uint64_t threads = 0;                     // that ran
+  std::uint64_t idle_threads = 0;  // that stored nothing, globally or in shared memory
+};
+
+struct LaunchResult {
+  Fault fault = Fault::none;
+  Profile profile;
+  std::string output;  // from printf
+  std::string errors;  // from assert
+};
+
+// Runs the launch to its end. Throws Unsupported on reaching something that it cannot execute.
+LaunchResult execute(const Launch& launch, Memory& memory, Findings& findings,
+                     const LaunchOptions& options = {});
+
+}  // namespace gpulab::sim

@@ -1,0 +1,95 @@
+decode_lib = static_library(
+  'decode',
+  'decode/block_order.cpp',
+  'decode/bundles.cpp',
+  'decode/decode.cpp',
+  'decode/draft.cpp',
+  'decode/emitter.cpp',
+  'decode/frame_layout.cpp',
+  'decode/load_analysis.cpp',
+  'decode/local_objects.cpp',
+  'decode/operands.cpp',
+  'decode/optimistic_loads.cpp',
+  'decode/pointer_flow.cpp',
+  'decode/slots.cpp',
+  dependencies: checks,
+)
+
+# Ops are plain loops over lanes. These flags let them become vectors, and change no result.
+ops_lib = static_library(
+  'ops',
+  'ops/async_copy.cpp',
+  'ops/atomics.cpp',
+  'ops/basics.cpp',
+  'ops/bits.cpp',
+  'ops/builtins.cpp',
+  'ops/careful_access.cpp',
+  'ops/comparison.cpp',
+  'ops/control.cpp',
+  'ops/conversion.cpp',
+  'ops/device_format.cpp',
+  'ops/floating.cpp',
+  'ops/floats.cpp',
+  'ops/integer.cpp',
+  'ops/load_store.cpp',
+  'ops/lowering.cpp',
+  'ops/matrix_product.cpp',
+  'ops/memory_barrier.cpp',
+  'ops/moves.cpp',
+  'ops/quick_atomic.cpp',
+  'ops/quick_load.cpp',
+  'ops/quick_store.cpp',
+  'ops/request.cpp',
+  'ops/tensor.cpp',
+  'ops/warp_wide.cpp',
+  cpp_args: ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math'],
+  dependencies: checks,
+  override_options: ['optimization=3'],
+)
+
+executor_lib = static_library(
+  'executor',
+  'block_scheduler.cpp',
+  'call_stack.cpp',
+  'collectives.cpp',
+  'endless.cpp',
+  'launch.cpp',
+  'memory.cpp',
+  'meter.cpp',
+  'module.cpp',
+  'pattern.cpp',
+  'presets.cpp',
+  'register_shadows.cpp',
+  'site_cache.cpp',
+  'vector_unit.cpp',
+  'warp_scheduler.cpp',
+  'worker.cpp',
+  dependencies: checks,
+  link_whole: [decode_lib, ops_lib],
+  override_options: ['optimization=3'],
+)
+executor = declare_dependency(link_with: executor_lib, dependencies: checks)
+
+to_ptx = [nvcc, '-ccbin', host_compiler, '-std=c++17', '-arch=sm_90', '-lineinfo', '-ptx']
+if build_tests
+  test_kernels = []
+  foreach name : ['control', 'races', 'values']
+    test_kernels += custom_target(
+      output: name + '.ptx',
+      # The tests read the lines that findings name, so the path must be absolute.
+      command: to_ptx + [meson.current_source_dir() / 'testing' / name + '.cu', '-o', '@OUTPUT@'],
+      depend_files: ['testing' / name + '.cu', 'testing/kernel.cuh'],
+    )
+  endforeach
+  executor_test = executable(
+    'executor_test',
+    'control_test.cpp',
+    'damage_test.cpp',
+    'races_test.cpp',
+    'values_test.cpp',
+    cpp_args: '-DPTX_FOLDER="@0@"'.format(meson.current_build_dir()),
+    dependencies: [executor, gtest_main],
+    override_options: 'optimization=0',
+  )
+  test('executor', executor_test, depends: test_kernels)
+endif

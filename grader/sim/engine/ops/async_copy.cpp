@@ -1,0 +1,149 @@
+// cp.async. The data moves at once, but stays tainted as in flight until its thread waits for it.
+#include <algorithm>
+
+#include "sim/checks/history.h"
+#include "sim/engine/ops/careful_access.h"
+#include "sim/engine/ops/lowering.h"
+#include "sim/engine/ops/memory_access.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr std::size_t kMostPendingCopies = 4096;
+
+// The op's last input says how many bytes each lane has to read. The rest are zeros.
+void load_prefixes(const Op& op, Warp& warp, Handler whole_load) {
+  const unsigned bytes = warp.worker.program.sites[op.mode].lane_bytes();
+  const u32* const sizes = warp.lanes<u32>(op.detail->inputs.back());
+  const LaneMask active = warp.active;
+  LaneMask partial = 0;
+  for (const unsigned lane : EachLane{active}) partial |= sizes[lane] < bytes ? lane_bit(lane) : 0;
+  warp.active = active & ~partial;
+  if (warp.active != 0) whole_load(op, warp);
+  for (const unsigned lane : EachLane{partial}) {
+    warp.active = sizes[lane] == 0 ? 0 : lane_bit(lane);
+    careful_partial_load(op, warp, lane, sizes[lane]);
+  }
+  warp.active = active;
+}
+
+// Calls visit(region, offset, lane) for each lane's destination that is in bounds.
+template <class Visit>
+void for_each_destination(Warp& warp, const PendingCopy& copy, LaneMask lanes, Visit visit) {
+  const Site& site = warp.worker.program.sites[copy.op->mode];
+  for (const unsigned lane : EachLane{lanes}) {
+    const Address address = copy.addresses[lane] + site.offset;
+    Region* const region = region_for(warp, lane, address);
+    if (region != nullptr && region->contains(address, site.lane_bytes())) {
+      visit(*region, address - region->address, site.lane_bytes(), lane);
+    }
+  }
+}
+
+void complete_copy(Warp& warp, PendingCopy& copy, LaneMask lanes) {
+  copy.lanes &= ~lanes;
+  for_each_destination(
+      warp, copy, lanes, [&](Region& region, std::size_t offset, unsigned bytes, unsigned lane) {
+        region.set_shadows(offset, bytes, copy.shadows[lane]);
+        if (!region.history.watched) return;
+        // Other threads need a barrier after the wait, not merely after the copy began.
+        history::announce_write(region, offset, offset + bytes, warp.block->order.barrier);
+        history::for_each_word(
+            offset, bytes, warp.epoch(*copy.op, lane),
+            [&](std::size_t word, Epoch epoch) { region.history.writes[word] = epoch; });
+      });
+}
+
+// Follows the store of a copy, and shares its site.
+void begin_flight(const Op& op, Warp& warp) {
+  if (!warp.worker.checking) return;
+  if (warp.copies.size() == kMostPendingCopies) warp.copies.erase(warp.copies.begin());
+  PendingCopy& copy = warp.copies.emplace_back(
+      PendingCopy{.op = &op, .lanes = warp.active, .groups = warp.copy_groups});
+  std::copy_n(warp.lanes<u32>(op.slots[0]), kWarpSize, copy.addresses.begin());
+  copy.lanes &= ~warp.shadows.tainted(op.slots[0]);
+  const Witness copier = warp.witness(op, first_lane(warp.active));
+  const Shadow in_flight = warp.worker.origins.intern(Cause::copy_in_flight, copier, 0, [&] {
+    return Finding{.locations = {copier.location("the copy starts here")}};
+  });
+  for_each_destination(warp, copy, copy.lanes,
+                       [&](Region& region, std::size_t offset, unsigned bytes, unsigned lane) {
+                         copy.shadows[lane] = region.shadow_of(offset, bytes);
+                         region.set_shadows(offset, bytes, in_flight);
+                       });
+}
+
+void commit_copies(const Op& /*op*/, Warp& warp) {
+  for (const unsigned lane : EachLane{warp.active}) ++warp.copy_groups[lane];
+}
+
+// Leaves the newest `op.mode` groups in flight.
+void wait_for_copies(const Op& op, Warp& warp) {
+  for (PendingCopy& copy : warp.copies) {
+    LaneMask due = 0;
+    for (const unsigned lane : EachLane{copy.lanes & warp.active}) {
+      if (warp.copy_groups[lane] - copy.groups[lane] > op.mode) due |= lane_bit(lane);
+    }
+    complete_copy(warp, copy, due);
+  }
+  std::erase_if(warp.copies, [](const PendingCopy& copy) { return copy.lanes == 0; });
+}
+
+u32 literal(Emitter& e, std::size_t index) {
+  if (e.operand(index).kind != ir::Operand::integer) e.refuse();
+  return e.operand(index).value;
+}
+
+// The optional fourth operand is a byte count, or a predicate that says to read nothing.
+std::optional<Value> source_size(Emitter& e, u32 bytes) {
+  if (e.instruction().operands.size() < (e.has(Modifier::cache_policy) ? 5U : 4U))
+    return std::nullopt;
+  const ir::Operand& size = e.operand(3);
+  if (size.kind == ir::Operand::integer && size.value == bytes) return std::nullopt;
+  if (!e.is_predicate(size)) return e.read(size, kB32);
+  return select(e, e.constant(0), e.constant(bytes), e.read(size, kPredicate));
+}
+
+void lower_copy(Emitter& e) {
+  const u32 bytes = literal(e, 2);
+  const Site site{.element_bytes = 4, .elements = bytes / 4};
+  const std::optional<Value> size = source_size(e, bytes);
+  const Pointer to = pointer_of(e, e.operand(0), ir::Space::shared);
+  const std::vector<Value> words =
+      emit_load(e, pointer_of(e, e.operand(1), ir::Space::global), site);
+  if (size) {
+    e.wrap_last_op([](const Op& op, Warp& warp) { load_prefixes(op, warp, op.detail->inner); });
+    e.on_tainted([](const Op& op, Warp& warp) { load_prefixes(op, warp, careful_load); });
+    e.last_op().detail->inputs.push_back(size->id);
+  }
+  emit_store(e, to, site, words);
+  e.emit(begin_flight, {to.base}, {}, e.last_op().mode);
+}
+
+void lower_commit(Emitter& e) { e.emit(commit_copies, {}, {}); }
+void lower_wait_for_group(Emitter& e) { e.emit(wait_for_copies, {}, {}, literal(e, 0)); }
+
+void lower_wait_for_all(Emitter& e) {
+  lower_commit(e);
+  e.emit(wait_for_copies, {}, {}, 0);
+}
+
+void lower_arrival_of_copies(Emitter& e) {
+  lower_wait_for_all(e);
+  emit_arrival_of_copies(e);
+}
+
+}  // namespace
+
+Rules async_copy_rules() {
+  static constexpr auto kRules = std::to_array<Rule>({
+      {Opcode::cp_async, lower_copy},
+      {Opcode::cp_commit, lower_commit},
+      {Opcode::cp_wait, lower_wait_for_group},
+      {Opcode::cp_wait_all, lower_wait_for_all},
+      {Opcode::cp_arrive, lower_arrival_of_copies},
+  });
+  return kRules;
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,138 @@
+// atom and red.
+#include <algorithm>
+#include <limits>
+
+#include "sim/engine/ops/careful_access.h"
+#include "sim/engine/ops/float_formats.h"
+#include "sim/engine/ops/lowering.h"
+#include "sim/engine/ops/memory_access.h"
+#include "sim/engine/warp_scheduler.h"
+
+namespace gpulab::sim {
+namespace {
+
+using Combine = Site::Combine;
+
+float without_subnormals(float x) {
+  return std::abs(x) < std::numeric_limits<float>::min() ? std::copysign(0.0F, x) : x;
+}
+
+template <bool kFlushes>
+u64 add_floats(u64 old, u64 a, u64 /*b*/) {
+  const auto flush = [](float x) { return kFlushes ? without_subnormals(x) : x; };
+  const auto value = [&](u64 bits) { return flush(std::bit_cast<float>(static_cast<u32>(bits))); };
+  return std::bit_cast<u32>(canonical(flush(value(old) + value(a))));
+}
+
+u64 add_doubles(u64 old, u64 a, u64 /*b*/) {
+  return std::bit_cast<u64>(std::bit_cast<double>(old) + std::bit_cast<double>(a));
+}
+
+template <bool kBfloat, unsigned kCount>
+u64 add_halves(u64 old, u64 a, u64 /*b*/) {
+  u64 sums = 0;
+  for (unsigned shift = 0; shift < 16 * kCount; shift += 16) {
+    const u32 x = old >> shift;
+    const u32 y = a >> shift;
+    sums |= (kBfloat ? narrow_float<8, 7>(widen_bfloat(x) + widen_bfloat(y), Rounding::nearest_even)
+                     : narrow_float<5, 10>(widen_half(x) + widen_half(y), Rounding::nearest_even))
+            << shift;
+  }
+  return sums;
+}
+
+Combine float_addition(ir::Type type, ir::Space space) {
+  if (type.width == 64) return add_doubles;
+  if (type.width == 32) return space == ir::Space::shared ? add_floats<false> : add_floats<true>;
+  if (type.kind == ir::Type::bfloat)
+    return type.count == 2 ? add_halves<true, 2> : add_halves<true, 1>;
+  return type.count == 2 ? add_halves<false, 2> : add_halves<false, 1>;
+}
+
+template <class T>
+Combine integer_combination(Emitter& e) {
+  using Bits = std::make_unsigned_t<T>;
+  static constexpr auto kCombinations = std::to_array<Combine>({
+      [](u64 old, u64 a, u64) -> u64 { return static_cast<Bits>(old + a); },
+      [](u64 old, u64 a, u64) -> u64 { return static_cast<T>(a) < static_cast<T>(old) ? a : old; },
+      [](u64 old, u64 a, u64) -> u64 { return static_cast<T>(a) > static_cast<T>(old) ? a : old; },
+      [](u64 old, u64 a, u64) -> u64 { return old >= a ? 0 : old + 1; },
+      [](u64 old, u64 a, u64) -> u64 { return old == 0 || old > a ? a : old - 1; },
+      [](u64 old, u64 a, u64) -> u64 { return old & a; },
+      [](u64 old, u64 a, u64) -> u64 { return old | a; },
+      [](u64 old, u64 a, u64) -> u64 { return old ^ a; },
+      [](u64, u64 a, u64) -> u64 { return a; },
+      [](u64 old, u64 a, u64 b) -> u64 { return old == a ? b : old; },
+  });
+  const auto which =
+      e.which({Modifier::add, Modifier::min, Modifier::max, Modifier::inc, Modifier::dec,
+               Modifier::and_, Modifier::or_, Modifier::xor_, Modifier::exch, Modifier::cas});
+  if (!which) e.refuse();
+  return kCombinations[*which];
+}
+
+Combine combination(Emitter& e) {
+  const ir::Type type = e.type();
+  if (type.kind == ir::Type::floating || type.kind == ir::Type::bfloat) {
+    e.has(Modifier::noftz);
+    if (!e.has(Modifier::add)) e.refuse();
+    return float_addition(type, e.instruction().space);
+  }
+  if (type.kind == ir::Type::signed_int) {
+    return type.width == 64 ? integer_combination<i64>(e) : integer_combination<i32>(e);
+  }
+  return type.width == 64 ? integer_combination<u64>(e) : integer_combination<u32>(e);
+}
+
+void observe_others(const Op& /*op*/, Warp& warp) {
+  warp.worker.ordering.observe(warp.block->order);
+}
+
+void note_possible_unlock(const Op& /*op*/, Warp& warp) {
+  if (warp.worker.program.has_compare_and_swap) warp.worker.ordering.unlock(warp.block->order);
+}
+
+void lower_atomic(Emitter& e) {
+  const bool returns = e.is(Opcode::atom);
+  const std::size_t at = returns ? 1 : 0;
+  const bool result_used = returns && e.loads().uses().is_read(e.operand(0));
+  const ir::Type type = e.type();
+  lower_sharing(e);
+  const Pointer pointer = pointer_of(e, e.operand(at), e.instruction().space);
+  const Value a = e.read(at + 1, type);
+  const Value b = e.has(Modifier::cas) ? e.read(at + 2, type) : a;
+
+  e.draft().program.has_compare_and_swap |= e.has(Modifier::cas);
+  if (!result_used && e.which({Modifier::exch, Modifier::cas}))
+    e.emit(note_possible_unlock, {}, {});
+  if (result_used) {
+    emit_poll(e, pointer);
+    if (e.which({Modifier::add, Modifier::inc}))
+      e.emit(note_draw, {pointer.base}, {}, e.last_op().mode);
+    e.emit(observe_others, {}, {});
+  }
+  const Site site{.element_bytes = type.bytes(), .combine = combination(e)};
+  for (const Value old : emit_atomic(e, pointer, site, a, b, result_used)) e.write(0, type, old);
+}
+
+}  // namespace
+
+std::vector<Value> emit_atomic(Emitter& e, const Pointer& pointer, Site site, Value a, Value b,
+                               bool wanted) {
+  site.kind = AccessKind::atomic;
+  site.sharing = Sharing::atomic;
+  std::vector<Value> results;
+  if (wanted) results.push_back(e.draft().fresh(a.wide));
+  const std::uint32_t id = add_site_at(e, pointer, std::move(site));
+  e.emit(quick_atomic(e.draft().program.sites[id]), {pointer.base, a, b}, results, id);
+  e.on_tainted(careful_atomic);
+  return results;
+}
+
+Rules atomic_rules() {
+  static constexpr auto kRules =
+      std::to_array<Rule>({{Opcode::atom, lower_atomic}, {Opcode::red, lower_atomic}});
+  return kRules;
+}
+
+}  // namespace gpulab::sim

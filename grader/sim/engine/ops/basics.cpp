@@ -1,0 +1,107 @@
+#include "sim/engine/ops/basics.h"
+
+namespace gpulab::sim {
+
+Value copy_of(Emitter& e, Value value) {
+  const auto same = []<class T>(T) { return vectorised([](T a) { return a; }); };
+  return e.apply(by_width(value.wide, same), {value}, Flow::copy);
+}
+
+Value resize(Emitter& e, Value value, bool wide, bool is_signed) {
+  if (value.wide == wide) return value;
+  if (!wide)
+    return e.apply(vectorised([](u64 a) { return static_cast<u32>(a); }), {value}, Flow::copy);
+  return e.apply(is_signed ? vectorised([](i32 a) { return i64{a}; })
+                           : vectorised([](u32 a) { return u64{a}; }),
+                 {value}, Flow::copy);
+}
+
+u64 extend_bits(u64 bits, ir::Type type) {
+  if (type.bytes() >= 4) return bits;
+  const u64 sign = u64{1} << (8 * type.bytes() - 1);
+  bits &= 2 * sign - 1;
+  return type.kind == ir::Type::signed_int ? (bits ^ sign) - sign : bits;
+}
+
+Value extend(Emitter& e, Value value, ir::Type type) {
+  if (type.bytes() >= 4) return value;
+  const u32 sign = 1U << (8 * type.bytes() - 1);
+  return e.apply(
+      vectorised([](u32 a, u32 mask, u32 flip) { return ((a & mask) ^ flip) - flip; }),
+      {value, e.constant(2 * sign - 1), e.constant(type.kind == ir::Type::signed_int ? sign : 0)},
+      Flow::copy);
+}
+
+Value add(Emitter& e, Value a, Value b) {
+  return e.apply(
+      by_width(a.wide, []<class T>(T) { return vectorised([](T x, T y) { return x + y; }); }),
+      {a, b});
+}
+
+Value multiply(Emitter& e, Value a, Value b) {
+  return e.apply(
+      by_width(a.wide, []<class T>(T) { return vectorised([](T x, T y) { return x * y; }); }),
+      {a, b});
+}
+
+Value bit_not(Emitter& e, Value a) { return bit_xor(e, a, e.constant(~u64{0}, a.wide)); }
+
+Value bit_and(Emitter& e, Value a, Value b) {
+  return e.apply(
+      by_width(a.wide, []<class T>(T) { return vectorised([](T x, T y) { return x & y; }); }),
+      {a, b}, a.wide ? Flow::any : Flow::conjunction);
+}
+
+Value bit_or(Emitter& e, Value a, Value b) {
+  return e.apply(
+      by_width(a.wide, []<class T>(T) { return vectorised([](T x, T y) { return x | y; }); }),
+      {a, b}, a.wide ? Flow::any : Flow::disjunction);
+}
+
+Value bit_xor(Emitter& e, Value a, Value b) {
+  return e.apply(
+      by_width(a.wide, []<class T>(T) { return vectorised([](T x, T y) { return x ^ y; }); }),
+      {a, b});
+}
+
+Value shift_right(Emitter& e, Value a, unsigned bits) {
+  if (bits == 0) return a;
+  const auto shift = []<class T>(T) {
+    return vectorised([](T x, T by) { return x >> (by % (8 * sizeof x)); });
+  };
+  return e.apply(by_width(a.wide, shift), {a, e.constant(bits, a.wide)}, Flow::copy);
+}
+
+Value select(Emitter& e, Value if_true, Value if_false, Value condition) {
+  const auto pick = []<class T>(T) {
+    return vectorised([](T a, T b, u32 p) { return p != 0 ? a : b; });
+  };
+  return e.apply(by_width(if_true.wide, pick), {if_true, if_false, condition}, Flow::select);
+}
+
+Value pack(Emitter& e, Value low, Value high, unsigned bits) {
+  Lanewise join = vectorised([](u32 a, u32 b) { return a | u64{b} << 32; });
+  if (bits == 16) join = vectorised([](u32 a, u32 b) { return (a & 0xffff) | b << 16; });
+  if (bits == 8) join = scalar([](u32 a, u32 b) { return (a & 0xff) | b << 8; });
+  return e.apply(join, {low, high}, Flow::packing);
+}
+
+void lower_elementwise(Emitter& e, ir::Type type, std::size_t count, const Compute& compute) {
+  if (e.instruction().operands.size() != count + 1) e.refuse();
+  std::vector<Value> inputs;
+  for (std::size_t i = 1; i <= count; ++i) inputs.push_back(e.read(i, type));
+  if (type.count == 1) return e.write(0, type, compute(inputs, type));
+
+  const ir::Type half{type.kind, type.width};
+  const auto compute_half = [&](unsigned shift) {
+    std::vector<Value> halves;
+    halves.reserve(inputs.size());
+    for (const Value input : inputs)
+      halves.push_back(extend(e, shift_right(e, input, shift), half));
+    return compute(halves, half);
+  };
+  const Value low = compute_half(0);
+  e.write(0, type, pack(e, low, compute_half(16), 16));
+}
+
+}  // namespace gpulab::sim

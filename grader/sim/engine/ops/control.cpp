@@ -1,0 +1,140 @@
+// Branches, calls, barriers and fences.
+#include "sim/checks/convergence.h"
+#include "sim/engine/block_scheduler.h"
+#include "sim/engine/collectives.h"
+#include "sim/engine/ops/basics.h"
+#include "sim/engine/ops/lowering.h"
+#include "sim/engine/ops/vector_primitives.h"
+
+namespace gpulab::sim {
+namespace {
+
+struct BranchTest {
+  template <VectorUnit kUnit>
+  static void run(const Op& op, Warp& warp) {
+    warp.taken = Vectors<kUnit>::true_lanes(warp.lanes<u32>(op.slots[0]));
+  }
+};
+
+void test_tainted_branch(const Op& op, Warp& warp) {
+  report_use(op, warp, op.slots[0], "decides a branch");
+  op.run(op, warp);
+}
+
+void lower_branch(Emitter& e) { e.branch_to(e.operand(0)); }
+
+void lower_branch_table(Emitter& e) {
+  const Value index = e.read(0, kB32);
+  const auto targets = e.parts(1);
+  for (std::size_t i = 0; i < targets.size(); ++i) {
+    const Lanewise equal = scalar([](u32 a, u32 b) { return as_predicate(a == b); });
+    e.branch_to(targets[i], e.apply(equal, {index, e.constant(i)}));
+  }
+}
+
+void lower_return(Emitter& e) {
+  e.end_block(e.in_kernel() || e.is(Opcode::exit) ? Exit::stop : Exit::leave);
+}
+
+void stop_at_trap(const Op& op, Warp& warp) {
+  warp.worker.halt(Fault::trap, describe_stop(warp.witness(op, first_lane(warp.active)),
+                                              "a thread executes `trap`, which aborts the kernel"));
+}
+
+void lower_trap(Emitter& e) {
+  e.emit(stop_at_trap, {}, {});
+  e.end_block(Exit::stop);
+}
+
+std::vector<Extent> extents_of(Emitter& e, std::span<const ir::Operand> variables) {
+  std::vector<Extent> extents;
+  for (const ir::Operand& variable : variables) {
+    const auto place = e.frame().find(variable.name);
+    if (!place || place->part != FrameLayout::parameters) e.refuse();
+    extents.push_back(place->extent);
+  }
+  return extents;
+}
+
+void lower_call(Emitter& e) {
+  const bool has_results = e.operand(0).kind == ir::Operand::list;
+  const std::size_t at = has_results ? 1 : 0;
+  const ir::Operand& callee = e.operand(at);
+  std::span<const ir::Operand> results;
+  std::span<const ir::Operand> arguments;
+  if (has_results) results = e.operand(0).parts;
+  if (at + 1 < e.instruction().operands.size()) arguments = e.operand(at + 1).parts;
+
+  Draft& draft = e.draft();
+  const bool indirect = callee.kind == ir::Operand::reg;
+  bool known = indirect;
+  for (const ir::Function& function : draft.module.functions) {
+    if (function.is_defined && !function.is_kernel && (indirect || function.name == callee.name)) {
+      draft.require_routine(function);
+      known = true;
+    }
+  }
+  if (!known) {
+    if (!lower_builtin_call(e, callee.name, arguments, results)) e.refuse();
+    return;
+  }
+  draft.program.calls.push_back({extents_of(e, arguments), extents_of(e, results)});
+  e.end_block(Exit::call, nullptr, {e.read(callee, kB64)}, {}, draft.program.calls.size() - 1);
+}
+
+void only_meet(const Op& /*op*/, Warp& /*warp*/) {}
+
+// Barriers for part of a block take a thread count, and are not supported.
+void lower_barrier(Emitter& e) {
+  const std::size_t operands = e.instruction().operands.size();
+  if (e.is(Opcode::bar_warp)) return e.end_block(Exit::collective, only_meet, {e.read(0, kB32)});
+  if (!e.is(Opcode::bar_red)) {
+    if (operands != 1) e.refuse();
+    return e.end_block(Exit::barrier);
+  }
+  const auto how = e.which({Modifier::popc, Modifier::and_, Modifier::or_});
+  if (!how || operands != 3) e.refuse();
+  static constexpr std::array kVotes{BarrierVote::count, BarrierVote::all, BarrierVote::any};
+  const Value result = e.draft().fresh(false);
+  e.end_block(Exit::barrier, nullptr, {e.read(2, kPredicate)}, {result},
+              static_cast<u32>(kVotes[*how]));
+  e.write(0, e.type(), result);
+}
+
+void publish_writes(const Op& /*op*/, Warp& warp) { warp.worker.ordering.fence(warp.block->order); }
+
+void lower_fence(Emitter& e) { emit_fence(e); }
+
+void lower_nothing(Emitter& /*e*/) {}
+
+}  // namespace
+
+void emit_branch_test(Emitter& e, Value condition) {
+  e.emit(fastest<BranchTest>(), {condition}, {});
+  e.on_tainted(test_tainted_branch);
+}
+
+void emit_fence(Emitter& e) {
+  e.draft().program.has_fence = true;
+  e.emit(publish_writes, {}, {});
+}
+
+Rules control_rules() {
+  static constexpr auto kRules = std::to_array<Rule>({
+      {Opcode::bra, lower_branch},
+      {Opcode::brx, lower_branch_table},
+      {Opcode::ret, lower_return},
+      {Opcode::exit, lower_return},
+      {Opcode::trap, lower_trap},
+      {Opcode::call, lower_call},
+      {Opcode::bar, lower_barrier},
+      {Opcode::bar_red, lower_barrier},
+      {Opcode::bar_warp, lower_barrier},
+      {Opcode::fence, lower_fence},
+      {Opcode::nanosleep, lower_nothing},
+      {Opcode::prefetch, lower_nothing},
+  });
+  return kRules;
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,79 @@
+#include "sim/engine/ops/floats.h"
+
+#include <cfenv>
+#include <limits>
+
+namespace gpulab::sim {
+namespace {
+
+void run_rounded(const Op& op, Warp& warp) {
+  std::fesetround(static_cast<int>(op.mode));
+  op.detail->inner(op, warp);
+  std::fesetround(FE_TONEAREST);
+}
+
+template <class T>
+T flushed(T x, T smallest) {
+  return std::abs(x) < smallest ? std::copysign(T{0}, x) : x;
+}
+
+Value flush_subnormals(Emitter& e, Value value, ir::Type type) {
+  if (!e.has(Modifier::ftz) || value.wide) return value;
+  const bool half = type.kind == ir::Type::floating && type.width == 16;
+  if (half && e.is(Opcode::cvt)) return value;  // there .ftz is about floats alone
+  const float smallest = half ? 0x1p-14F : std::numeric_limits<float>::min();
+  return e.apply(vectorised([](float x, float least) { return flushed(x, least); }),
+                 {value, e.constant(std::bit_cast<u32>(smallest))});
+}
+
+Value narrow(Emitter& e, Value value, ir::Type type) {
+  Lanewise to_format =
+      vectorised([](float x, Rounding how) { return narrow_float<5, 10>(x, how); });
+  if (type.kind == ir::Type::bfloat) {
+    to_format = vectorised([](float x, Rounding how) { return narrow_float<8, 7>(x, how); });
+  } else if (type.kind == ir::Type::tf32) {
+    to_format = vectorised([](float x, Rounding how) { return narrow_float<8, 10>(x, how) << 13; });
+  }
+  return e.apply(to_format, {value, e.constant(static_cast<u32>(rounding_of(e)))});
+}
+
+}  // namespace
+
+Rounding rounding_of(Emitter& e) {
+  return static_cast<Rounding>(
+      e.which({Modifier::rn, Modifier::rz, Modifier::rm, Modifier::rp, Modifier::rna}).value_or(0));
+}
+
+void round_last_op(Emitter& e) {
+  static constexpr std::array kModes{FE_TONEAREST, FE_TOWARDZERO, FE_DOWNWARD, FE_UPWARD};
+  const auto rounding = static_cast<std::size_t>(rounding_of(e));
+  if (rounding == 0) return;
+  if (rounding >= kModes.size()) e.refuse();
+  e.wrap_last_op(run_rounded);
+  e.last_op().mode = kModes[rounding];
+}
+
+Value to_working(Emitter& e, Value value, ir::Type type) {
+  if (type.width == 16) {
+    value =
+        e.apply(type.kind == ir::Type::bfloat ? vectorised([](u32 x) { return widen_bfloat(x); })
+                                              : vectorised([](u32 x) { return widen_half(x); }),
+                {value});
+  }
+  return flush_subnormals(e, value, type);
+}
+
+Value from_working(Emitter& e, Value value, ir::Type type) {
+  value = flush_subnormals(e, value, type);
+  if (e.has(Modifier::sat)) {
+    const auto clamp = []<class T>(T) {
+      return vectorised([](T x) { return x > 0 ? (x < 1 ? x : T{1}) : T{0}; });
+    };
+    value = e.apply(by_float(value.wide, clamp), {value});
+  }
+  if (e.has(Modifier::relu))
+    value = e.apply(scalar([](float x) { return x <= 0 ? 0.0F : x; }), {value});
+  return type.width == 16 || type.kind == ir::Type::tf32 ? narrow(e, value, type) : value;
+}
+
+}  // namespace gpulab::sim

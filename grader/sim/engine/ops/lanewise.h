@@ -1,0 +1,128 @@
+// Makes an op for a whole warp out of a lambda on one lane's values.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "sim/engine/decode/emitter.h"
+#include "sim/engine/ops/float_formats.h"
+#include "sim/engine/ops/vector_primitives.h"
+#include "sim/engine/worker.h"
+
+namespace gpulab::sim {
+
+using u32 = std::uint32_t;
+using i32 = std::int32_t;
+using u64 = std::uint64_t;
+using i64 = std::int64_t;
+
+template <class T>
+using Stored = std::conditional_t<sizeof(T) == 8, u64, u32>;
+
+inline bool may_overwrite_all(const Op& op, const Warp& warp) {
+  return (warp.alive & ~(warp.active | op.free_lanes)) == 0;
+}
+
+// Calls fill(lanes) to compute all 32 lanes of an output, and keeps those that are active.
+template <class T, class Fill>
+void produce(const Op& op, Warp& warp, Slot output, Fill fill) {
+  T* const target = warp.lanes<T>(output);
+  const LaneMask active = warp.active;
+  const bool whole = may_overwrite_all(op, warp);
+  T* const lanes = whole ? target : reinterpret_cast<T*>(warp.worker.scratch.data());
+  fill(static_cast<T*>(__builtin_assume_aligned(lanes, 64)));
+  if (whole) [[likely]] {
+    return;
+  }
+  GPULAB_INDEPENDENT_LANES
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const T keep = (active & kLaneBits[lane]) != 0 ? 0 : ~T{0};
+    target[lane] = (target[lane] & keep) | (lanes[lane] & ~keep);
+  }
+}
+
+// A float that becomes canonical if it is a NaN. Looking for one afterwards keeps that step out of
+// a sum's chain of dependencies.
+struct Computed {
+  float value;
+};
+inline Computed computed(float value) { return {value}; }
+inline double computed(double value) { return value; }
+
+template <class Function, class = decltype(&Function::operator())>
+struct LanewiseBody;
+
+// The function sees garbage in inactive lanes, so it must be safe on any input.
+template <class Function, class Result, class... Inputs>
+struct LanewiseBody<Function, Result (Function::*)(Inputs...) const> {
+  template <VectorUnit kUnit>
+  static void run(const Op& op, Warp& warp) {
+    run_with<kUnit>(op, warp, std::index_sequence_for<Inputs...>());
+  }
+
+  static Lanewise with(Handler handler) {
+    unsigned wide_inputs = 0;
+    unsigned position = 0;
+    ((wide_inputs |= unsigned{sizeof(Inputs) == 8} << position++), ...);
+    return {handler, sizeof...(Inputs), wide_inputs, sizeof(Result) == 8};
+  }
+
+ private:
+  template <VectorUnit kUnit, std::size_t... kIndex>
+  static void run_with(const Op& op, Warp& warp, std::index_sequence<kIndex...> /*unused*/) {
+    produce<Stored<Result>>(op, warp, op.slots[sizeof...(Inputs)], [&](Stored<Result>* out) {
+      compute(out, warp.lanes<const Stored<Inputs>>(op.slots[kIndex])...);
+      if constexpr (std::is_same_v<Result, Computed>) {
+        if (!Vectors<kUnit>::has_nan(out)) [[likely]] {
+          return;
+        }
+        for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+          out[lane] = std::bit_cast<u32>(canonical(std::bit_cast<float>(out[lane])));
+        }
+      }
+    });
+  }
+
+  static void compute(Stored<Result>* out, const Stored<Inputs>*... in) {
+    GPULAB_INDEPENDENT_LANES
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      out[lane] = std::bit_cast<Stored<Result>>(Function()(std::bit_cast<Inputs>(in[lane])...));
+    }
+  }
+};
+
+// For ops that inner loops are made of: compiled once for each vector unit.
+template <class Function>
+Lanewise vectorised(Function /*unused*/) {
+  return LanewiseBody<Function>::with(fastest<LanewiseBody<Function>>());
+}
+
+// For the rest: compiled once.
+template <class Function>
+Lanewise scalar(Function /*unused*/) {
+  return LanewiseBody<Function>::with(LanewiseBody<Function>::template run<VectorUnit::portable>);
+}
+
+// Calls make(T{}) with the unsigned integer of this width.
+template <class Make>
+Lanewise by_width(bool wide, Make make) {
+  return wide ? make(u64{}) : make(u32{});
+}
+
+// Likewise with the integer that holds a value of this type.
+template <class Make>
+Lanewise by_integer(ir::Type type, Make make) {
+  if (type.kind != ir::Type::signed_int) return by_width(type.width == 64, make);
+  return type.width == 64 ? make(i64{}) : make(i32{});
+}
+
+template <class Make>
+Lanewise by_float(bool wide, Make make) {
+  return wide ? make(double{}) : make(float{});
+}
+
+constexpr u32 as_predicate(bool holds) { return holds ? ~0U : 0U; }
+
+}  // namespace gpulab::sim

@@ -1,0 +1,163 @@
+// ld and st.
+#include "sim/engine/ops/careful_access.h"
+#include "sim/engine/ops/lowering.h"
+#include "sim/engine/ops/memory_access.h"
+#include "sim/engine/warp_scheduler.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr unsigned kWidestAccess = 16;
+
+Site site_of(Emitter& e, const ir::Instruction& instruction) {
+  const std::vector<ir::Type>& types = instruction.types;
+  if (types.empty() || types[0].width > 64) e.refuse();
+  return {.instruction = &instruction,
+          .counted = instruction.space != ir::Space::param,
+          .element_bytes = types[0].bytes(),
+          .elements = instruction.vector_length()};
+}
+
+// A kernel's arguments never change, so each becomes a register that is filled at the start.
+bool lower_argument_load(Emitter& e, const Site& site) {
+  const ir::Operand& address = e.operand(1);
+  const auto place = address.parts.empty() ? std::nullopt : e.frame().find(address.parts[0].name);
+  if (!place || place->part != FrameLayout::kernel_parameters ||
+      static_cast<u64>(address.value) > place->extent.size) {
+    return false;
+  }
+  u64 offset = place->extent.offset + address.value;
+  for (const ir::Operand& target : e.parts(0)) {
+    const unsigned bytes = site.element_bytes;
+    e.write(target, e.type(), e.draft().preset({Preset::parameter, bytes == 8, bytes, offset}));
+    offset += bytes;
+  }
+  return true;
+}
+
+void lower_load(Emitter& e) {
+  e.which({Modifier::v2, Modifier::v4});
+  Site site = site_of(e, e.instruction());
+  if (e.parts(0).size() != site.elements) e.refuse();
+  if (lower_argument_load(e, site)) return;
+
+  site.sharing = lower_sharing(e);
+  if (site.sharing == Sharing::plain && e.loads().is_optimistic(e.instruction()))
+    site.sharing = Sharing::optimistic;
+  site.remembered = !e.loads().may_be_hoisted(e.instruction());
+  const Pointer pointer = pointer_of(e, e.operand(1), e.instruction().space);
+  if (site.sharing != Sharing::plain) emit_poll(e, pointer);
+  const std::vector<Value> elements = emit_load(e, pointer, site);
+  for (std::size_t i = 0; i < elements.size(); ++i) e.write(e.parts(0)[i], e.type(), elements[i]);
+}
+
+void lower_store(Emitter& e) {
+  e.which({Modifier::v2, Modifier::v4});
+  Site site = site_of(e, e.instruction());
+  site.sharing = lower_sharing(e);
+  std::vector<Value> elements;
+  for (const ir::Operand& source : e.parts(1)) elements.push_back(e.read(source, e.type()));
+  emit_store(e, pointer_of(e, e.operand(0), e.instruction().space), site, elements);
+}
+
+// Runs the inner load for the lanes whose predicate, the op's last input, holds.
+void load_where_kept(const Op& op, Warp& warp) {
+  const LaneMask active = warp.active;
+  const u32* const keeps = warp.lanes<u32>(op.detail->inputs.back());
+  for (const unsigned lane : EachLane{active}) {
+    if (keeps[lane] == 0) warp.active &= ~lane_bit(lane);
+  }
+  if (warp.active != 0) op.detail->inner(op, warp);
+  warp.active = active;
+}
+
+void leave_unrecorded(const Op& /*op*/, Warp& /*warp*/) {}
+
+// There each lane has an object of its own.
+bool is_in_frame(const Pointer& pointer) {
+  return !pointer.base.wide && window_of(pointer.offset + (Address{1} << 31)) == kLocalWindow;
+}
+
+}  // namespace
+
+Pointer pointer_of(Emitter& e, const ir::Operand& address, ir::Space space) {
+  if (address.kind != ir::Operand::address) e.refuse();
+  const Value base = e.read_natural(address.parts[0]);
+  const auto offset = static_cast<Address>(address.value) + e.frame().move_of(address);
+  const bool in_frame =
+      space == ir::Space::local || (space == ir::Space::param && !(base.wide && e.in_kernel()));
+  if (in_frame) return {resize(e, base, false), kLocalWindow + offset};
+  if (space == ir::Space::shared) return {resize(e, base, false), kSharedWindow + offset};
+  return {resize(e, base, true), offset};
+}
+
+std::uint32_t add_site_at(Emitter& e, const Pointer& pointer, Site site) {
+  if (site.lane_bytes() > kWidestAccess || !std::has_single_bit(site.lane_bytes()) ||
+      site.elements > 4)
+    e.refuse();
+  site.wide_address = pointer.base.wide;
+  site.offset = pointer.offset;
+  return e.add_site(std::move(site));
+}
+
+std::vector<Value> emit_load(Emitter& e, const Pointer& pointer, Site site) {
+  site.kind = AccessKind::load;
+  std::vector<Value> elements;
+  for (unsigned i = 0; i < site.elements; ++i)
+    elements.push_back(e.draft().fresh(site.element_bytes == 8));
+  const std::uint32_t id = add_site_at(e, pointer, site);
+  const bool quick = !is_in_frame(pointer);
+  e.emit(quick ? quick_load(e.draft().program.sites[id]) : careful_load, {pointer.base}, elements,
+         id);
+  e.on_tainted(careful_load);
+  if (quick && site.sharing == Sharing::plain && site.remembered && site.counted) {
+    e.last_op().detail->purity = Purity::plain_load;
+  }
+  return elements;
+}
+
+void emit_store(Emitter& e, const Pointer& pointer, Site site, const std::vector<Value>& elements) {
+  site.kind = AccessKind::store;
+  if (elements.size() != site.elements) e.refuse();
+  std::vector<Value> inputs{pointer.base};
+  for (const Value element : elements) {
+    if (element.wide != (site.element_bytes == 8)) e.refuse();
+    inputs.push_back(element);
+  }
+  const std::uint32_t id = add_site_at(e, pointer, site);
+  e.emit(is_in_frame(pointer) ? careful_store : quick_store(e.draft().program.sites[id]), inputs,
+         {}, id);
+  e.on_tainted(careful_store);
+}
+
+void emit_poll(Emitter& e, const Pointer& pointer) {
+  e.emit(note_poll, {pointer.base}, {}, add_site_at(e, pointer, {.element_bytes = 1}));
+}
+
+Sharing lower_sharing(Emitter& e) {
+  const ir::Order order = e.instruction().order;
+  if (order == ir::Order::volatile_) return Sharing::declared_volatile;
+  if (e.instruction().releases()) emit_fence(e);
+  return order == ir::Order::weak ? Sharing::plain : Sharing::atomic;
+}
+
+void remember_gated_loads(Emitter& e) {
+  for (const LoadAnalysis::Gate& gate : e.loads().gates_at(e.instruction())) {
+    const Value keeps = e.read(gate.keeps, kPredicate);
+    const Pointer pointer = pointer_of(e, gate.load->operands[1], gate.load->space);
+    Site site = site_of(e, *gate.load);
+    site.counted = false;
+    emit_load(e, pointer, site);
+    e.wrap_last_op(load_where_kept);
+    e.last_op().detail->inputs.push_back(keeps.id);
+    e.on_tainted(leave_unrecorded);
+  }
+}
+
+Rules load_store_rules() {
+  static constexpr auto kRules =
+      std::to_array<Rule>({{Opcode::ld, lower_load}, {Opcode::st, lower_store}});
+  return kRules;
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,44 @@
+// The table of instructions. To add one, write its lowering and add a row to its file's table.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "sim/engine/decode/emitter.h"
+
+namespace gpulab::sim {
+
+using Lowering = void (*)(Emitter&);
+
+struct Rule {
+  Opcode opcode;
+  Lowering lower;
+};
+using Rules = std::span<const Rule>;
+
+Rules atomic_rules();
+Rules async_copy_rules();
+Rules bit_rules();
+Rules comparison_rules();
+Rules control_rules();
+Rules conversion_rules();
+Rules float_rules();
+Rules integer_rules();
+Rules load_store_rules();
+Rules memory_barrier_rules();
+Rules move_rules();
+Rules tensor_rules();
+Rules warp_wide_rules();
+
+// Null if the simulator lacks the instruction.
+Lowering find_lowering(const ir::Instruction& instruction);
+
+void emit_branch_test(Emitter& e, Value condition);
+void emit_fence(Emitter& e);
+// Before a gate (see LoadAnalysis), records the reads whose values it keeps.
+void remember_gated_loads(Emitter& e);
+// False if the simulator has no such function of its own, as it has printf.
+bool lower_builtin_call(Emitter& e, std::string_view name, std::span<const ir::Operand> arguments,
+                        std::span<const ir::Operand> results);
+
+}  // namespace gpulab::sim

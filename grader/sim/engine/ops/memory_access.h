@@ -1,0 +1,40 @@
+// Emits loads and stores. Their ops have the address in slot 0, and the elements after it.
+#pragma once
+
+#include <vector>
+
+#include "sim/engine/ops/basics.h"
+
+namespace gpulab::sim {
+
+// The generic address `base + offset`.
+struct Pointer {
+  Value base;
+  Address offset = 0;
+};
+
+Pointer pointer_of(Emitter& e, const ir::Operand& address, ir::Space space);
+std::uint32_t add_site_at(Emitter& e, const Pointer& pointer, Site site);
+
+std::vector<Value> emit_load(Emitter& e, const Pointer& pointer, Site site);
+void emit_store(Emitter& e, const Pointer& pointer, Site site, const std::vector<Value>& elements);
+// Gives the old value, if that is wanted.
+std::vector<Value> emit_atomic(Emitter& e, const Pointer& pointer, Site site, Value a, Value b,
+                               bool wanted);
+// For `cp.async.mbarrier.arrive`, once the thread's copies are complete.
+void emit_arrival_of_copies(Emitter& e);
+// Lets a warp that keeps reading this address yield to whoever is to change it.
+void emit_poll(Emitter& e, const Pointer& pointer);
+// Reads the instruction's .relaxed, .release and the like, and emits the fence that they imply.
+Sharing lower_sharing(Emitter& e);
+
+// These move a whole warp's data at once where its addresses follow a pattern and nothing is
+// amiss. Otherwise they pass the op on to those in careful_access.h.
+Handler quick_load(const Site& site);
+Handler quick_store(const Site& site);
+Handler quick_atomic(const Site& site);
+
+// Runs a bundle's loads one by one.
+[[gnu::noinline]] void run_unbundled(const Op& op, Warp& warp);
+
+}  // namespace gpulab::sim

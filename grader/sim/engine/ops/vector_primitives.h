@@ -1,0 +1,173 @@
+// The steps that compilers do not vectorise well from plain loops.
+#pragma once
+
+#include <bit>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "sim/engine/pattern.h"
+#include "sim/engine/vector_unit.h"
+
+#if defined(__x86_64__)
+#include <immintrin.h>
+#endif
+
+namespace gpulab::sim {
+
+template <VectorUnit>
+struct Vectors {
+  static LaneMask true_lanes(const std::uint32_t* predicate) {
+    LaneMask lanes = 0;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) lanes |= predicate[lane] & kLaneBits[lane];
+    return lanes;
+  }
+
+  static bool has_nan(const std::uint32_t* floats) {
+    std::uint32_t found = 0;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      found |= std::isnan(std::bit_cast<float>(floats[lane])) ? 1 : 0;
+    return found != 0;
+  }
+
+  // `out` is not `values`.
+  static void permute(std::uint32_t* out, const std::uint32_t* values,
+                      const std::uint32_t* sources) {
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = values[sources[lane] % kWarpSize];
+  }
+
+  // Whether each of `lanes` has the address `first + steps[lane]`.
+  template <class T>
+  static bool follows(const T* addresses, T first, const T* steps, LaneMask lanes) {
+    T difference = 0;
+    if (lanes == kAllLanes) {
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+        difference |= (addresses[lane] - first) ^ steps[lane];
+      }
+    } else {
+      for (const unsigned lane : EachLane{lanes}) {
+        difference |= (addresses[lane] - first) ^ steps[lane];
+      }
+    }
+    return difference == 0;
+  }
+
+  template <class Element, class Lane>
+  static void gather(Lane* out, const std::byte* lowest, const std::uint32_t* offsets) {
+#pragma GCC unroll 8
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      Element element;
+      std::memcpy(&element, lowest + offsets[lane], sizeof element);
+      out[lane] = element;
+    }
+  }
+
+  // Fills `words` words from `count` of a pattern's windows each. No pattern has any on this unit.
+  static void shuffle_windows(void* /*out*/, const std::byte* /*lowest*/,
+                              const Pattern& /*pattern*/, unsigned /*words*/, unsigned /*count*/) {}
+};
+
+#if defined(__x86_64__)
+// NOLINTBEGIN(portability-simd-intrinsics)
+template <>
+struct Vectors<VectorUnit::avx2> : Vectors<VectorUnit::portable> {
+  [[GPULAB_AVX2]] static LaneMask true_lanes(const std::uint32_t* predicate) {
+    LaneMask lanes = 0;
+    for (unsigned i = 0; i < kWarpSize; i += 8) {
+      const __m256 signs = _mm256_load_ps(reinterpret_cast<const float*>(predicate + i));
+      lanes |= static_cast<LaneMask>(_mm256_movemask_ps(signs)) << i;
+    }
+    return lanes;
+  }
+
+  [[GPULAB_AVX2]] static bool has_nan(const std::uint32_t* floats) {
+    const auto* const v = reinterpret_cast<const __m256*>(floats);
+    return _mm256_movemask_ps(_mm256_or_ps(_mm256_cmp_ps(v[0], v[1], _CMP_UNORD_Q),
+                                           _mm256_cmp_ps(v[2], v[3], _CMP_UNORD_Q))) != 0;
+  }
+
+  [[GPULAB_AVX2]] static void shuffle_windows(void* out, const std::byte* lowest,
+                                              const Pattern& pattern, unsigned words,
+                                              unsigned count) {
+    const __m256i to_sign = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
+    const auto* picks = reinterpret_cast<const __m256i*>(pattern.picks.data());
+    for (unsigned i = 0; i < words / 8; ++i) {
+      __m256 result = _mm256_setzero_ps();
+      for (unsigned w = 0; w < count; ++w) {
+        const Pattern::Window& window = pattern.windows[w][i];
+        const __m256i needed = _mm256_sllv_epi32(_mm256_set1_epi32(window.needed), to_sign);
+        const __m256i serves = _mm256_sllv_epi32(_mm256_set1_epi32(window.serves), to_sign);
+        const __m256 picked = _mm256_permutevar8x32_ps(
+            _mm256_maskload_ps(reinterpret_cast<const float*>(lowest + window.offset), needed),
+            picks[i]);
+        result = w == 0 ? picked : _mm256_blendv_ps(result, picked, _mm256_castsi256_ps(serves));
+      }
+      static_cast<__m256*>(out)[i] = result;
+    }
+  }
+};
+
+template <>
+struct Vectors<VectorUnit::avx512> : Vectors<VectorUnit::portable> {
+  [[GPULAB_AVX512]] static LaneMask true_lanes(const std::uint32_t* predicate) {
+    return _mm512_kunpackw(_mm512_movepi32_mask(_mm512_load_si512(predicate + 16)),
+                           _mm512_movepi32_mask(_mm512_load_si512(predicate)));
+  }
+
+  [[GPULAB_AVX512]] static bool has_nan(const std::uint32_t* floats) {
+    return _mm512_cmpunord_ps_mask(_mm512_load_ps(floats), _mm512_load_ps(floats + 16)) != 0;
+  }
+
+  [[GPULAB_AVX512]] static void permute(std::uint32_t* out, const std::uint32_t* values,
+                                        const std::uint32_t* sources) {
+    for (unsigned i = 0; i < kWarpSize; i += 16) {
+      _mm512_storeu_si512(out + i, _mm512_permutex2var_epi32(_mm512_loadu_si512(values),
+                                                             _mm512_loadu_si512(sources + i),
+                                                             _mm512_loadu_si512(values + 16)));
+    }
+  }
+
+  [[GPULAB_AVX512]] static bool follows(const std::uint32_t* addresses, std::uint32_t first,
+                                        const std::uint32_t* steps, LaneMask lanes) {
+    const __m512i base = _mm512_set1_epi32(static_cast<int>(first));
+    const __mmask16 low = _mm512_cmpneq_epi32_mask(_mm512_add_epi32(base, _mm512_load_si512(steps)),
+                                                   _mm512_load_si512(addresses));
+    const __mmask16 high = _mm512_cmpneq_epi32_mask(
+        _mm512_add_epi32(base, _mm512_load_si512(steps + 16)), _mm512_load_si512(addresses + 16));
+    return (_mm512_kunpackw(high, low) & lanes) == 0;
+  }
+
+  [[GPULAB_AVX512]] static bool follows(const std::uint64_t* addresses, std::uint64_t first,
+                                        const std::uint64_t* steps, LaneMask lanes) {
+    const __m512i base = _mm512_set1_epi64(static_cast<std::int64_t>(first));
+    std::array<__mmask8, 4> differ{};
+    for (std::size_t i = 0; i < differ.size(); ++i) {
+      differ[i] = _mm512_cmpneq_epi64_mask(_mm512_add_epi64(base, _mm512_load_si512(steps + 8 * i)),
+                                           _mm512_load_si512(addresses + 8 * i));
+    }
+    return (_mm512_kunpackw(_mm512_kunpackb(differ[3], differ[2]),
+                            _mm512_kunpackb(differ[1], differ[0])) &
+            lanes) == 0;
+  }
+
+  [[GPULAB_AVX512]] static void shuffle_windows(void* out, const std::byte* lowest,
+                                                const Pattern& pattern, unsigned words,
+                                                unsigned count) {
+    const auto* picks = reinterpret_cast<const __m512i*>(pattern.picks.data());
+    for (unsigned i = 0; i < words / 16; ++i) {
+      __m512i result = _mm512_setzero_si512();
+      for (unsigned w = 0; w < count; ++w) {
+        const Pattern::Window& window = pattern.windows[w][i];
+        result = _mm512_mask_permutexvar_epi32(
+            result, w == 0 ? 0xffff : window.serves, picks[i],
+            _mm512_maskz_loadu_epi32(window.needed, lowest + window.offset));
+      }
+      static_cast<__m512i*>(out)[i] = result;
+    }
+  }
+};
+// NOLINTEND(portability-simd-intrinsics)
+#endif
+
+}  // namespace gpulab::sim

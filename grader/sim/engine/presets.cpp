@@ -1,0 +1,109 @@
+#include "sim/engine/presets.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "sim/engine/worker.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr std::uint32_t kMultiprocessors = 132;
+
+struct Special {
+  std::string_view name;
+  Preset::Kind kind;
+  std::uint32_t (*value)(const Warp& warp, unsigned lane);
+};
+
+template <std::uint32_t Dim3::*kAxis>
+constexpr std::array<Special, 4> specials_of_axis(std::array<std::string_view, 4> names) {
+  return {{
+      {names[0], Preset::special,
+       [](const Warp& w, unsigned lane) {
+         return w.worker.launch.block.position_of(w.thread(lane)).*kAxis;
+       }},
+      {names[1], Preset::special,
+       [](const Warp& w, unsigned) { return w.worker.launch.block.*kAxis; }},
+      {names[2], Preset::special_of_block,
+       [](const Warp& w, unsigned) { return w.block->position.*kAxis; }},
+      {names[3], Preset::special,
+       [](const Warp& w, unsigned) { return w.worker.launch.grid.*kAxis; }},
+  }};
+}
+
+std::vector<Special> list_specials() {
+  using Value = std::uint32_t;
+  std::vector<Special> all{
+      {"%laneid", Preset::special, [](const Warp&, unsigned lane) { return lane; }},
+      {"%warpid", Preset::special, [](const Warp& w, unsigned) { return w.index; }},
+      {"%nwarpid", Preset::special, [](const Warp&, unsigned) { return 64U; }},
+      {"WARP_SZ", Preset::special, [](const Warp&, unsigned) { return kWarpSize; }},
+      {"%nsmid", Preset::special, [](const Warp&, unsigned) { return kMultiprocessors; }},
+      {"%smid", Preset::special_of_block,
+       [](const Warp& w, unsigned) -> Value { return w.block->order.block % kMultiprocessors; }},
+      {"%lanemask_eq", Preset::special, [](const Warp&, unsigned lane) { return lane_bit(lane); }},
+      {"%lanemask_lt", Preset::special, [](const Warp&, unsigned lane) { return ~(~0U << lane); }},
+      {"%lanemask_le", Preset::special, [](const Warp&, unsigned lane) { return ~(~1U << lane); }},
+      {"%lanemask_gt", Preset::special, [](const Warp&, unsigned lane) { return ~1U << lane; }},
+      {"%lanemask_ge", Preset::special, [](const Warp&, unsigned lane) { return ~0U << lane; }},
+      {"%dynamic_smem_size", Preset::special,
+       [](const Warp& w, unsigned) -> Value { return w.worker.launch.dynamic_shared_bytes; }},
+  };
+  for (const auto& axis :
+       {specials_of_axis<&Dim3::x>({"%tid.x", "%ntid.x", "%ctaid.x", "%nctaid.x"}),
+        specials_of_axis<&Dim3::y>({"%tid.y", "%ntid.y", "%ctaid.y", "%nctaid.y"}),
+        specials_of_axis<&Dim3::z>({"%tid.z", "%ntid.z", "%ctaid.z", "%nctaid.z"})}) {
+    all.insert(all.end(), axis.begin(), axis.end());
+  }
+  return all;
+}
+
+const std::vector<Special>& specials() {
+  static const std::vector<Special> kAll = list_specials();
+  return kAll;
+}
+
+void broadcast(Warp& warp, const Preset& preset, std::uint64_t value) {
+  if (preset.wide) {
+    std::fill_n(warp.lanes<std::uint64_t>(preset.slot), kWarpSize, value);
+  } else {
+    std::fill_n(warp.lanes<std::uint32_t>(preset.slot), kWarpSize, value);
+  }
+}
+
+}  // namespace
+
+std::optional<Preset> special_register(std::string_view name) {
+  for (std::size_t i = 0; i < specials().size(); ++i) {
+    if (specials()[i].name == name) return Preset{.kind = specials()[i].kind, .value = i};
+  }
+  return std::nullopt;
+}
+
+void fill_launch_presets(Warp& warp) {
+  const std::vector<std::byte>& arguments = warp.worker.launch.parameters;
+  for (const Preset& preset : warp.worker.program.presets) {
+    if (preset.kind == Preset::constant) {
+      broadcast(warp, preset, preset.value);
+    } else if (preset.kind == Preset::parameter &&
+               preset.value + preset.bytes <= arguments.size()) {
+      std::uint64_t value = 0;
+      std::memcpy(&value, &arguments[preset.value], preset.bytes);
+      broadcast(warp, preset, value);
+    } else if (preset.kind == Preset::special) {
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+        warp.lanes<std::uint32_t>(preset.slot)[lane] = specials()[preset.value].value(warp, lane);
+      }
+    }
+  }
+}
+
+void fill_block_presets(Warp& warp) {
+  for (const Preset& preset : warp.worker.program.presets) {
+    if (preset.kind != Preset::special_of_block) break;  // they come first
+    broadcast(warp, preset, specials()[preset.value].value(warp, 0));
+  }
+}
+
+}  // namespace gpulab::sim

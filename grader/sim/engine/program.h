@@ -1,0 +1,200 @@
+// A kernel decoded for execution: basic blocks of ops, each of which works on a whole warp.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "sim/checks/runs.h"
+#include "sim/engine/memory.h"
+#include "sim/engine/observer.h"
+#include "sim/geometry.h"
+#include "sim/ir/module.h"
+
+namespace gpulab::sim {
+
+// Generic addresses outside global memory. No host pointer looks like one.
+constexpr Address kSharedWindow = Address{1} << 56;
+constexpr Address kLocalWindow = Address{2} << 56;
+constexpr Address kParameterWindow = Address{3} << 56;
+constexpr Address kCodeWindow = Address{4} << 56;
+constexpr Address window_of(Address address) { return address >> 32 << 32; }
+
+// Within the shared and local windows, object n lies in the middle of the n-th stretch.
+constexpr unsigned kStretchBits = 21;
+constexpr unsigned kStretches = 1U << (32 - kStretchBits);
+constexpr std::uint32_t stretch_address(unsigned n) { return (2 * n + 1) << (kStretchBits - 1); }
+constexpr unsigned stretch_of(Address address) {
+  return static_cast<std::uint32_t>(address) >> kStretchBits;
+}
+
+// A register's place in a warp's register file, in bytes. Registers of 32 bits or fewer take one
+// row of 32 lanes, and wider ones two. Predicates hold 0 or all ones.
+using Slot = std::uint32_t;
+constexpr Slot kRowBytes = kWarpSize * sizeof(std::uint32_t);
+
+struct Op;
+struct Warp;
+using Handler = void (*)(const Op&, Warp&);
+
+// How an op passes on the shadows of suspect inputs.
+enum class Flow : std::uint8_t {
+  any,          // tainted if any input is
+  copy,         // likewise, but a copy does not count as the value's first use
+  packing,      // of its first two inputs, so tainted only if both are
+  select,       // from the condition and the input that it picks
+  conjunction,  // a defined 0 decides the result
+  disjunction,  // a defined all-ones does
+  own,          // `OpDetail::on_tainted` runs in place of the op
+};
+
+// What a load may be moved across.
+enum class Purity : std::uint8_t { pure, plain_load, other };
+
+struct OpDetail {
+  const ir::Instruction* instruction = nullptr;
+  std::vector<Slot> inputs;
+  std::vector<Slot> outputs;
+  Flow flow = Flow::any;
+  Handler on_tainted = nullptr;
+  Handler inner = nullptr;  // for an op that wraps another
+  Purity purity = Purity::other;
+  unsigned wide_inputs = 0;  // of a pure op; a bit for each
+  bool wide_output = false;
+  bool is_refusal = false;  // stands for an instruction that the simulator lacks
+  std::vector<Op> bundled;  // the loads that a bundle stands for
+};
+
+struct Op {
+  Handler run = nullptr;
+  std::array<Slot, 6> slots{};  // the first few of the inputs, then the outputs
+  std::uint32_t mode = 0;       // the op's own; for a memory access, its site
+  LaneMask free_lanes = 0;      // inactive lanes of the outputs that may be overwritten
+  std::unique_ptr<OpDetail> detail;
+};
+
+enum class Exit : std::uint8_t { jump, branch, call, leave, stop, barrier, collective };
+
+using BlockIndex = std::uint32_t;
+
+// Blocks are so ordered that running the lowest first makes split lanes meet again.
+struct BasicBlock {
+  std::vector<Op> ops;
+  Exit exit = Exit::jump;
+  BlockIndex next = 0;
+  BlockIndex taken = 0;
+  std::uint32_t weight = 0;  // the number of its instructions
+  Op control;                // operands of the exit
+  std::vector<const ir::Instruction*> instructions;
+
+  std::vector<BlockIndex*> successors() {
+    if (exit == Exit::branch) return {&taken, &next};
+    if (exit == Exit::stop || exit == Exit::leave) return {};
+    return {&next};
+  }
+};
+
+enum class Sharing : std::uint8_t {
+  plain,
+  declared_volatile,
+  atomic,
+  optimistic,  // a plain read that an atomic on the same address then confirms
+};
+
+// An op that accesses memory.
+struct Site {
+  using Combine = std::uint64_t (*)(std::uint64_t old, std::uint64_t a, std::uint64_t b);
+
+  const ir::Instruction* instruction = nullptr;
+  AccessKind kind = AccessKind::load;
+  Sharing sharing = Sharing::plain;
+  bool wide_address = true;
+  bool counted = true;
+  bool remembered = true;  // false for a load that nvcc may have moved out of its `if`
+  unsigned element_bytes = 0;
+  unsigned elements = 1;
+  Address offset = 0;  // added to the address register to give a generic address
+  Combine combine = nullptr;
+  BlockIndex block = 0;
+  Strands strands;                            // itself alone, unless it is a bundle
+  std::vector<std::uint32_t> output_offsets;  // from `offset`
+
+  unsigned lane_bytes() const { return element_bytes * elements; }
+  void add_strand(Strand strand) {
+    strands.push_back(strand);
+    for (unsigned i = 0; i < elements; ++i)
+      output_offsets.push_back(strand.offset + i * element_bytes);
+  }
+};
+
+// A register that is filled before a thread starts, and never written.
+struct Preset {
+  enum Kind : std::uint8_t { constant, parameter, special, special_of_block };
+
+  Kind kind = constant;
+  bool wide = false;
+  unsigned bytes = 0;       // of a parameter
+  std::uint64_t value = 0;  // the constant, the parameter's offset or the special register's number
+  Slot slot = 0;
+};
+
+struct Extent {
+  std::size_t offset = 0;
+  std::size_t size = 0;
+};
+
+// A kernel or a device function. Its frame has local arrays, and apart from them parameters.
+struct Routine {
+  const ir::Function* function = nullptr;
+  BlockIndex entry = 0;
+  BlockIndex end = 0;
+  std::vector<Extent> locals;
+  std::size_t parameter_bytes = 0;
+  std::vector<Extent> parameters;
+  std::vector<Extent> results;
+  Slot first_slot = 0;  // its registers, which a recursive call saves
+  Slot first_wide_slot = 0;
+  Slot end_slot = 0;
+};
+
+// In the caller's frame. The callee's address is the control op's input.
+struct CallSite {
+  std::vector<Extent> arguments;
+  std::vector<Extent> results;
+};
+
+struct SharedVariable {
+  std::string name;
+  std::size_t size = 0;
+  std::size_t chip_offset = 0;
+  bool is_reserved = false;  // CUDA's own, through which groups of several warps meet
+};
+
+// Where the pointers that a kernel writes through can come from.
+struct WrittenPointers {
+  bool anywhere = false;
+  std::vector<std::size_t> parameter_offsets;
+  std::vector<Address> variables;
+};
+
+struct Program {
+  std::vector<BasicBlock> blocks;
+  std::vector<Routine> routines;  // the kernel first
+  std::unordered_map<Address, std::size_t> routine_at;
+  std::vector<CallSite> calls;
+  std::vector<Site> sites;
+  std::vector<const ir::Instruction*> site_instructions;
+  std::vector<Preset> presets;
+  std::vector<SharedVariable> shared;  // by stretch; the first is the dynamic part
+  WrittenPointers written;
+  Slot scratch_bytes = 0;  // slots below this do not outlive their basic block
+  Slot register_bytes = 0;
+  bool has_fence = false;
+  bool has_compare_and_swap = false;
+};
+
+}  // namespace gpulab::sim

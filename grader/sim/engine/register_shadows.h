@@ -1,0 +1,63 @@
+// Which lanes of a warp's registers hold suspect values.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "sim/checks/region.h"
+#include "sim/engine/program.h"
+
+namespace gpulab::sim {
+
+class RegisterShadows {
+ public:
+  explicit RegisterShadows(Slot register_bytes) : rows_(register_bytes / kRowBytes) {}
+
+  // False nearly always, which lets ops run without looking at shadows.
+  bool any() const { return tainted_rows_ != 0; }
+  LaneMask tainted(Slot slot) const { return rows_[slot / kRowBytes].lanes; }
+  Shadow get(Slot slot, unsigned lane) const {
+    return has_lane(tainted(slot), lane) ? rows_[slot / kRowBytes].shadows[lane] : kDefined;
+  }
+
+  void clear(Slot slot, LaneMask lanes) {
+    LaneMask& held = rows_[slot / kRowBytes].lanes;
+    if (held != 0 && (held &= ~lanes) == 0) --tainted_rows_;
+  }
+  void clear_below(Slot end) {
+    for (Slot slot = 0; slot < end && any(); slot += kRowBytes) clear(slot, kAllLanes);
+  }
+  void set(Slot slot, unsigned lane, Shadow shadow) {
+    if (shadow == kDefined) {
+      if (any()) clear(slot, lane_bit(lane));
+      return;
+    }
+    Row& row = rows_[slot / kRowBytes];
+    if (row.lanes == 0) ++tainted_rows_;
+    row.lanes |= lane_bit(lane);
+    row.shadows[lane] = shadow;
+  }
+
+ private:
+  struct Row {
+    LaneMask lanes = 0;
+    std::array<Shadow, kWarpSize> shadows{};
+  };
+
+  std::size_t tainted_rows_ = 0;
+  std::vector<Row> rows_;
+};
+
+// Runs an op in a warp that has shadows, and passes them on to its outputs.
+void run_tracking_shadows(const Op& op, Warp& warp);
+
+// The shadow for a variable that nothing set, and that this op uses.
+Shadow unset_variable_shadow(const Op& op, Warp& warp, unsigned lane);
+
+// The shadow of a lane's input. A register that nothing set gets its origin here, at its first use.
+Shadow shadow_in_use(const Op& op, Warp& warp, Slot slot, unsigned lane);
+
+// Reports the origin of each active lane's shadow, which has reached a branch or the like.
+void report_use(const Op& op, Warp& warp, Slot slot, const char* how);
+
+}  // namespace gpulab::sim

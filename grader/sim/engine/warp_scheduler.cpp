@@ -1,0 +1,168 @@
+#include "sim/engine/warp_scheduler.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "sim/checks/convergence.h"
+#include "sim/engine/collectives.h"
+#include "sim/engine/endless.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr unsigned kPatience = 4096;
+constexpr unsigned kIdlePollWeight = 64;
+constexpr std::uint64_t kIdlePollsInDeadlock = std::uint64_t{1} << 23;
+
+void run_ops(const BasicBlock& block, Warp& warp) {
+  for (const Op& op : block.ops) run_op(op, warp);
+  if (warp.shadows.any()) [[unlikely]] {
+    warp.shadows.clear_below(warp.worker.program.scratch_bytes);
+  }
+}
+
+[[gnu::noinline]] void stop_if_stuck(BlockIndex at, Warp& warp) {
+  Worker& worker = warp.worker;
+  const unsigned lane = first_lane(warp.active);
+  Witness runner = warp.witness(worker.program.blocks[at].control, lane);
+  const Meter::Pace pace = worker.meter.pause();
+  if (pace == Meter::Pace::over_budget) {
+    worker.halt(Fault::budget, describe_spent_budget(runner, worker.options.budget));
+  }
+  if (pace == Meter::Pace::moving || !worker.checking) return;
+  runner.instruction = find_endless_loop(warp, lane, at);
+  if (runner.instruction != nullptr) worker.halt(Fault::endless, describe_endless_loop(runner));
+}
+
+// Where the lanes that go on running go next. The others are parked.
+BlockIndex branch(const BasicBlock& block, BlockIndex at, Warp& warp) {
+  const LaneMask taken = warp.taken & warp.active;
+  if (taken == warp.active) return block.taken;
+  if (taken == 0) return block.next;
+  warp.worker.meter.count_split(at);
+  const bool taken_first = block.taken < block.next;
+  const LaneMask later = taken_first ? warp.active & ~taken : taken;
+  park(warp, {std::max(block.taken, block.next), later});
+  warp.active &= ~later;
+  return std::min(block.taken, block.next);
+}
+
+void call_or_return(const BasicBlock& block, Warp& warp) {
+  if (block.exit == Exit::call) {
+    report_use(block.control, warp, block.control.slots[0], "picks a function");
+  }
+  for (const unsigned lane : EachLane{warp.active}) {
+    const BlockIndex next =
+        block.exit == Exit::call ? enter_call(warp, lane, block) : leave_call(warp, lane);
+    park(warp, {next, lane_bit(lane)});
+  }
+}
+
+void run_group(Warp& warp, BlockIndex at) {
+  Meter& meter = warp.worker.meter;
+  const BasicBlock* const blocks = warp.worker.program.blocks.data();
+  do {
+    const BasicBlock& block = blocks[at];
+    if (!meter.count(at, block, warp.active)) stop_if_stuck(at, warp);
+    run_ops(block, warp);
+    switch (block.exit) {
+      case Exit::jump:
+        at = block.next;
+        break;
+      case Exit::branch:
+        at = branch(block, at, warp);
+        break;
+      case Exit::collective:
+        if (!try_collective(warp, block))
+          return park(warp, {at, warp.active, Group::at_collective});
+        at = block.next;
+        break;
+      case Exit::barrier:
+        return park(warp, {at, warp.active, Group::at_barrier});
+      case Exit::stop:
+        warp.alive &= ~warp.active;
+        return;
+      case Exit::call:
+      case Exit::leave:
+        return call_or_return(block, warp);
+    }
+  } while (at < warp.next_ready);
+
+  const bool yields = warp.impatience >= kPatience;
+  if (yields) warp.impatience = 0;
+  park(warp, {at, warp.active, yields ? Group::yielded : Group::ready});
+}
+
+// Takes out the ready group that is furthest behind.
+std::optional<Group> take_ready(Warp& warp) {
+  Group* first = nullptr;
+  warp.next_ready = std::numeric_limits<BlockIndex>::max();
+  for (Group& group : warp.groups) {
+    if (group.state != Group::ready) continue;
+    if (first != nullptr)
+      warp.next_ready = std::min(warp.next_ready, std::max(first->at, group.at));
+    if (first == nullptr || group.at < first->at) first = &group;
+  }
+  if (first == nullptr) return std::nullopt;
+  const Group taken = *first;
+  *first = warp.groups.back();
+  warp.groups.pop_back();
+  return taken;
+}
+
+}  // namespace
+
+void park(Warp& warp, Group group) {
+  if (group.state == Group::ready) warp.next_ready = std::min(warp.next_ready, group.at);
+  for (Group& other : warp.groups) {
+    if (other.at == group.at && other.state == group.state) {
+      other.lanes |= group.lanes;
+      return;
+    }
+  }
+  warp.groups.push_back(group);
+}
+
+void run_warp(Warp& warp) {
+  do {
+    while (const auto group = take_ready(warp)) {
+      warp.active = group->lanes;
+      run_group(warp, group->at);
+    }
+  } while (release_collectives(warp));
+}
+
+void yield_soon(Warp& warp) {
+  warp.impatience = kPatience;
+  warp.next_ready = 0;
+}
+
+void note_draw(const Op& op, Warp& warp) {
+  constexpr std::uint64_t kSmallestJob = 128;  // in warp instructions
+  constexpr std::uint64_t kShortestTurn = 2048;
+  Worker& worker = warp.worker;
+  const std::uint64_t now = worker.meter.executed();
+  const Draw draw{addresses_of(op, warp)[first_lane(warp.active)], now};
+  const Draw last = std::exchange(warp.last_draw, draw);
+  if (last.counter == draw.counter && window_of(draw.counter) != kSharedWindow &&
+      now - last.time >= kSmallestJob && now - worker.turn_began >= kShortestTurn) {
+    worker.shares_out_work = true;
+    yield_soon(warp);
+  }
+}
+
+void note_poll(const Op& op, Warp& warp) {
+  Worker& worker = warp.worker;
+  const unsigned lane = first_lane(warp.active);
+  const Address address = warp.value(op.slots[0], lane, worker.program.sites[op.mode].wide_address);
+  const bool same_address = std::exchange(worker.polled[op.mode], address) == address;
+  if (std::exchange(worker.changes_at_poll, worker.changes) != worker.changes) {
+    worker.idle_polls = 0;
+  } else if (same_address && ++worker.idle_polls == kIdlePollsInDeadlock) {
+    worker.halt(Fault::deadlock, describe_deadlock(warp.witness(op, lane)));
+  }
+  warp.impatience += same_address && worker.idle_polls > 0 ? kIdlePollWeight : 1;
+  if (warp.impatience >= kPatience) yield_soon(warp);
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,166 @@
+// The instructions that the simulator knows, and the one table of what each does. Analyses,
+// checks and counters ask this table, and keep no list of opcodes for their own purposes.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace gpulab::sim::ir {
+
+using Effects = std::uint8_t;
+constexpr Effects kResult = 1;        // its first operand is a destination
+constexpr Effects kReads = 2;         // memory, through its last address
+constexpr Effects kWrites = 4;        // memory, through its first address
+constexpr Effects kSynchronises = 8;  // with other threads, so no access is moved across it
+constexpr Effects kChangesFlow = 16;  // the next instruction may be another than the following
+constexpr Effects kReadModifyWrite = kReads | kWrites | kSynchronises;
+
+// The part of the chip that an instruction occupies, as far as the counters care.
+enum class Pipe : std::uint8_t {
+  other,
+  arithmetic,  // for floats, an addition or a multiplication, which is one machine instruction
+  product,     // on the tensor cores
+  load,
+  store,
+  atomic,
+  async_copy,
+  async_commit,
+  async_wait,
+  shuffle,
+  barrier,
+  branch,
+  call,
+};
+
+// Name, spelling, effects, pipe, and float operations for each element. Where PTX tells very
+// different instructions apart by a modifier, each has a row, which comes before the plainer one.
+// clang-format off
+#define GPULAB_OPCODES(X) \
+  X(abs,             "abs",                   kResult,                    other,        0) \
+  X(activemask,      "activemask",            kResult | kSynchronises,    other,        0) \
+  X(add,             "add",                   kResult,                    arithmetic,   1) \
+  X(addc,            "addc",                  kResult,                    other,        0) \
+  X(and_,            "and",                   kResult,                    other,        0) \
+  X(atom,            "atom",                  kResult | kReadModifyWrite, atomic,       0) \
+  X(bar_arrive,      "bar.arrive",            kSynchronises,              barrier,      0) \
+  X(bar_red,         "bar.red",               kResult | kSynchronises,    barrier,      0) \
+  X(bar_warp,        "bar.warp",              kSynchronises,              other,        0) \
+  X(bar,             "bar",                   kSynchronises,              barrier,      0) \
+  X(bfe,             "bfe",                   kResult,                    other,        0) \
+  X(bfi,             "bfi",                   kResult,                    other,        0) \
+  X(bfind,           "bfind",                 kResult,                    other,        0) \
+  X(bmsk,            "bmsk",                  kResult,                    other,        0) \
+  X(bra,             "bra",                   kChangesFlow,               branch,       0) \
+  X(brev,            "brev",                  kResult,                    other,        0) \
+  X(brx,             "brx.idx",               kChangesFlow,               branch,       0) \
+  X(call,            "call",                  kSynchronises,              call,         0) \
+  X(clz,             "clz",                   kResult,                    other,        0) \
+  X(cnot,            "cnot",                  kResult,                    other,        0) \
+  X(copysign,        "copysign",              kResult,                    other,        0) \
+  X(cos,             "cos",                   kResult,                    other,        1) \
+  X(cp_arrive,       "cp.async.mbarrier.arrive", kSynchronises,           async_wait,   0) \
+  X(cp_commit,       "cp.async.commit_group", kSynchronises,              async_commit, 0) \
+  X(cp_wait,         "cp.async.wait_group",   kSynchronises,              async_wait,   0) \
+  X(cp_wait_all,     "cp.async.wait_all",     kSynchronises,              async_wait,   0) \
+  X(cp_async,        "cp.async",              kReads | kWrites,           async_copy,   0) \
+  X(cvt,             "cvt",                   kResult,                    other,        0) \
+  X(cvta,            "cvta",                  kResult,                    other,        0) \
+  X(div,             "div",                   kResult,                    other,        1) \
+  X(dp2a,            "dp2a",                  kResult,                    other,        0) \
+  X(dp4a,            "dp4a",                  kResult,                    other,        0) \
+  X(ex2,             "ex2",                   kResult,                    other,        1) \
+  X(exit,            "exit",                  kChangesFlow,               branch,       0) \
+  X(fence,           "fence",                 kSynchronises,              other,        0) \
+  X(fma,             "fma",                   kResult,                    arithmetic,   2) \
+  X(fns,             "fns",                   kResult,                    other,        0) \
+  X(isspacep,        "isspacep",              kResult,                    other,        0) \
+  X(ld,              "ld",                    kResult | kReads,           load,         0) \
+  X(ldmatrix,        "ldmatrix",              kResult | kReads,           load,         0) \
+  X(lg2,             "lg2",                   kResult,                    other,        1) \
+  X(lop3,            "lop3",                  kResult,                    other,        0) \
+  X(mad,             "mad",                   kResult,                    arithmetic,   2) \
+  X(mad24,           "mad24",                 kResult,                    other,        0) \
+  X(madc,            "madc",                  kResult,                    other,        0) \
+  X(match,           "match",                 kResult | kSynchronises,    other,        0) \
+  X(max,             "max",                   kResult,                    other,        0) \
+  X(mbarrier_arrive, "mbarrier.arrive",       kResult | kReadModifyWrite, other,        0) \
+  X(mbarrier_drop,   "mbarrier.arrive_drop",  kResult | kReadModifyWrite, other,        0) \
+  X(mbarrier_init,   "mbarrier.init",         kWrites,                    other,        0) \
+  X(mbarrier_inval,  "mbarrier.inval",        0,                          other,        0) \
+  X(mbarrier_test,   "mbarrier.test_wait",    kResult | kReads | kSynchronises, other,  0) \
+  X(min,             "min",                   kResult,                    other,        0) \
+  X(mma,             "mma",                   kResult,                    product,      0) \
+  X(mov,             "mov",                   kResult,                    other,        0) \
+  X(movmatrix,       "movmatrix",             kResult,                    other,        0) \
+  X(mul,             "mul",                   kResult,                    arithmetic,   1) \
+  X(mul24,           "mul24",                 kResult,                    other,        0) \
+  X(nanosleep,       "nanosleep",             0,                          other,        0) \
+  X(neg,             "neg",                   kResult,                    other,        0) \
+  X(not_,            "not",                   kResult,                    other,        0) \
+  X(or_,             "or",                    kResult,                    other,        0) \
+  X(popc,            "popc",                  kResult,                    other,        0) \
+  X(prefetch,        "prefetch",              0,                          other,        0) \
+  X(prmt,            "prmt",                  kResult,                    other,        0) \
+  X(rcp,             "rcp",                   kResult,                    other,        1) \
+  X(red,             "red",                   kReadModifyWrite,           atomic,       0) \
+  X(redux,           "redux",                 kResult | kSynchronises,    shuffle,      0) \
+  X(rem,             "rem",                   kResult,                    other,        0) \
+  X(ret,             "ret",                   kChangesFlow,               branch,       0) \
+  X(rsqrt,           "rsqrt",                 kResult,                    other,        1) \
+  X(sad,             "sad",                   kResult,                    other,        0) \
+  X(selp,            "selp",                  kResult,                    other,        0) \
+  X(set,             "set",                   kResult,                    other,        0) \
+  X(setp,            "setp",                  kResult,                    other,        0) \
+  X(shf,             "shf",                   kResult,                    other,        0) \
+  X(shfl,            "shfl",                  kResult | kSynchronises,    shuffle,      0) \
+  X(shl,             "shl",                   kResult,                    other,        0) \
+  X(shr,             "shr",                   kResult,                    other,        0) \
+  X(sin,             "sin",                   kResult,                    other,        1) \
+  X(slct,            "slct",                  kResult,                    other,        0) \
+  X(sqrt,            "sqrt",                  kResult,                    other,        1) \
+  X(st,              "st",                    kWrites,                    store,        0) \
+  X(sub,             "sub",                   kResult,                    arithmetic,   1) \
+  X(subc,            "subc",                  kResult,                    other,        0) \
+  X(tanh,            "tanh",                  kResult,                    other,        1) \
+  X(testp,           "testp",                 kResult,                    other,        0) \
+  X(trap,            "trap",                  kChangesFlow,               other,        0) \
+  X(vote,            "vote",                  kResult | kSynchronises,    other,        0) \
+  X(wmma_load,       "wmma.load",             kResult | kReads,           load,         0) \
+  X(wmma_mma,        "wmma.mma",              kResult,                    product,      0) \
+  X(wmma_store,      "wmma.store",            kWrites,                    store,        0) \
+  X(xor_,            "xor",                   kResult,                    other,        0) \
+  X(unknown,         "",                      kResult | kReadModifyWrite, other,        0)
+
+// The modifiers that choose among an instruction's forms. Types, spaces, orders and scopes have
+// fields of their own. A name that C++ reserves ends in an underscore.
+#define GPULAB_MODIFIERS(X) \
+  X(NaN) X(a) X(add) X(aligned) X(all) X(and_) X(any) X(approx) X(b) X(ballot) X(bfly) X(c) \
+  X(cas) X(cc) X(clamp) X(col) X(d) X(dec) X(down) X(eq) X(equ) X(exch) X(finite) X(ftz) X(full) \
+  X(ge) X(geu) X(gt) X(gtu) X(hi) X(hs) X(idx) X(inc) X(infinite) X(l) X(le) X(leu) X(lo) X(ls) \
+  X(lt) X(ltu) X(m8n8) X(max) X(min) X(nan) X(ne) X(neu) \
+  X(noftz) X(noinc) X(normal) X(notanumber) X(num) X(number) X(or_) X(parity) X(popc) X(r) \
+  X(relu) X(rm) X(rmi) X(rn) X(rna) X(rni) X(row) X(rp) X(rpi) X(rz) X(rzi) X(sat) X(shiftamt) \
+  X(subnormal) X(sync) X(to) X(trans) X(uni) X(up) X(v2) X(v4) X(wide) X(wrap) X(x1) X(x2) X(x4) \
+  X(xor_)
+// clang-format on
+
+#define GPULAB_ENUMERATOR(name, ...) name,
+enum class Opcode : std::uint8_t { GPULAB_OPCODES(GPULAB_ENUMERATOR) };
+// No lowering asks for `unknown`, so an instruction that has it is unsupported.
+enum class Modifier : std::uint8_t { GPULAB_MODIFIERS(GPULAB_ENUMERATOR) cache_policy, unknown };
+#undef GPULAB_ENUMERATOR
+
+struct OpcodeFacts {
+  std::string_view spelling;
+  Effects effects = 0;
+  Pipe pipe = Pipe::other;
+  unsigned flops = 0;
+};
+
+#define GPULAB_ROW(name, spelling, effects, pipe, flops) {spelling, effects, Pipe::pipe, flops},
+inline constexpr OpcodeFacts kOpcodes[] = {GPULAB_OPCODES(GPULAB_ROW)};
+#undef GPULAB_ROW
+
+constexpr const OpcodeFacts& facts_of(Opcode opcode) { return kOpcodes[static_cast<int>(opcode)]; }
+
+}  // namespace gpulab::sim::ir

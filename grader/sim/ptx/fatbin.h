@@ -1,0 +1,25 @@
+// Reads the container in which nvcc embeds a file's device code. The bytes may be hostile: what is
+// not understood throws Unsupported.
+#pragma once
+
+#include <cstddef>
+#include <string_view>
+
+namespace gpulab::sim {
+
+constexpr std::size_t kFatbinHeaderBytes = 16;
+constexpr std::size_t kMostFatbinBytes = std::size_t{256} << 20;
+
+// The size of the whole fat binary, from its header.
+std::size_t fatbin_size(std::string_view header);
+
+// An object file's bytes from its fat binary on.
+std::string_view fatbin_in(std::string_view object);
+
+// The PTX in it that suits an H100 best.
+std::string_view ptx_of(std::string_view fatbin);
+
+// The H100's machine code in it, as an ELF file. Empty if there is none.
+std::string_view cubin_of(std::string_view fatbin);
+
+}  // namespace gpulab::sim

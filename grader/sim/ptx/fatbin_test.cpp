@@ -1,0 +1,84 @@
+#include "sim/ptx/fatbin.h"
+
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <random>
+#include <string>
+
+#include "finding/finding.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr std::uint16_t kPtx = 1;
+constexpr std::uint16_t kMachineCode = 2;
+
+template <class T>
+void put(std::string& bytes, std::size_t offset, T value) {
+  std::memcpy(&bytes[offset], &value, sizeof value);
+}
+
+std::string entry(std::uint16_t kind, std::uint32_t architecture, const std::string& payload) {
+  std::string bytes(64, '\0');
+  put(bytes, 0, kind);
+  put(bytes, 4, std::uint32_t{64});
+  put(bytes, 8, std::uint64_t{payload.size() + 3});
+  put(bytes, 28, architecture);
+  return bytes + payload + std::string(3, '\0');
+}
+
+std::string fatbin_of(const std::string& entries) {
+  std::string bytes(kFatbinHeaderBytes, '\0');
+  put(bytes, 0, std::uint32_t{0xba55ed50});
+  put(bytes, 6, std::uint16_t{kFatbinHeaderBytes});
+  put(bytes, 8, std::uint64_t{entries.size()});
+  return bytes + entries;
+}
+
+TEST(Fatbin, GivesTheNewestPtxThatAnH100CanRunWithoutItsPadding) {
+  const std::string fatbin = fatbin_of(entry(kMachineCode, 90, "elf") + entry(kPtx, 75, "old") +
+                                       entry(kPtx, 90, "right") + entry(kPtx, 100, "too new"));
+
+  EXPECT_EQ(ptx_of(fatbin), "right");
+}
+
+TEST(Fatbin, GivesMachineCodeOnlyIfItIsAnH100s) {
+  EXPECT_TRUE(cubin_of(fatbin_of(entry(kMachineCode, 90, "elf"))).starts_with("elf"));
+  EXPECT_EQ(cubin_of(fatbin_of(entry(kMachineCode, 80, "elf") + entry(kPtx, 90, "ptx"))), "");
+}
+
+TEST(Fatbin, WithoutPtxIsUnsupported) {
+  EXPECT_THROW(ptx_of(fatbin_of(entry(kMachineCode, 90, "elf"))), Unsupported);
+}
+
+TEST(Fatbin, AHugeSizeIsRefusedBeforeAnythingIsFetched) {
+  std::string header = fatbin_of("");
+  put(header, 8, ~std::uint64_t{0} - 8);
+
+  EXPECT_THROW(fatbin_size(header), Unsupported);
+}
+
+TEST(Fatbin, DamagedBytesGiveTextFromWithinOrAreRefused) {
+  const std::string whole = fatbin_of(entry(kMachineCode, 90, "elf") + entry(kPtx, 90, ".entry k"));
+  std::mt19937 random(1);
+  int refused = 0;
+  for (int round = 0; round < 20'000; ++round) {
+    std::string bytes = whole;
+    for (unsigned left = 1 + random() % 4; left > 0; --left) {
+      bytes[random() % bytes.size()] = static_cast<char>(random() % 3 == 0 ? 0xff : random());
+    }
+    if (round % 4 == 0) bytes.resize(random() % bytes.size());
+    try {
+      const std::string_view ptx = ptx_of(bytes);
+      ASSERT_GE(ptx.data(), bytes.data());
+      ASSERT_LE(ptx.data() + ptx.size(), bytes.data() + bytes.size());
+    } catch (const Unsupported&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 5'000);
+}
+
+}  // namespace
+}  // namespace gpulab::sim
