@@ -70,6 +70,7 @@ submission::Submission load_answer(const course::Lab& lab,
                                   .headers = {header_of(lab)},
                                   .skeleton = untouched_skeleton(lab),
                                   .lab_name = lab.name,
+                                  .lab_folder = lab.folder,
                                   .with_neighbours = is_own_work});
 }
 

@@ -5,6 +5,8 @@
 #include <algorithm>
 
 #include "submission/choose.h"
+#include "submission/source_text.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace gpulab::submission {
@@ -15,6 +17,32 @@ const Source* lab_header_named(std::string_view file_name, const Expected& expec
     if (to_lower(header.name) == to_lower(file_name)) return &header;
   }
   return nullptr;
+}
+
+// Adds the headers of the lab's folder that `sources` include and lack. Nothing but a header is
+// taken, since staff try answers out in that folder.
+void supply_headers(std::vector<Source>& sources, const std::filesystem::path& lab_folder) {
+  namespace fs = std::filesystem;
+  const auto is_there = [&](const fs::path& name) {
+    return std::any_of(sources.begin(), sources.end(),
+                       [&](const Source& source) { return source.name == name; });
+  };
+  for (std::size_t i = 0; !lab_folder.empty() && i < sources.size(); ++i) {
+    const fs::path folder = fs::path(sources[i].name).parent_path();
+    for (const Include& include : outline_of(sources[i].text).includes) {
+      if (!include.quoted || !has_header_name(include.name)) continue;
+      // The compiler looks beside the includer, then at the root.
+      for (const fs::path& at : {folder, fs::path()}) {
+        const fs::path name = (at / include.name).lexically_normal();
+        if (is_there(name)) break;
+        const fs::path file = lab_folder / name;
+        std::error_code absent;
+        if (!is_within(file, lab_folder) || !is_regular_file(file, absent)) continue;
+        sources.push_back({name, clean_source(read_file(file)), fs::proximate(file)});
+        break;
+      }
+    }
+  }
 }
 
 // Lays out the files that an answer uses under the deepest folder that holds them all.
@@ -45,6 +73,8 @@ class Assembly {
         submission.sources.push_back(header);
       }
     }
+    supply_headers(submission.sources, expected_.lab_folder);
+    supply_headers(submission.lab_headers, expected_.lab_folder);
     std::sort(submission.sources.begin(), submission.sources.end(),
               [](const Source& a, const Source& b) { return a.name < b.name; });
     for (const UploadedFile* file : all) {

@@ -25,6 +25,8 @@ struct Expected {
   // The skeleton's text. An untouched copy of it beside an answer is no second candidate.
   std::string skeleton;
   std::string lab_name;  // "05-tiled": picks the answer out of a whole repository
+  // The lab's public files. A header there stands in for one that is included and not handed in.
+  std::filesystem::path lab_folder;
   // For a person's own work: also take what a named file includes from its own folder. Never for
   // someone else's, since that folder may hold the solutions or other submissions.
   bool with_neighbours = false;
@@ -33,7 +35,7 @@ struct Expected {
 struct Submission {
   std::vector<Source> sources;      // the answer, what it needs, and the lab's headers; by name
   std::vector<std::string> units;   // the names of those to compile, the answer first
-  std::vector<Source> lab_headers;  // as in Expected
+  std::vector<Source> lab_headers;  // as in Expected, then what they include
   // The student's own versions of the lab's headers, for use if the answer does not
   // compile with the lab's.
   std::vector<Source> edited_headers;

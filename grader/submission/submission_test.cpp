@@ -139,6 +139,26 @@ TEST_F(Load, PicksItsLabOutOfAWholeRepository) {
       kAnswer);
 }
 
+TEST_F(Load, SuppliesTheLabsOtherHeadersThatAreIncludedAndMissing) {
+  expected_.lab_folder = temp_ / "lab";
+  write_file(temp_ / "lab/util/grid.cuh", "#include \"sizes.h\"\n");
+  for (const char* name :
+       {"lab/util/sizes.h", "lab/mine.h", "lab/unused.h", "lab/try.cu", "up.h"}) {
+    write_file(temp_ / name, "// the lab's\n");
+  }
+  std::string answer = kAnswer;
+  for (const std::string name : {"util/grid.cuh", "mine.h", "try.cu", "../up.h"}) {
+    answer += "#include \"" + name + "\"\n";
+  }
+
+  const Submission submission = from_zip({{"add.cu", answer}, {"mine.h", "// edited\n"}});
+
+  std::vector<std::string> names;
+  for (const Source& source : submission.sources) names.push_back(source.name);
+  EXPECT_THAT(names, ElementsAre("add.cu", "add.h", "mine.h", "util/grid.cuh", "util/sizes.h"));
+  EXPECT_EQ(text_of(submission, "mine.h"), "// edited\n");
+}
+
 TEST_F(Load, TakesNothingFromTheRestOfAHandout) {
   const std::string answer = "void add(float* a) { helper(); }\n";
   EXPECT_EQ(answer_of(from_zip({{"me/labs/00-add/add.cu", answer},

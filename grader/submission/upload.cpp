@@ -174,13 +174,17 @@ std::string UploadedFile::folder() const {
   return source.name.substr(0, source.name.rfind('/') + 1);
 }
 
-bool UploadedFile::is_header() const {
-  return has_extension(source.name, {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc"});
+bool has_header_name(std::string_view name) {
+  return has_extension(name, {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc"});
 }
 
-bool UploadedFile::is_unit() const {
-  return has_extension(source.name, {".cu", ".cpp", ".cc", ".cxx", ".c"});
+bool has_unit_name(std::string_view name) {
+  return has_extension(name, {".cu", ".cpp", ".cc", ".cxx", ".c"});
 }
+
+bool UploadedFile::is_header() const { return has_header_name(source.name); }
+
+bool UploadedFile::is_unit() const { return has_unit_name(source.name); }
 
 bool UploadedFile::is_blank() const { return problem.empty() && trim(source.text).empty(); }
 

@@ -23,6 +23,9 @@ struct UploadedFile {
   bool is_blank() const;
 };
 
+bool has_header_name(std::string_view name);
+bool has_unit_name(std::string_view name);
+
 // Sorted by name. Throws Refusal past a limit.
 std::vector<UploadedFile> read_upload(const std::vector<std::filesystem::path>& inputs,
                                       bool with_neighbours);
