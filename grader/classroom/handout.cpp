@@ -58,9 +58,11 @@ std::vector<course::Lab> labs_to_hand_out(const course::Course& course,
   std::set<std::string> wanted;
   for (const std::string& name : chosen) wanted.insert(course.lab(name).name);
   const std::set<std::string> earlier = released_paths(folder);
+  // A course that lists no released labs means "all" only to a folder that has had none.
+  const bool takes_released = chosen.empty() && (course.released || earlier.empty());
   std::vector<course::Lab> labs;
   for (const std::string& name : course.lab_names()) {
-    const bool is_wanted = chosen.empty() ? course.is_released(name) : wanted.contains(name);
+    const bool is_wanted = takes_released ? course.is_released(name) : wanted.contains(name);
     if (is_wanted || earlier.contains("labs/" + name + "/lab.toml")) {
       labs.push_back(course.lab(name));
     }

@@ -10,8 +10,8 @@
 
 namespace gpulab::classroom {
 
-// The labs that `chosen` names, or with none the course's released labs, together with those that
-// `folder` has had before. Throws Failure if `folder` is a staff copy of a course.
+// The labs that `folder` has had before, and those that `chosen` names or, with none, those that
+// the course releases. Throws Failure if `folder` is a staff copy of a course.
 std::vector<course::Lab> labs_to_hand_out(const course::Course& course,
                                           const std::vector<std::string>& chosen,
                                           const std::filesystem::path& folder);

@@ -113,6 +113,13 @@ TEST_F(TwoLabCourse, ReleasingALabKeepsTheEarlierOnes) {
   EXPECT_THAT(names_handed_out({"second"}), testing::ElementsAre(lab_.name, second_.name));
 }
 
+TEST_F(TwoLabCourse, UpdatingAHandoutAddsOnlyLabsThatTheCourseListsAsReleased) {
+  release_into(students_, handout_files(course_, {lab_}));
+  EXPECT_THAT(names_handed_out({}), testing::ElementsAre(lab_.name));
+  course_.released = {{second_.name}};
+  EXPECT_THAT(names_handed_out({}), testing::ElementsAre(lab_.name, second_.name));
+}
+
 TEST_F(TwoLabCourse, DoesNotHandOutAnAnswerThatStaffTriedInTheLabsFolder) {
   for (const char* name : {"scale.cu", "try.cu", "scale.cu~", "scale.ptx", "a.out"}) {
     write_scratch_file(lab_.folder / name, "a staff member's answer");

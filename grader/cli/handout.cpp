@@ -44,6 +44,9 @@ int run_handout(const HandoutOptions& options) {
   const classroom::Release release = classroom::release_into(options.folder, files);
   fmt::print("{} has {}: {} written, {} removed\n", options.folder.string(),
              count_of(labs.size(), "lab"), count_of(release.written, "file"), release.removed);
+  if (chosen_labs(options).empty() && labs.size() < course.lab_names().size()) {
+    fmt::print("  to release another lab, name it with --labs\n");
+  }
   for (const std::string& path : release.kept) {
     fmt::print("  kept {0}, which was edited; the new version is beside it, as .new\n", path);
   }
@@ -62,7 +65,7 @@ Command handout_command() {
           {
               {"DIR", &options->folder, "Files that were edited there are kept", "", true},
               {"LAB", &options->more_labs, "As for --labs"},
-              {"--labs", &options->labs, "The labs to add; by default, those released", "LAB,..."},
+              {"--labs", &options->labs, "The labs to add to those that DIR has", "LAB,..."},
           },
       .run = [options] { return run_handout(*options); },
   };
