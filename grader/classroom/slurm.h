@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,10 +24,14 @@ class SlurmRunner : public Runner {
 
  private:
   void submit(const std::vector<Task>& tasks, std::size_t first, std::size_t count) const;
+  std::set<std::string> clusters_used() const;
+  std::size_t array_size() const;
+  std::vector<std::string> queued_tasks() const;
   void wait_for_jobs(const OnProgress& on_queued) const;
 
   std::filesystem::path folder_;
   std::vector<std::string> sbatch_options_;
+  std::string named_clusters_;  // "a,b", if the options send the jobs elsewhere
   std::string throttle_;
   std::string job_name_;
 };

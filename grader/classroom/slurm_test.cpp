@@ -195,6 +195,41 @@ TEST_F(OnSlurm, WaitsForTheTasksOfAKilledRunAndDoesNotRepeatThem) {
   EXPECT_EQ(gradings(), 1);
 }
 
+// Stand-ins for Slurm's commands. A job on the cluster `far` runs when that cluster is asked for
+// its queue the second time.
+class OnAnotherCluster : public ClassFixture {
+ protected:
+  void SetUp() override {
+    ClassFixture::SetUp();
+    stand_in("scontrol", "echo MaxArraySize = 10");
+    stand_in("sbatch", R"(for script; do :; done
+cp "$script" job && echo >> submitted && echo '7;far')");
+    stand_in("squeue", R"([ "$1" = --clusters=far ] || exit 0
+echo 'CLUSTER: far'
+if [ -e running ]; then SLURM_ARRAY_TASK_ID=0 sh running; rm running; fi
+if [ -e job ]; then mv job running; echo None; fi)");
+    setenv("PATH", (folder_.path().string() + ":" + path_).c_str(), 1);
+    hand_in("al/answer.cu", result_scoring(50));
+  }
+  void TearDown() override { setenv("PATH", path_.c_str(), 1); }
+
+  void stand_in(const std::string& name, const std::string& script) {
+    write_file(folder_ / name, "#!/bin/sh\ncd \"${0%/*}\"\n" + script + "\n",
+               std::filesystem::perms::owner_all);
+  }
+
+  const std::string path_ = environment_variable("PATH");
+};
+
+TEST_F(OnAnotherCluster, TheClassIsSubmittedOnceHoweverTheClusterIsChosen) {
+  const std::vector<std::vector<std::string>> choices = {{"--clusters=far"}, {"-M", "far"}, {}};
+  for (std::size_t i = 0; i < choices.size(); ++i) {
+    SlurmRunner runner(folder_ / "slurm", choices[i]);
+    EXPECT_EQ(grade_with(runner, std::to_string(i)).summary.marks.at(0).value, 50);
+    EXPECT_EQ(read_file(folder_ / "submitted").size(), i + 1);
+  }
+}
+
 TEST(Slurm, KeepsArraysWithinBothOfTheClustersLimits) {
   EXPECT_EQ(largest_array("MaxArraySize = 1001\nMaxJobCount = 9\n"), 1001);
   EXPECT_EQ(largest_array("MaxArraySize = 1001\nSchedulerParameters = a,max_array_tasks=50\n"), 50);
