@@ -43,7 +43,9 @@ jobs:
           GH_TOKEN: ${{ secrets.STUDENT_REPOSITORIES_TOKEN }}
           DEADLINE: ${{ inputs.deadline }}
         run: |
-          [ -z "$DEADLINE" ] || date --date="$DEADLINE"
+          # git has its own way to read a date, and never refuses one, so it is given seconds.
+          deadline=$(date --utc --date="${DEADLINE:-tomorrow}" +%s)
+          echo "Taking the last commit up to $(date --utc --date="@$deadline")."
           echo 'Username,Name' >"$RUNNER_TEMP/class.csv"
           while read -r student repository; do
             echo "$student,$student" >>"$RUNNER_TEMP/class.csv"
@@ -52,7 +54,7 @@ jobs:
               echo "::warning::Could not fetch $repository, so $student is listed as missing."
               continue
             fi
-            commit=$(git -C "$folder" rev-list -1 --first-parent --before="${DEADLINE:-tomorrow}" HEAD) &&
+            commit=$(git -C "$folder" rev-list -1 --first-parent --before="@$deadline +0000" HEAD) &&
               git -C "$folder" checkout --quiet "$commit" -- labs || commit="nothing to grade"
             echo "$student: $commit"
           done < <(tr -d '\r' <class/repositories.txt | grep -v -e '^#' -e '^\s*$')
@@ -80,8 +82,13 @@ jobs:
           key: marks-${{ inputs.lab }}-${{ github.run_id }}-${{ github.run_attempt }}
           path: marks/store
 
+      # An artifact may hold no name with a colon in it, and loses the files' modes.
+      - name: Pack the marks
+        if: ${{ !cancelled() && github.event.repository.private }}
+        run: '[ ! -d marks ] || tar --create --file marks.tar marks'
+
       - uses: actions/upload-artifact@v5
         if: ${{ !cancelled() && github.event.repository.private }}
         with:
           name: marks
-          path: marks
+          path: marks.tar
