@@ -1,5 +1,6 @@
 #include "classroom/gradescope_export.h"
 
+#include <yaml-cpp/binary.h>
 #include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
@@ -12,6 +13,11 @@
 
 namespace gpulab::classroom {
 namespace {
+
+std::string from_base64(const std::string& text) {
+  const std::vector<unsigned char> bytes = YAML::DecodeBase64(text);
+  return to_valid_utf8(std::string(bytes.begin(), bytes.end()));
+}
 
 // The file also holds every autograder's output, so it is read as a stream and not as a tree.
 class SubmitterReader : public YAML::EventHandler {
@@ -29,8 +35,10 @@ class SubmitterReader : public YAML::EventHandler {
   void OnAlias(const YAML::Mark& /*mark*/, YAML::anchor_t anchor) override {
     take(anchored_[anchor]);
   }
-  void OnScalar(const YAML::Mark& /*mark*/, const std::string& /*tag*/, YAML::anchor_t anchor,
-                const std::string& value) override {
+  void OnScalar(const YAML::Mark& /*mark*/, const std::string& tag, YAML::anchor_t anchor,
+                const std::string& written) override {
+    // Ruby writes text in base64 when it does not know the encoding.
+    const std::string value = tag.ends_with("binary") ? from_base64(written) : written;
     if (anchor != YAML::NullAnchor) anchored_[anchor] = value;
     take(value);
   }
@@ -87,7 +95,10 @@ class SubmitterReader : public YAML::EventHandler {
 Submitters read_submitters(std::istream& yaml) {
   SubmitterReader reader;
   try {
-    YAML::Parser(yaml).HandleNextDocument(reader);
+    // An output that ends in a blank line ends the document too, and the next submission starts
+    // one.
+    for (YAML::Parser parser(yaml); parser.HandleNextDocument(reader);) {
+    }
   } catch (const YAML::Exception& error) {
     throw Failure("cannot read Gradescope's submission_metadata.yml: " + printable(error.what()));
   }

@@ -45,6 +45,27 @@ submission_8:
   EXPECT_EQ(submitters["submission_8"].at(0).submitted, 60);
 }
 
+TEST(GradescopeExport, ReadsEveryDocumentAndNamesInBase64) {
+  std::istringstream yaml(R"(---
+submission_7:
+  :submitters:
+  - :name: !binary |-
+      Wm/DqyBB
+      eQ==
+  :results:
+    output: |+
+      failed
+
+...
+submission_8:
+  :submitters:
+  - :name: !!binary Qm8=
+)");
+  Submitters submitters = read_submitters(yaml);
+  EXPECT_EQ(submitters["submission_7"].at(0).name, "Zoë Ay");
+  EXPECT_EQ(submitters["submission_8"].at(0).name, "Bo");
+}
+
 TEST(GradescopeExport, RefusesWhatIsNotYaml) {
   std::istringstream yaml("a: [b");
   EXPECT_THROW(read_submitters(yaml), Failure);
