@@ -50,19 +50,20 @@ fs::path Grader::result_file(const Store& store, const std::string& files) const
 }
 
 std::string Grader::replay_script(const Store& store, const std::string& files) const {
+  const auto in_marks = [&](const std::string& digest) {
+    return "\"$marks\"/" + store.files(digest).lexically_relative(store.out()).string();
+  };
   std::string arguments;
-  for (const std::string& word :
-       grade_arguments(*this, store.files(files).lexically_relative(store.out()))) {
-    arguments += " " + shell_quote(word);
+  for (const std::string& word : grade_arguments(*this, files)) {
+    arguments += " " + (word == files ? in_marks(files) : shell_quote(word));
   }
-  return fmt::format(R"(#!/bin/sh
+  return fmt::format(R"sh(#!/bin/sh
 # Grades the same files against the same tests and seed. Takes any option of `gpulab grade`.
-cd "$(dirname "$0")/.." || exit 2
+marks=$(CDPATH='' cd -- "$(dirname -- "$0")/.." && pwd) || exit 2
 [ -n "$GPULAB" ] || GPULAB={}
-GPULAB_COURSE="$PWD"/{} exec "$GPULAB"{} "$@"
-)",
-                     shell_quote(program.string()),
-                     store.files(course).lexically_relative(store.out()).string(), arguments);
+GPULAB_COURSE={} exec "$GPULAB"{} "$@"
+)sh",
+                     shell_quote(program.string()), in_marks(course), arguments);
 }
 
 judge::Result Grader::result(const Store& store, const std::string& files) const {
