@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <set>
+
 #include "course/table_reader.h"
 
 namespace gpulab::classroom {
@@ -35,7 +37,7 @@ std::string Adjustment::describe() const {
 
 Adjustments load_adjustments(const std::filesystem::path& file, double maximum) {
   const auto top = course::TableReader::open(file);
-  top.allow({"format", "void", "adjust"});
+  top.allow({"format", "void", "adjust", "assign", "dismiss"});
   const auto where = [&](int line) { return fmt::format("{}:{}", file.string(), line); };
   Adjustments adjustments;
   for (const course::TableReader& entry : top.tables("void")) {
@@ -46,6 +48,23 @@ Adjustments load_adjustments(const std::filesystem::path& file, double maximum) 
   for (const course::TableReader& entry : top.tables("adjust")) {
     adjustments.marks.push_back(read_adjustment(entry, maximum));
     adjustments.marks.back().where = where(entry.line("student"));
+  }
+  std::set<std::string> works;
+  const auto decide = [&](const course::TableReader& entry, std::vector<std::string> students) {
+    const std::string work = entry.text("work");
+    if (!works.insert(work).second)
+      throw entry.error("work", "another entry decides this work too");
+    adjustments.assignments.push_back(
+        {work, std::move(students), entry.text_or("reason", ""), where(entry.line("work"))});
+  };
+  for (const course::TableReader& entry : top.tables("assign")) {
+    entry.allow({"work", "student", "reason"});
+    if (entry.texts("student").empty()) throw entry.error("student", "`student` names nobody");
+    decide(entry, entry.texts("student"));
+  }
+  for (const course::TableReader& entry : top.tables("dismiss")) {
+    entry.allow({"work", "reason"});
+    decide(entry, {});
   }
   return adjustments;
 }

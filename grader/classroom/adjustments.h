@@ -17,7 +17,7 @@ struct Void {
 
 struct Adjustment {
   std::string student;
-  std::optional<double> mark;  // replaces the mark; otherwise `change` is added to it
+  std::optional<double> mark;  // replaces the sum so far; otherwise `change` is added to it
   double change = 0;
   std::string reason;
   std::string where;
@@ -26,7 +26,16 @@ struct Adjustment {
   std::string describe() const;
 };
 
+// Says whose a submission is, in place of any matching. With no students, it is dismissed.
+struct Assignment {
+  std::string work;
+  std::vector<std::string> students;
+  std::string reason;
+  std::string where;
+};
+
 struct Adjustments {
+  std::vector<Assignment> assignments;
   std::vector<Void> voids;
   std::vector<Adjustment> marks;  // applied in this order
 };

@@ -27,12 +27,14 @@ std::string mistake_in(const std::string& entry) {
 TEST(Adjustments, TheExamplesInANewFileWorkOnceUncommented) {
   std::string text = from_template("adjustments.toml").bytes;
   EXPECT_THAT(adjustments_from(text).marks, testing::IsEmpty());
-  for (const std::string start : {"[[", "test", "reason", "student", "subtract"}) {
+  for (const std::string start : {"[[", "test", "reason", "student", "subtract", "work"}) {
     text = replace_all(text, "\n# " + start, "\n" + start);
   }
   const Adjustments adjustments = adjustments_from(text);
   EXPECT_EQ(adjustments.voids.at(0).test, "Edges.AroundTheTile");
   EXPECT_EQ(adjustments.marks.at(0).describe(), "-10 points: one day late");
+  EXPECT_THAT(adjustments.assignments.at(0).students, testing::ElementsAre("4711", "4712"));
+  EXPECT_THAT(adjustments.assignments.at(1).students, testing::IsEmpty());
 }
 
 TEST(Adjustments, NameAMistakeAtItsLine) {
@@ -41,6 +43,9 @@ TEST(Adjustments, NameAMistakeAtItsLine) {
   EXPECT_THAT(mistake_in("reason = \"r\"\nmarks = 5"), HasSubstr("a.toml:5: unknown key"));
   EXPECT_THAT(mistake_in("reason = \"r\"\nmark = 500"), HasSubstr("a.toml:5: the lab has only"));
   EXPECT_THAT(mistake_in("reason = \"r\"\nmark = 5\nadd = 1"), HasSubstr("a.toml:3: give one"));
+  EXPECT_THAT(
+      mistake_in("reason = 'r'\nmark = 5\n[[dismiss]]\nwork = 'a'\n[[dismiss]]\nwork = 'a'"),
+      HasSubstr("a.toml:9: another entry"));
 }
 
 }  // namespace

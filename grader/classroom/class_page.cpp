@@ -122,7 +122,9 @@ std::string speed_text(const Mark& mark) {
 
 std::string remarks(const Mark& mark) {
   std::vector<std::string> all = mark.student.concerns;
+  if (mark.is_unmatched()) all.push_back("unmatched: " + mark.student.doubt);
   all.insert(all.end(), mark.adjustments.begin(), mark.adjustments.end());
+  if (mark.has_staff_entry()) all.push_back("kept " + mark.staff_entry());
   return join(all, "; ");
 }
 
@@ -133,7 +135,7 @@ std::string student_section(std::string_view id, std::string_view title,
   for (const Mark& mark : marks) {
     if (!belongs(mark)) continue;
     const std::string name = escape_html(mark.student.id);
-    const bool has_feedback = !mark.student.files.empty();
+    const bool has_feedback = mark.student.handed_in || mark.value;
     rows.push_back(
         {has_feedback ? fmt::format(R"(<a href="feedback/{0}.txt">{0}</a>)", name) : name,
          escape_html(mark.student.name), optional_mark(mark.raw), optional_mark(mark.value),
@@ -142,6 +144,29 @@ std::string student_section(std::string_view id, std::string_view title,
   return report::section(
       id, fmt::format("{} ({})", title, rows.size()),
       html_table({"Id", "Name", "Raw", "Mark", "Time", "Remarks"}, rows, "students"));
+}
+
+std::string unmatched_work(const ClassSummary& summary) {
+  Table rows;
+  for (const auto& [work, doubt] : summary.unmatched()) {
+    rows.push_back({escape_html(printable_line(work)), escape_html(doubt)});
+  }
+  if (rows.empty()) return "";
+  return report::section(
+      "unmatched", fmt::format("Unmatched: no mark entered ({})", rows.size()),
+      report::prose_html("Give each an `[[assign]]` or a `[[dismiss]]` in the adjustments.") +
+          html_table({"Work", "Why"}, rows));
+}
+
+std::string assigned_work(const std::vector<Assignment>& assignments) {
+  Table rows;
+  for (const Assignment& one : assignments) {
+    rows.push_back({escape_html(one.work),
+                    one.students.empty() ? "dismissed" : escape_html(join(one.students, ", ")),
+                    escape_html(one.reason)});
+  }
+  return report::section("assigned", "Assigned or dismissed by staff",
+                         html_table({"Work", "Students", "Reason"}, rows));
 }
 
 std::string stray_files(const std::vector<std::string>& strays) {
@@ -183,20 +208,35 @@ std::string ClassSummary::advisory() const {
   return found == marks.end() ? "" : found->advisory;
 }
 
+std::map<std::string, std::string> ClassSummary::unmatched() const {
+  std::map<std::string, std::string> doubts;
+  for (const Mark& mark : marks) {
+    if (!mark.is_unmatched()) continue;
+    const Student& student = mark.student;
+    // In a group, the doubt may be about one member.
+    const bool names_them = student.work.find(student.name) != std::string::npos;
+    doubts.emplace(student.work, (names_them ? "" : student.name + ": ") + student.doubt);
+  }
+  return doubts;
+}
+
 std::string class_page(const ClassSummary& summary) {
   const std::vector<Mark>& marks = summary.marks;
   std::string body = std::string(kStyle) + "<h1>" + escape_html(summary.title) + "</h1>\n";
   body += report::section("advisory", "These marks are advisory", escape_html(summary.advisory()));
+  std::string notes;
+  for (const std::string& note : summary.notes) notes += "<p>" + escape_html(note) + "</p>\n";
+  body += report::section("notes", "Notes", notes) + unmatched_work(summary);
   body += report::section("scores", "Marks", score_spread(summary));
   body += student_section("look", "Needs a person's look", marks, &Mark::needs_a_look);
-  body +=
-      student_section("unmatched", "Unmatched: not in the gradebook", marks, &Mark::is_unmatched);
+  body += student_section("kept", "Entered by staff, and kept", marks, &Mark::has_staff_entry);
   body += stray_files(summary.strays);
   body += student_section("missing", "Missing", marks,
                           [](const Mark& mark) { return mark.status == Status::missing; });
   body +=
       student_section("late", "Late", marks, [](const Mark& mark) { return mark.student.late; });
-  body += moved_marks(summary.moves) + voided_tests(summary.voids);
+  body +=
+      moved_marks(summary.moves) + voided_tests(summary.voids) + assigned_work(summary.assignments);
   body += report::section("findings", "Commonest findings, by students",
                           commonest(marks, &Mark::finding_kinds));
   body += report::section("tests", "Tests failed most, by students",
@@ -209,8 +249,8 @@ std::string class_page(const ClassSummary& summary) {
 
 std::string score_table(const ClassSummary& summary) {
   Table table = {{"id", "name", "status", "late", "in gradebook", "raw", "mark", "out of",
-                  "correctness", "technique", "speed", "time over reference", "advisory",
-                  "remarks"}};
+                  "correctness", "technique", "speed", "time over reference", "advisory", "remarks",
+                  "work"}};
   for (const Mark& mark : summary.marks) {
     const Student& student = mark.student;
     const auto category = [&](std::size_t i) {
@@ -218,10 +258,12 @@ std::string score_table(const ClassSummary& summary) {
     };
     table.push_back({student.id, printable_line(student.name),
                      std::string(status_name(mark.status)), student.late ? "yes" : "no",
-                     student.row && mark.value ? "yes" : "no", optional_mark(mark.raw),
-                     optional_mark(mark.value), format_mark(summary.maximum), category(0),
-                     category(1), category(2), speed_text(mark), mark.advisory,
-                     printable_line(remarks(mark))});
+                     student.row && mark.value && mark.staff_mark.empty() ? "yes" : "no",
+                     optional_mark(mark.raw), optional_mark(mark.value),
+                     format_mark(summary.maximum), category(0), category(1), category(2),
+                     speed_text(mark), mark.advisory, printable_line(remarks(mark)),
+                     printable_line(student.work)});
+    for (std::string& cell : table.back()) cell = as_text_cell(cell);
   }
   return write_csv(table);
 }

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "classroom/grade_class.h"
+#include "classroom/gradescope_package.h"
 #include "report/json.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -65,6 +66,28 @@ class ClassFixture : public testing::Test {
 
   std::string output(const std::string& name) { return read_file(folder_ / "out" / name); }
   std::size_t gradings() { return split_lines(read_file(folder_ / "calls")).size(); }
+
+  void download(const FileSet& files) {
+    options_.input = folder_ / "download.zip";
+    write_scratch_file(options_.input, zip_files(files));
+  }
+  void give_gradebook(const std::string& text) {
+    options_.gradebook = folder_ / "export.csv";
+    write_scratch_file(options_.gradebook, text);
+  }
+  void adjust(const std::string& entries) {
+    options_.adjustments = folder_ / "a.toml";
+    write_scratch_file(options_.adjustments, "format = 1\n" + entries);
+  }
+  static File scoring(double score) { return {report::to_json(result_scoring(score))}; }
+
+  // One card of the class page.
+  std::string section(const std::string& id) {
+    const std::string page = output("class.html");
+    const std::size_t start = page.find("<section id=\"" + id + "\">");
+    if (start == std::string::npos) return "";
+    return page.substr(start, page.find("</section>", start) - start);
+  }
 
   TempFolder folder_;
   course::Lab lab_{.name = "05-tiled",

@@ -4,6 +4,7 @@
 #include "classroom/csv.h"
 #include "classroom/small_course_test.h"
 #include "report/json.h"
+#include "support/text.h"
 
 namespace gpulab::classroom {
 namespace {
@@ -33,6 +34,21 @@ TEST_F(Commands, AHandoutJudgesSpeedWithoutTheSolutionsSourceOrPtx) {
   EXPECT_DOUBLE_EQ(result.speed.value_or(judge::Speed()).ratio, 1);
 }
 
+TEST_F(Commands, AClassWithUnmatchedWorkEndsSayingSoAndTheLabsHeadersAreSupplied) {
+  write_scratch_file(lab_.folder / "helper.cuh", "constexpr int kHelp = 1;\n");
+  const std::string answer = "#include \"helper.cuh\"\n" + read_file(lab_.solution());
+  write_scratch_file(folder_ / "class/al.cu", answer);
+  write_scratch_file(folder_ / "class/zed/a.pdf", "%PDF-1.7");
+  write_scratch_file(folder_ / "list.csv", "Username,Name\nal,Al\n");
+
+  const Captured run =
+      gpulab({"grade-class", "scale", "../class", "--gradebook=../list.csv", "--out=../marks"});
+
+  EXPECT_EQ(run.exit.code, 2);
+  EXPECT_THAT(std::string(split_lines(run.err).back()), HasSubstr("1 submission is unmatched"));
+  EXPECT_THAT(read_file(folder_ / "marks/gradebook.csv"), HasSubstr("al,Al,100\n"));
+}
+
 TEST_F(Commands, GradeAClassAndReplayAGradeAfterTheLabHasChanged) {
   hand_in_a_class();
 
@@ -46,9 +62,9 @@ TEST_F(Commands, GradeAClassAndReplayAGradeAfterTheLabHasChanged) {
               testing::AllOf(HasSubstr("out-of-bounds"), Not(HasSubstr(folder_.path().string()))));
 
   remove_tree(course_.root);
-  const std::string replay = folder_ / "replay.json";
-  run_command({.arguments = {folder_ / "marks/records/wrong.sh", "--json=" + replay}});
-  const judge::Result result = report::from_json(read_file(replay));
+  run_command({.arguments = {"sh", "marks/records/wrong.sh", "--json=replay.json"},
+               .folder = folder_.path()});
+  const judge::Result result = report::from_json(read_file(folder_ / "replay.json"));
   EXPECT_THAT(gradebook, HasSubstr("wrong,," + format_mark(judge::points(result).score) + "\n"));
   EXPECT_THAT(read_file(folder_ / "marks/records/wrong.json"), HasSubstr(result.seed));
 }

@@ -13,16 +13,18 @@
 namespace gpulab::classroom {
 namespace {
 
-std::string convert_to_utf8(std::string bytes, const char* encoding) {
-  std::string text(3 * bytes.size(), '\0');
+constexpr const char* kOneCharacterToAByte = "ISO-8859-1";
+
+std::string convert(std::string bytes, const char* from, const char* to) {
+  std::string text(2 * bytes.size(), '\0');
   char* in = bytes.data();
   char* out = text.data();
   std::size_t unread = bytes.size();
   std::size_t room = text.size();
-  iconv_t converter = iconv_open("UTF-8", encoding);
+  iconv_t converter = iconv_open(to, from);
   iconv(converter, &in, &unread, &out, &room);
   iconv_close(converter);
-  if (unread != 0) throw Failure("its encoding is unknown; save it as \"CSV UTF-8\"");
+  if (unread != 0) throw Failure("the gradebook's encoding is unknown; save it as \"CSV UTF-8\"");
   text.resize(text.size() - room);
   return text;
 }
@@ -62,20 +64,41 @@ bool could_be_formula(std::string_view cell) {
 }
 
 std::string write_cell(const std::string& cell) {
-  const std::string text = could_be_formula(cell) ? "'" + cell : cell;
   // Semicolons and tabs too: some spreadsheets split there, and a formula could follow.
-  const bool is_plain = text.find_first_of(",;\t\"\r\n") == std::string::npos;
-  return is_plain ? text : '"' + replace_all(text, "\"", "\"\"") + '"';
+  const bool is_plain = cell.find_first_of(",;\t\"\r\n") == std::string::npos;
+  return is_plain ? cell : '"' + replace_all(cell, "\"", "\"\"") + '"';
+}
+
+// The number, if `point` is its decimal mark and any other mark stands before three digits.
+std::optional<double> read_with_point(std::string text, char point) {
+  const std::size_t whole = std::min(text.find(point), text.size());
+  if (whole < text.size()) text[whole] = '.';
+  for (std::size_t end = whole; end > 4 && text[0] != '0'; end -= 4) {
+    if (std::string_view(",. '").find(text[end - 4]) == std::string_view::npos) break;
+    text[end - 4] = '\0';
+  }
+  if (text.find_first_of(",.") < whole) return std::nullopt;
+  std::erase(text, '\0');
+  double value = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;
+  return value;
 }
 
 }  // namespace
 
-std::string decode_spreadsheet_text(std::string_view bytes) {
+SpreadsheetText decode_spreadsheet_text(std::string_view bytes) {
   if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) {
-    return convert_to_utf8(std::string(bytes), "UTF-16");
+    return {convert(std::string(bytes), "UTF-16", "UTF-8")};
   }
   if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-  return is_valid_utf8(bytes) ? std::string(bytes) : convert_to_utf8(std::string(bytes), "CP1252");
+  if (is_valid_utf8(bytes)) return {std::string(bytes)};
+  return {convert(std::string(bytes), kOneCharacterToAByte, "UTF-8"), false};
+}
+
+std::string encode_spreadsheet_text(const SpreadsheetText& text) {
+  return text.is_unicode ? text.utf8 : convert(text.utf8, "UTF-8", kOneCharacterToAByte);
 }
 
 Table parse_csv(std::string_view text, char separator) {
@@ -104,15 +127,23 @@ std::string write_csv(const Table& table) {
   return text;
 }
 
+std::string as_text_cell(const std::string& text) {
+  return could_be_formula(text) ? "'" + text : text;
+}
+
+std::vector<double> decimal_readings(std::string_view cell) {
+  const std::string spaced = replace_all(replace_all(cell, "\u00a0", " "), "\u202f", " ");
+  std::vector<double> readings;
+  for (const char point : {'.', ','}) {
+    const std::optional<double> value = read_with_point(std::string(trim(spaced)), point);
+    if (value && (readings.empty() || readings[0] != *value)) readings.push_back(*value);
+  }
+  return readings;
+}
+
 std::optional<double> parse_decimal(std::string_view cell) {
-  const std::string text = replace_all(trim(cell), ",", ".");
-  const std::size_t point = text.find('.');
-  if (point != std::string::npos && text.size() - point == 4) return std::nullopt;
-  double value = 0;
-  const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  if (error != std::errc() || stop != end || !std::isfinite(value)) return std::nullopt;
-  return value;
+  const std::vector<double> readings = decimal_readings(cell);
+  return readings.size() == 1 ? std::optional(readings[0]) : std::nullopt;
 }
 
 std::string format_mark(double mark) { return fmt::format("{}", std::round(mark * 100) / 100); }

@@ -11,16 +11,29 @@ namespace gpulab::classroom {
 using Row = std::vector<std::string>;
 using Table = std::vector<Row>;
 
-// UTF-8 from what spreadsheets write: UTF-8, UTF-16 with a byte-order mark, or Windows-1252.
-std::string decode_spreadsheet_text(std::string_view bytes);
+// Nothing in a file says which 8-bit encoding it has. So such a file is read one character to a
+// byte and written back the same way, which returns its cells unchanged whatever they mean.
+struct SpreadsheetText {
+  std::string utf8;
+  bool is_unicode = true;  // it was UTF-8, or UTF-16 with a byte-order mark
+};
+
+SpreadsheetText decode_spreadsheet_text(std::string_view bytes);
+std::string encode_spreadsheet_text(const SpreadsheetText& text);
 
 // Rows may differ in length. Throws Failure if a quote is never closed.
 Table parse_csv(std::string_view text, char separator);
 
-// With commas. A cell that a spreadsheet would run as a formula gets an apostrophe in front.
+// With commas, and every cell as it is.
 std::string write_csv(const Table& table);
 
-// "7.5" or "7,5". Nothing for other text, or where the mark could separate thousands ("1,000").
+// For text that we put in a cell: what a spreadsheet would run as a formula gets an apostrophe.
+std::string as_text_cell(const std::string& text);
+
+// What "7.5", "7,5", "1,500.00" or "1 500,00" can mean. "1,500" has two readings, and a word none.
+std::vector<double> decimal_readings(std::string_view cell);
+
+// Nothing unless there is exactly one reading.
 std::optional<double> parse_decimal(std::string_view cell);
 
 // At most two decimals, which is all that Canvas compares.

@@ -2,24 +2,25 @@
 #pragma once
 
 #include <filesystem>
-#include <set>
 #include <string>
 #include <vector>
 
+#include "classroom/roster.h"
 #include "classroom/store.h"
 #include "classroom/student.h"
+#include "course/lab.h"
 
 namespace gpulab::classroom {
 
 struct Download {
   Platform platform = Platform::folders;
   std::vector<Student> students;
-  std::vector<std::string> strays;  // files that are nobody's
+  std::vector<std::string> strays;  // files that are no code and nobody's
 };
 
-// `input` is an archive or a folder. `lab_folder` is labs/NN-name. A submission that cannot be
-// copied has no files and a concern; the rest are not affected.
-Download read_download(const std::filesystem::path& input, const std::filesystem::path& lab_folder,
-                       const std::set<std::string>& canvas_ids, const Store& store);
+// `input` is an archive or a folder. A submission that cannot be copied has a refusal or a failure
+// in place of its files; the rest are not affected.
+Download read_download(const std::filesystem::path& input, const course::Lab& lab,
+                       const Roster& roster, const Store& store);
 
 }  // namespace gpulab::classroom

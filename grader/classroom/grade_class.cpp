@@ -4,12 +4,15 @@
 #include <set>
 
 #include "classroom/download.h"
+#include "classroom/feedback_folder.h"
 #include "classroom/file_set.h"
+#include "classroom/grade_column.h"
 #include "classroom/gradebook.h"
+#include "classroom/matching.h"
 #include "classroom/student_files.h"
-#include "report/html.h"
 #include "support/errors.h"
 #include "support/files.h"
+#include "support/hash.h"
 #include "support/text.h"
 
 namespace gpulab::classroom {
@@ -17,12 +20,22 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t kLongestComment = 8000;
+constexpr const char* kGradebook = "gradebook.csv";
+constexpr const char* kAdvisoryGradebook = "gradebook-advisory.csv";
 
-bool is_about(const Adjustment& adjustment, const Student& student) {
-  const std::string named = normal_key(adjustment.student);
-  return adjustment.student == student.id || named == normal_key(student.key) ||
-         named == normal_key(student.email);
+// Any download that is no LMS's passes for folders. Only the gradebook can show that it is not.
+void refuse_unknown_layout(Platform platform, const std::vector<Student>& students) {
+  std::vector<std::string> works;
+  for (const Student& student : students) {
+    if (student.work.empty()) continue;
+    if (student.row) return;
+    if (student.doubt == kUnknownId) works.push_back(printable_line(student.work));
+  }
+  if (platform != Platform::folders || works.size() < 2) return;
+  throw Failure("the download's layout is unknown, and all its work is unmatched: `" + works[0] +
+                "`, `" + works[1] +
+                "` and any others are named neither as Canvas, Moodle or "
+                "Gradescope name them, nor by a login, email or id of the gradebook");
 }
 
 // The steps of one run, in order. Whatever the teacher may have got wrong is checked first.
@@ -32,40 +45,60 @@ class ClassRun {
            const Store& store)
       : lab_(lab), options_(options), store_(store), raw_grader_(grader), void_grader_(grader) {}
 
-  void read_class() {
-    const bool has_sheet = !options_.gradebook.empty();
-    if (has_sheet) {
-      sheet_ = read_sheet(options_.gradebook);
-      const std::size_t columns = sheet_.header.size();
-      choose_grade_column(sheet_, options_.column, {lab_.title, lab_.name, lab_.short_name()});
-      outcome_.is_scale_assumed = sheet_.header.size() == columns;  // a new column has our scale
-    }
-    Download download = read_download(options_.input, lab_.folder, canvas_ids(sheet_), store_);
-    const auto stated = options_.out_of > 0 ? options_.out_of : maximum_grade(sheet_);
-    outcome_.out_of = stated.value_or(lab_.total_points);
-    if (stated) outcome_.is_scale_assumed = false;
-    state_maximum_grade(sheet_, outcome_.out_of);
-    if (!has_sheet) {
-      const std::string& title = options_.column.empty() ? lab_.title : options_.column;
-      sheet_ = blank_sheet(download.platform, download.students, title, outcome_.out_of);
-    }
-    students_ = match_rows(download.platform, download.students, sheet_);
-    assign_ids(students_);
-    outcome_.summary.strays = std::move(download.strays);
-    if (options_.due) mark_late(*options_.due, download.platform);
-  }
-
   void read_adjustments() {
     fs::path file = options_.adjustments;
     if (file.empty()) {
       file = store_.out() / "adjustments.toml";
       if (!fs::exists(file)) save_file(file, from_template("adjustments.toml"));
     }
+    outcome_.adjustments = file;
     adjustments_ = load_adjustments(file, lab_.total_points);
-    for (const Adjustment& adjustment : adjustments_.marks) check_names_one_student(adjustment);
     std::set<std::string> tests;
     for (const Void& voided : adjustments_.voids) tests.insert(voided.test);
     void_grader_.voided_tests.assign(tests.begin(), tests.end());
+  }
+
+  void read_gradebook() {
+    if (has_gradebook()) {
+      sheet_ = read_sheet(options_.gradebook);
+      const std::size_t columns = sheet_.header.size();
+      choose_grade_column(sheet_, options_.column, {lab_.title, lab_.name, lab_.short_name()});
+      const bool is_new_column = sheet_.header.size() > columns;  // and so has our scale
+      if (!is_new_column && !maximum_grade(sheet_, options_.out_of)) {
+        note("the gradebook names no maximum for that column; if it has another, give --out-of");
+      }
+    }
+    outcome_.out_of = maximum_grade(sheet_, options_.out_of).value_or(lab_.total_points);
+    state_maximum_grade(sheet_, outcome_.out_of);
+    if (sheet_.is_unicode) return;
+    note(
+        "the gradebook's encoding is not UTF-8, and the file to import has the same bytes. Choose "
+        "that encoding in Moodle's import; for Canvas, or to read the names here, save the export "
+        "as \"CSV UTF-8\" and run this again");
+  }
+
+  void read_class() {
+    Download download = read_download(options_.input, lab_, Roster(sheet_), store_);
+    const Platform platform = download.platform;
+    const std::vector<Student> owners =
+        follow_assignments(std::move(download.students), adjustments_.assignments);
+    if (!has_gradebook()) {
+      const std::string& title = options_.column.empty() ? lab_.title : options_.column;
+      sheet_ = blank_sheet(platform, owners, title, outcome_.out_of);
+      if (platform == Platform::moodle) {
+        note("if these are groups, do not import this: give the grading worksheet as --gradebook");
+      }
+    }
+    const Roster roster(sheet_);
+    students_ = match_rows(platform, owners, roster);
+    if (adjustments_.assignments.empty()) refuse_unknown_layout(platform, students_);
+    assign_ids(students_);
+    adjustments_of_ = adjustments_by_student(adjustments_.marks, students_, roster);
+    outcome_.summary.strays = std::move(download.strays);
+    if (options_.due) mark_late(*options_.due, platform);
+    outcome_.knows_lateness =
+        options_.due || platform == Platform::canvas ||
+        (sheet_.kind == SheetKind::moodle_worksheet && sheet_.column(Role::status));
   }
 
   void grade(Runner& runner, const OnGraded& on_graded) {
@@ -79,39 +112,48 @@ class ClassRun {
         bring_up_to_date(void_grader_, affected_by_voids(submissions), store_, runner, on_graded);
   }
 
-  ClassOutcome write_outputs(History& history) {
+  // Nothing that a person reads is touched until all of it has been worked out.
+  ClassOutcome write_outputs() {
     ClassSummary& summary = outcome_.summary;
     summary.title = lab_.name + ": " + lab_.title;
     summary.maximum = lab_.total_points;
     summary.voids = adjustments_.voids;
-    for (const Student& student : students_) summary.marks.push_back(settle(student));
-    outcome_.moves = history.record(summary.marks);
-    summary.moves = history.moves();
-
+    summary.assignments = adjustments_.assignments;
+    if (feedback_.adopt_old_files()) {
+      note("the feedback that gpulab 0.1.0 wrote, with any edits, is kept in " +
+           std::string(kOldFeedbackFolder));
+    }
+    Gradebook gradebook(sheet_, ledger_, outcome_.out_of / lab_.total_points);
+    for (std::size_t i = 0; i < students_.size(); ++i) {
+      summary.marks.push_back(settle(students_[i], adjustments_of_[i], gradebook));
+    }
     write_scratch_file(store_.scratch() / "jplag/base" / lab_.file, read_file(lab_.skeleton()));
-    for (const char* folder : {"feedback", "records", "jplag"}) store_.publish(folder);
+    const std::string filled = write_sheet(sheet_);
+
+    set_aside_edited_gradebooks();
+    ledger_.add_file(filled);
+    ledger_.save();
+    outcome_.moves = history_.record(summary.marks);
+    summary.moves = history_.moves();
+    write_gradebook(filled);
+    feedback_.publish();
+    for (const char* folder : {"records", "jplag"}) store_.publish(folder);
     write_file(store_.out() / "scores.csv", score_table(summary));
     write_file(store_.out() / "class.html", class_page(summary));
-    write_gradebook();
     return std::move(outcome_);
   }
 
  private:
+  bool has_gradebook() const { return !options_.gradebook.empty(); }
+
+  void note(std::string text) { outcome_.summary.notes.push_back(std::move(text)); }
+
   void mark_late(std::int64_t due, Platform platform) {
     if (platform != Platform::gradescope) {
       throw Failure(
           "--due needs a Gradescope export; Canvas and Moodle say themselves who is late");
     }
     for (Student& student : students_) student.late = student.submitted.value_or(due) > due;
-  }
-
-  void check_names_one_student(const Adjustment& adjustment) const {
-    const auto count = std::count_if(students_.begin(), students_.end(), [&](const auto& student) {
-      return is_about(adjustment, student);
-    });
-    if (count == 1) return;
-    throw Failure(adjustment.where + ": " + (count == 0 ? "nobody has" : "several students have") +
-                  " the id `" + adjustment.student + "`; scores.csv lists the ids");
   }
 
   std::vector<std::string> affected_by_voids(const std::vector<std::string>& submissions) const {
@@ -130,31 +172,21 @@ class ClassRun {
     return affected;
   }
 
-  void adjust(Mark& mark) const {
-    for (const Adjustment& adjustment : adjustments_.marks) {
-      if (is_about(adjustment, mark.student)) apply_adjustment(adjustment, lab_.total_points, mark);
-    }
-  }
-
-  void enter_mark(const Mark& mark, const std::string& feedback) {
-    if (!mark.student.row || !mark.value) return;
-    fill_row(sheet_, *mark.student.row, *mark.value * outcome_.out_of / lab_.total_points,
-             report::escape_html(shorten(feedback, kLongestComment)));
+  judge::Result raw_result(const Student& student) const {
+    if (!student.files.empty()) return raw_grader_.result(store_, student.files);
+    if (student.refusal.empty()) return {.message = student.failure};
+    return {.outcome = judge::Outcome::refused, .message = student.refusal};
   }
 
   // Writes the student's own files. Their results are in memory only during this call.
-  Mark settle(const Student& student) {
-    if (student.files.empty()) {
-      Mark mark = mark_without_result(student);
-      adjust(mark);
-      enter_mark(mark, join(mark.adjustments, "\n"));
-      return mark;
-    }
-    const judge::Result raw = raw_grader_.result(store_, student.files);
-    const bool has_void = !adjustments_.voids.empty() && could_gain_from_a_void(raw);
+  Mark settle(const Student& student, const std::vector<Adjustment>& adjustments,
+              Gradebook& gradebook) {
+    const judge::Result raw = raw_result(student);
+    const bool is_stored = !student.files.empty();
+    const bool has_void = is_stored && !adjustments_.voids.empty() && could_gain_from_a_void(raw);
     const Grader& grader = has_void ? void_grader_ : raw_grader_;
     const judge::Result counted = has_void ? grader.result(store_, student.files) : raw;
-    Mark mark = mark_from_results(student, raw, counted);
+    Mark mark = student.handed_in ? mark_from_results(student, raw, counted) : Mark{student};
     if (is_bare_skeleton(counted, lab_)) {
       mark.student.concerns.emplace_back("handed in the skeleton unchanged");
     }
@@ -162,25 +194,63 @@ class ClassRun {
       if (mark.value == mark.raw) break;
       mark.adjustments.push_back(voided.test + " is voided: " + voided.reason);
     }
-    adjust(mark);
+    apply_adjustments(adjustments, lab_.total_points, mark);
+    if (mark.is_open()) carry_over(mark);
+    gradebook.enter_mark(mark);
+    if (mark.is_carried_over) {
+      const std::string feedback = feedback_.leave(student.id);
+      if (!feedback.empty())
+        gradebook.enter_feedback(mark, feedback, feedback_.versions(student.id));
+      return mark;
+    }
 
     const std::string feedback = feedback_for(mark, counted, lab_.total_points);
-    enter_mark(mark, feedback);
-    write_scratch_file(store_.scratch() / "feedback" / (student.id + ".txt"), feedback);
+    if (mark.value) gradebook.enter_feedback(mark, feedback, feedback_.versions(student.id));
+    if (student.handed_in || mark.value)
+      mark.has_staff_text |= feedback_.stage(student.id, feedback);
+    if (!is_stored) return mark;
     write_record(store_.scratch() / "records", mark, counted, grader, store_);
-    if (compared_uploads_.insert(student.upload).second) {  // a group must not match itself
+    if (compared_works_.insert(student.work).second) {  // a group must not match itself
       write_own_sources(store_.scratch() / "jplag/submissions" / student.id, counted, lab_);
     }
     return mark;
   }
 
+  // Our own trouble changes no mark: the last one stands, with its feedback and its record.
+  void carry_over(Mark& mark) const {
+    const std::string& id = mark.student.id;
+    if (fs::exists(store_.out() / kAdvisoryGradebook)) return;  // that one did not count
+    mark.value = history_.last_mark(id);
+    mark.is_carried_over = mark.value.has_value();
+    if (!mark.is_carried_over) return;
+    mark.student.concerns.emplace_back("the mark is the last run's");
+    for (const std::string& path :
+         {"records/" + id + ".json", "records/" + id + ".sh", "jplag/submissions/" + id}) {
+      store_.carry_over(path);
+    }
+  }
+
+  void set_aside_edited_gradebooks() {
+    for (const char* name : {kGradebook, kAdvisoryGradebook}) {
+      const fs::path file = store_.out() / name;
+      std::error_code absent;
+      if (!fs::exists(file) || fs::equivalent(file, options_.gradebook, absent)) continue;
+      const std::string bytes = read_file(file);
+      if (ledger_.has_file(bytes)) continue;
+      const std::string copy = "edited-" + hash_hex(bytes).substr(0, 6) + "-" + name;
+      write_file(store_.out() / copy, bytes);
+      note(std::string(name) + " had been edited, and is kept as " + copy +
+           "; for its edits to count, give that as --gradebook");
+    }
+  }
+
   // The name tells marks that do not count from those that do.
-  void write_gradebook() {
-    fs::path other = store_.out() / "gradebook-advisory.csv";
-    outcome_.gradebook = store_.out() / "gradebook.csv";
+  void write_gradebook(const std::string& filled) {
+    fs::path other = store_.out() / kAdvisoryGradebook;
+    outcome_.gradebook = store_.out() / kGradebook;
     if (!outcome_.summary.advisory().empty()) std::swap(outcome_.gradebook, other);
     outcome_.column = sheet_.header.at(sheet_.column(Role::grade).value_or(0));
-    write_file(outcome_.gradebook, write_sheet(sheet_));
+    write_file(outcome_.gradebook, filled);
     fs::remove(other);
   }
 
@@ -189,10 +259,14 @@ class ClassRun {
   const Store& store_;
   const Grader& raw_grader_;
   Grader void_grader_;
+  History history_{store_.history(), lab_.name};
+  Ledger ledger_{store_.ledger(), history_};
+  FeedbackFolder feedback_{store_};
+  Adjustments adjustments_;
   Sheet sheet_;
   std::vector<Student> students_;
-  Adjustments adjustments_;
-  std::set<std::size_t> compared_uploads_;
+  std::vector<std::vector<Adjustment>> adjustments_of_;  // each of students_
+  std::set<std::string> compared_works_;
   ClassOutcome outcome_;
 };
 
@@ -200,13 +274,13 @@ class ClassRun {
 
 ClassOutcome grade_class(const course::Lab& lab, const ClassOptions& options, const Grader& grader,
                          const Store& store, Runner& runner, const OnGraded& on_graded) {
-  History history(store.history(), lab.name);
-  runner.wait_for_earlier_run();
   ClassRun run(lab, options, grader, store);
-  run.read_class();
+  runner.wait_for_earlier_run();
   run.read_adjustments();
+  run.read_gradebook();
+  run.read_class();
   run.grade(runner, on_graded);
-  return run.write_outputs(history);
+  return run.write_outputs();
 }
 
 }  // namespace gpulab::classroom

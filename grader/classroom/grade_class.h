@@ -29,7 +29,8 @@ struct ClassOutcome {
   std::filesystem::path gradebook;
   std::string column;
   double out_of = 0;
-  bool is_scale_assumed = false;  // neither the teacher nor their gradebook gave `out_of`
+  std::filesystem::path adjustments;
+  bool knows_lateness = false;
 };
 
 // Grades what the store lacks, then writes every output anew. `grader` voids no test.

@@ -1,10 +1,11 @@
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include <csignal>
 #include <nlohmann/json.hpp>
 
 #include "classroom/class_test.h"
-#include "classroom/gradescope_package.h"
+#include "classroom/outcome_text.h"
 #include "support/errors.h"
 
 namespace gpulab::classroom {
@@ -13,30 +14,7 @@ namespace {
 using testing::HasSubstr;
 using testing::Not;
 
-class GradeClass : public ClassFixture {
- protected:
-  void download(const FileSet& files) {
-    options_.input = folder_ / "download.zip";
-    write_scratch_file(options_.input, zip_files(files));
-  }
-  void give_gradebook(const std::string& text) {
-    options_.gradebook = folder_ / "export.csv";
-    write_scratch_file(options_.gradebook, text);
-  }
-  void adjust(const std::string& entries) {
-    options_.adjustments = folder_ / "a.toml";
-    write_scratch_file(options_.adjustments, "format = 1\n" + entries);
-  }
-  static File scoring(double score) { return {report::to_json(result_scoring(score))}; }
-
-  // One card of the class page.
-  std::string section(const std::string& id) {
-    const std::string page = output("class.html");
-    const std::size_t start = page.find("<section id=\"" + id + "\">");
-    if (start == std::string::npos) return "";
-    return page.substr(start, page.find("</section>", start) - start);
-  }
-};
+using GradeClass = ClassFixture;
 
 TEST_F(GradeClass, WritesCanvassImportFromItsDownload) {
   download({{"al_LATE_11_901_answer.cu", scoring(62.5)}, {"bo_12_902_answer.cu", scoring(100)}});
@@ -54,7 +32,7 @@ TEST_F(GradeClass, ScalesMarksIntoTheTeachersExportAndListsTheOddCases) {
             "Student,ID,Section,Tiled (5)\nPoints Possible,,,8\nAl,11,A,4\nBo,12,A,3\n");
   EXPECT_THAT(section("late"), HasSubstr(">Al<"));
   EXPECT_THAT(section("missing"), HasSubstr(">Bo<"));
-  EXPECT_THAT(section("unmatched"), HasSubstr(">zed<"));
+  EXPECT_THAT(section("unmatched"), HasSubstr(">zed_99<"));
 }
 
 TEST_F(GradeClass, GivesBackTheNameThatCanvasChangedWhenAnotherFileIncludesIt) {
@@ -121,9 +99,118 @@ TEST_F(GradeClass, AsksForALookAtASkeletonThatWasHandedInUnchanged) {
   EXPECT_THAT(section("look"), HasSubstr("skeleton unchanged"));
 }
 
-TEST_F(GradeClass, CopiesNoFileOutOfItsStudentsFolder) {
-  download({{"Al_1_assignsubmission_file_../escaped.cu", scoring(50)}});
-  EXPECT_EQ(grade().summary.marks.at(0).status, Status::unusable);
+TEST_F(GradeClass, StopsNobodyElseForTheNamesOfOneStudentsFiles) {
+  download({{"Al_1_assignsubmission_file_../escaped.cu", scoring(50)},
+            {"Bo_2_assignsubmission_file/..\\..\\escaped.cu", scoring(50)},
+            {"Cy_3_assignsubmission_file/a", scoring(50)},
+            {"Cy_3_assignsubmission_file/a/answer.cu", scoring(50)},
+            {"Di_4_assignsubmission_file/" + std::string(600, 'x') + ".pdf", {}},
+            {"Di_4_assignsubmission_file/answer.cu", scoring(50)}});
+  std::vector<Status> statuses;
+  for (const Mark& mark : grade().summary.marks) statuses.push_back(mark.status);
+  EXPECT_THAT(statuses, testing::ElementsAre(Status::unusable, Status::unusable, Status::unusable,
+                                             Status::graded));
+}
+
+TEST_F(GradeClass, GradesTheLaterOfTwoCanvasAttemptsAndAsksForALook) {
+  write_scratch_file(lab_.folder / "answer.cu", "");
+  download({{"al_11_999_answer.cu", scoring(10)},
+            {"al_LATE_11_1000_answer-1.cu", scoring(20)},
+            {"bo_12_998_answer-1.cu", scoring(30)},
+            {"bo_12_1001_answer-2.cu", scoring(40)},
+            {"bo_12_1002_report-1.pdf", {"%PDF"}}});
+  const std::vector<Mark> marks = grade().summary.marks;
+  EXPECT_THAT(output("gradebook.csv"), HasSubstr("al,11,,,,20\nbo,12,,,,40\n"));
+  EXPECT_TRUE(marks.at(0).student.late && marks.at(0).needs_a_look());
+  EXPECT_TRUE(!marks.at(1).student.late && marks.at(1).needs_a_look());
+}
+
+TEST_F(GradeClass, DropsNeitherOfTwoCanvasFilesThatMayBeDifferentParts) {
+  download({{"al_11_901_answer.cu", scoring(10)}, {"al_11_902_answer-2.cu", {"// more"}}});
+  const Mark mark = grade().summary.marks.at(0);
+  EXPECT_EQ(mark.value, 10);
+  EXPECT_TRUE(mark.needs_a_look());
+}
+
+TEST_F(GradeClass, EndsOnUnmatchedWorkUntilItIsAssignedOrDismissed) {
+  download({{"team_11_901_answer.cu", scoring(50)},
+            {"zed_99_902_answer.cu", scoring(60)},
+            {"test_98_903_answer.cu", scoring(70)}});
+  give_gradebook("Student,ID,SIS Login ID,Tiled\nAl,11,al\nBo,12,bo\nCy,13,cy\n");
+  const ClassOutcome outcome = grade();
+  EXPECT_THAT(unfinished_business(outcome), HasSubstr("2 submissions are unmatched"));
+  EXPECT_THAT(outcome_text(outcome, "out"), HasSubstr("`team_11` seems to be a group's"));
+  EXPECT_THAT(output("gradebook.csv"), HasSubstr("al,50\nBo,12,bo,\nCy,13,cy,\n"));
+
+  adjust(R"(assign = [{work = "team_11", student = ["11", "bo"]}, {work = "zed_99", student = "13"}]
+            dismiss = [{work = "test_98"}])");
+  EXPECT_EQ(unfinished_business(grade()), "");
+  EXPECT_THAT(output("gradebook.csv"), HasSubstr("al,50\nBo,12,bo,50\nCy,13,cy,60\n"));
+
+  adjust(R"(dismiss = [{work = "test_89"}])");
+  EXPECT_THAT([&] { grade(); }, testing::ThrowsMessage<Failure>(HasSubstr("mean `test_98`")));
+}
+
+TEST_F(GradeClass, RefusesALayoutThatNamesNobody) {
+  download({{"Ay, Al(al)/answer.cu", scoring(50)}, {"Be, Bo(bo)/answer.cu", scoring(50)}});
+  give_gradebook("Username,Name\nal,Al\nbo,Bo\n");
+  EXPECT_THAT([&] { grade(); }, testing::ThrowsMessage<Failure>(HasSubstr("layout is unknown")));
+}
+
+TEST_F(GradeClass, TellsWhoHandedInAPdfOneThing) {
+  judge::Result result = result_scoring(0);
+  result.outcome = judge::Outcome::refused;
+  result.message = "a.pdf is a PDF";
+  hand_in("al/answer.cu", result);
+  grade();
+  EXPECT_EQ(output("feedback/al.txt"),
+            "You have no mark yet.\n\nWhat you handed in could not be graded: a.pdf is a PDF\n");
+}
+
+// Writing a file over this size fails, as on a full disk.
+class SmallDisk {
+ public:
+  explicit SmallDisk(rlim_t bytes) : handler_(std::signal(SIGXFSZ, SIG_IGN)) {
+    getrlimit(RLIMIT_FSIZE, &before_);
+    const rlimit limit{bytes, before_.rlim_max};
+    setrlimit(RLIMIT_FSIZE, &limit);
+  }
+  ~SmallDisk() {
+    setrlimit(RLIMIT_FSIZE, &before_);
+    std::signal(SIGXFSZ, handler_);
+  }
+
+ private:
+  rlimit before_{};
+  void (*handler_)(int);
+};
+
+TEST_F(GradeClass, DropsNothingWhenTheDiskFillsAndGradesTheOthers) {
+  hand_in("al/answer.cu", result_scoring(50));
+  write_scratch_file(options_.input / "al/data.bin", std::string(2 << 20, 'x'));
+  adjust(R"(adjust = [{student = "al", subtract = 10, reason = "late"}])");
+  hand_in("bo/answer.cu", result_scoring(60));
+  grade();
+  const std::string feedback = output("feedback/al.txt");
+  const std::string record = output("records/al.json");
+  hand_in("bo/answer.cu", result_scoring(70));
+
+  const SmallDisk disk(1 << 20);
+  const ClassOutcome outcome = grade();
+
+  EXPECT_THAT(unfinished_business(outcome), HasSubstr("1 student was not graded"));
+  EXPECT_THAT(output("gradebook.csv"), HasSubstr("al,,40\nbo,,bo,bo,,70\n"));
+  EXPECT_THAT(outcome.moves, testing::SizeIs(1));
+  EXPECT_EQ(output("feedback/al.txt"), feedback);
+  EXPECT_EQ(output("records/al.json"), record);
+}
+
+TEST_F(GradeClass, KeepsTheLastMarkWhenARegradeCrashes) {
+  hand_in("al/answer.cu", result_scoring(50));
+  grade();
+  write_scratch_file(options_.input / "al/first.sh", "kill -KILL $$");
+  EXPECT_THAT(unfinished_business(grade()), HasSubstr("signal 9"));
+  EXPECT_THAT(output("gradebook.csv"), HasSubstr("al,,50\n"));
 }
 
 TEST_F(GradeClass, GivesNoMarkWhilePointsArePending) {
@@ -174,14 +261,16 @@ TEST_F(GradeClass, ResumesAfterItIsKilled) {
   EXPECT_THAT(output("gradebook.csv"), HasSubstr("0,,0\n1,,1,1,,1\n2,,2,2,,2\n3,,3,3,,3\n"));
 }
 
-TEST_F(GradeClass, AppliesAdjustmentsInOrderAndKeepsTheRawScore) {
+TEST_F(GradeClass, AddsAdjustmentsUpBeforeTheCapAndKeepsTheRawScore) {
   hand_in("al/answer.cu", result_scoring(95));
   give_gradebook("Username,Name\nal,Al\nbo,Bo\n");
   adjust(R"(adjust = [{student = "al", add = 10, reason = "neat"},
                       {student = "al", subtract = 20, reason = "late"},
-                      {student = "bo", mark = 70, reason = "by email"}])");
+                      {student = "bo", add = 9, reason = "forgotten"},
+                      {student = "bo", mark = 70, reason = "by email"},
+                      {student = "bo", add = 40, reason = "neat"}])");
   EXPECT_EQ(grade().summary.marks.at(0).raw, 95);
-  EXPECT_EQ(output("gradebook.csv"), "Username,Name,Tiled\nal,Al,80\nbo,Bo,70\n");
+  EXPECT_EQ(output("gradebook.csv"), "Username,Name,Tiled\nal,Al,85\nbo,Bo,100\n");
   EXPECT_THAT(output("feedback/al.txt"), HasSubstr("-20 points: late"));
 }
 

@@ -1,28 +1,34 @@
-// Ties students to the rows of a gradebook, and fills in their marks.
+// Fills in the teacher's gradebook, around whatever a person has entered there.
 #pragma once
 
-#include <set>
 #include <string>
 #include <vector>
 
+#include "classroom/ledger.h"
+#include "classroom/mark.h"
 #include "classroom/sheet.h"
-#include "classroom/student.h"
 
 namespace gpulab::classroom {
 
-// The gradebook to fill in when the teacher gives none: a row for each student who has a key.
-Sheet blank_sheet(Platform platform, const std::vector<Student>& students, const std::string& title,
-                  double maximum);
+class Gradebook {
+ public:
+  // `scale` is the column's points for each of the lab's.
+  Gradebook(Sheet& sheet, Ledger& ledger, double scale);
 
-std::set<std::string> canvas_ids(const Sheet& sheet);
+  // Enters the mark, unless its cell holds a person's. That one becomes `mark.staff_mark`.
+  void enter_mark(Mark& mark);
 
-// Sets each student's row, by id and never by name. A Moodle group becomes its members, and
-// whoever has a row but no submission is added. Where a match is in doubt there is no row, and a
-// concern says why. Throws Failure if this kind of sheet cannot match this kind of download.
-std::vector<Student> match_rows(Platform platform, const std::vector<Student>& students,
-                                const Sheet& sheet);
+  // Replaces our part of a worksheet's comment. `versions` are the student's feedback so far.
+  void enter_feedback(Mark& mark, const std::string& feedback,
+                      const std::vector<std::string>& versions);
 
-// Leaves an excused student excused, and keeps a comment that the teacher wrote.
-void fill_row(Sheet& sheet, std::size_t row, double mark, const std::string& feedback_html);
+ private:
+  CellKey cell_key(const Student& student, std::size_t row) const;
+
+  Sheet& sheet_;
+  Ledger& ledger_;
+  double scale_;
+  bool has_decimal_commas_;
+};
 
 }  // namespace gpulab::classroom

@@ -1,88 +1,165 @@
-#include "classroom/gradebook.h"
-
-#include <gmock/gmock.h>
-
-#include "support/errors.h"
+// What a person has entered stays, from run to run.
+#include "classroom/class_test.h"
+#include "classroom/outcome_text.h"
+#include "support/hash.h"
 
 namespace gpulab::classroom {
 namespace {
 
-constexpr std::string_view kWorksheet =
-    "Identifier,Full name,Status,Group,Grade,Feedback comments\n"
-    "Participant 17,Al,Submitted for grading - 2 hours late,,,See me\n"
-    "Participant 18,Bo,Submitted for grading,Team_Red,,\n"
-    "Participant 19,Cy,Submitted for grading,Team_Red,,\n";
+using testing::HasSubstr;
+using testing::Not;
 
-// For each student, "key@row", or "key@-" without a row.
-std::vector<std::string> rows_matched(Platform platform, const std::vector<Student>& students,
-                                      std::string_view sheet) {
-  std::vector<std::string> rows;
-  for (const Student& student : match_rows(platform, students, parse_sheet(sheet))) {
-    rows.push_back(student.key + "@" + (student.row ? std::to_string(*student.row) : "-"));
+class TeachersGradebook : public ClassFixture {
+ protected:
+  // Al's cell after a run in which he scores this, out of 100, and the export has `cell`.
+  std::string cell_after(double score, const std::string& cell,
+                         const std::string& title = "Tiled (5)") {
+    download({{"al_11_901_answer.cu", scoring(score)}});
+    give_gradebook("Student,ID," + title + "\nPoints Possible,,20\nAl,11," + cell + "\n");
+    outcome_ = grade();
+    return parse_csv(output("gradebook.csv"), ',').at(2).at(2);
   }
-  return rows;
+
+  std::string comment_after(double score, const std::string& comment) {
+    download({{"Al_1_assignsubmission_file/answer.cu", scoring(score)}});
+    give_gradebook(write_csv({{"Identifier", "Full name", "Grade", "Feedback comments"},
+                              {"Participant 1", "Al", "", comment}}));
+    outcome_ = grade();
+    return parse_csv(output("gradebook.csv"), ',').at(1).at(3);
+  }
+
+  void edit(const std::string& name, const std::string& text) {
+    write_scratch_file(folder_ / "out" / name, text);
+  }
+
+  ClassOutcome outcome_;
+};
+
+TEST_F(TeachersGradebook, AnyMarkThatWasEverOursIsReplaced) {
+  EXPECT_EQ(cell_after(50, ""), "10");
+  EXPECT_EQ(cell_after(61.7, "10.00"), "12.34");
+  EXPECT_EQ(cell_after(70, "10.00"), "14");  // an old export
+  EXPECT_EQ(cell_after(80, "\"12,34\""), "16");
 }
 
-TEST(Gradebook, MatchesCanvasByItsIdAloneAndAddsWhoIsMissing) {
-  EXPECT_THAT(rows_matched(Platform::canvas, {{.name = "Al", .key = "2"}, {.key = "9"}},
-                           "Student,ID,SIS User ID\nAl,1,2\nAl,2,9\n"),
-              testing::ElementsAre("2@1", "9@-", "1@0"));
+TEST_F(TeachersGradebook, APersonsMarkIsKeptAndListed) {
+  cell_after(50, "");
+  for (const char* cell : {"12", "0", "EX", "N/A"}) EXPECT_EQ(cell_after(70, cell), cell);
+  cell_after(70, "12");
+  EXPECT_THAT(outcome_text(outcome_, "out"), HasSubstr("11  Al: staff's mark 12; gpulab's is 14"));
+  EXPECT_THAT(section("kept"), HasSubstr(">Al<"));
+  EXPECT_THAT(output("feedback/11.txt"), Not(HasSubstr("Your mark")));
 }
 
-TEST(Gradebook, MatchesAStudentNumberThatLostItsZerosAndAnEmailInAnyCase) {
-  EXPECT_THAT(rows_matched(Platform::gradescope, {{.key = "0042"}, {.email = "Bo@Example.edu"}},
-                           "ID number,Email address\n42,\n,bo@example.edu\n"),
-              testing::ElementsAre("0042@0", "@1"));
+TEST_F(TeachersGradebook, APersonsMarkStaysTheirsThoughOursOnceAgreed) {
+  cell_after(50, "10");
+  EXPECT_EQ(cell_after(70, "10"), "10");
 }
 
-TEST(Gradebook, GivesARowToNeitherOfTwoSubmissionsThatClaimIt) {
-  EXPECT_THAT(rows_matched(Platform::folders, {{.key = "al"}, {.key = "42"}},
-                           "Username,ID number\nal,42\n"),
-              testing::ElementsAre("al@-", "42@-"));
+TEST_F(TeachersGradebook, OurMarksAreKnownInTheirOwnColumnOnlyThoughItIsRenamed) {
+  options_.column = "Tiled";
+  cell_after(50, "", "Tiled");
+  EXPECT_EQ(cell_after(60, "10", "Tiled (5)"), "12");
+  options_.column = "Lab 5";
+  EXPECT_EQ(cell_after(70, "12", "Lab 5 (5)"), "14");
+  EXPECT_EQ(cell_after(80, "14", "Lab 5 (6)"), "14");
 }
 
-TEST(Gradebook, GivesAMoodleGroupsWorkToItsMembersAndNotToTheParticipantWithItsNumber) {
-  const auto students =
-      match_rows(Platform::moodle, {{.name = "Team Red", .key = "17", .files = "work"}},
-                 parse_sheet(kWorksheet));
-  std::vector<std::string> work;
-  for (const Student& student : students) work.push_back(student.name + ":" + student.files);
-  EXPECT_THAT(work, testing::ElementsAre("Bo:work", "Cy:work", "Al:"));
+TEST_F(TeachersGradebook, OurEarlierMarkForWorkThatIsGoneGetsALook) {
+  cell_after(50, "");
+  download({{"bo_12_902_answer.cu", scoring(50)}});
+  give_gradebook("Student,ID,Tiled (5)\nAl,11,10\nBo,12,\n");
+  grade();
+  EXPECT_THAT(section("look"), HasSubstr("keeps the 10"));
+  EXPECT_FALSE(std::filesystem::exists(folder_ / "out/feedback/11.txt"));
 }
 
-TEST(Gradebook, TakesLatenessFromMoodlesWorksheet) {
-  const auto students =
-      match_rows(Platform::moodle, {{.key = "17"}, {.key = "18"}}, parse_sheet(kWorksheet));
-  EXPECT_TRUE(students[0].late);
-  EXPECT_FALSE(students[1].late);
+TEST_F(TeachersGradebook, OtherCellsComeBackByteForByteAndOursFollowTheirDecimalMark) {
+  download({{"müller_11_901_answer.cu", scoring(0.5)}});
+  const std::string mac_roman =
+      "Student,ID,Notes,Quiz (4),Tiled (5)\nPoints Possible,,,\"10,00\",\"1.500,00\"\n"
+      "M\x9Fller,11,+1 for effort,\"2,50\",";
+  give_gradebook(mac_roman + "\n");
+  EXPECT_THAT(outcome_text(grade(), "out"), HasSubstr("not UTF-8"));
+  EXPECT_EQ(output("gradebook.csv"), mac_roman + "\"7,5\"\n");
+  EXPECT_THAT(output("scores.csv"), HasSubstr("müller"));
 }
 
-TEST(Gradebook, RefusesToMatchMoodlesParticipantNumbersWithOtherIds) {
-  EXPECT_THROW(rows_matched(Platform::moodle, {{.key = "17"}}, "ID number,Name\n17,Al\n"), Failure);
+TEST_F(TeachersGradebook, AnEditOfOurOwnFileIsSetAside) {
+  cell_after(50, "");
+  cell_after(60, "");
+  EXPECT_THAT(outcome_.summary.notes, testing::IsEmpty());
+  edit("gradebook.csv", "mine");
+  cell_after(60, "");
+  const std::string copy = "edited-" + hash_hex("mine").substr(0, 6) + "-gradebook.csv";
+  EXPECT_THAT(outcome_text(outcome_, "out"), HasSubstr(copy));
+  EXPECT_EQ(output(copy), "mine");
 }
 
-TEST(Gradebook, ReplacesItsOwnCommentAndKeepsTheTeachers) {
-  Sheet sheet = parse_sheet(kWorksheet);
-  fill_row(sheet, 0, 1, "first");
-  fill_row(sheet, 0, 7.504, "second");
-  EXPECT_EQ(sheet.cell(0, Role::grade), "7.5");
-  EXPECT_EQ(sheet.cell(0, Role::feedback), "See me<pre>Feedback from gpulab\nsecond</pre>");
+TEST_F(TeachersGradebook, OurCommentIsReplacedBetweenTheirs) {
+  const std::string first = comment_after(50, "See me. ");
+  const std::string second =
+      comment_after(70, replace_all(replace_all(first, "<pre>", ""), "</pre>", "") + "Well done.");
+  EXPECT_THAT(second, testing::StartsWith("See me. <pre>Feedback from gpulab\nYour mark: 70"));
+  EXPECT_THAT(second, testing::AllOf(testing::EndsWith("</pre>Well done."), Not(HasSubstr("50"))));
+  EXPECT_EQ(comment_after(70, second), second);
+  EXPECT_THAT(section("kept"), HasSubstr("comment"));
 }
 
-TEST(Gradebook, LeavesAnExcusedStudentExcused) {
-  Sheet sheet = parse_sheet("Student,ID,Tiled\nAl,1,EX\n");
-  choose_grade_column(sheet, "", {"tiled"});
-  fill_row(sheet, 0, 50, "");
-  EXPECT_EQ(sheet.cell(0, Role::grade), "EX");
+TEST_F(TeachersGradebook, EditsAndOtherFilesInTheFeedbackFolderOutlastARegrade) {
+  cell_after(50, "");
+  const std::string edited =
+      "Dear Al,\n\n" + replace_all(output("feedback/11.txt"), "of 100\n", "of 100\nLook here.\n");
+  edit("feedback/11.txt", edited);
+  edit("feedback/11.pdf", "marked up");
+  cell_after(50, "");
+  EXPECT_EQ(output("feedback/11.txt"), edited);
+
+  for (const double score : {70, 50}) {
+    cell_after(score, "");
+    const std::string text = output("feedback/11.txt");
+    EXPECT_THAT(text, testing::StartsWith("Dear Al,\n\nYour mark: " + format_mark(score)));
+    EXPECT_THAT(text, testing::EndsWith("\nLook here.\n"));
+    EXPECT_EQ(split_lines(text).size(), split_lines(edited).size());
+  }
+  EXPECT_EQ(output("feedback/11.pdf"), "marked up");
 }
 
-TEST(StudentIds, AreSafeAndDistinctWhateverTheKeys) {
-  std::vector<Student> students = {{.key = "al"}, {.key = "AL"}, {.key = "../é"}, {.key = "../è"}};
-  assign_ids(students);
-  EXPECT_EQ(students[0].id, "al");
-  EXPECT_EQ(students[1].id, "AL+2");
-  EXPECT_THAT(students[2].id, testing::MatchesRegex("_[._]+-[0-9a-f]{6}"));
-  EXPECT_NE(students[2].id, students[3].id);
+// The files are as gpulab 0.1.0 wrote them, after a regrade from 40 to 62.5.
+class FirstReleasesFolder : public TeachersGradebook {
+ protected:
+  static constexpr std::string_view kFeedback =
+      "Your mark: 62.5 of 100\n\ncorrectness any size  62.5/100\n\n05-tiled: not passed: 62.5/100\n"
+      "on: simulated H100, CUDA 13.0\n";
+
+  void lay_out(const std::string& id) {
+    edit("store/lock", "");
+    edit("store/history.json",
+         replace_all(R"({"format": 1, "lab": "05-tiled", "marks": {"ID": "62.5"},
+        "moves": [{"from": "40", "id": "ID", "name": "Al", "run": 1, "to": "62.5"}]})",
+                     "ID", id));
+    edit("records/" + id + ".json", "{}");
+    edit("feedback/" + id + ".txt", std::string(kFeedback) + "See me.\n");
+  }
+};
+
+TEST_F(FirstReleasesFolder, KnowsItsMarksAndKeepsItsEdits) {
+  lay_out("11");
+  EXPECT_EQ(cell_after(70, "12.50"), "14");
+  EXPECT_EQ(cell_after(70, "8.00"), "14");
+  EXPECT_EQ(cell_after(70, "9.00"), "9.00");
+  EXPECT_THAT(output("feedback/11.txt"),
+              testing::AllOf(testing::EndsWith("\nSee me.\n"), Not(HasSubstr("62.5"))));
+  EXPECT_EQ(output("feedback-0.1.0/11.txt"), std::string(kFeedback) + "See me.\n");
+  EXPECT_THAT(section("moved"), HasSubstr("<td>40</td><td>62.5</td>"));
+}
+
+TEST_F(FirstReleasesFolder, KnowsItsCommentWithoutTags) {
+  lay_out("1");
+  const std::string comment =
+      comment_after(70, "Feedback from gpulab " + replace_all(kFeedback, "\n", " ") + "Well done.");
+  EXPECT_THAT(comment,
+              testing::AllOf(testing::EndsWith("</pre>Well done."), Not(HasSubstr("62.5"))));
 }
 
 }  // namespace

@@ -50,6 +50,21 @@ std::vector<Move> History::record(const std::vector<Mark>& marks) {
   return moved;
 }
 
+std::optional<double> History::last_mark(const std::string& id) const {
+  const auto found = marks_.find(id);
+  return found == marks_.end() ? std::nullopt : parse_decimal(found->second);
+}
+
+std::map<std::string, std::set<double>> History::all_marks() const {
+  std::map<std::string, std::set<double>> all;
+  const auto note = [&](const std::string& id, const std::string& text) {
+    if (const auto mark = parse_decimal(text)) all[id].insert(*mark);
+  };
+  for (const auto& [id, mark] : marks_) note(id, mark);
+  for (const Move& move : moves_) note(move.id, move.from);
+  return all;
+}
+
 void History::save() const {
   const nlohmann::json stored = {
       {"format", 1}, {"lab", lab_}, {"marks", marks_}, {"moves", moves_}};

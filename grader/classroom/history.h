@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,11 @@ class History {
   std::vector<Move> record(const std::vector<Mark>& marks);
 
   const std::vector<Move>& moves() const { return moves_; }
+
+  std::optional<double> last_mark(const std::string& id) const;
+
+  // Every mark that each student has had, in the lab's points.
+  std::map<std::string, std::set<double>> all_marks() const;
 
  private:
   void save() const;

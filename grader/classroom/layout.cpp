@@ -1,221 +1,248 @@
 #include "classroom/layout.h"
 
-#include <algorithm>
-#include <optional>
-#include <tuple>
-#include <utility>
+#include <fmt/core.h>
+#include <fnmatch.h>
 
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "classroom/canvas.h"
+#include "classroom/moodle.h"
 #include "submission/archive.h"
+#include "submission/upload.h"
+#include "support/errors.h"
 #include "support/text.h"
 
 namespace gpulab::classroom {
 namespace {
 
-constexpr std::size_t kNowhere = std::string_view::npos;
-constexpr std::string_view kMoodleMark = "_assignsubmission_";
-
-using Paths = std::vector<std::string_view>;
-
-// One reading of a path.
-struct Claim {
-  Student student;
-  std::string file;
+// Neither system publishes its grammar, so these only recognise it. # is a digit.
+struct ForeignLayout {
+  std::string_view system;
+  std::string_view pattern;
+};
+constexpr ForeignLayout kForeignLayouts[] = {
+    {"Brightspace", "#*-#* - * - *"},
+    {"Brightspace", "*- ??? #*, #### *## [AP]M*"},
+    {"Blackboard", "*_*_*_####-##-##-##-##-##[._]*"},
 };
 
-std::string_view top_folder(std::string_view path) {
+// "al/" for "al/src/a.cu", and "al.cu" for "al.cu".
+std::string_view top_entry(std::string_view path) {
   const std::size_t slash = path.find('/');
-  return slash == kNowhere ? "" : path.substr(0, slash);
+  return slash == std::string_view::npos ? path : path.substr(0, slash + 1);
 }
 
-bool is_loose_answer(std::string_view path) {
-  return top_folder(path).empty() && (path.ends_with(".cu") || submission::has_archive_name(path));
+bool is_folder(std::string_view entry) { return entry.ends_with('/'); }
+
+bool could_be_work(std::string_view entry) {
+  return is_folder(entry) || submission::has_unit_name(entry) ||
+         submission::has_archive_name(entry);
 }
 
-// NAME_[LATE_]USER_FILEID_FILE, or NAME_[LATE_]USER_text.html. NAME and FILE may hold numbers and
-// underscores themselves, so there can be several readings. The likeliest comes first.
-std::vector<Claim> canvas_readings(std::string_view path, const std::set<std::string>& known_ids) {
-  const Paths parts = split(path, '_');
-  std::multimap<std::tuple<bool, bool, std::size_t>, Claim, std::greater<>> ranked;
-  for (std::size_t i = 1; i + 1 < parts.size() && top_folder(path).empty(); ++i) {
-    const std::string_view next = parts[i + 1];
-    const bool is_typed = next == "text.html" || next == "link.html";
-    const bool is_anonymous = i <= 2 && parts[i - 1] == "anon";
-    if (!is_number(parts[i]) && !is_anonymous) continue;
-    if (!is_typed && (!is_number(next) || i + 2 == parts.size())) continue;
+// "al" for "al/", "al.cu" and "al.tar.gz".
+std::string stem_of(std::string_view entry) {
+  std::string stem(entry.substr(0, entry.rfind(is_folder(entry) ? '/' : '.')));
+  if (!is_folder(entry) && to_lower(stem).ends_with(".tar")) stem.resize(stem.size() - 4);
+  return stem;
+}
 
-    Claim claim{.file =
-                    std::string(path.substr(parts[is_typed ? i + 1 : i + 2].data() - path.data()))};
-    Student& student = claim.student;
-    student.late = to_lower(parts[is_anonymous ? 0 : i - 1]) == "late" && i > 1;
-    if (is_anonymous) {
-      student.name = "anon_" + std::string(parts[i]);
-    } else {
-      student.key = parts[i];
-      student.name = path.substr(0, parts[student.late ? i - 1 : i].data() - path.data() - 1);
+template <typename Predicate>
+std::size_t count_where(const Paths& paths, Predicate holds) {
+  return std::count_if(paths.begin(), paths.end(), holds);
+}
+
+// The download, seen from inside one of the folders that might wrap it.
+struct Level {
+  std::string wrapper;
+  Paths paths;
+  Paths entries;  // the top ones, each once
+  Platform platform = Platform::folders;
+  const ForeignLayout* foreign = nullptr;
+  std::string_view foreign_entry;
+  std::size_t evidence = 0;  // the entries that an LMS wrote, or that name a student
+
+  bool is_from_an_lms() const { return platform != Platform::folders || foreign != nullptr; }
+};
+
+// Every entry has one vote, so no student's file name decides for the class.
+void recognise(Level& level, const Roster& roster) {
+  const Paths& entries = level.entries;
+  const std::size_t works = count_where(entries, could_be_work);
+  const auto wins = [&](std::size_t votes) {
+    if (votes <= level.evidence || 2 * votes < works) return false;
+    level.evidence = votes;
+    return true;
+  };
+  const auto is_gradescopes = [](std::string_view entry) {
+    return entry.starts_with("submission_") && is_folder(entry);
+  };
+  if (std::find(entries.begin(), entries.end(), kGradescopeMetadata) != entries.end() &&
+      wins(count_where(entries, is_gradescopes))) {
+    level.platform = Platform::gradescope;
+  }
+  for (const ForeignLayout& foreign : kForeignLayouts) {
+    const std::string pattern = replace_all(foreign.pattern, "#", "[0-9]");
+    const auto fits = [&](std::string_view entry) {
+      return fnmatch(pattern.c_str(), std::string(entry).c_str(), 0) == 0;
+    };
+    if (!wins(count_where(entries, fits))) continue;
+    level.foreign = &foreign;
+    level.foreign_entry = *std::find_if(entries.begin(), entries.end(), fits);
+  }
+  const auto is_moodles = [](std::string_view entry) {
+    return read_moodle_path(entry).has_value();
+  };
+  for (const auto& [platform, votes] : {std::pair(Platform::canvas, count_canvas_files(entries)),
+                                        {Platform::moodle, count_where(entries, is_moodles)}}) {
+    if (!wins(votes)) continue;
+    level.platform = platform;
+    level.foreign = nullptr;
+  }
+  Rows named;
+  for (const std::string_view entry : entries)
+    named.merge(roster.find_by_file_name(stem_of(entry)));
+  if (named.size() <= level.evidence) return;
+  level.platform = Platform::folders;
+  level.foreign = nullptr;
+  level.evidence = named.size();
+}
+
+Level level_in(const std::vector<std::string>& paths, std::string wrapper, const Roster& roster) {
+  Level level{.wrapper = std::move(wrapper)};
+  std::set<std::string_view> entries;
+  for (const std::string_view path : paths) {
+    if (!path.starts_with(level.wrapper)) continue;
+    entries.insert(top_entry(level.paths.emplace_back(path.substr(level.wrapper.size()))));
+  }
+  level.entries.assign(entries.begin(), entries.end());
+  recognise(level, roster);
+  return level;
+}
+
+bool is_repository(const Level& level, const course::Lab& lab) {
+  return std::any_of(level.paths.begin(), level.paths.end(), [&](std::string_view path) {
+    return path.starts_with("labs/" + lab.name + "/") ||
+           (path.starts_with("labs/") && path.ends_with("/lab.toml") &&
+            split(path, '/').size() == 3);
+  });
+}
+
+// Whether these are one student's files, with no gradebook to say.
+bool is_one_submission(const Level& level, const course::Lab& lab) {
+  if (is_repository(level, lab)) return true;
+  if (count_where(level.entries, is_folder) > 1) return false;
+  const auto is_answer = [](std::string_view entry) {
+    return to_lower(entry).ends_with(".cu") || submission::has_archive_name(entry);
+  };
+  return count_where(level.entries, is_answer) < 2 ||
+         std::find(level.entries.begin(), level.entries.end(), lab.file) != level.entries.end();
+}
+
+// A lone folder may wrap the class or be a class of one. The class is where the most entries speak
+// for it, or failing any, where the folders first branch.
+Level find_class(const std::vector<std::string>& paths, const course::Lab& lab,
+                 const Roster& roster) {
+  constexpr std::size_t kMostWrappers = 16;
+  std::vector<Level> levels = {level_in(paths, "", roster)};
+  while (levels.size() <= kMostWrappers) {
+    const Level& level = levels.back();
+    const auto work = std::find_if(level.entries.begin(), level.entries.end(), could_be_work);
+    if (level.is_from_an_lms() || count_where(level.entries, could_be_work) != 1 ||
+        !is_folder(*work) || is_repository(level, lab)) {
+      break;
     }
-    // Ids are long, and the numbers that people put in names are short.
-    const std::size_t digits = std::min(parts[i].size(), next.size());
-    const bool is_known = is_anonymous || known_ids.contains(student.key);
-    ranked.emplace(std::tuple(student.late, is_known, digits), std::move(claim));
+    levels.push_back(level_in(paths, level.wrapper + std::string(*work), roster));
   }
-  std::vector<Claim> readings;
-  for (auto& [rank, claim] : ranked) readings.push_back(std::move(claim));
-  return readings;
-}
-
-std::optional<Claim> canvas_claim(std::string_view path, const std::set<std::string>& known_ids) {
-  std::vector<Claim> readings = canvas_readings(path, known_ids);
-  if (readings.empty()) return std::nullopt;
-  Student& student = readings[0].student;
-  if (readings.size() > 1 && !student.late && !known_ids.contains(student.key)) {
-    student.concerns.push_back("the file's name could also mean Canvas id " +
-                               readings[1].student.key + "; --gradebook would settle it");
-  }
-  return readings[0];
-}
-
-// NAME[_NUMBER]_assignsubmission_KIND, then "/", "_/" or "_", then FILE.
-std::optional<Claim> moodle_claim(std::string_view path) {
-  const std::size_t mark = path.substr(0, path.find('/')).find(kMoodleMark);
-  if (mark == kNowhere) return std::nullopt;
-  std::size_t file = path.find_first_of("_/", mark + kMoodleMark.size());
-  if (file == kNowhere) return std::nullopt;
-  file += path.substr(file).starts_with("_/") ? 2 : 1;
-
-  Claim claim{.file = std::string(path.substr(file))};
-  std::string_view name = path.substr(0, mark);
-  const std::size_t last = name.rfind('_');
-  if (last != kNowhere && is_number(name.substr(last + 1))) {
-    claim.student.key = name.substr(last + 1);
-    name = name.substr(0, last);
-  }
-  claim.student.name = name;
-  return claim;
+  const auto best =
+      std::max_element(levels.begin(), levels.end(),
+                       [](const Level& a, const Level& b) { return a.evidence < b.evidence; });
+  if (best->evidence > 0) return *best;
+  if (levels.size() > 1 && is_one_submission(levels.back(), lab)) levels.pop_back();
+  return levels.back();
 }
 
 // STUDENT/FILE, or STUDENT.cu, or STUDENT.zip.
-std::optional<Claim> folder_claim(std::string_view path) {
-  std::string owner(top_folder(path));
-  std::string file(owner.empty() ? path : path.substr(owner.size() + 1));
-  if (is_loose_answer(path)) {
-    owner = path.substr(0, path.rfind('.'));
-    if (owner.ends_with(".tar")) owner.resize(owner.size() - 4);
-  }
-  if (owner.empty()) return std::nullopt;
-  return Claim{{.name = owner, .key = owner}, std::move(file)};
+Upload read_plain_path(std::string_view path) {
+  const std::string_view entry = top_entry(path);
+  const std::string stem = stem_of(entry);
+  const std::string name(is_folder(entry) ? path.substr(entry.size()) : path);
+  return {{.name = stem, .key = stem, .work = stem}, {{std::string(path), name}}};
 }
 
-Platform platform_of(const Paths& paths) {
-  std::set<std::string_view> others;
-  std::size_t canvas_files = 0;
-  for (const std::string_view path : paths) {
-    if (path == kGradescopeMetadata) return Platform::gradescope;
-    if (moodle_claim(path)) return Platform::moodle;
-    if (!canvas_readings(path, {}).empty()) {
-      ++canvas_files;
-    } else if (const auto claim = folder_claim(path)) {
-      others.insert(path.substr(0, claim->student.key.size()));
-    }
-  }
-  return canvas_files > 0 && canvas_files >= others.size() ? Platform::canvas : Platform::folders;
-}
-
-// The folders around the class. In a class of one, the student's own folder is not among them.
-std::string find_wrapper(Paths paths) {
-  std::string wrapper;
-  std::string entered;
-  while (platform_of(paths) == Platform::folders) {
-    std::set<std::string_view> folders;
-    for (const std::string_view path : paths) folders.insert(top_folder(path));
-    folders.erase("");
-    const bool has_answers = std::any_of(paths.begin(), paths.end(), is_loose_answer);
-    const bool is_repository = folders.contains("labs") && folders.contains("common");
-    if (is_repository || (has_answers && folders.size() < 2)) {
-      const bool all_archives = std::none_of(paths.begin(), paths.end(), [](std::string_view path) {
-        return is_loose_answer(path) && path.ends_with(".cu");
-      });
-      return all_archives && !is_repository && paths.size() > 1 ? entered : wrapper;
-    }
-    if (folders.size() != 1) return folders.empty() ? wrapper : entered;
-    const std::string only = std::string(*folders.begin()) + "/";
-    if (only == "labs/" && !entered.empty()) return wrapper;
-    wrapper = std::exchange(entered, entered + only);
-    std::erase_if(paths, [&](std::string_view path) { return !path.starts_with(only); });
-    for (std::string_view& path : paths) path.remove_prefix(only.size());
-  }
-  return entered;
+// Nothing for a stray.
+std::optional<Upload> read_path(std::string_view path, Platform platform,
+                                const std::set<std::string>& owners) {
+  const std::string_view entry = top_entry(path);
+  if (auto upload = read_moodle_path(path); upload && platform == Platform::moodle) return upload;
+  if (platform == Platform::folders && owners.contains(stem_of(entry)))
+    return read_plain_path(path);
+  if (platform == Platform::gradescope && is_folder(entry)) return read_plain_path(path);
+  if (!could_be_work(entry)) return std::nullopt;
+  Upload upload = read_plain_path(path);
+  upload.student = {.work = std::string(entry),
+                    .doubt = "it is not named as the rest of the download is"};
+  return upload;
 }
 
 void keep_only_the_lab(Upload& upload, const std::string& lab) {
-  std::map<std::string, std::string> inside;
-  bool is_repository = false;
-  const std::string folder = "/labs/" + lab + "/";
+  std::vector<UploadFile> inside;
+  bool has_labs = false;
+  const std::string folder = "labs/" + lab + "/";
   for (const auto& [path, name] : upload.files) {
-    const std::size_t at = ("/" + name).find(folder);
-    if (at == 0) inside[path] = name.substr(folder.size() - 1);
-    is_repository |= name.starts_with("labs/") && name.ends_with("/lab.toml");
+    if (name.starts_with(folder)) inside.push_back({path, name.substr(folder.size())});
+    has_labs |= name.starts_with("labs/") && name.ends_with("/lab.toml");
   }
   // A repository without this lab has not handed it in, whatever its other labs hold.
-  if (is_repository || !inside.empty()) upload.files = std::move(inside);
+  if (has_labs || !inside.empty()) upload.files = std::move(inside);
 }
 
-std::optional<Claim> claim_of(Platform platform, std::string_view path,
-                              const std::set<std::string>& canvas_ids) {
-  if (platform == Platform::canvas) return canvas_claim(path, canvas_ids);
-  if (platform == Platform::moodle) return moodle_claim(path);
-  return folder_claim(path);
-}
-
-bool is_canvas_suffix(std::string_view text) {
-  constexpr std::size_t kUuidLength = 36;
-  return is_number(text) ||
-         (text.size() == kUuidLength && text.find_first_not_of("0123456789abcdef-") == kNowhere);
+// Whom files are named after. A report or a header alone counts only if it names a student.
+std::set<std::string> owners_of(const Paths& entries, const Roster& roster) {
+  std::set<std::string> owners;
+  for (const std::string_view entry : entries) {
+    const std::string stem = stem_of(entry);
+    if (could_be_work(entry) || !roster.find_by_file_name(stem).empty()) owners.insert(stem);
+  }
+  return owners;
 }
 
 }  // namespace
 
-Layout read_layout(const std::vector<std::string>& paths, const std::string& lab,
-                   const std::set<std::string>& canvas_ids) {
-  Layout layout{.wrapper = find_wrapper({paths.begin(), paths.end()})};
-  Paths inner;
+Layout read_layout(const std::vector<std::string>& paths, const course::Lab& lab,
+                   const Roster& roster) {
+  Level level = find_class(paths, lab, roster);
+  if (level.foreign != nullptr) {
+    throw Failure(fmt::format(
+        "this is a {} download, going by `{}`, and gpulab does not read those; put each student's "
+        "last attempt in a folder that is named by their login, email or id",
+        level.foreign->system, printable_line(level.foreign_entry)));
+  }
+  Layout layout{.platform = level.platform, .wrapper = level.wrapper};
   for (const std::string& path : paths) {
-    if (path.starts_with(layout.wrapper)) {
-      inner.push_back(std::string_view(path).substr(layout.wrapper.size()));
-    } else {
-      layout.strays.push_back(path);
-    }
+    if (!path.starts_with(layout.wrapper)) layout.strays.push_back(path);
   }
-  layout.platform = platform_of(inner);
+  if (layout.platform == Platform::canvas)
+    layout.uploads = take_canvas_uploads(level.paths, roster);
 
-  std::map<std::pair<std::string, std::string>, Upload> uploads;  // by key, or failing that by name
-  for (const std::string_view path : inner) {
-    const std::optional<Claim> claim = claim_of(layout.platform, path, canvas_ids);
-    if (!claim) {
-      if (path != kGradescopeMetadata) layout.strays.emplace_back(path);
-      continue;
+  const std::set<std::string> owners = owners_of(level.entries, roster);
+  std::map<std::string, Upload> by_work;
+  for (const std::string_view path : level.paths) {
+    if (const std::optional<Upload> part = read_path(path, layout.platform, owners)) {
+      const auto [whole, is_new] = by_work.emplace(part->student.work, *part);
+      if (!is_new) whole->second.files.push_back(part->files[0]);
+    } else if (path != kGradescopeMetadata) {
+      layout.strays.emplace_back(path);
     }
-    const Student& student = claim->student;
-    const bool by_name = student.key.empty() || layout.platform == Platform::moodle;
-    Upload& upload = uploads[{student.key, by_name ? student.name : ""}];
-    if (upload.files.empty()) upload.student = student;
-    upload.files[layout.wrapper + std::string(path)] = claim->file;
   }
-  for (auto& [key, upload] : uploads) {
-    keep_only_the_lab(upload, lab);
+  for (auto& [work, upload] : by_work) layout.uploads.push_back(std::move(upload));
+  for (Upload& upload : layout.uploads) {
+    keep_only_the_lab(upload, lab.name);
     upload.student.handed_in = !upload.files.empty();
-    layout.uploads.push_back(std::move(upload));
+    for (UploadFile& file : upload.files) file.path.insert(0, layout.wrapper);
   }
   return layout;
-}
-
-std::string without_canvas_suffix(const std::string& name) {
-  const std::size_t dot = name.ends_with(".tar.gz") ? name.size() - 7 : name.rfind('.');
-  const std::string_view stem = std::string_view(name).substr(0, dot);
-  for (std::size_t dash = stem.find('-', 1); dash != kNowhere; dash = stem.find('-', dash + 1)) {
-    if (is_canvas_suffix(stem.substr(dash + 1)))
-      return name.substr(0, dash) + name.substr(stem.size());
-  }
-  return name;
 }
 
 }  // namespace gpulab::classroom

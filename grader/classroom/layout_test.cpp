@@ -4,20 +4,28 @@
 
 #include <random>
 
+#include "classroom/canvas.h"
+#include "support/errors.h"
+
 namespace gpulab::classroom {
 namespace {
 
 using testing::ElementsAre;
 
-// "key|name|late|file file" for each upload.
+Layout layout_of(const std::vector<std::string>& paths, const std::string& gradebook = "") {
+  const Sheet sheet = gradebook.empty() ? Sheet() : parse_sheet(gradebook);
+  return read_layout(paths, {.name = "05-tiled", .file = "a.cu"}, Roster(sheet));
+}
+
+// "key|name|late|file file" for each upload; "?" for one in doubt.
 std::vector<std::string> uploads_in(const std::vector<std::string>& paths,
-                                    const std::set<std::string>& known_ids = {}) {
+                                    const std::string& gradebook = "") {
   std::vector<std::string> lines;
-  for (const Upload& upload : read_layout(paths, "05-tiled", known_ids).uploads) {
+  for (const Upload& upload : layout_of(paths, gradebook).uploads) {
     const Student& student = upload.student;
     std::string line = student.key + "|" + student.name + (student.late ? "|late|" : "||");
     for (const auto& [path, name] : upload.files) line += name + " ";
-    lines.push_back(line);
+    lines.push_back(student.doubt.empty() ? line : "?");
   }
   return lines;
 }
@@ -25,34 +33,85 @@ std::vector<std::string> uploads_in(const std::vector<std::string>& paths,
 TEST(Layout, ReadsCanvasNames) {
   EXPECT_THAT(
       uploads_in({"w/ayzoë_LATE_4711_90210_my_file-2.cu", "w/bo_4712_90211_a.cu",
-                  "w/bo_4712_90212_b.h", "w/cy_4713_text.html", "w/LATE_anon_x9Z_90213_a.cu"}),
-      ElementsAre("|anon_x9Z|late|a.cu ", "4711|ayzoë|late|my_file-2.cu ", "4712|bo||a.cu b.h ",
-                  "4713|cy||text.html "));
+                  "w/bo_4712_90212_b.h", "w/cy_4713_text.html", "w/team_3_LATE_4714_90213_a.cu"}),
+      ElementsAre("4711|ayzoë|late|my_file-2.cu ", "4712|bo||a.cu b.h ", "4713|cy||text.html ",
+                  "4714|team_3|late|a.cu "));
 }
 
-TEST(Layout, SettlesAnAmbiguousCanvasNameByTheGradebook) {
-  EXPECT_THAT(uploads_in({"team_2027_88_90210_a.cu"}, {"88"}), ElementsAre("88|team_2027||a.cu "));
+TEST(Layout, FindsNoIdAndNoLatenessInACanvasFilesOwnName) {
+  EXPECT_THAT(uploads_in({"al_11_901_x_LATE_12_2_a.cu", "bo_12_902_05_a.cu",
+                          "cy_13_903_x_assignsubmission_file_a.cu"}),
+              ElementsAre("11|al||x_LATE_12_2_a.cu ", "12|bo||05_a.cu ",
+                          "13|cy||x_assignsubmission_file_a.cu "));
 }
 
-TEST(Layout, TakesTheLongerNumbersForIdsAndSaysSo) {
-  const Layout layout =
-      read_layout({"team_3_4711_90210_a.cu", "bo_4712_90211_05_tiled.cu"}, "05-tiled", {});
-  EXPECT_EQ(layout.uploads[0].student.key, "4711");
-  EXPECT_EQ(layout.uploads[1].student.key, "4712");
-  EXPECT_THAT(layout.uploads[0].student.concerns, ElementsAre(testing::HasSubstr("id 3")));
+TEST(Layout, SettlesACanvasNameWithThreeNumbersOnlyByEvidence) {
+  const std::string both = "Student,ID\nAl,11\nBo,12\n";
+  EXPECT_THAT(uploads_in({"team_3_11_901_a.cu"}, both), ElementsAre("11|team_3||a.cu "));
+  EXPECT_THAT(uploads_in({"al_11_12_2_a.cu"}, both), ElementsAre("11|al||2_a.cu "));
+  EXPECT_THAT(uploads_in({"al_11_901_2_a.cu", "al_11_902_a.h"}), ElementsAre("11|al||2_a.cu a.h "));
+  EXPECT_THAT(uploads_in({"team_3_11_901_a.cu"}), ElementsAre("?"));
+  EXPECT_THAT(uploads_in({"team_12_11_901_a.cu"}, both), ElementsAre("?"));
+  EXPECT_THAT(uploads_in({"al_11_901_a.cu", "gone_99_12_2_a.cu"}, both),
+              ElementsAre("11|al||a.cu ", "?"));
+}
+
+TEST(Layout, TakesALowerCaseLateOnlyAfterTheStudentsOwnName) {
+  EXPECT_THAT(
+      uploads_in({"al_late_11_901_a.cu", "never_late_12_902_a.cu"}, "Student,ID\nAl,11\nBo,12\n"),
+      ElementsAre("11|al|late|a.cu ", "12|never_late||a.cu "));
+}
+
+TEST(Layout, TakesNoAnonymousCodeForAnId) {
+  EXPECT_THAT(uploads_in({"LATE_anon_x9Zq2_901_a.cu", "anon_12345_902_a.cu"}),
+              ElementsAre("?", "?"));
+  EXPECT_THAT(uploads_in({"anon_11_901_a.cu", "bo_12_902_a.cu"}),
+              ElementsAre("11|anon||a.cu ", "12|bo||a.cu "));
+}
+
+TEST(Layout, TakesNeitherADateNorANumberThatStudentsShareForACanvasId) {
+  EXPECT_EQ(layout_of({"al_2026_12_30.cu", "bo_2027_11_14.cu"}).platform, Platform::folders);
+  EXPECT_EQ(layout_of({"al_5_2_a.cu", "bo_5_1_a.cu"}).platform, Platform::folders);
+}
+
+TEST(Layout, LeavesCodeThatDoesNotFitTheRestForAPerson) {
+  const std::vector<std::string> paths = {"al_11_901_a.cu", "bo_12_902_a.cu", "emailed.cu",
+                                          "notes.txt"};
+  EXPECT_THAT(uploads_in(paths), ElementsAre("11|al||a.cu ", "12|bo||a.cu ", "?"));
+  EXPECT_THAT(layout_of(paths).strays, ElementsAre("notes.txt"));
+}
+
+TEST(Layout, RefusesBrightspaceAndBlackboardByName) {
+  for (const auto& [system, path] :
+       {std::pair("Brightspace", "w/123-456 - Al Ay - Feb 3, 2027 1015 PM/a.cu"),
+        {"Brightspace", "123-456 - Al Ay - 3 February, 2027 2215 - a.cu"},
+        {"Blackboard", "Lab 5_al_attempt_2027-02-03-10-15-00_a.cu"},
+        {"Blackboard", "lab_5_4711_attempt_2027-02-03-10-15-00.txt"}}) {
+    const std::vector<std::string> paths = {path, "index.html"};
+    EXPECT_THAT([&] { layout_of(paths); },
+                testing::ThrowsMessage<Failure>(testing::HasSubstr(system)));
+  }
+}
+
+TEST(Layout, SeesThroughAFolderAroundOneFileForEachStudent) {
+  EXPECT_THAT(uploads_in({"w/al.cu", "w/bo.cu"}), ElementsAre("al|al||al.cu ", "bo|bo||bo.cu "));
+  const std::string list = "Username,Name\nal,Al\nbo,Bo\n";
+  EXPECT_THAT(uploads_in({"w/al.cu", "w/bo.pdf"}, list),
+              ElementsAre("al|al||al.cu ", "bo|bo||bo.pdf "));
+  EXPECT_THAT(uploads_in({"w/al/x.cu", "w/al/y.cu"}, list), ElementsAre("al|al||x.cu y.cu "));
+  EXPECT_THAT(uploads_in({"al/bo.cu"}, list), ElementsAre("al|al||bo.cu "));
 }
 
 TEST(Layout, ReadsEachOfMoodlesLayouts) {
   EXPECT_THAT(
       uploads_in({"Al Ay_1_assignsubmission_file/src/a.cu", "Bo_2_assignsubmission_file_/a.cu",
                   "Cy_3_assignsubmission_file_a_b.cu", "Default group_assignsubmission_file/a.cu"}),
-      ElementsAre("|Default group||a.cu ", "1|Al Ay||src/a.cu ", "2|Bo||a.cu ", "3|Cy||a_b.cu "));
+      ElementsAre("1|Al Ay||src/a.cu ", "2|Bo||a.cu ", "3|Cy||a_b.cu ", "|Default group||a.cu "));
 }
 
 TEST(Layout, KnowsAGradescopeExportByItsMetadata) {
-  const Layout layout = read_layout(
-      {"assignment_1_export/submission_7/a.cu", "assignment_1_export/submission_metadata.yml"},
-      "05-tiled", {});
+  const Layout layout = layout_of(
+      {"assignment_1_export/submission_7/a.cu", "assignment_1_export/submission_metadata.yml"});
   EXPECT_EQ(layout.platform, Platform::gradescope);
   EXPECT_EQ(layout.uploads.at(0).student.key, "submission_7");
   EXPECT_THAT(layout.strays, testing::IsEmpty());
@@ -63,7 +122,7 @@ TEST(Layout, TakesAFolderAFileOrAnArchiveForEachStudentAndListsTheRest) {
                                           "w/list.csv"};
   EXPECT_THAT(uploads_in(paths), ElementsAre("al|al||a.cu ", "bo.b|bo.b||bo.b.cu ",
                                              "cy|cy||cy.tar.gz ", "di|di||x/a.cu "));
-  EXPECT_THAT(read_layout(paths, "05-tiled", {}).strays, ElementsAre("list.csv"));
+  EXPECT_THAT(layout_of(paths).strays, ElementsAre("list.csv"));
 }
 
 TEST(Layout, DoesNotTakeAClassOfOneForAWrappingFolder) {
@@ -97,9 +156,11 @@ TEST(Layout, GivesEveryFileOneOwnerOrListsIt) {
       for (auto n = random() % 9; n > 0; --n) path += pieces[random() % pieces.size()];
       paths.insert(path);
     }
-    const Layout layout = read_layout({paths.begin(), paths.end()}, "05-tiled", {});
+    const Layout layout = layout_of({paths.begin(), paths.end()});
     std::size_t placed = layout.strays.size();
-    for (const Upload& upload : layout.uploads) placed += upload.files.size();
+    // A file that is left out as an earlier attempt has a concern of its own.
+    for (const Upload& upload : layout.uploads)
+      placed += upload.files.size() + upload.student.concerns.size();
     ASSERT_EQ(placed, paths.size()) << testing::PrintToString(paths);
   }
 }

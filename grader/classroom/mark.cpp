@@ -41,9 +41,9 @@ std::string_view status_name(Status status) {
   return kNames.at(static_cast<std::size_t>(status));
 }
 
-Mark mark_without_result(Student student) {
-  const Status status = student.handed_in ? Status::unusable : Status::missing;
-  return {.student = std::move(student), .status = status};
+std::string Mark::staff_entry() const {
+  if (staff_mark.empty()) return "staff's comment";
+  return "staff's mark " + printable_line(staff_mark) + (has_staff_text ? " and comment" : "");
 }
 
 Mark mark_from_results(Student student, const judge::Result& raw, const judge::Result& counted) {
@@ -70,15 +70,20 @@ Mark mark_from_results(Student student, const judge::Result& raw, const judge::R
   return mark;
 }
 
-void apply_adjustment(const Adjustment& adjustment, double maximum, Mark& mark) {
-  if (!adjustment.mark && !mark.value) {
-    mark.student.concerns.push_back(adjustment.where + " adds points, but there is no mark yet");
-    return;
+void apply_adjustments(const std::vector<Adjustment>& adjustments, double maximum, Mark& mark) {
+  std::optional<double> sum = mark.value;
+  for (const Adjustment& adjustment : adjustments) {
+    if (!adjustment.mark && !sum) continue;
+    sum = adjustment.mark.value_or(sum.value_or(0) + adjustment.change);
+    mark.adjustments.push_back(adjustment.describe());
+    mark.decided = true;
   }
-  const double value = adjustment.mark.value_or(mark.value.value_or(0) + adjustment.change);
-  mark.value = std::clamp(value, 0.0, maximum);
-  mark.adjustments.push_back(adjustment.describe());
-  mark.decided = true;
+  if (sum) {
+    mark.value = std::clamp(*sum, 0.0, maximum);
+  } else if (!adjustments.empty() && mark.status != Status::not_graded) {
+    mark.student.concerns.push_back(adjustments[0].where +
+                                    " adds points, but there is no mark yet");
+  }
 }
 
 bool could_gain_from_a_void(const judge::Result& result) {

@@ -27,6 +27,9 @@ struct Mark {
   std::array<double, 3> categories{};
   std::vector<std::string> adjustments;  // as the student reads them
   bool decided = false;                  // staff have adjusted it, so somebody has looked
+  bool is_carried_over = false;          // not graded this time, so `value` is the last run's
+  std::string staff_mark;                // what a person had put in the gradebook's cell
+  bool has_staff_text = false;           // in the gradebook's comment, or the feedback's file
   std::string advisory;
   std::optional<judge::Speed> speed;
   std::set<std::string> finding_kinds;
@@ -34,16 +37,17 @@ struct Mark {
 
   bool is_unmatched() const { return student.handed_in && !student.row; }
   bool needs_a_look() const { return !student.concerns.empty() && !decided; }
+  bool has_staff_entry() const { return !staff_mark.empty() || has_staff_text; }
+  std::string staff_entry() const;  // "staff's mark 12 and comment"
+  // Our failure, which no decision of staff's has made good.
+  bool is_open() const { return status == Status::not_graded && (!value || is_carried_over); }
 };
-
-// For a student with no result: nothing was handed in, or it could not be copied.
-Mark mark_without_result(Student student);
 
 // `counted` is `raw` graded again without the voided tests, or `raw` itself.
 Mark mark_from_results(Student student, const judge::Result& raw, const judge::Result& counted);
 
-// The mark stays between 0 and `maximum`.
-void apply_adjustment(const Adjustment& adjustment, double maximum, Mark& mark);
+// They add up in order, and only the sum is brought between 0 and `maximum`.
+void apply_adjustments(const std::vector<Adjustment>& adjustments, double maximum, Mark& mark);
 
 bool could_gain_from_a_void(const judge::Result& result);
 

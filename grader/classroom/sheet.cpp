@@ -54,11 +54,13 @@ Role role_of(std::string_view title) {
        "email|e mail|email address|e mail adresse|adresse de courriel|dirección de correo|"
        "indirizzo email"},
       {Role::group, "group|gruppe|groupe|grupo|gruppo"},
-      {Role::status, "status"},
+      {Role::status, "status|statut|estado|estatus|stato"},
       {Role::grade, "grade|bewertung|note|calificación|valutazione|avaliação"},
       {Role::maximum,
        "maximum grade|bestwertung|note maximale|calificación máxima|valutazione massima|"
        "nota máxima"},
+      {Role::scale, "scale|skala|barème|escala|scala"},
+      {Role::changeable, "grade can be changed|bewertung kann geändert werden"},
       {Role::feedback,
        "feedback comments|feedback als kommentar|feedback par commentaires|commenti|"
        "comentarios de retroalimentación|comentários de feedback"},
@@ -73,6 +75,8 @@ Role role_of(std::string_view title) {
 }
 
 bool identifies(Role role) { return role >= Role::canvas_id && role <= Role::email; }
+
+bool is_of_worksheets(Role role) { return role >= Role::grade; }
 
 // The number in "Participant 8841", whatever the word is; empty if the cell is not like that.
 std::string_view participant_number(std::string_view cell) {
@@ -150,9 +154,17 @@ void read_header(Sheet& sheet, const Row& titles) {
   }
   const auto id = sheet.column(Role::canvas_id);
   if (id && sheet.kind != SheetKind::canvas) {  // "ID" is German for "Identifier"
-    sheet.roles[*id] = sheet.column(Role::maximum) ? Role::participant : Role::student_number;
+    const bool is_worksheet = sheet.column(Role::maximum) || sheet.column(Role::scale);
+    sheet.roles[*id] = is_worksheet ? Role::participant : Role::student_number;
   }
-  if (sheet.column(Role::participant)) sheet.kind = SheetKind::moodle_worksheet;
+  if (sheet.column(Role::participant)) {
+    sheet.kind = SheetKind::moodle_worksheet;
+    return;
+  }
+  // Elsewhere a column called "Grade" or "Note" is the teacher's own, for who knows what.
+  for (Role& role : sheet.roles) {
+    if (is_of_worksheets(role)) role = Role::other;
+  }
 }
 
 bool names_a_student(const Sheet& sheet, const Row& row) {
@@ -186,63 +198,6 @@ void restore_canvas_id(const Sheet& sheet, Row& row) {
   id = plain;
 }
 
-// "Lab 5 (5150)" without Canvas's number.
-std::string_view without_assignment_id(std::string_view title) {
-  const std::size_t open = title.rfind(" (");
-  const bool has_id = open != std::string_view::npos && title.ends_with(')') &&
-                      is_number(title.substr(open + 2, title.size() - open - 3));
-  return has_id ? title.substr(0, open) : title;
-}
-
-// Totals that Canvas computes, and Moodle's other views of a grade, cannot be imported.
-bool can_take_grades(const Sheet& sheet, std::size_t column) {
-  if (sheet.roles[column] != Role::other) return false;
-  if (canvas_rank(sheet.header[column]) < kCanvasOrder.size()) return false;
-  const std::string words = spaced_words(sheet.header[column]);
-  const auto endings = split(
-      " current score | final score | current points | final points | current grade | final grade |"
-      " feedback | percentage | letter ",
-      '|');
-  return std::none_of(endings.begin(), endings.end(),
-                      [&](std::string_view ending) { return words.ends_with(ending); });
-}
-
-std::vector<std::size_t> columns_called(const Sheet& sheet, const std::string& name) {
-  const std::string words = spaced_words(name);
-  std::vector<std::size_t> exact;
-  std::vector<std::size_t> partial;
-  for (std::size_t i = 0; i < sheet.header.size(); ++i) {
-    if (!can_take_grades(sheet, i)) continue;
-    if (spaced_words(without_assignment_id(sheet.header[i])) == words) exact.push_back(i);
-    if (spaced_words(sheet.header[i]).find(words) != std::string::npos) partial.push_back(i);
-  }
-  return exact.empty() ? partial : exact;
-}
-
-std::string list_columns(const Sheet& sheet) {
-  std::string list;
-  for (std::size_t i = 0; i < sheet.header.size(); ++i) {
-    if (can_take_grades(sheet, i)) list += "\n  " + printable_line(sheet.header[i]);
-  }
-  return list;
-}
-
-void add_grade_column(Sheet& sheet, const std::string& title) {
-  sheet.header.push_back(title);
-  sheet.roles.push_back(Role::grade);
-  for (Row& row : sheet.preamble) row.emplace_back();
-  for (Row& row : sheet.rows) row.emplace_back();
-}
-
-std::string_view maximum_cell(const Sheet& sheet) {
-  const auto grade = sheet.column(Role::grade);
-  if (grade && !sheet.preamble.empty()) return trim(sheet.preamble[0][*grade]);
-  for (std::size_t row = 0; row < sheet.rows.size(); ++row) {
-    if (!sheet.cell(row, Role::maximum).empty()) return sheet.cell(row, Role::maximum);
-  }
-  return "";
-}
-
 }  // namespace
 
 std::optional<std::size_t> Sheet::column(Role role) const {
@@ -261,10 +216,12 @@ Sheet parse_sheet(std::string_view bytes) {
   if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
     throw Failure("this is a workbook; save it as CSV");
   }
-  const Table table = find_table(decode_spreadsheet_text(bytes));
+  const SpreadsheetText text = decode_spreadsheet_text(bytes);
+  const Table table = find_table(text.utf8);
   const bool is_canvas = is_canvas_header(table[0]);
   const std::vector<std::size_t> columns = columns_to_keep(table[0], is_canvas);
-  Sheet sheet{.kind = is_canvas ? SheetKind::canvas : SheetKind::class_list};
+  Sheet sheet{.kind = is_canvas ? SheetKind::canvas : SheetKind::class_list,
+              .is_unicode = text.is_unicode};
   read_header(sheet, pick_cells(table[0], columns));
   for (std::size_t i = 1; i < table.size(); ++i) {
     Row row = pick_cells(table[i], columns);
@@ -292,47 +249,27 @@ Sheet read_sheet(const std::filesystem::path& file) {
   }
 }
 
-void choose_grade_column(Sheet& sheet, const std::string& chosen,
-                         const std::vector<std::string>& lab_names) {
-  if (const auto own = sheet.column(Role::grade)) {
-    if (chosen.empty()) return;
-    sheet.roles[*own] = Role::other;
+bool is_lms_column(const Sheet& sheet, const std::string& title) {
+  if (canvas_rank(title) < kCanvasOrder.size()) return true;
+  const std::string words = spaced_words(title);
+  if (sheet.kind != SheetKind::canvas) {  // Moodle's other views of a grade
+    return is_among(title.substr(std::min(title.rfind(" ("), title.size())),
+                    {" (Feedback)", " (Percentage)", " (Letter)"});
   }
-  std::vector<std::size_t> found;
-  for (const std::string& name : chosen.empty() ? lab_names : std::vector{chosen}) {
-    if (found.empty()) found = columns_called(sheet, name);
-  }
-  const bool may_add =
-      sheet.kind != SheetKind::moodle_worksheet && (!chosen.empty() || list_columns(sheet).empty());
-  if (found.size() == 1) {
-    sheet.roles[found[0]] = Role::grade;
-  } else if (found.empty() && may_add) {
-    add_grade_column(sheet, chosen.empty() ? lab_names[0] : chosen);
-  } else {
-    throw Failure("say with --column which of the gradebook's columns takes the marks:" +
-                  list_columns(sheet));
-  }
-}
-
-std::optional<double> maximum_grade(const Sheet& sheet) {
-  const std::string_view cell = maximum_cell(sheet);
-  if (cell.empty()) return std::nullopt;
-  const std::optional<double> maximum = parse_decimal(cell);
-  if (!maximum || *maximum < 0) {
-    throw Failure(fmt::format("the gradebook's maximum grade, `{}`, is unclear; give --out-of",
-                              printable_line(cell)));
-  }
-  return *maximum > 0 ? maximum : std::nullopt;
-}
-
-void state_maximum_grade(Sheet& sheet, double maximum) {
-  const auto grade = sheet.column(Role::grade);
-  if (!grade || sheet.preamble.empty() || !maximum_cell(sheet).empty()) return;
-  sheet.preamble[0][*grade] = format_mark(maximum);
+  // Canvas's import passes over every title that has one of these in it.
+  const auto totals = split(
+      " current score | final score | current points | final points | current grade | final grade |"
+      " override score | override grade ",
+      '|');
+  return std::any_of(totals.begin(), totals.end(), [&](std::string_view total) {
+    return words.find(total) != std::string::npos;
+  });
 }
 
 std::string write_sheet(const Sheet& sheet) {
-  return write_csv({sheet.header}) + write_csv(sheet.preamble) + write_csv(sheet.rows);
+  return encode_spreadsheet_text(
+      {write_csv({sheet.header}) + write_csv(sheet.preamble) + write_csv(sheet.rows),
+       sheet.is_unicode});
 }
 
 }  // namespace gpulab::classroom

@@ -28,11 +28,14 @@ enum class Role {
   status,
   grade,
   maximum,
+  scale,
+  changeable,
   feedback,
 };
 
 struct Sheet {
   SheetKind kind = SheetKind::class_list;
+  bool is_unicode = true;  // see SpreadsheetText
   Row header;
   std::vector<Role> roles;  // one for each column
   Table preamble;           // Canvas's row of points possible, if there is one
@@ -49,16 +52,8 @@ struct Sheet {
 Sheet parse_sheet(std::string_view bytes);
 Sheet read_sheet(const std::filesystem::path& file);
 
-// Gives the role `grade` to the column called `chosen`, adding it if need be. With nothing chosen
-// it takes the one column whose title holds one of `lab_names`, and throws Failure if in doubt.
-void choose_grade_column(Sheet& sheet, const std::string& chosen,
-                         const std::vector<std::string>& lab_names);
-
-// What the sheet says that the grade is out of.
-std::optional<double> maximum_grade(const Sheet& sheet);
-
-// Fills the cell where Canvas looks for a new assignment's points, if it is empty.
-void state_maximum_grade(Sheet& sheet, double maximum);
+// Whether the LMS fills this column itself: with who the student is, or with a total.
+bool is_lms_column(const Sheet& sheet, const std::string& title);
 
 std::string write_sheet(const Sheet& sheet);
 

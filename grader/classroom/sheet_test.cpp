@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "classroom/grade_column.h"
 #include "support/errors.h"
 
 namespace gpulab::classroom {
@@ -30,7 +31,7 @@ TEST(Sheet, RestoresAnExportThatASpreadsheetHasBeenThrough) {
   const std::string resaved =
       "sep=;\r\nMy class;;\r\n\r\n"
       "id ;STUDENT;SIS User ID;Section;Quiz (7);Tiled lab (8);Tiled Current Score;;\r\n"
-      "4.711,00;Ay, Zo\xEB;42;A;4;;80;;\r\n"
+      "4.711,00;Ay, Zoë;42;A;4;;80;;\r\n"
       ";Points Possible;;;5;20;(read only)\r\n"
       ";Average;;;4\r\n;;;\r\n";
   EXPECT_EQ(write_sheet(parse_sheet(resaved)), kCleanExport);
@@ -59,11 +60,44 @@ TEST(Sheet, SaysWhatIsWrongWithOtherFiles) {
   EXPECT_THAT([] { parse_sheet("Student,ID\n"); }, fails_saying("no students"));
 }
 
-TEST(Sheet, FindsTheLabsColumnAndNotCanvassTotals) {
+TEST(Sheet, FindsTheLabsColumnAndItsMaximum) {
   Sheet sheet = parse_sheet(kCleanExport);
-  choose_grade_column(sheet, "", {"tiled"});
+  choose_grade_column(sheet, "", {"tiled lab"});
   EXPECT_EQ(sheet.column(Role::grade), 5);
   EXPECT_EQ(maximum_grade(sheet), 20);
+}
+
+TEST(Sheet, TakesNoColumnForAPartOfItsTitle) {
+  EXPECT_THAT([] { grade_title(kCleanExport, "", "tiled"); }, fails_saying("--column"));
+  EXPECT_EQ(grade_title(kCleanExport, "Tiled", "x"), "Tiled");
+  EXPECT_EQ(grade_title("Student,ID,Lab 1.1 (3),Lab 1+ (4)\nAy,1\n", "Lab 1", "x"), "Lab 1");
+}
+
+TEST(Sheet, TellsTwoAssignmentsOfOneTitleApartOnlyByTheirNumbers) {
+  constexpr std::string_view kTwice = "Student,ID,Tiled (3),Tiled (4)\nAy,1\n";
+  EXPECT_THAT([&] { grade_title(kTwice, "Tiled", "x"); }, fails_saying("\n  Tiled (4)"));
+  EXPECT_EQ(grade_title(kTwice, "Tiled (4)", "x"), "Tiled (4)");
+}
+
+TEST(Sheet, FindsTheAssignmentInMoodlesGradebookAndNotTheQuiz) {
+  EXPECT_EQ(grade_title("Username,Quiz: Tiled (Real),Assignment: Tiled (Real)\nal\n", "", "Tiled"),
+            "Assignment: Tiled (Real)");
+}
+
+TEST(Sheet, WritesNoColumnThatTheLmsOrTheTeacherHasAnotherUseFor) {
+  for (const char* title : {"Section", "ID", "Tiled Current Score", "Lab Final Score"}) {
+    EXPECT_THAT([&] { grade_title(kCleanExport, title, "x"); }, fails_saying("--column")) << title;
+  }
+  EXPECT_THAT([] { grade_title("Username,Note\nal,ill\n", "", "x"); }, fails_saying("--column"));
+}
+
+TEST(Sheet, RefusesMarksThatMoodleWouldDrop) {
+  for (const char* scale : {"Identifier,Grade,Scale\n", "ID,Bewertung,Skala\n"}) {
+    const Sheet sheet = parse_sheet(std::string(scale) + "P 1,,\"Fail\nPass\"\n");
+    EXPECT_THAT([&] { maximum_grade(sheet, 20); }, fails_saying("on a scale"));
+  }
+  const Sheet sheet = parse_sheet("Identifier,Grade,Maximum Grade\nP 1,,10.00\n");
+  EXPECT_THAT([&] { maximum_grade(sheet, 20); }, fails_saying("maximum grade, 10"));
 }
 
 TEST(Sheet, AsksRatherThanGuessAColumn) {

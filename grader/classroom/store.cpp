@@ -55,6 +55,12 @@ std::string Store::keep(const fs::path& folder) const {
   return digest;
 }
 
+void Store::carry_over(const fs::path& relative) const {
+  if (!fs::exists(out_ / relative)) return;
+  make_folders((scratch() / relative).parent_path());
+  fs::copy(out_ / relative, scratch() / relative, fs::copy_options::recursive);
+}
+
 void Store::publish(const std::string& name) const {
   make_folders(scratch() / name);
   const fs::path old = scratch() / (name + ".old");

@@ -22,6 +22,8 @@ class Store {
   std::filesystem::path files(const std::string& digest) const;
   std::filesystem::path result(const std::string& key) const;
   std::filesystem::path history() const { return out_ / "store/history.json"; }
+  std::filesystem::path ledger() const { return out_ / "store/ledger.json"; }
+  std::filesystem::path feedback_versions() const { return out_ / "store/feedback"; }
   std::filesystem::path slurm() const { return out_ / "store/slurm"; }
 
   // Empty at the start of a run, and on the same file system as the rest.
@@ -29,6 +31,9 @@ class Store {
 
   // Moves a submission in, and returns its digest.
   std::string keep(const std::filesystem::path& folder) const;
+
+  // Lets this file or folder of the output, if there is one, outlast publish().
+  void carry_over(const std::filesystem::path& relative) const;
 
   // Replaces the folder `name` of the output with the one of that name in scratch().
   void publish(const std::string& name) const;

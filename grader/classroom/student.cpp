@@ -43,11 +43,17 @@ std::string without_number_format(const std::string& key) {
 
 void assign_ids(std::vector<Student>& students) {
   std::map<std::string, int> uses;  // in lower case, as some file systems compare names
-  for (Student& student : students) {
-    const std::string& other = student.email.empty() ? student.name : student.email;
-    student.id = file_safe(student.key.empty() ? other : student.key);
-    const int use = ++uses[to_lower(student.id)];
-    if (use > 1) student.id += "+" + std::to_string(use);
+  for (const bool has_row : {true, false}) {
+    for (Student& student : students) {
+      if (student.row.has_value() != has_row) continue;
+      const std::string& own = student.key.empty() ? student.email : student.key;
+      student.id = file_safe(own);
+      if (!has_row && (own.empty() || uses.contains(to_lower(student.id)))) {
+        student.id = file_safe(student.work);
+      }
+      const int use = ++uses[to_lower(student.id)];
+      if (use > 1) student.id += "+" + std::to_string(use);
+    }
   }
 }
 
@@ -61,6 +67,10 @@ std::string normal_key(std::string_view key) {
 
 bool is_number(std::string_view text) {
   return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos;
+}
+
+bool is_ascii(std::string_view text) {
+  return std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; });
 }
 
 }  // namespace gpulab::classroom

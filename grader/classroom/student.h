@@ -20,19 +20,27 @@ struct Student {
   std::string email;
   bool late = false;
   std::optional<std::int64_t> submitted;  // seconds since 1970
-  std::string files;                      // the digest of what they handed in; empty if nothing
+  // What the download calls their submission, and adjustments.toml too. A group's members share it.
+  std::string work;
   bool handed_in = false;
-  std::size_t upload = 0;             // equal for the members of a group
+  std::string
+      files;  // the digest of what they handed in; empty if nothing, or if it was not copied
+  std::string refusal;                // why it was not copied, if the fault is theirs
+  std::string failure;                // or if it is ours
   std::vector<std::string> concerns;  // what a person should look at
   std::optional<std::size_t> row;     // theirs in the gradebook
+  std::string doubt;                  // why the work has no row
+  std::string assigned_at;            // "adjustments.toml:7", if a person said whose the work is
 };
 
-// Gives every student an id made from their key, or failing that their email or name.
+// Gives every student an id made from their key, or failing that their email or work. Unmatched
+// work never takes the id of somebody in the gradebook.
 void assign_ids(std::vector<Student>& students);
 
 // The same for every spelling that a spreadsheet gives one key: "0042", "'0042", "42.0", " 42".
 std::string normal_key(std::string_view key);
 
 bool is_number(std::string_view text);
+bool is_ascii(std::string_view text);
 
 }  // namespace gpulab::classroom

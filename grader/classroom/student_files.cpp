@@ -23,13 +23,24 @@ Json number_or_null(const std::optional<double>& value) { return value ? Json(*v
 }  // namespace
 
 std::string feedback_for(const Mark& mark, const judge::Result& counted, double maximum) {
-  std::string text = mark.value ? fmt::format("Your mark: {} of {}\n", format_mark(*mark.value),
-                                              format_mark(maximum))
-                                : "You have no mark yet.\n";
+  // Where staff have entered a mark of their own, ours is only the grader's view.
+  const bool counts = mark.staff_mark.empty();
+  std::string text = counts ? "" : "Staff have entered your mark in the gradebook.\n";
+  if (mark.value) {
+    text += fmt::format("{}: {} of {}\n", counts ? "Your mark" : "The grader's score",
+                        format_mark(*mark.value), format_mark(maximum));
+  } else if (counts) {
+    text += "You have no mark yet.\n";
+  }
   for (const std::string& line : mark.adjustments) text += "  " + printable(line) + "\n";
+  if (mark.status == Status::missing) return text;
   // Why we failed is for staff: it may name their files.
   if (counted.outcome == judge::Outcome::not_graded) {
     return mark.value ? text : text + "\nnot graded; staff will rerun\n";
+  }
+  // The report would give it 0 points, which is not the mark.
+  if (counted.outcome == judge::Outcome::refused) {
+    return text + "\nWhat you handed in could not be graded: " + printable(counted.message) + "\n";
   }
   return text + "\n" + report::feedback_text(counted);
 }
@@ -82,8 +93,13 @@ void write_own_sources(const fs::path& folder, const judge::Result& result,
     fs::path file = folder / source.name;
     file.replace_extension(to_lower(file.extension().string()));  // JPlag picks files by it
     const fs::path handed_out = lab.folder / file.filename();
-    const bool is_ours = handed_out != lab.skeleton() && fs::exists(handed_out);
-    if (!is_ours && is_within(file, folder)) write_scratch_file(file, source.text);
+    std::error_code absent;
+    const bool is_ours =
+        handed_out != lab.skeleton() &&
+        (fs::exists(handed_out, absent) || fs::exists(lab.folder / source.name, absent));
+    // With its extension changed, one of the student's files may stand where another's folder does.
+    const bool has_room = !fs::is_directory(file, absent) && absent != std::errc::not_a_directory;
+    if (!is_ours && has_room && is_within(file, folder)) write_scratch_file(file, source.text);
   }
 }
 

@@ -8,9 +8,9 @@
 #include <memory>
 
 #include "build/toolchain.h"
-#include "classroom/csv.h"
 #include "classroom/file_set.h"
 #include "classroom/gradescope_export.h"
+#include "classroom/outcome_text.h"
 #include "classroom/slurm.h"
 #include "cli/commands.h"
 #include "judge/grade.h"
@@ -78,46 +78,12 @@ classroom::Grader make_class_grader(const course::Course& course, const course::
           .device = on_gpu ? "gpu" : "sim"};
 }
 
-void print_moves(const std::vector<classroom::Move>& moves) {
-  if (!moves.empty()) fmt::print("\n{} moved:\n", count_of(moves.size(), "mark"));
-  for (const classroom::Move& move : moves) {
-    fmt::print("  {}  {}: {} -> {}\n", move.id, move.name, move.from.empty() ? "none" : move.from,
-               move.to.empty() ? "none" : move.to);
-  }
-}
-
 int print_class_outcome(const classroom::ClassOutcome& outcome, const std::filesystem::path& out) {
-  using classroom::Mark;
-  using classroom::Status;
-  const std::vector<Mark>& marks = outcome.summary.marks;
-  const auto count = [&](auto test) {
-    return std::count_if(marks.begin(), marks.end(), [&](const Mark& m) { return test(m); });
-  };
-  fmt::print("{}: {}, {} graded in this run\n", printable_line(outcome.summary.title),
-             count_of(marks.size(), "student"), count_of(outcome.newly_graded, "submission"));
-  fmt::print("  {} marked, {} missing, {} late, {} unmatched, {} for a person to look at\n",
-             count([](const Mark& mark) { return mark.value.has_value(); }),
-             count([](const Mark& mark) { return mark.status == Status::missing; }),
-             count([](const Mark& mark) { return mark.student.late; }),
-             count(std::mem_fn(&Mark::is_unmatched)), count(std::mem_fn(&Mark::needs_a_look)));
-  print_moves(outcome.moves);
-  fmt::print("\nread    {}\nimport  {} (column `{}`, out of {})\n", (out / "class.html").string(),
-             (out / outcome.gradebook.filename()).string(), printable_line(outcome.column),
-             classroom::format_mark(outcome.out_of));
-  if (outcome.is_scale_assumed) {
-    fmt::print(
-        "the gradebook names no maximum for that column; if it has another, give --out-of\n");
-  }
-  if (const std::string why = outcome.summary.advisory(); !why.empty()) {
-    fmt::print("these marks are advisory: {}\n", printable(why));
-  }
-  const auto is_open = [](const Mark& m) { return m.status == Status::not_graded && !m.value; };
-  const auto first = std::find_if(marks.begin(), marks.end(), is_open);
-  if (first == marks.end()) return kPassed;
+  fmt::print("{}", classroom::outcome_text(outcome, out));
+  const std::string unfinished = classroom::unfinished_business(outcome);
+  if (unfinished.empty()) return kPassed;
   std::fflush(stdout);
-  throw Failure(fmt::format("{} not graded; run this again to retry. For {}: {}",
-                            count_of(count(is_open), "student was", "students were"),
-                            first->student.id, join(first->student.concerns, "; ")));
+  throw Failure(unfinished);
 }
 
 void check_class_options(GradeClassOptions& options) {
@@ -180,7 +146,8 @@ Command grade_class_command() {
               {"--out", &options->out, "Where everything goes; use it again to resume or regrade",
                "DIR", true},
               {"--gradebook", &inner.gradebook, "Your export or worksheet, to be filled in", "CSV"},
-              {"--column", &inner.column, "The gradebook's column for this lab", "TITLE"},
+              {"--column", &inner.column, "The whole title of the column to fill, or to add",
+               "TITLE"},
               {"--out-of", &inner.out_of, "Scale marks to this; by default, as the gradebook says",
                "POINTS"},
               {"--due", &options->due, "The deadline, for a Gradescope export", "TIME"},

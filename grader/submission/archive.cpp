@@ -39,6 +39,8 @@ class Tally {
 
   [[noreturn]] void refuse(const std::string& cause) const { throw Refusal(name_ + " " + cause); }
 
+  bool visitor_takes_faults() const { return limits_.visitor_takes_faults; }
+
   void add_entry(std::size_t depth) {
     if (++entries_ > limits_.entries) {
       refuse(fmt::format("holds more than the limit of {} files", limits_.entries));
@@ -136,7 +138,9 @@ class ArchiveReader {
       if (!step.empty() && step != ".") steps.emplace_back(step);
     }
     const bool is_absolute = path.starts_with('/') || path.find(":/") == 1;
-    if ((is_absolute && !steps.empty()) || std::count(steps.begin(), steps.end(), "..") > 0) {
+    const bool escapes =
+        (is_absolute && !steps.empty()) || std::count(steps.begin(), steps.end(), "..") > 0;
+    if (escapes && !tally_.visitor_takes_faults()) {
       tally_.refuse(fmt::format("holds a path that leads outside it: {}",
                                 printable_line(shorten(path, 200))));
     }
@@ -193,7 +197,13 @@ void visit_folder(const fs::path& folder, const std::string& prefix, std::size_t
     tally.add_entry(depth);
     if (!is_litter(at->path().filename().native())) children.push_back(at->path());
   }
-  if (error) throw system_failure("cannot list " + folder.string(), error.value());
+  if (error) {
+    const auto fail = [&](std::size_t /*limit*/) -> std::string {
+      throw system_failure("cannot list " + folder.string(), error.value());
+    };
+    if (prefix.empty() || !tally.visitor_takes_faults()) fail(0);
+    visit({prefix + "?", 0, fail});
+  }
   std::sort(children.begin(), children.end());
   for (const fs::path& child : children) {
     const std::string path = prefix + to_valid_utf8(child.filename().native());

@@ -16,6 +16,9 @@ struct ArchiveLimits {
   std::uint64_t unpacked_bytes = 1 << 30;
   std::size_t entries = 20'000;
   std::size_t folder_depth = 32;
+  // In a class's download, a fault in one place is one student's. So a path with ".." is visited,
+  // and a folder that cannot be listed is visited as a file in it that cannot be read.
+  bool visitor_takes_faults = false;
 };
 
 // One regular file. It is valid only during the visit.
