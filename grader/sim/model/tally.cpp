@@ -58,7 +58,7 @@ void add_private(Traffic& traffic, const WarpAccess& access, double times) {
 void count_spills(const MachineCode& machine, Counts& counts) {
   std::vector<bool> is_local(counts.steps.size());
   for (const Traffic& one : counts.traffic) {
-    if (one.space == ptx::Space::local) is_local[one.step] = true;
+    if (one.space == ir::Space::local) is_local[one.step] = true;
   }
   for (std::size_t i = 0; i < counts.machine_blocks.size(); ++i) {
     for (std::size_t at = machine.blocks()[i].begin; at < machine.blocks()[i].end; ++at) {
