@@ -177,10 +177,21 @@ std::u32string letters_of(std::string_view name) {
   }();
   std::u32string letters;
   for (const char32_t letter : fs::path(to_valid_utf8(name)).u32string()) {
-    if (iswalnum_l(letter, unicode) != 0) letters += towlower_l(letter, unicode);
+    if (iswalnum_l(letter, unicode) != 0)
+      letters += static_cast<char32_t>(towlower_l(letter, unicode));
   }
   std::sort(letters.begin(), letters.end());
   return letters;
+}
+
+// A Mac unzips "ë" as "e" and a combining accent, U+0300 to U+036F. Then only the plain letters can
+// be compared, and the name that is written so has more of them.
+bool is_decomposed_form(std::string_view name, std::string_view other) {
+  if (name.find_first_of("\xCC\xCD") == std::string_view::npos || is_ascii(other)) return false;
+  const std::u32string all = letters_of(name);
+  std::u32string plain = letters_of(other);
+  std::erase_if(plain, [](char32_t letter) { return letter >= 0x80; });
+  return std::includes(all.begin(), all.end(), plain.begin(), plain.end());
 }
 
 bool is_canvas_suffix(std::string_view text) {
@@ -256,7 +267,9 @@ std::vector<Upload> take_canvas_uploads(Paths& paths, const Roster& roster) {
 }
 
 bool is_canvas_name_of(std::string_view name, std::size_t row, const Roster& roster) {
-  return !roster.has_readable_name(row) || letters_of(name) == letters_of(roster.name(row));
+  const std::string listed = roster.name(row);
+  return !roster.has_readable_name(row) || letters_of(name) == letters_of(listed) ||
+         is_decomposed_form(name, listed) || is_decomposed_form(listed, name);
 }
 
 std::string without_canvas_suffix(const std::string& name) {

@@ -58,6 +58,17 @@ TEST(Matching, MatchesNoCanvasFileThatHasAClassmatesName) {
               testing::ElementsAre("2@-", "1@0", "2@1"));
 }
 
+TEST(Matching, KnowsANameThatAMacHasUnzipped) {
+  EXPECT_THAT(
+      matched(Platform::canvas, {{.name = "ayzoe\u0308", .key = "1"}}, "Student,ID\nZoë Ay,1\n")[0]
+          .concerns,
+      testing::IsEmpty());
+  EXPECT_EQ(matched(Platform::moodle, {{.name = "Zoe\u0308 Ay", .key = "1"}},
+                    "Identifier,Name\nP 1,Zoë Ay\n")[0]
+                .row,
+            0);
+}
+
 TEST(Matching, SeesACanvasGroupInAnyAlphabet) {
   const auto students = matched(
       Platform::canvas, {{.name = "ивановиван", .key = "1"}, {.name = "команда", .key = "2"}},
@@ -99,6 +110,7 @@ TEST(Matching, TakesLatenessFromMoodlesWorksheet) {
 }
 
 TEST(Matching, ReadsMoodlesStatusInAnyLanguage) {
+  EXPECT_TRUE(read_moodle_status("Submitted for grading – 2 hours late").late);
   EXPECT_TRUE(read_moodle_status("Zur Bewertung abgegeben - 2 Stunden später - Bewertet").late);
   EXPECT_FALSE(read_moodle_status("Submitted - Extension granted until: 5 May 2027, 9:00").late);
   EXPECT_TRUE(read_moodle_status("Brouillon (non remis) - En retard de 1 jour").draft);

@@ -15,7 +15,11 @@ constexpr std::string_view kMoodleMark = "_assignsubmission_";
 // A word with an accent is just "?": it has other bytes after a Mac has unzipped it, or a
 // spreadsheet has saved it.
 std::set<std::string> words_of_name(std::string_view name) {
-  const std::string plain = to_lower(replace_all(moodle_group_key(name), ",", " "));
+  std::string spaced(name);
+  std::replace_if(
+      spaced.begin(), spaced.end(),
+      [](char letter) { return letter == ',' || letter == '\t' || letter == '\n'; }, ' ');
+  const std::string plain = to_lower(moodle_group_key(spaced));
   std::set<std::string> words;
   for (const std::string_view word : split(plain, ' ')) {
     if (!word.empty()) words.emplace(is_ascii(word) ? word : "?");
@@ -79,7 +83,7 @@ bool is_moodle_name_of(std::string_view name, std::size_t row, const Roster& ros
 // "STATE - REMARK - REMARK". Only a draft's state has brackets: "Draft (not submitted)". Of the
 // remarks with a figure, one tells how late the work is and one the date of an extension.
 MoodleStatus read_moodle_status(std::string_view status) {
-  const std::string lines = replace_all(status, " - ", "\n");
+  const std::string lines = replace_all(replace_all(status, " – ", "\n"), " - ", "\n");
   const Paths parts = split(lines, '\n');
   const auto is_duration = [](std::string_view remark) {
     const bool is_date = remark.find(':') != std::string_view::npos ||
