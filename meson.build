@@ -5,7 +5,6 @@ project(
   license: 'MIT',
   meson_version: '>=1.0',
   default_options: [
-    'cpp_std=c++20',
     'optimization=1',
     'debug=false',
     'warning_level=2',
@@ -15,6 +14,8 @@ project(
   ],
 )
 
+# Debian 12's Meson has no such value for `cpp_std`.
+add_project_arguments('-std=c++23', language: 'cpp')
 # Designated initialisers leave fields at their defaults on purpose.
 add_project_arguments('-Wno-missing-field-initializers', language: 'cpp')
 # Newer Meson turns on libstdc++'s bounds checks, which slow the simulator's inner loops.
@@ -25,10 +26,10 @@ add_project_arguments(fmt_flag, language: 'cpp')
 
 fs = import('fs')
 cxx = meson.get_compiler('cpp')
-if cxx.get_id() != 'gcc' or cxx.version().version_compare('<12')
-  error('gpulab needs GCC 12 or later')
+if cxx.get_id() != 'gcc' or cxx.version().version_compare('<16')
+  error('gpulab needs GCC 16 or later')
 endif
-# GCC 13 gives this for any function that takes a temporary and returns a reference.
+# GCC gives this for any function that takes a temporary and returns a reference.
 add_project_arguments(cxx.get_supported_arguments('-Wno-dangling-reference'), language: 'cpp')
 nvcc = find_program('nvcc', required: false)
 if not nvcc.found()
@@ -39,9 +40,26 @@ if cuda_version.version_compare('<12')
   error('gpulab needs CUDA 12 or later, and this nvcc is', cuda_version)
 endif
 
+# nvcc refuses a GCC that is newer than itself, so students' code has a host compiler of its own.
+host_choices = ['g++', 'g++-15', 'g++-14', 'g++-13', 'g++-12', '/usr/bin/g++']
+if get_option('nvcc_host') != ''
+  host_choices = [get_option('nvcc_host')]
+endif
+foreach choice : host_choices
+  host_compiler = find_program(choice, version: '>=12', required: false)
+  if host_compiler.found()
+    if run_command(nvcc, '-ccbin', host_compiler, '-M', '-x', 'cu', '/dev/null', check: false).returncode() == 0
+      break
+    endif
+  endif
+endforeach
+if not host_compiler.found()
+  error('nvcc needs a host compiler: GCC 12 or later, and no newer than it supports')
+endif
+
 # The sandbox opens only the compilers' own folders, and what the PATH offers may be a script or
 # ccache that runs a compiler kept elsewhere. So each compiler is asked where it is.
-gcc_says = run_command(cxx.cmd_array(), '-v', check: true).stderr()
+gcc_says = run_command(host_compiler, '-v', check: true).stderr()
 host_compiler = find_program(gcc_says.split('COLLECT_GCC=')[1].split('\n')[0])
 empty_program = ['-ccbin', host_compiler.full_path(), '-M', '-x', 'cu', '/dev/null']
 nvcc_says = run_command(nvcc, '--dryrun', empty_program, check: false).stderr()
@@ -91,6 +109,17 @@ configure_file(
 )
 
 includes = include_directories('.', 'grader')
+
+# What is linked into students' programs must suit their compiler and its C++ library.
+for_students = generator(
+  host_compiler,
+  output: '@BASENAME@.o',
+  depfile: '@BASENAME@.d',
+  arguments: ['-std=c++20', '-O1', '-fPIC', '-Wall', '-Wextra', '-Wno-missing-field-initializers']
+    + (get_option('werror') ? ['-Werror'] : [])
+    + ['-I', meson.project_source_root(), '-isystem', cuda_include]
+    + ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+)
 
 subdir('common/runtime')
 subdir('common/harness')

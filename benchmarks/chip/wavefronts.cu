@@ -22,16 +22,12 @@ struct Pattern {
   if (Bytes == 4) asm volatile(operation ".u32 " scalar ";" __VA_ARGS__);  \
   if (Bytes == 8) asm volatile(operation ".v2.u32 " pair ";" __VA_ARGS__); \
   if (Bytes == 16) asm volatile(operation ".v4.u32 " quad ";" __VA_ARGS__)
-#define LOAD(operation)                                                     \
-  ACCESS(operation, "%0, [%4]", "{%0, %1}, [%4]", "{%0, %1, %2, %3}, [%4]", \
-         : "+r"(v.x), "+r"(v.y), "+r"(v.z), "+r"(v.w)                       \
-         : "l"(address)                                                     \
-         : "memory")
-#define STORE(operation)                                                    \
-  ACCESS(operation, "[%4], %0", "[%4], {%0, %1}", "[%4], {%0, %1, %2, %3}", \
-         :                                                                  \
-         : "r"(v.x), "r"(v.y), "r"(v.z), "r"(v.w), "l"(address)             \
-         : "memory")
+#define LOAD(operation)                                                                  \
+  ACCESS(operation, "%0, [%4]", "{%0, %1}, [%4]", "{%0, %1, %2, %3}, [%4]", : "+r"(v.x), \
+         "+r"(v.y), "+r"(v.z), "+r"(v.w) : "l"(address) : "memory")
+#define STORE(operation)                                                                  \
+  ACCESS(operation, "[%4], %0", "[%4], {%0, %1}", "[%4], {%0, %1, %2, %3}", : : "r"(v.x), \
+         "r"(v.y), "r"(v.z), "r"(v.w), "l"(address) : "memory")
 
 template <Access Kind, int Bytes>
 __device__ void access(std::size_t address, uint4& v) {

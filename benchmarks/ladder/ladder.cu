@@ -238,8 +238,7 @@ class Ladder {
     const auto ours = [&] {
       matmul(p.a.data(), p.b.data(), p.c.got.data(), shape.m, shape.n, shape.k);
     };
-    return race(
-        p.row(lab), ours, [&] { p.with_cublas(); }, std::cref(p.c));
+    return race(p.row(lab), ours, [&] { p.with_cublas(); }, std::cref(p.c));
   }
 
   // These labs take host pointers, so the peer makes the same copies.
@@ -262,8 +261,7 @@ class Ladder {
     };
     Row row = p.row(lab);
     row.peer += " with copies";
-    return race(
-        row, [&] { matmul(a.data(), b.data(), c.data(), sizes...); }, peers, error_of);
+    return race(row, [&] { matmul(a.data(), b.data(), c.data(), sizes...); }, peers, error_of);
   }
 
   std::string folder_;

@@ -1,7 +1,6 @@
 harness_lib = static_library(
   'gpulab_harness',
-  'harness.cpp',
-  dependencies: cuda_headers,
+  for_students.process('harness.cpp'),
   install: true,
   install_dir: built_dir / 'common/harness',
 )

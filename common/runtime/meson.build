@@ -1,21 +1,14 @@
 # Linked into students' programs in place of NVIDIA's libcudart.
 standin_runtime = static_library(
   'gpulab_runtime',
-  'calls.cpp',
-  'connection.cpp',
-  'libc_hooks.cpp',
-  'signals.cpp',
-  include_directories: includes,
-  pic: true,
+  for_students.process('calls.cpp', 'connection.cpp', 'libc_hooks.cpp', 'signals.cpp'),
   install: true,
   install_dir: built_dir / 'common/runtime',
 )
 # For `gpulab run` alone: an answer to a lab must do its own arithmetic.
 standin_libraries = static_library(
   'gpulab_libraries',
-  'libraries.cpp',
-  include_directories: includes,
-  pic: true,
+  for_students.process('libraries.cpp'),
   install: true,
   install_dir: built_dir / 'common/runtime',
 )

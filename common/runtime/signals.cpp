@@ -102,7 +102,7 @@ void catch_signals() {
   stack.ss_size = own_stack.size();
   sigaltstack(&stack, nullptr);
 
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_flags = SA_SIGINFO | SA_ONSTACK;
   action.sa_sigaction = on_fault;
   for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {

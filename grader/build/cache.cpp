@@ -42,7 +42,7 @@ std::string state_of(const std::filesystem::path& file) {
 // A file saved during the compile may not be what the compiler saw.
 bool changed_since(const std::filesystem::path& file, std::chrono::system_clock::time_point start) {
   constexpr std::chrono::milliseconds kClockTick(10);
-  struct stat status {};
+  struct stat status{};
   if (stat(file.c_str(), &status) != 0) return false;
   const auto changed = std::chrono::seconds(status.st_ctim.tv_sec) +
                        std::chrono::nanoseconds(status.st_ctim.tv_nsec);

@@ -104,7 +104,7 @@ WholeAttempt attempt_job(const Job& job, const Workshop& workshop) {
 
 std::shared_ptr<const TempFolder> folder_for_programs() {
   auto folder = std::make_shared<const TempFolder>();
-  struct statvfs mount {};
+  struct statvfs mount{};
   const bool forbids_programs =
       statvfs(folder->path().c_str(), &mount) == 0 && (mount.f_flag & ST_NOEXEC) != 0;
   return forbids_programs ? std::make_shared<const TempFolder>(cache_folder()) : folder;

@@ -18,8 +18,8 @@
 namespace gpulab::build {
 namespace {
 
-void run_host_compiler(const std::vector<std::string>& arguments, const std::string& attempt) {
-  Command command{.arguments = {toolchain().host_compiler}};
+void run_suite_compiler(const std::vector<std::string>& arguments, const std::string& attempt) {
+  Command command{.arguments = {toolchain().suite_compiler}};
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   const Captured result = run_command(command);
   if (!result.exit.ok())
@@ -27,7 +27,7 @@ void run_host_compiler(const std::vector<std::string>& arguments, const std::str
 }
 
 std::vector<std::string> suite_flags(const Suite& suite) {
-  std::vector<std::string> flags = {"-std=c++20", "-O1", "-fPIC", "-I" + data_folder().native(),
+  std::vector<std::string> flags = {"-std=c++23", "-O1", "-fPIC", "-I" + data_folder().native(),
                                     "-I" + (data_folder() / "grader").native()};
   for (const auto& folder : suite.include_folders)
     flags.push_back("-I" + absolute(folder).native());
@@ -49,7 +49,7 @@ std::string compile_suite_source(const std::filesystem::path& source,
   const TempFolder folder;
   Inputs inputs;
   flags.insert(flags.end(), {"-o", folder / "suite.o", "-MMD", "-MT", "suite"});
-  run_host_compiler(flags, "compile the lab's tests in " + source.string());
+  run_suite_compiler(flags, "compile the lab's tests in " + source.string());
   inputs.files = parse_dependencies(read_file(folder / "suite.d"));
   const Artifact object{read_file(folder / "suite.o")};
   cache.store(key, object, inputs);
@@ -71,7 +71,7 @@ std::string link_suite(const std::vector<std::string>& objects, const Suite& sui
     write_scratch_file(arguments.back(), object);
   }
   arguments.insert(arguments.end(), suite.libraries.begin(), suite.libraries.end());
-  run_host_compiler(arguments, "link the lab's tests");
+  run_suite_compiler(arguments, "link the lab's tests");
   const Artifact library{read_file(folder / "suite.so")};
   cache.store(hasher.hex(), library);
   return library.bytes;

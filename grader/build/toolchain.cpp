@@ -14,7 +14,7 @@ namespace {
 
 // Asking a compiler for its version would cost more than all else on a cached build.
 std::string fingerprint(const std::filesystem::path& compiler) {
-  struct stat status {};
+  struct stat status{};
   if (stat(compiler.c_str(), &status) != 0) {
     throw Failure(fmt::format(
         "the compiler {} has gone; put it back, or remove the build folder and set gpulab up again",
@@ -35,9 +35,12 @@ std::string cuda_version_in(const std::filesystem::path& include_folder) {
 Toolchain find_toolchain() {
   Toolchain found{.nvcc = nvcc_path(),
                   .host_compiler = host_compiler_path(),
+                  .suite_compiler = GPULAB_SUITE_COMPILER,
                   .cuda_include = std::filesystem::path(GPULAB_CUDA_INCLUDE).lexically_normal()};
   Hasher identity;
-  identity.add(fingerprint(found.nvcc)).add(fingerprint(found.host_compiler));
+  identity.add(fingerprint(found.nvcc))
+      .add(fingerprint(found.host_compiler))
+      .add(fingerprint(found.suite_compiler));
   found.cuda_version = cuda_version_in(found.cuda_include);
   found.identity = identity.add(found.cuda_version).hex();
   return found;

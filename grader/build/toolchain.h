@@ -8,10 +8,11 @@ namespace gpulab::build {
 
 struct Toolchain {
   std::filesystem::path nvcc;
-  std::filesystem::path host_compiler;
-  std::filesystem::path cuda_include;  // the folder of cuda_runtime.h
-  std::string cuda_version;            // "13.0"
-  std::string identity;                // a hash that changes when either compiler does
+  std::filesystem::path host_compiler;   // nvcc's
+  std::filesystem::path suite_compiler;  // gpulab's own
+  std::filesystem::path cuda_include;    // the folder of cuda_runtime.h
+  std::string cuda_version;              // "13.0"
+  std::string identity;                  // a hash that changes when either compiler does
 };
 
 // The compilers that gpulab itself was built with, since its prebuilt libraries must match them.

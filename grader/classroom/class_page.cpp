@@ -81,7 +81,7 @@ std::string score_spread(const ClassSummary& summary) {
 }
 
 template <typename Names>
-std::string commonest(const std::vector<Mark>& marks, Names Mark::*names) {
+std::string commonest(const std::vector<Mark>& marks, Names Mark::* names) {
   std::map<std::string, std::size_t> students;
   for (const Mark& mark : marks) {
     for (const std::string& name : mark.*names) ++students[name];

@@ -9,6 +9,7 @@
 #include "classroom/release.h"
 #include "classroom/small_course_test.h"
 #include "submission/archive.h"
+#include "support/config.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/paths.h"
@@ -82,7 +83,7 @@ TEST(HandoutOfOurCourse, HasEveryFileThatTheBuildNeeds) {
   const Captured setup =
       run_command({.arguments = {"meson", "setup", "--unity=off", "build"},
                    .folder = folder.path(),
-                   .environment = {"CXX=" + host_compiler_path().string(),
+                   .environment = {"CXX=" GPULAB_SUITE_COMPILER,
                                    "PATH=" + nvcc_first + environment_variable("PATH")}});
 
   ASSERT_TRUE(setup.exit.ok()) << setup.out << setup.err;

@@ -118,8 +118,7 @@ class Grading {
   int jobs() const { return options_.jobs > 0 ? options_.jobs : usable_cores(); }
 
   void side_by_side(const std::vector<std::function<void()>>& steps) const {
-    parallel_for(
-        steps.size(), [&](std::size_t i) { steps[i](); }, jobs());
+    parallel_for(steps.size(), [&](std::size_t i) { steps[i](); }, jobs());
   }
 
   bool compile() {

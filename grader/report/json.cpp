@@ -22,9 +22,7 @@ constexpr int kJsonFormat = 1;
 constexpr std::string_view kCellLetters = ".?x";  // right, unwritten, wrong
 
 template <typename T>
-concept List = !std::is_same_v<T, std::string> && requires(T list) {
-  list.begin();
-};
+concept List = !std::is_same_v<T, std::string> && requires(T list) { list.begin(); };
 
 template <typename T>
 concept Scalar = std::is_arithmetic_v<T> || std::is_same_v<T, std::string>;

@@ -43,7 +43,7 @@ void count_from_the_call(std::vector<Bars>& rows, const Bars& call) {
 // whole call that launched them, if that is known.
 std::vector<Bars> bars_of(Kernels ours, Kernels reference, const Bars& call) {
   std::vector<Bars> rows = {{"in all"}};
-  const auto add = [&](Kernels kernels, double Bars::*side) {
+  const auto add = [&](Kernels kernels, double Bars::* side) {
     for (const sim::KernelReport& kernel : kernels) {
       rows.front().*side += kernel.time.ms;
       for (const sim::TimeLimit& limit : kernel.time.limits) {

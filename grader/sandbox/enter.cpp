@@ -36,7 +36,7 @@ void set_resource_limits(const Plan::Settings& settings) {
   lower_limit(RLIMIT_NOFILE, 1024);
   if (!settings.may_start_programs) lower_limit(RLIMIT_STACK, 8 << 20);  // the same everywhere
   // This one counts all of the user's tasks, so it leaves room for those that others will start.
-  struct sysinfo machine {};
+  struct sysinfo machine{};
   sysinfo(&machine);
   lower_limit(RLIMIT_NPROC, machine.procs + limits.tasks + 4096);
   // If the machine runs out of memory, the kernel should end this and not the judge.

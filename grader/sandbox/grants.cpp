@@ -40,7 +40,7 @@ bool is_shared_proc_entry(std::string_view name) {
 bool is_gpu_device(std::string_view name) { return name.starts_with("nvidia") || name == "dxg"; }
 
 bool has_mode(const fs::path& path, mode_t bits) {
-  struct stat status {};
+  struct stat status{};
   return stat(path.c_str(), &status) == 0 && (status.st_mode & bits) != 0;
 }
 

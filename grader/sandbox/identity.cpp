@@ -62,7 +62,7 @@ void hand_over(const std::string& folder, uid_t user) {
 void become(uid_t user, const std::vector<std::string>& devices) {
   std::vector<gid_t> groups;
   for (const std::string& device : devices) {
-    struct stat status {};
+    struct stat status{};
     const bool needs_group = stat(device.c_str(), &status) == 0 && (status.st_mode & S_IWOTH) == 0;
     if (needs_group && status.st_gid != 0) groups.push_back(status.st_gid);
   }

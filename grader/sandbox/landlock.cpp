@@ -77,7 +77,7 @@ Ruleset::Ruleset(const Plan& plan) {
 
 void Ruleset::allow(const std::string& path, std::uint64_t access) {
   Descriptor file(open(path.c_str(), O_PATH | O_CLOEXEC));
-  struct stat status {};
+  struct stat status{};
   if (!file || fstat(file.get(), &status) != 0) return;  // the lists cover many kinds of machine
   const PathBeneath rule{access & (S_ISDIR(status.st_mode) ? handled_ : handled_ & kFileRights),
                          file.get()};

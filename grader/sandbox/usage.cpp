@@ -109,7 +109,7 @@ std::uint64_t folder_bytes(const std::filesystem::path& folder, std::uint64_t li
   std::error_code gone;
   for (std::filesystem::recursive_directory_iterator at(folder, gone), end;
        !gone && at != end && total <= limit; at.increment(gone)) {
-    struct stat status {};
+    struct stat status{};
     lstat(at->path().c_str(), &status);
     total += std::max<std::uint64_t>(status.st_size, kBlock);
   }

@@ -36,7 +36,7 @@ Limit Watch::look(const std::vector<ProcessUsage>& processes, double ended_cpu_s
 
 Limit Watch::look_at_files() const {
   const Limits& limits = plan_.settings.limits;
-  struct stat output {};
+  struct stat output{};
   fstat(STDOUT_FILENO, &output);
   if (static_cast<std::uint64_t>(output.st_size) > limits.output_bytes) return Limit::output;
   if (folder_bytes(plan_.scratch, limits.file_bytes) > limits.file_bytes) return Limit::file_size;

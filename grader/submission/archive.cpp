@@ -207,7 +207,7 @@ void visit_folder(const fs::path& folder, const std::string& prefix, std::size_t
   std::sort(children.begin(), children.end());
   for (const fs::path& child : children) {
     const std::string path = prefix + to_valid_utf8(child.filename().native());
-    struct stat status {};
+    struct stat status{};
     if (lstat(child.c_str(), &status) != 0) continue;
     if (S_ISREG(status.st_mode)) {
       visit({path, status.st_mtime, [&](std::size_t limit) { return read_file(child, limit); }});

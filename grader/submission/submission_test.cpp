@@ -307,8 +307,7 @@ TEST_F(Load, ADamagedZipIsRefusedOrGivesTheAnswerWhole) {
 TEST(Archive, RefusesPastEachLimit) {
   const std::string zip = zip_of({{"a/b/c", std::string(5000, ' ')}, {"d", ""}});
   const auto visit = [&](const ArchiveLimits& limits) {
-    visit_archive_bytes(
-        "a.zip", zip, [](const Entry&) {}, limits);
+    visit_archive_bytes("a.zip", zip, [](const Entry&) {}, limits);
   };
 
   EXPECT_NO_THROW(visit({}));

@@ -3,6 +3,9 @@ config.set_quoted('GPULAB_VERSION', meson.project_version())
 config.set_quoted('GPULAB_NVCC', nvcc.full_path())
 config.set_quoted('GPULAB_CUDA_INCLUDE', cuda_include)
 config.set_quoted('GPULAB_HOST_COMPILER', host_compiler.full_path())
+# A lab's suites are loaded into gpulab, so its own compiler builds them.
+own_compiler = find_program(cxx.cmd_array()[cxx.cmd_array()[0].endswith('ccache') ? 1 : 0])
+config.set_quoted('GPULAB_SUITE_COMPILER', own_compiler.full_path())
 # Where a lab's suites find their libraries' headers.
 suite_flags = run_command('pkg-config', '--cflags', 'gmock', 'fmt', check: true).stdout().strip()
 config.set_quoted('GPULAB_SUITE_FLAGS', suite_flags + ' ' + fmt_flag)
@@ -38,7 +41,7 @@ if build_tests
   test(
     'wrapped compilers',
     find_program('bash'),
-    args: [files('wrapped_compilers_test.sh'), meson.project_source_root(), nvcc.full_path(), host_compiler.full_path()],
+    args: [files('wrapped_compilers_test.sh'), meson.project_source_root(), nvcc.full_path(), host_compiler.full_path(), own_compiler.full_path()],
     timeout: 120,
   )
 endif

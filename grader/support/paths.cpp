@@ -54,7 +54,7 @@ bool make_private_folder(const std::filesystem::path& folder) {
   std::error_code ignored;
   std::filesystem::create_directories(folder.parent_path(), ignored);
   mkdir(folder.c_str(), S_IRWXU);
-  struct stat status {};
+  struct stat status{};
   if (stat(folder.c_str(), &status) != 0 || !S_ISDIR(status.st_mode)) return false;
   if (status.st_uid != geteuid() || access(folder.c_str(), W_OK) != 0) return false;
   return (status.st_mode & (S_IRWXG | S_IRWXO)) == 0 || chmod(folder.c_str(), S_IRWXU) == 0;

@@ -46,8 +46,7 @@ TEST(Process, IsKilledWhenDropped) {
 TEST(Parallel, VisitsEveryIndexOnce) {
   std::vector<std::atomic<int>> visits(1000);
 
-  parallel_for(
-      visits.size(), [&](std::size_t i) { ++visits[i]; }, 4);
+  parallel_for(visits.size(), [&](std::size_t i) { ++visits[i]; }, 4);
 
   for (const auto& count : visits) ASSERT_EQ(count, 1);
 }

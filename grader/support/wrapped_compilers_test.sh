@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # The sandbox cannot follow a script to a compiler kept elsewhere, so set-up must see through it.
-# Arguments: the source tree, nvcc and the C++ compiler.
+# Arguments: the source tree, nvcc, its host compiler and gpulab's own.
 set -euo pipefail
-sources=$1 nvcc=$2 compiler=$3
+sources=$1 nvcc=$2 compiler=$3 own_compiler=$4
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
@@ -16,6 +16,6 @@ expect_setting() {
 
 wrap nvcc "$nvcc"
 wrap g++ "$compiler"
-PATH=$scratch:$PATH CXX=g++ meson setup -Dtests=false "$scratch/build" "$sources"
+PATH=$scratch:$PATH CXX=$own_compiler meson setup -Dtests=false "$scratch/build" "$sources"
 expect_setting GPULAB_NVCC "$nvcc"
 expect_setting GPULAB_HOST_COMPILER "$compiler"

@@ -16,9 +16,8 @@ TEST(Edges, TallWideAndDeep) { check_matmuls({{600, 3, 5}, {3, 600, 5}, {9, 8, 6
 TEST(Repeats, NewValuesInTheSameArrays) { check_matmul({33, 47, 150}, {.calls = 2}); }
 
 TEST(AnyAddress, OneMatrixAtATime) {
-  check_each<Offsets>({{.a = 1}, {.b = 2}, {.c = 3}}, [](Offsets offsets) {
-    return check_matmul_at(offsets, {128, 128, 16});
-  });
+  check_each<Offsets>({{.a = 1}, {.b = 2}, {.c = 3}},
+                      [](Offsets offsets) { return check_matmul_at(offsets, {128, 128, 16}); });
 }
 
 // The simulator's case is shallow, so that it can afford enough cells to fill an H100.

@@ -196,7 +196,7 @@ __device__ unsigned operand_register(const Inputs& in, unsigned i) {
 #define HALVES(i) operand_register<half>(in, i)
 #define BFLOATS(i) operand_register<Bfloat>(in, i)
 #define FLOATS(i) operand_register<float>(in, i)
-#define EDGES(i) unsigned(in.bits(f16x2, (i) % 4, (i)*5))
+#define EDGES(i) unsigned(in.bits(f16x2, (i) % 4, (i) * 5))
 
 MMA(mma_f16, "m16n8k16.row.col.f32.f16.f16.f32", DEEP, HALVES);
 MMA(mma_f16_shallow, "m16n8k8.row.col.f32.f16.f16.f32", SHALLOW, HALVES);

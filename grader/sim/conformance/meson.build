@@ -21,9 +21,10 @@ test('conformance', conformance_test, depends: conformance_kernels, timeout: 120
 
 # nvcc links it, since only nvcc knows where NVIDIA's runtime is.
 recorder_lib = static_library('recorder', 'record.cpp', dependencies: [cuda_headers, ptx])
+own_cxx_library = run_command(cxx.cmd_array(), '-print-file-name=libstdc++.a', check: true).stdout().strip()
 custom_target(
   output: 'record_conformance',
   input: [recorder_lib, cases_lib, ptx_lib, ir_lib, finding_lib],
-  command: [nvcc, '-ccbin', host_compiler, '--no-device-link', '@INPUT@', '-o', '@OUTPUT@'],
+  command: [nvcc, '-ccbin', host_compiler, '--no-device-link', '@INPUT@', own_cxx_library, '-o', '@OUTPUT@'],
   depends: conformance_kernels,
 )

@@ -16,7 +16,7 @@ struct Special {
   std::uint32_t (*value)(const Warp& warp, unsigned lane);
 };
 
-template <std::uint32_t Dim3::*kAxis>
+template <std::uint32_t Dim3::* kAxis>
 constexpr std::array<Special, 4> specials_of_axis(std::array<std::string_view, 4> names) {
   return {{
       {names[0], Preset::special,

@@ -28,7 +28,7 @@ std::uint64_t wavefronts(const Counters& c) {
 
 #define METRIC(name, ...)                                          \
   DerivedMetric {                                                  \
-#name, [](const Counters& c) { return Fraction{__VA_ARGS__}; } \
+    #name, [](const Counters& c) { return Fraction{__VA_ARGS__}; } \
   }
 constexpr std::array kDerivedMetrics = {
     METRIC(global_bytes, global_bytes(c)),

@@ -15,7 +15,7 @@ namespace gpulab::sim {
 
 struct CounterField {
   std::string_view name;  // the field's own
-  std::uint64_t Counters::*field;
+  std::uint64_t Counters::* field;
 };
 
 // Every field of Counters, in order.

@@ -180,8 +180,7 @@ SCENARIO(a_callback_sees_its_streams_results, "none") {
   static std::atomic<int> seen;
   Managed values;
   increment<<<1, kCount>>>(values, kCount);
-  cudaLaunchHostFunc(
-      nullptr, [](void* data) { seen = *static_cast<int*>(data); }, values.data);
+  cudaLaunchHostFunc(nullptr, [](void* data) { seen = *static_cast<int*>(data); }, values.data);
   while (seen == 0) {
   }
 }

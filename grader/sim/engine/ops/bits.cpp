@@ -98,7 +98,7 @@ void lower_find_nth_bit(Emitter& e) {
   const Lanewise find = scalar([](u32 mask, u32 base, i32 offset) {
     if (offset == 0) return base < 32 && has_lane(mask, base) ? base : ~0U;
     i64 remaining = std::abs(i64{offset});
-    for (u32 at = base; at<32; at += offset> 0 ? 1 : -1) {
+    for (u32 at = base; at < 32; at += offset > 0 ? 1 : -1) {
       if (has_lane(mask, at) && --remaining == 0) return at;
     }
     return ~0U;

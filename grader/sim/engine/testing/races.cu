@@ -140,7 +140,7 @@ KERNEL(load_behind_a_condition) {
   tile[threadIdx.x] = in[threadIdx.x];
   __syncthreads();
   const int other = tile[threadIdx.x ^ 1];
-  out[own_index()] = (other<40 & threadIdx.x> 0) ? 7 : in[900];
+  out[own_index()] = (other < 40 & threadIdx.x > 0) ? 7 : in[900];
 }
 
 KERNEL(broadcast_without_barrier) {
