@@ -21,6 +21,7 @@
 #include <type_traits>
 
 #define __CUDACC__
+#define __NV_NO_HOST_COMPILER_CHECK 1  // the toolkit refuses a Clang that is newer than itself
 #define __CUDACC_VER_MAJOR__ (CUDART_VERSION / 1000)
 #define __CUDACC_VER_MINOR__ (CUDART_VERSION % 1000 / 10)
 #define __CUDACC_VER_BUILD__ 0
