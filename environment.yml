@@ -1,22 +1,16 @@
-# The private toolchain that ./gpulab fetches when the machine lacks one.
+# What builds gpulab itself. ./gpulab fetches it, with environment-nvcc.yml, if the machine lacks it.
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - cuda-version=13.0
-  - cuda-nvcc
-  - cuda-cudart-dev
-  - cuda-cudart-static
-  - cuda-profiler-api
-  - gxx>=12
+  - gxx=16
   - meson=1
   - ninja
   - pkg-config
   # Pinned, so that a library's next release cannot stop a class in the middle of a term.
   - cli11=2.7
   - fmt=12.2
-  - gmock=1.17
-  - gtest=1.17
+  - gtest=1.18
   - libarchive=3
   - libiconv
   - libseccomp=2

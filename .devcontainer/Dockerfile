@@ -3,6 +3,6 @@ FROM mambaorg/micromamba:2 AS micromamba
 FROM debian:12
 COPY --from=micromamba /bin/micromamba /usr/local/bin/micromamba
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends ca-certificates clangd git less libstdc++-12-dev \
+    && apt-get install --yes --no-install-recommends ca-certificates clangd-22 git less libstdc++-12-dev \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --create-home --shell /bin/bash student

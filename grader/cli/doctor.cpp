@@ -45,9 +45,10 @@ void try_out(build::Target target, int compute_capability, const std::string& bo
 Diagnosis diagnose_compiler() {
   const build::Toolchain& tools = build::toolchain();
   try_out(build::Target::gpu, 90, "return 0;");
-  return {fmt::format("CUDA {} ({}) with {}", tools.cuda_version, tools.nvcc.string(),
-                      tools.host_compiler.string()),
-          "a trial program builds and runs in the sandbox"};
+  return {
+      fmt::format("CUDA {} ({}) with {}; labs' tests with {}", tools.cuda_version,
+                  tools.nvcc.string(), tools.host_compiler.string(), tools.suite_compiler.string()),
+      "a trial program builds and runs in the sandbox"};
 }
 
 Diagnosis diagnose_processor() {

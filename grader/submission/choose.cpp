@@ -104,14 +104,14 @@ Files likeliest_files(const Files& files, const Expected& expected) {
 }
 
 // A file that another includes may lean on that one's macros, so the outer file is compiled.
-const UploadedFile& outermost(const UploadedFile& file, const Files& files,
+const UploadedFile* outermost(const UploadedFile* file, const Files& files,
                               const Expected& expected) {
-  if (file.file_name() == expected.file_name) return file;
+  if (file->file_name() == expected.file_name) return file;
   Files outer = those_where(files, [&](const UploadedFile& other) {
-    return &other != &file && other.is_unit() && holds(with_includes(other), &file);
+    return &other != file && other.is_unit() && holds(with_includes(other), file);
   });
   prefer(outer, [&](const auto& other) { return other.file_name() == expected.file_name; });
-  return outer.size() == 1 ? *outer.front() : file;
+  return outer.size() == 1 ? outer.front() : file;
 }
 
 // Several files may share the entry points between them, but no entry point may be in two.
@@ -183,7 +183,7 @@ const UploadedFile& choose_answer(const Files& files, const Expected& expected) 
     throw Refusal(fmt::format("there is more than one candidate answer: {}; hand in only one",
                               list_names(candidates)));
   }
-  return outermost(*candidates.front(), files, expected);
+  return *outermost(candidates.front(), files, expected);
 }
 
 Files choose_units(const UploadedFile& answer, const Files& files, const Expected& expected) {

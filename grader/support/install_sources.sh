@@ -6,9 +6,9 @@ cd "$1"
 umask 022
 mkdir -p "$target"
 
-for name in gpulab meson.build meson_options.txt environment.yml LICENSE course.toml .clangd \
-  .devcontainer .github common grader labs templates solutions docs/install.md \
-  docs/students.md; do
+for name in gpulab meson.build meson_options.txt environment.yml environment-nvcc.yml LICENSE \
+  course.toml .clangd .devcontainer .github common grader labs templates solutions \
+  docs/install.md docs/students.md; do
   [ -e "$name" ] || continue
   (
     # Students may be able to read the install, and gpulab's own tests hold working kernels.

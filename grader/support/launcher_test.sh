@@ -17,7 +17,10 @@ make_toolchain() {
     mkdir -p "$2/meson-private" "$2/grader/"{cli,support}
     [[ ! -e $HOME/no-libraries || $0 == */environment-* ]] || { echo "ERROR: no fmt"; exit 1; }
     printf %s "$3" >"$2/gpulab-source-tree"
-    echo "#define GPULAB_NVCC \"${0%/*}/nvcc\"" >"$2/grader/support/config.h"
+    for name in NVCC HOST_COMPILER SUITE_COMPILER; do
+      echo "#define GPULAB_$name \"${0%/*}/nvcc\""
+    done >"$2/grader/support/config.h"
+    echo "$CXX ${*:4}" >"$HOME/configured"
     touch "$2/build.ninja"'
   tool "$1/ninja" 'program=$2/grader/cli/gpulab
     if [[ -e $program ]]; then echo "ninja: no work to do."; exit; fi
@@ -25,7 +28,8 @@ make_toolchain() {
     sleep 0.1; echo build >>"$HOME/calls"
     printf "#!/bin/sh\necho built \"\$@\"; exit 7\n" >"$program.new"
     chmod +x "$program.new" && mv "$program.new" "$program"'
-  for name in nvcc g++ pkg-config; do tool "$1/$name" ''; done
+  for name in nvcc pkg-config; do tool "$1/$name" ''; done
+  tool "$1/g++" 'echo 16.2.0'
 }
 
 fresh_machine() {
@@ -34,7 +38,8 @@ fresh_machine() {
   mkdir -p "$checkout"
   cp "$launcher" "$checkout"
   echo "  version: '0.0.0-test'," >"$checkout/meson.build"
-  echo "  - cuda-version=13.0" >"$checkout/environment.yml"
+  echo "  - gxx=16" >"$checkout/environment.yml"
+  echo "  - cuda-version=13.0" >"$checkout/environment-nvcc.yml"
   make_toolchain "$HOME/bin"
   for name in bash cat chmod cksum cp dirname flock grep ls mkdir mv nproc readlink rm sed sleep \
     tail touch tr; do
@@ -48,6 +53,21 @@ add_micromamba() {
   tool "$HOME/bin/micromamba" 'echo fetch >>"$HOME/calls"
     mkdir -p "$4" && cp "$6" "$4/recipe" && [[ ! -e $HOME/offline ]] && cp -r "$HOME/packages" "$4/bin"'
 }
+
+# apt offers the packages that are named. The stand-in for sudo runs its command as it is.
+# shellcheck disable=SC2016
+add_apt() {
+  printf '?exact-name(%s)\n' "$@" >"$HOME/offered"
+  tool "$HOME/bin/apt-cache" 'grep -qxF "$2" "$HOME/offered" && echo "  Candidate: 14.1-2"'
+  tool "$HOME/bin/apt-get" '[[ $1 == update ]] || echo "$*" >"$HOME/installed"
+    [[ $* != *g++-16* ]] || cp "$HOME/packages/g++" "$HOME/bin/g++-16"'
+  tool "$HOME/bin/sudo" '[[ $1 == -* ]] || "$@"'
+  tool "$HOME/bin/dpkg" ''
+  ln -s "$(command -v env)" "$HOME/bin"
+  make_toolchain "$HOME/packages"
+}
+
+age_the_compiler() { tool "$HOME/bin/g++" 'echo 12.2.0'; }
 
 launch() { PATH=$HOME/bin "$checkout/gpulab" "$@" 2>>"$HOME/messages" || echo "status $?"; }
 calls() { xargs <"$HOME/calls"; }
@@ -69,7 +89,7 @@ test_falls_back_on_a_private_toolchain_of_the_chosen_cuda() {
   touch "$HOME/no-libraries"
   add_micromamba
   expect "$(GPULAB_CUDA=12.9 launch list)" "built list"
-  expect "$(cat "$GPULAB_HOME"/*/recipe)" "cuda-version=12.9"
+  expect "$(cat "$GPULAB_HOME"/*/nvcc/recipe)" "cuda-version=12.9"
 }
 
 test_fetches_the_cuda_that_the_course_marks_with() {
@@ -77,7 +97,39 @@ test_fetches_the_cuda_that_the_course_marks_with() {
   add_micromamba
   printf '[marks]\r\ncuda = "12"\r\n' >"$checkout/course.toml"
   expect "$(launch list)" "built list"
-  expect "$(cat "$GPULAB_HOME"/*/recipe)" "cuda-version=12"
+  expect "$(cat "$GPULAB_HOME"/*/nvcc/recipe)" "cuda-version=12"
+}
+
+test_fetches_both_compilers_where_gcc_is_too_old() {
+  age_the_compiler
+  add_micromamba
+  expect "$(launch list)" "built list"
+  expect "$(calls)" "fetch fetch setup build"
+  local folder=("$GPULAB_HOME"/environment-*/)
+  expect "$(cat "$HOME/configured")" "${folder[0]}gpulab/bin/g++ -Dnvcc_host=${folder[0]}nvcc/bin/g++"
+}
+
+test_installs_a_newer_gcc_and_one_for_nvcc_with_apt() {
+  age_the_compiler
+  add_apt g++-14 g++-15 g++-16
+  expect "$(launch list)" "built list"
+  expect "$(cat "$HOME/installed")" "g++-16 g++-14"
+  expect "$(cat "$HOME/configured")" "g++-16"
+}
+
+test_installs_nothing_where_apt_has_no_newer_gcc() {
+  age_the_compiler
+  add_apt g++-12
+  expect "$(launch list)" "status 2"
+  expect "$(cat "$HOME/messages")" "not on the PATH: g++ 16 or later"
+  [[ ! -e $HOME/installed ]]
+}
+
+test_sets_up_again_over_a_build_of_the_first_release() {
+  launch list >/dev/null
+  sed -i /SUITE_COMPILER/d "$checkout/build/grader/support/config.h"
+  launch list >/dev/null
+  [[ $(calls) == "setup build setup build" ]]
 }
 
 test_recovers_from_a_fetch_that_was_cut_short() {
@@ -92,7 +144,7 @@ test_says_what_to_install_when_no_route_works() {
   rm "$HOME/bin/meson"
   expect "$(launch list)" "status 2"
   expect "$(cat "$HOME/messages")" "not on the PATH: meson"
-  expect "$(cat "$HOME/messages")" "apt-get install g++"
+  expect "$(cat "$HOME/messages")" "apt-get install meson"
 }
 
 test_sets_up_again_after_the_checkout_moves() {

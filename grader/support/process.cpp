@@ -78,7 +78,7 @@ class SpawnPlan {
 // fork would copy the page tables of a whole simulated GPU, and posix_spawn cannot change folder
 // on the C libraries that clusters still run. `error` is set if the program could not start.
 [[gnu::noinline]] pid_t spawn_sharing_memory(const SpawnPlan& plan, volatile int& error) {
-  const pid_t pid = vfork();
+  const pid_t pid = vfork();  // NOLINT(bugprone-unsafe-functions)
   if (pid == 0) {
     plan.become_child();
     error = errno;
@@ -139,9 +139,9 @@ void Process::send_signal(int signal) const {
 std::optional<Exit> Process::try_wait() { return reap(WNOHANG); }
 
 Exit Process::wait() {
-  while (!reap(0)) {
+  while (true) {
+    if (const std::optional<Exit> exit = reap(0)) return *exit;
   }
-  return *exit_;
 }
 
 std::optional<Exit> Process::reap(int options) {
@@ -169,7 +169,7 @@ Captured run_command(Command command) {
 std::optional<std::filesystem::path> find_on_path(const std::string& name) {
   const std::string path = environment_variable("PATH");
   for (const std::string_view folder : split(path, ':')) {
-    const std::filesystem::path candidate = std::filesystem::path(folder) / name;
+    std::filesystem::path candidate = std::filesystem::path(folder) / name;
     if (!folder.empty() && access(candidate.c_str(), X_OK) == 0 && is_regular_file(candidate)) {
       return candidate;
     }

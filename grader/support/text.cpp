@@ -179,7 +179,10 @@ std::string describe_bytes(std::uint64_t bytes) {
   constexpr std::array kUnits = {"KB", "MB", "GB", "TB", "PB", "EB"};
   std::size_t unit = 0;
   double amount = static_cast<double>(bytes) / 1024;
-  for (; amount >= 1024; amount /= 1024) ++unit;
+  while (amount >= 1024) {
+    amount /= 1024;
+    ++unit;
+  }
   return replace_all(fmt::format("{:.1f} {}", amount, kUnits[unit]), ".0", "");
 }
 

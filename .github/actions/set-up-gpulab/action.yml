@@ -7,7 +7,7 @@ runs:
     - id: cache
       uses: actions/cache/restore@v4
       with:
-        key: gpulab-${{ runner.arch }}-${{ hashFiles('environment.yml', 'course.toml', 'meson*', 'common/**', 'grader/**') }}
+        key: gpulab-${{ runner.arch }}-${{ hashFiles('environment*.yml', 'course.toml', 'meson*', 'common/**', 'grader/**') }}
         path: |
           ~/.local/share/gpulab
           build

@@ -2,7 +2,7 @@
 # Gradescope runs this once, as root, to build the autograder's image.
 set -euo pipefail
 
-# Ubuntu 22.04's own nvcc and Meson are too old, so the toolchain comes from conda-forge.
+# Ubuntu 22.04's own GCC, nvcc and Meson are too old, so the toolchain comes from conda-forge.
 if ! command -v micromamba >/dev/null; then
   apt-get update
   apt-get install --yes --no-install-recommends ca-certificates curl
