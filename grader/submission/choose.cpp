@@ -84,7 +84,7 @@ bool launches_kernels(const UploadedFile& file) {
 // With no entry point in sight, the compiler will have the last word on the likeliest file.
 Files likeliest_files(const Files& files, const Expected& expected) {
   Files likely = those_where(files, [](const UploadedFile& file) { return file.is_unit(); });
-  if (files.size() == 1) likely = files;
+  if (files.size() == 1 && launches_kernels(*files.front())) likely = files;
   if (likely.empty()) {
     const Files unreadable =
         those_where(files, [](const auto& file) { return !file.problem.empty(); });

@@ -99,6 +99,12 @@ TEST_F(Load, TakesOneFileOfAnyName) {
   }
 }
 
+TEST_F(Load, TakesNoLoneNoteOrHeaderForAnAnswer) {
+  EXPECT_THAT(refusal_of("link.txt", "It is in my repository.\n"), HasSubstr("no source file"));
+  EXPECT_THAT(refusal_of("add.h", kHeader.text), HasSubstr("no source file"));
+  EXPECT_EQ(refusal_of("misspelt.txt", replace_all(kAnswer, "void add", "void ad")), "accepted");
+}
+
 TEST_F(Load, UndoesWhatEditorsAdd) {
   for (const char* line_end : {"\r\n", "\r", "\r\r\n"}) {
     EXPECT_EQ(answer_of(from_file("add.cu", "\xEF\xBB\xBF" + replace_all(kAnswer, "\n", line_end))),
