@@ -3,9 +3,7 @@
 #include <algorithm>
 #include <cctype>
 #include <charconv>
-#include <clocale>
 #include <cstdint>
-#include <cwctype>
 #include <functional>
 #include <map>
 #include <set>
@@ -167,21 +165,6 @@ Upload last_attempt(std::vector<Reading> files) {
   }
   std::reverse(upload.files.begin(), upload.files.end());
   return upload;
-}
-
-// In lower case and sorted, so that "Ay, Zoë", "Zoë Ay" and "ayzoë" agree.
-std::u32string letters_of(std::string_view name) {
-  static const locale_t unicode = [] {
-    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
-    return utf8 != nullptr ? utf8 : newlocale(LC_CTYPE_MASK, "C", nullptr);
-  }();
-  std::u32string letters;
-  for (const char32_t letter : fs::path(to_valid_utf8(name)).u32string()) {
-    if (iswalnum_l(letter, unicode) != 0)
-      letters += static_cast<char32_t>(towlower_l(letter, unicode));
-  }
-  std::sort(letters.begin(), letters.end());
-  return letters;
 }
 
 // A Mac unzips "ë" as "e" and a combining accent, U+0300 to U+036F. Then only the plain letters can

@@ -17,15 +17,23 @@
 namespace gpulab::classroom {
 namespace {
 
-// Neither system publishes its grammar, so these only recognise it. # is a digit.
+constexpr std::string_view kMakeFolders =
+    "gpulab does not read those; put each student's last attempt in a folder that is named by "
+    "their "
+    "login, email or id";
+
+// One that is recognised, and refused. Brightspace and Blackboard publish no grammar.
 struct ForeignLayout {
   std::string_view system;
-  std::string_view pattern;
+  std::string_view pattern;  // # is a digit
+  std::string_view remedy = kMakeFolders;
 };
 constexpr ForeignLayout kForeignLayouts[] = {
     {"Brightspace", "#*-#* - * - *"},
     {"Brightspace", "*- ??? #*, #### *## [AP]M*"},
     {"Blackboard", "*_*_*_####-##-##-##-##-##[._]*"},
+    {"Gradescope", "submission_#####*/",
+     "only its submission_metadata.yml says whose each folder is; give the whole export"},
 };
 
 // "al/" for "al/src/a.cu", and "al.cu" for "al.cu".
@@ -36,16 +44,18 @@ std::string_view top_entry(std::string_view path) {
 
 bool is_folder(std::string_view entry) { return entry.ends_with('/'); }
 
+bool is_notepads(std::string_view entry) { return to_lower(entry).ends_with(".cu.txt"); }
+
 bool could_be_work(std::string_view entry) {
   return is_folder(entry) || submission::has_unit_name(entry) ||
-         submission::has_archive_name(entry);
+         submission::has_archive_name(entry) || is_notepads(entry);
 }
 
-// "al" for "al/", "al.cu" and "al.tar.gz".
+// "al" for "al/", "al.cu", "al.tar.gz" and "al.cu.txt".
 std::string stem_of(std::string_view entry) {
-  std::string stem(entry.substr(0, entry.rfind(is_folder(entry) ? '/' : '.')));
-  if (!is_folder(entry) && to_lower(stem).ends_with(".tar")) stem.resize(stem.size() - 4);
-  return stem;
+  const std::string_view stem = entry.substr(0, entry.rfind(is_folder(entry) ? '/' : '.'));
+  const bool has_two = is_notepads(entry) || to_lower(stem).ends_with(".tar");
+  return std::string(has_two && !is_folder(entry) ? stem.substr(0, stem.rfind('.')) : stem);
 }
 
 template <typename Predicate>
@@ -214,10 +224,8 @@ Layout read_layout(const std::vector<std::string>& paths, const course::Lab& lab
                    const Roster& roster) {
   Level level = find_class(paths, lab, roster);
   if (level.foreign != nullptr) {
-    throw Failure(fmt::format(
-        "this is a {} download, going by `{}`, and gpulab does not read those; put each student's "
-        "last attempt in a folder that is named by their login, email or id",
-        level.foreign->system, printable_line(level.foreign_entry)));
+    throw Failure(fmt::format("this is a {} download, going by `{}`, and {}", level.foreign->system,
+                              printable_line(level.foreign_entry), level.foreign->remedy));
   }
   Layout layout{.platform = level.platform, .wrapper = level.wrapper};
   for (const std::string& path : paths) {

@@ -81,11 +81,12 @@ TEST(Layout, LeavesCodeThatDoesNotFitTheRestForAPerson) {
   EXPECT_THAT(layout_of(paths).strays, ElementsAre("notes.txt"));
 }
 
-TEST(Layout, RefusesBrightspaceAndBlackboardByName) {
+TEST(Layout, RefusesWhatItRecognisesAndCannotReadByName) {
   for (const auto& [system, path] :
        {std::pair("Brightspace", "w/123-456 - Al Ay - Feb 3, 2027 1015 PM/a.cu"),
         {"Brightspace", "123-456 - Al Ay - 3 February, 2027 2215 - a.cu"},
         {"Blackboard", "Lab 5_al_attempt_2027-02-03-10-15-00_a.cu"},
+        {"Gradescope", "export/submission_31337/a.cu"},
         {"Blackboard", "lab_5_4711_attempt_2027-02-03-10-15-00.txt"}}) {
     const std::vector<std::string> paths = {path, "index.html"};
     EXPECT_THAT([&] { layout_of(paths); },
@@ -123,6 +124,11 @@ TEST(Layout, TakesAFolderAFileOrAnArchiveForEachStudentAndListsTheRest) {
   EXPECT_THAT(uploads_in(paths), ElementsAre("al|al||a.cu ", "bo.b|bo.b||bo.b.cu ",
                                              "cy|cy||cy.tar.gz ", "di|di||x/a.cu "));
   EXPECT_THAT(layout_of(paths).strays, ElementsAre("list.csv"));
+}
+
+TEST(Layout, TakesCodeThatNotepadSavedAsText) {
+  EXPECT_THAT(uploads_in({"al.cu", "bo.CU.txt"}),
+              ElementsAre("al|al||al.cu ", "bo|bo||bo.CU.txt "));
 }
 
 TEST(Layout, DoesNotTakeAClassOfOneForAWrappingFolder) {

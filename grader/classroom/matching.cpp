@@ -26,7 +26,8 @@ void require_matching_kind(Platform platform, const Sheet& sheet) {
   if (platform == Platform::moodle && sheet.kind != SheetKind::moodle_worksheet) {
     throw Failure(
         "the numbers in a Moodle download match only the assignment's grading worksheet; turn on "
-        "\"Offline grading worksheet\" in the assignment's settings and download that");
+        "\"Offline grading worksheet\" in the assignment's settings and download that. " +
+        std::string(kWorksheetLanguages));
   }
 }
 
@@ -44,6 +45,7 @@ class Matcher {
     for (std::size_t row = 0; row < roster.sheet().rows.size(); ++row) {
       const std::string_view group = roster.sheet().cell(row, Role::group);
       if (!group.empty()) groups_[moodle_group_key(group)][group].insert(row);
+      if (roster.has_readable_name(row)) by_name_[letters_of(roster.name(row))].insert(row);
     }
   }
 
@@ -77,8 +79,12 @@ class Matcher {
     if (platform_ == Platform::moodle) return roster_.find(student.key, Role::participant);
     if (platform_ == Platform::folders) return roster_.find_by_file_name(student.key);
     Rows rows = roster_.find(student.key, {{Role::student_number, Role::login, Role::email}});
-    rows.merge(roster_.find(student.email, {{Role::login, Role::email}}));
+    rows.merge(rows_with_email(student));
     return rows;
+  }
+
+  Rows rows_with_email(const Student& student) const {
+    return roster_.find(student.email, {{Role::login, Role::email}});
   }
 
   void find_row(Student& student) const {
@@ -94,27 +100,33 @@ class Matcher {
                                   student.key, listed);
       return;
     }
+    if (has_a_classmates_name(student, row)) {
+      student.doubt = "it has one student's name and another's id";
+      return;
+    }
     if (platform_ == Platform::canvas && !is_canvas_name_of(student.name, row, roster_)) {
-      if (names_another(student.name, row)) {
-        student.doubt = "it has one student's name and another's id";
-        return;
-      }
       student.concerns.push_back(
           fmt::format("`{}` seems to be a group's work. Canvas names only this member, so the "
-                      "others are listed "
-                      "as missing until [[assign]] names them all",
+                      "others are listed as missing until [[assign]] names them all",
                       student.work));
     }
     student.row = row;
     if (roster_.has_readable_name(row) && platform_ != Platform::gradescope) student.name = listed;
   }
 
-  bool names_another(const std::string& name, std::size_t own) const {
-    Rows rows = roster_.find(name, Role::login);
-    for (std::size_t row = 0; row < roster_.sheet().rows.size(); ++row) {
-      if (writes_as(name, roster_.name(row))) rows.insert(row);
+  bool has_a_classmates_name(const Student& student, std::size_t own) const {
+    const auto found = by_name_.find(letters_of(student.name));
+    Rows named = found == by_name_.end() ? Rows() : found->second;
+    if (platform_ == Platform::gradescope) {
+      // Students type their own id there, and a slip makes it a classmate's.
+      return !named.empty() && !named.contains(own) && rows_with_email(student).empty();
     }
-    return !rows.empty() && !rows.contains(own);
+    if (platform_ != Platform::canvas || is_canvas_name_of(student.name, own, roster_))
+      return false;
+    std::erase_if(named,
+                  [&](std::size_t row) { return !writes_as(student.name, roster_.name(row)); });
+    named.merge(roster_.find(student.name, Role::login));
+    return !named.empty() && !named.contains(own);
   }
 
   // Letter for letter, since in a large class some name is an anagram of a group's.
@@ -129,6 +141,7 @@ class Matcher {
   const Roster& roster_;
   // By their key, then by their own names.
   std::map<std::string, std::map<std::string_view, Rows>> groups_;
+  std::map<std::u32string, Rows> by_name_;  // by its letters
 };
 
 void read_worksheet_row(const Sheet& sheet, std::size_t row, Student& student) {

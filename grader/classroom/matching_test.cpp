@@ -58,6 +58,15 @@ TEST(Matching, MatchesNoCanvasFileThatHasAClassmatesName) {
               testing::ElementsAre("2@-", "1@0", "2@1"));
 }
 
+TEST(Matching, MatchesNoGradescopeIdThatIsAClassmatesUnlessTheEmailAgrees) {
+  const std::string_view sheet = "Name,ID number,Email\n\"Ay, Al\",1,a@x\n\"By, Bo\",2,b@x\n";
+  EXPECT_THAT(rows_matched(Platform::gradescope, {{.name = "Al Ay", .key = "2"}}, sheet),
+              testing::ElementsAre("2@-", "1@0", "2@1"));
+  EXPECT_THAT(
+      rows_matched(Platform::gradescope, {{.name = "Al Ay", .key = "2", .email = "b@x"}}, sheet),
+      testing::ElementsAre("2@1", "1@0"));
+}
+
 TEST(Matching, KnowsANameThatAMacHasUnzipped) {
   EXPECT_THAT(
       matched(Platform::canvas, {{.name = "ayzoe\u0308", .key = "1"}}, "Student,ID\nZoë Ay,1\n")[0]

@@ -104,7 +104,8 @@ Table find_table(const std::string& text) {
   }
   throw Failure(
       "no column is titled ID, SIS User ID, Identifier, ID number, Username or Email address; give "
-      "Canvas's gradebook export or Moodle's grading worksheet, with its header row");
+      "Canvas's gradebook export or Moodle's grading worksheet, with its header row. " +
+      std::string(kWorksheetLanguages));
 }
 
 std::size_t canvas_rank(const std::string& title) {

@@ -12,6 +12,10 @@
 
 namespace gpulab::classroom {
 
+inline constexpr std::string_view kWorksheetLanguages =
+    "A worksheet must be in English, French, German, Italian, Portuguese or Spanish; set Moodle to "
+    "one of these while you download and upload it";
+
 enum class SheetKind { canvas, moodle_worksheet, class_list };
 
 // What a column holds.

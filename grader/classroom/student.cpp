@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cctype>
+#include <clocale>
+#include <cwctype>
+#include <filesystem>
 #include <map>
 
 #include "support/hash.h"
@@ -63,6 +66,20 @@ std::string normal_key(std::string_view key) {
   text = without_number_format(text);
   if (is_number(text)) text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
   return text;
+}
+
+std::u32string letters_of(std::string_view name) {
+  static const locale_t unicode = [] {
+    const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+    return utf8 != nullptr ? utf8 : newlocale(LC_CTYPE_MASK, "C", nullptr);
+  }();
+  std::u32string letters;
+  for (const char32_t letter : std::filesystem::path(to_valid_utf8(name)).u32string()) {
+    if (iswalnum_l(letter, unicode) != 0)
+      letters += static_cast<char32_t>(towlower_l(letter, unicode));
+  }
+  std::sort(letters.begin(), letters.end());
+  return letters;
 }
 
 bool is_number(std::string_view text) {

@@ -23,10 +23,9 @@ struct Student {
   // What the download calls their submission, and adjustments.toml too. A group's members share it.
   std::string work;
   bool handed_in = false;
-  std::string
-      files;  // the digest of what they handed in; empty if nothing, or if it was not copied
-  std::string refusal;                // why it was not copied, if the fault is theirs
-  std::string failure;                // or if it is ours
+  std::string files;    // the digest of their work; empty if none, or if it was not copied
+  std::string refusal;  // why it was not copied, if the fault is theirs
+  std::string failure;  // or if it is ours
   std::vector<std::string> concerns;  // what a person should look at
   std::optional<std::size_t> row;     // theirs in the gradebook
   std::string doubt;                  // why the work has no row
@@ -39,6 +38,9 @@ void assign_ids(std::vector<Student>& students);
 
 // The same for every spelling that a spreadsheet gives one key: "0042", "'0042", "42.0", " 42".
 std::string normal_key(std::string_view key);
+
+// In lower case and sorted, so that "Ay, Zoë", "Zoë Ay" and "ayzoë" agree.
+std::u32string letters_of(std::string_view name);
 
 bool is_number(std::string_view text);
 bool is_ascii(std::string_view text);
