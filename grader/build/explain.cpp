@@ -190,7 +190,25 @@ sim::Finding unset_variable(const Diagnostic& diagnostic, const Context& context
   return finding;
 }
 
+// `words` are compat.h's: "CUDA has removed `old`; use `new`". An answer is held to today's CUDA,
+// while a program for `run` may well be someone else's, and old.
+sim::Finding removed_api(const Diagnostic& warning, std::string_view words,
+                         const Context& context) {
+  words = words.substr(0, words.find_first_of("\"["));
+  const std::size_t end = words.find("; ");
+  sim::Finding finding = plain_finding(warning, context);
+  finding.kind = "removed-api";
+  finding.severity = context.is_answer ? sim::Severity::warning : sim::Severity::note;
+  finding.message = printable_line(words.substr(0, end));
+  finding.notes = {"gpulab supplies it, but plain nvcc would reject this line"};
+  if (end != std::string_view::npos) finding.help = printable_line(trim(words.substr(end + 2)));
+  return finding;
+}
+
 sim::Finding explain_warning(const Diagnostic& warning, const Context& context) {
+  if (const std::size_t at = warning.message.find("CUDA has removed "); at != std::string::npos) {
+    return removed_api(warning, std::string_view(warning.message).substr(at), context);
+  }
   if (warning.number == kUsedBeforeSet) return unset_variable(warning, context);
   sim::Finding finding = plain_finding(warning, context);
   const bool uses_stand_in =
