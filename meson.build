@@ -118,7 +118,7 @@ for_students = generator(
   arguments: ['-std=c++20', '-O1', '-fPIC', '-Wall', '-Wextra', '-Wno-missing-field-initializers']
     + (get_option('werror') ? ['-Werror'] : [])
     + ['-I', meson.project_source_root(), '-isystem', cuda_include]
-    + ['-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
+    + ['@EXTRA_ARGS@', '-MD', '-MF', '@DEPFILE@', '-c', '@INPUT@', '-o', '@OUTPUT@'],
 )
 
 subdir('common/runtime')

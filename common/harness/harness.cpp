@@ -13,6 +13,7 @@
 #include <map>
 
 #include "harness_entry_point.h"
+#include "host_steps.h"
 
 // Only a real GPU shares memory this way, so the simulator need not define it.
 #pragma weak cudaIpcOpenMemHandle
@@ -60,9 +61,11 @@ class Harness {
       }
       signals_->ready = request.turn;
       while (signals_->go != request.turn) sched_yield();
+    } else {
+      // As on a GPU below: a failed free in one call is a warning, and must not fail the next.
+      cudaGetLastError();
+      allow_host_steps(request.host_steps);
     }
-    // As on a GPU below: a failed free in one call is a warning, and must not fail the next.
-    if (!on_gpu) cudaGetLastError();
     if (request.entry_point != kNoEntryPoint && !entry_point(request.entry_point)(request)) {
       return {Status::wrong_arguments};
     }

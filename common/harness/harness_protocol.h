@@ -37,10 +37,14 @@ struct Argument {
 // With no entry point, only the device is waited for.
 inline constexpr std::int32_t kNoEntryPoint = -1;
 
+// Enough for a product of 1024 x 1024 x 1024 by plain loops, and a few seconds of an endless one.
+inline constexpr std::uint64_t kLeastHostSteps = 4'000'000'000;
+
 struct Request {
   std::int32_t entry_point = kNoEntryPoint;  // its place in lab.toml's list
   std::uint32_t turn = 0;                    // on a GPU, counts from 1 and is echoed in Signals
   std::uint32_t count = 0;
+  std::uint64_t host_steps = 0;  // on the simulator, the call's budget; see host_steps.h
   std::array<Argument, kMostArguments> arguments{};
 };
 
@@ -52,7 +56,14 @@ struct Signals {
   std::atomic<std::uint32_t> done;
 };
 
-enum class Status : std::uint32_t { returned, wrong_arguments, device_error, no_device };
+enum class Status : std::uint32_t {
+  returned,
+  wrong_arguments,
+  device_error,
+  no_device,
+  out_of_steps,
+  stuck
+};
 
 // Student code can forge this, so it only ever explains a failure.
 struct Reply {

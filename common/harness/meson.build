@@ -1,6 +1,8 @@
 harness_lib = static_library(
   'gpulab_harness',
   for_students.process('harness.cpp'),
+  # The answer's host code calls this at every step.
+  for_students.process('host_steps.cpp', extra_args: ['-O2']),
   install: true,
   install_dir: built_dir / 'common/harness',
 )

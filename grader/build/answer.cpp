@@ -65,6 +65,9 @@ Program build_answer(const Answer& answer, const Options& options) {
     job.units.push_back({is_c ? ".c" : ".cu",
                          fmt::format("{}#include \"answer/{}\"\n", defines, name),
                          {"-Ianswer"}});
+    if (options.count_host_steps) {
+      job.units.back().flags.emplace_back("-Xcompiler=-fsanitize-coverage=trace-pc");
+    }
   }
   if (!answer.adapter.empty()) job.objects.push_back(compile_adapter(answer, options));
 

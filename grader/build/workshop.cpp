@@ -194,6 +194,7 @@ Attempt Workshop::run_nvcc(const TempFolder& folder,
     sandbox::Confined nvcc(
         command, {.scratch = folder.path(), .may_start_programs = true, .limits = kCompilerLimits});
     const sandbox::Outcome outcome = nvcc.wait();
+    sandbox::require_no_time_out(outcome, "the compiler");
     attempt.ok = outcome.ok();
     attempt.output.log = nvcc.output();
     if (outcome.exceeded != sandbox::Limit::none) attempt.limit_passed = outcome.explanation;

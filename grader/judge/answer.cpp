@@ -83,6 +83,7 @@ build::Program build_with_harness(const course::Lab& lab, const submission::Subm
   options.include_folders.push_back(data_file("common/harness"));
   options.libraries.push_back(built_file("common/harness/libgpulab_harness.a"));
   options.replace_main = true;
+  options.count_host_steps = options.target == build::Target::simulator;
   std::vector<std::string> declarations;
   declarations.reserve(lab.entry_points.size());
   for (const std::string& name : lab.entry_points) {

@@ -17,14 +17,25 @@ namespace {
 
 constexpr int kDeviceDescriptor = 5;
 constexpr std::uint64_t kDeviceMemory = std::uint64_t{1} << 30;
-constexpr double kHostCpuSeconds = 5;
+// Host code is limited by its steps. Its time only keeps it from holding up the grading for ever.
+constexpr sandbox::Limits kHostLimits{.cpu_seconds = 120, .idle_seconds = 5};
 // Below this much work, an honest answer may well need no arithmetic: the sum of one value.
 constexpr double kLeastControlledWork = 64;
+// A control run takes as much memory again, which a small container has only for smaller calls.
+constexpr std::size_t kMostControlledBytes = 20 << 20;
 
 // In warp instructions. A naive product takes about a quarter of one for each multiply-add.
 std::uint64_t budget_for(double work, bool is_speed_test) {
   constexpr double kAnyCall = 40e6;
-  return static_cast<std::uint64_t>(kAnyCall + (is_speed_test ? 2 : 64) * work);
+  if (is_speed_test) return static_cast<std::uint64_t>(kAnyCall + 2 * work);
+  // A large call's budget grows slowly, so that a grading can afford to use it up.
+  const double at_first = std::min(work, kLargeWork);
+  return static_cast<std::uint64_t>(kAnyCall + 64 * at_first + 4 * (work - at_first));
+}
+
+// Several times what it takes to check the result with plain loops, as learners do.
+std::uint64_t host_steps_for(double work) {
+  return harness::kLeastHostSteps + static_cast<std::uint64_t>(16 * work);
 }
 
 // The fixed cost of a few launches or copies vanishes at the size that a GPU is timed on, and is
@@ -85,8 +96,7 @@ class Machine {
         process_({.arguments = {subject.program.executable.string()},
                   .environment = {fmt::format("{}={}", sim::kDeviceVariable, kDeviceDescriptor)},
                   .descriptors = {{device_.process_descriptor(), kDeviceDescriptor}}},
-                 {.limits = {.cpu_seconds = kHostCpuSeconds, .idle_seconds = kHostCpuSeconds}},
-                 host_memory_) {
+                 {.limits = kHostLimits}, host_memory_) {
     device_.process_started();
   }
 
@@ -94,7 +104,9 @@ class Machine {
   CallOutcome run(const Call& call, std::uint64_t budget) {
     buffers_.upload(call);
     device_.set_budget(budget);
-    process_.send(buffers_.request_for(call));
+    harness::Request request = buffers_.request_for(call);
+    request.host_steps = host_steps_for(call.work);
+    process_.send(request);
     const sim::Device::Stop stop = device_.serve(process_.socket());
     if (stop == sim::Device::Stop::halted) return {};
     const std::optional<harness::Reply> reply = process_.receive();
@@ -205,7 +217,7 @@ class SimSession final : public Session {
     outcome.findings = std::move(activity.findings);
     outcome.timed_out |= std::any_of(outcome.findings.begin(), outcome.findings.end(),
                                      [](const auto& finding) { return finding.kind == "hang"; });
-    outcome.is_stuck = activity.is_stuck;
+    outcome.is_stuck |= activity.is_stuck;
     if (call.buffers().empty()) {
       set_up_calls_.push_back(call);
       return outcome;

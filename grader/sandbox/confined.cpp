@@ -101,6 +101,12 @@ void require_disk_space(const std::filesystem::path& folder) {
   if (error != 0) throw system_failure("cannot work in " + folder.parent_path().string(), error);
 }
 
+void require_no_time_out(const Outcome& outcome, const std::string& what) {
+  if (outcome.exceeded != Limit::cpu_time) return;
+  throw Failure(fmt::format("{} {}, and was stopped; a faster machine might have finished", what,
+                            outcome.explanation));
+}
+
 struct Confined::State {
   Policy policy;
   std::optional<TempFolder> own_scratch;

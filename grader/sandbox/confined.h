@@ -85,6 +85,10 @@ struct Outcome {
   bool ok() const { return exit.ok() && exceeded == Limit::none; }
 };
 
+// Processor time depends on the machine, so passing that limit is no verdict: this throws Failure.
+// `what` is the program, such as "the compiler".
+void require_no_time_out(const Outcome& outcome, const std::string& what);
+
 // A confined program and all that it starts. They end when this is destroyed or our process dies.
 //
 // It gets `command.environment` and never ours, an empty standard input, and no descriptor but
