@@ -115,7 +115,8 @@ FileSet grading_course(const course::Course& course, const course::Lab& lab) {
   FileSet set = public_files(lab);
   add_under(set, "solutions/" + lab.name + "/",
             load_folder(lab.staff_folder, [](const fs::path& file) {
-              return !lies_in(file, "mistakes") && !lies_in(file, "alternatives");
+              return !lies_in(file, "mistakes") && !lies_in(file, "alternatives") &&
+                     !lies_in(file, "stages");
             }));
   std::erase_if(set, [](const auto& entry) { return is_for_reading(entry.first); });
   set["course.toml"] = course_file(course);

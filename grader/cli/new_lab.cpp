@@ -29,7 +29,7 @@ int start_lab(const NewLabOptions& options) {
   fmt::print(
       "Made a small working lab. Edit these, then run `gpulab verify {} --fix`{}:\n"
       "  {}: the handout, the header, lab.toml and the public tests\n"
-      "  {}: the solution, the hidden tests, mistakes and alternatives\n",
+      "  {}: the solution, the hidden tests, and other answers for `verify`\n",
       lab.short_name(), options.course.empty() ? "" : " in " + options.course.string(),
       std::filesystem::proximate(lab.folder).string(),
       std::filesystem::proximate(lab.staff_folder).string());

@@ -67,6 +67,40 @@ TEST_F(SmallCourse, RefusesPointsThatDoNotAddUp) {
   EXPECT_THAT(edited("points = 100", "points = 90"), is_refused_with("add up to 100, not 90"));
 }
 
+TEST_F(SmallCourse, ATechniqueNeedsWhatThoseThatItBuildsOnNeed) {
+  const std::string more = R"(
+      [[technique]]
+      name = "first"
+      points = 0
+      needs = ["whole blocks"]
+      limits = [{ counter = "launches", at_most = 1 }]
+      [[technique]]
+      name = "second"
+      points = 0
+      needs = ["first", "any size"]
+      limits = [{ counter = "launches", at_most = 1 }]
+      [[technique]]
+      name = "third"
+      points = 0
+      needs = ["second", "coalesced"]
+      limits = [{ counter = "launches", at_most = 1 }]
+      [speed])";
+  const std::vector<Technique> techniques = edited("[speed]", more)().techniques;
+
+  EXPECT_THAT(techniques.at(2).builds_on, ElementsAre("first"));
+  EXPECT_THAT(techniques.at(2).needs, testing::Optional(ElementsAre("whole blocks", "any size")));
+  EXPECT_EQ(techniques.at(3).needs, std::nullopt);  // every test, as "coalesced" does
+}
+
+TEST_F(SmallCourse, RefusesANeedThatIsNoTechnique) {
+  EXPECT_THAT(edited("[\"coalesced\"]", "[\"coalesed\"]"),
+              is_refused_with("no technique `coalesed`; did you mean `coalesced`?"));
+}
+
+TEST_F(SmallCourse, RefusesAPlainShareThatIsGivenInPoints) {
+  EXPECT_THAT(edited("[stages]", "[stages]\nplain_share = 30"), is_refused_with("such as 0.3"));
+}
+
 TEST_F(SmallCourse, RefusesAnotherFormat) {
   EXPECT_THAT(edited("format = 1", "format = 2"), is_refused_with("format 1 only"));
 }

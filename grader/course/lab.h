@@ -51,6 +51,7 @@ struct Technique {
   std::vector<Limit> limits;
   std::string advice;
   std::optional<std::vector<std::string>> needs;  // groups that must pass; unset means every test
+  std::vector<std::string> builds_on;             // earlier techniques that must be earned
 };
 
 // An answer scores nothing unless `counter` reaches `share` of the nominal work.
@@ -68,9 +69,19 @@ struct SpeedRule {
   double pass = 0;
   double zero = 0;
   int line = 0;
+  std::vector<std::string> builds_on;  // techniques that must be earned
 
   // Falls from all of the points at `full` to none at `zero`, equally for each doubling of time.
   double points_at(double ratio) const;
+};
+
+// Answers by which `verify` checks that the points follow the lesson, as paths in the staff's
+// folder.
+struct Stages {
+  std::filesystem::path plain;                 // right, but with none of the lab's technique
+  double plain_share = 0;                      // of the lab's points, the most that it may earn
+  std::vector<std::filesystem::path> answers;  // one for each stage before the solution, in order
+  int line = 0;
 };
 
 struct Lab {
@@ -90,6 +101,7 @@ struct Lab {
   std::vector<Technique> techniques;
   SpeedRule speed;
   SpeedRule modelled_speed;  // the same, unless the lab gives the model thresholds of its own
+  std::optional<Stages> stages;
   std::map<std::string, std::vector<std::string>> hints;  // by failure; the gentlest first
 
   std::string short_name() const;  // "tiled"

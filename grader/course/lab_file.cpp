@@ -52,12 +52,22 @@ Gate read_gate(const TableReader& table) {
   return {table.text("counter"), table.number("share"), table.line("counter")};
 }
 
+template <typename Row>
+const Row* row_named(const std::vector<Row>& rows, const std::string& name) {
+  const auto found =
+      std::find_if(rows.begin(), rows.end(), [&](const Row& row) { return row.name == name; });
+  return found == rows.end() ? nullptr : &*found;
+}
+
+template <typename Row>
+void add_names(const std::vector<Row>& rows, std::vector<std::string>& names) {
+  for (const Row& row : rows) names.push_back(row.name);
+}
+
 // Hints and mistakes refer to groups and techniques by name, so no two may share one.
 std::string read_row_name(const TableReader& table, const Lab& lab) {
   std::string name = table.text("name");
-  const auto has_name = [&](const auto& row) { return row.name == name; };
-  if (std::any_of(lab.groups.begin(), lab.groups.end(), has_name) ||
-      std::any_of(lab.techniques.begin(), lab.techniques.end(), has_name)) {
+  if (row_named(lab.groups, name) != nullptr || row_named(lab.techniques, name) != nullptr) {
     throw table.error("name", fmt::format("`{}` already names a group or a technique", name));
   }
   return name;
@@ -88,18 +98,27 @@ Limit read_limit(const TableReader& table) {
   return limit;
 }
 
-std::vector<std::string> read_needs(const TableReader& table, const Lab& lab) {
+// To need a technique is also to need what that one does.
+void read_needs(const TableReader& table, const Lab& lab, Technique& technique) {
   std::vector<std::string> groups;
-  groups.reserve(lab.groups.size());
-  for (const TestGroup& group : lab.groups) groups.push_back(group.name);
-  std::vector<std::string> needs = table.texts("needs");
-  for (const std::string& name : needs) {
-    if (std::find(groups.begin(), groups.end(), name) == groups.end()) {
-      throw table.error("needs",
-                        fmt::format("there is no group `{}`{}", name, did_you_mean(name, groups)));
+  bool needs_every_test = false;
+  for (const std::string& name : table.texts("needs")) {
+    if (row_named(lab.groups, name) != nullptr) {
+      groups.push_back(name);
+    } else if (const Technique* earlier = row_named(lab.techniques, name)) {
+      technique.builds_on.push_back(name);
+      needs_every_test |= !earlier->needs;
+      if (earlier->needs)
+        groups.insert(groups.end(), earlier->needs->begin(), earlier->needs->end());
+    } else {
+      std::vector<std::string> known;
+      add_names(lab.groups, known);
+      add_names(lab.techniques, known);
+      throw table.error("needs", fmt::format("there is no group or earlier technique `{}`{}", name,
+                                             did_you_mean(name, known)));
     }
   }
-  return needs;
+  if (!needs_every_test) technique.needs = std::move(groups);
 }
 
 Technique read_technique(const TableReader& table, const Lab& lab) {
@@ -112,7 +131,7 @@ Technique read_technique(const TableReader& table, const Lab& lab) {
     technique.limits.push_back(read_limit(limit));
   }
   if (technique.limits.empty()) throw table.error("limits", "a technique needs `limits`");
-  if (table.has("needs")) technique.needs = read_needs(table, lab);
+  if (table.has("needs")) read_needs(table, lab, technique);
   return technique;
 }
 
@@ -128,7 +147,7 @@ SpeedRule with_thresholds(SpeedRule rule, const TableReader& table) {
 }
 
 void read_speed(const TableReader& table, Lab& lab) {
-  table.allow({"points", "test", "full", "pass", "zero", "modelled"});
+  table.allow({"points", "test", "full", "pass", "zero", "modelled", "needs"});
   lab.speed = lab.modelled_speed = with_thresholds(
       {.points = table.number("points"), .test = table.text("test"), .line = table.line("test")},
       table);
@@ -136,6 +155,34 @@ void read_speed(const TableReader& table, Lab& lab) {
   const TableReader modelled = table.table("modelled");
   modelled.allow({"full", "pass", "zero"});
   lab.modelled_speed = with_thresholds(lab.speed, modelled);
+}
+
+void read_speeds_needs(const TableReader& table, Lab& lab) {
+  if (!table.has("needs")) return;
+  std::vector<std::string> known;
+  add_names(lab.techniques, known);
+  for (const std::string& name : table.texts("needs")) {
+    if (row_named(lab.techniques, name) != nullptr) continue;
+    throw table.error("needs",
+                      fmt::format("there is no technique `{}`{}", name, did_you_mean(name, known)));
+  }
+  lab.speed.builds_on = lab.modelled_speed.builds_on = table.texts("needs");
+}
+
+Stages read_stages(const TableReader& table, const Lab& lab) {
+  constexpr double kPlainShare = 0.4;
+  table.allow({"plain", "plain_share", "answers"});
+  Stages stages{.plain = lab.staff_folder / table.text("plain"),
+                .plain_share = table.optional_number("plain_share").value_or(kPlainShare),
+                .line = table.line("plain")};
+  if (stages.plain_share >= 1) {
+    throw table.error("plain_share", "`plain_share` is a share of the points, such as 0.3");
+  }
+  if (!table.has("answers")) return stages;
+  for (const std::string& name : table.texts("answers")) {
+    stages.answers.push_back(lab.staff_folder / name);
+  }
+  return stages;
 }
 
 void check_total(const TableReader& file, const Lab& lab) {
@@ -154,7 +201,7 @@ Lab load_lab(const std::filesystem::path& folder) {
   const TableReader file = TableReader::open(folder / "lab.toml");
   file.allow({"format", "title", "file", "header", "entry_points", "pointers", "points",
               "gpu_tests", "compute_capability", "gate", "correctness", "technique", "speed",
-              "hints"});
+              "stages", "hints"});
   Lab lab{.name = folder.filename().string(),
           .title = file.text("title"),
           .folder = folder,
@@ -176,7 +223,9 @@ Lab load_lab(const std::filesystem::path& folder) {
   for (const TableReader& table : file.tables("technique")) {
     lab.techniques.push_back(read_technique(table, lab));
   }
+  read_speeds_needs(file.table("speed"), lab);
   check_total(file, lab);
+  if (file.has("stages")) lab.stages = read_stages(file.table("stages"), lab);
   if (file.has("hints")) {
     const TableReader hints = file.table("hints");
     for (const std::string& key : hints.keys()) lab.hints[key] = hints.texts(key);

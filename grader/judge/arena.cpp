@@ -38,7 +38,7 @@ class GpuArena final : public SharedArena {
   }
 
   void read(const Place& place, std::span<std::byte> bytes) override {
-    context_.read(address(place), bytes);
+    context_.read(address(place) + place.offset, bytes);
   }
 
   void write_stripes(const Place& place, const gpu::Stripes& stripes,

@@ -69,6 +69,20 @@ harness::Request Buffers::request_for(const Call& call) {
   return request;
 }
 
+// Piece by piece, so that a large input needs no second copy.
+bool Buffers::holds(Place place, std::span<const std::byte> bytes) {
+  constexpr std::size_t kPiece = 4 << 20;
+  while (!bytes.empty()) {
+    place.size = std::min(bytes.size(), kPiece);
+    returned_input_.resize(place.size);
+    arena_.read(place, returned_input_);
+    if (std::memcmp(bytes.data(), returned_input_.data(), place.size) != 0) return false;
+    place.offset += place.size;
+    bytes = bytes.subspan(place.size);
+  }
+  return true;
+}
+
 std::vector<std::string> Buffers::download(const Call& call) {
   std::vector<std::string> complaints;
   for (const auto& buffer : call.buffers()) {
@@ -78,9 +92,7 @@ std::vector<std::string> Buffers::download(const Call& call) {
       arena_.read(place_of(buffer), bytes);
       continue;
     }
-    returned_input_.resize(bytes.size());
-    arena_.read(place_of(buffer), returned_input_);
-    if (std::memcmp(bytes.data(), returned_input_.data(), bytes.size()) != 0) {
+    if (!holds(place_of(buffer), bytes)) {
       complaints.push_back(fmt::format("`{}` changed its input `{}`", call.name, buffer->name));
     }
   }

@@ -30,6 +30,7 @@ class Buffers {
     Place place;
   };
 
+  bool holds(Place place, std::span<const std::byte> bytes);
   harness::Argument encode(const suite::Argument& argument);
 
   Arena& arena_;

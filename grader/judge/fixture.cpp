@@ -125,7 +125,9 @@ bool Fixture::call(const suite::Problem& problem, const std::string& entry_point
       {entry_point, static_cast<std::int32_t>(named - names.begin()), arguments, problem.work()});
 
   record_.timed_out = outcome.timed_out;
-  record_.is_stuck = outcome.is_stuck;
+  record_.may_be_slow =
+      outcome.timed_out && !outcome.is_stuck && (is_speed_test_ || problem.work() > kLargeWork);
+  record_.is_too_slow = outcome.is_too_slow;
   for (const std::string& failure : outcome.failures) fail(failure);
   take_findings(std::move(outcome.findings));
   if (!outcome.returned && !record_.failed()) fail("`" + entry_point + "` never returned");

@@ -11,6 +11,7 @@
 #include "judge/reference.h"
 #include "judge/score.h"
 #include "sandbox/confined.h"
+#include "sim/model/metrics.h"
 #include "support/errors.h"
 #include "support/hash.h"
 #include "support/parallel.h"
@@ -263,6 +264,11 @@ class Grading {
     std::vector<PlannedTest> tests = tests_for(Device::gpu);
     tests.push_back(test_named(tests_, lab_.speed.test));
     for (Record& record : run_on_gpu(tests)) {
+      if (record.is_too_slow) {
+        // A faster host might have finished in time, though never fast enough for a point.
+        evidence = {.too_slow = record.result.message};
+        return;
+      }
       if (record.timing) evidence = measured_speed(record, *record.timing);
       if (record.result.name != lab_.speed.test) {
         records.push_back(std::move(record));
@@ -288,8 +294,24 @@ class Grading {
     if (!card_ && course_.device == course::MarksDevice::gpu) {
       evidence.pending = "this course gives speed points only for a time measured on a GPU";
     }
+    if (!card_) note_tests_left_out();
     result_.hidden_tests_remain = options_.mode == Mode::check;
     score(lab_, records, evidence, result_);
+    if (result_.speed && result_.speed->ratio > result_.speed->full_ratio) add_speed_notes();
+  }
+
+  void note_tests_left_out() {
+    std::vector<std::string> names;
+    for (const PlannedTest& test : tests_for(Device::gpu)) names.push_back(test.name);
+    if (names.empty()) return;
+    result_.notes.push_back("not run, for want of a GPU: " + join(names, ", "));
+  }
+
+  void add_speed_notes() {
+    for (const sim::KernelReport& kernel : result_.kernels) {
+      for (sim::Finding& note : sim::speed_notes(kernel))
+        result_.findings.push_back(std::move(note));
+    }
   }
 
   void replay(const PlannedTest& test) {

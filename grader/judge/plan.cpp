@@ -82,13 +82,17 @@ bool is_wanted(const Lab& lab, const std::vector<Record>& records, std::size_t i
   const TestResult& test = records[index].result;
   if (test.verdict == Verdict::voided) return false;
   if (!test.group.empty()) {
-    return std::none_of(
-        records.begin(), records.begin() + static_cast<std::ptrdiff_t>(index),
-        [&](auto& other) { return other.timed_out && other.result.group == test.group; });
+    const auto ends_the_group = [&](const Record& other) {
+      const bool hangs = other.timed_out && !other.may_be_slow;
+      return (hangs || !other.our_failure.empty()) && other.result.group == test.group;
+    };
+    return std::none_of(records.begin(), records.begin() + static_cast<std::ptrdiff_t>(index),
+                        ends_the_group);
   }
   const auto groups_pass = [&](const std::optional<std::vector<std::string>>& needs) {
     return std::none_of(records.begin(), records.end(), [&](const Record& other) {
-      return other.failed() && !other.result.group.empty() && is_needed(needs, other.result.group);
+      return other.failed() && !other.may_be_slow && !other.result.group.empty() &&
+             is_needed(needs, other.result.group);
     });
   };
   return groups_pass(std::nullopt) ||
@@ -97,21 +101,30 @@ bool is_wanted(const Lab& lab, const std::vector<Record>& records, std::size_t i
          });
 }
 
-// An answer that ends, and is right, at every other size is far more likely slow than stuck.
-void tell_slow_from_stuck(const Lab& lab, std::vector<Record>& records) {
-  const auto has_failed = [](const Record& record) { return record.failed(); };
-  const auto failed = std::find_if(records.begin(), records.end(), has_failed);
-  if (records.size() == 1 || std::count_if(records.begin(), records.end(), has_failed) != 1 ||
-      failed->result.name != lab.speed.test || !failed->timed_out || failed->is_stuck) {
-    return;
-  }
-  failed->is_too_slow = true;
-  for (sim::Finding& finding : failed->result.findings) {
+void call_it_slow(Record& record) {
+  record.is_too_slow = true;
+  for (sim::Finding& finding : record.result.findings) {
     if (finding.kind != "hang") continue;
     finding.notes.push_back(std::exchange(
         finding.message, "the answer is right at small sizes, but too slow to finish a large one"));
     finding.help =
         "look for blocks of fewer than 32 threads, or for threads that repeat each other's work";
+  }
+}
+
+// An answer that is right wherever it ends, and overruns the speed test and at most other large
+// cases, is far more likely slow than stuck.
+void tell_slow_from_stuck(const Lab& lab, std::vector<Record>& records) {
+  const auto is_wrong = [](const Record& record) { return record.failed() && !record.may_be_slow; };
+  const auto overruns_speed_test = [&](const Record& record) {
+    return record.result.name == lab.speed.test && record.may_be_slow;
+  };
+  if (records.size() == 1 || std::ranges::any_of(records, is_wrong) ||
+      std::ranges::none_of(records, overruns_speed_test)) {
+    return;
+  }
+  for (Record& record : records) {
+    if (record.may_be_slow) call_it_slow(record);
   }
 }
 

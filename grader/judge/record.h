@@ -24,7 +24,8 @@ struct Usage {
   sim::Counters totals;
   std::vector<sim::KernelReport> kernels;
   double modelled_ms = 0;
-  std::string evasion;  // why the call fails the gate; empty if it does not
+  std::string evasion;         // why the call fails the gate; empty if it does not
+  bool lacks_control = false;  // it was too large to be made again, so it proves no honesty
 
   // A quantity, "work" or a counter.
   std::optional<double> value(std::string_view name) const;
@@ -32,10 +33,10 @@ struct Usage {
 
 struct Record {
   TestResult result;
-  bool skipped = false;      // by the suite itself
-  bool timed_out = false;    // so its group's later tests are not worth waiting for
-  bool is_stuck = false;     // no more time would have helped
-  bool is_too_slow = false;  // the speed test timed out, and every other test passed
+  bool skipped = false;  // by the suite itself
+  bool timed_out = false;
+  bool may_be_slow = false;  // it timed out on a large case, where more time might have helped
+  bool is_too_slow = false;  // it ran out of time, with no sign of being wrong
   bool is_right = false;     // it passed, or failed only the gate
   std::vector<Usage> calls;
   std::optional<gpu::Timing> timing;
@@ -43,6 +44,7 @@ struct Record {
   sim::Location unsupported_at;
 
   bool failed() const { return result.verdict == Verdict::failed; }
+  bool is_wrong() const { return failed() && !is_too_slow; }
   double modelled_ms() const;
   std::vector<sim::KernelReport> kernels() const;
 };

@@ -40,8 +40,8 @@ struct TestResult {
   std::string replay;                      // a command that runs this test again
 };
 
-// `blocked`: not judged, because the answer is wrong. `pending` and `inconclusive`: not judged,
-// through no fault of the answer. None of the three earns points.
+// `blocked`: not judged, because the answer is wrong or lacks a technique that this builds on.
+// `pending` and `inconclusive`: not judged, through no fault of the answer. None earns points.
 enum class Standing { earned, partial, missed, blocked, pending, inconclusive };
 
 struct RubricRow {

@@ -97,7 +97,7 @@ Runner::Timed Runner::time_window(const Call& call, const std::vector<Sample>& i
     process_.stop();
     const std::string failure =
         fmt::format("`{}` had not finished on the GPU after {:.0f} s", call.name, limit.count());
-    return {{.timed_out = true, .failures = {failure}}};
+    return {{.timed_out = true, .is_too_slow = true, .failures = {failure}}};
   }
   CallOutcome outcome = process_.outcome_of(call, process_.receive());
   if (outcome.returned && waited != Waited::signalled) {

@@ -11,6 +11,7 @@ namespace gpulab::judge {
 namespace {
 
 using Records = std::vector<Record>;
+using Rubric = std::vector<RubricRow>;
 
 constexpr const char* kSpeedRow = "time";
 
@@ -35,11 +36,16 @@ void score_group(const Records& records, RubricRow& row) {
   std::size_t tests = 0;
   std::size_t failed = 0;
   for (const Record& record : records) {
-    if (record.result.group != row.name) continue;
+    if (record.result.group != row.name || record.is_too_slow) continue;
     tests += record.result.verdict != Verdict::not_run ? 1 : 0;
     failed += record.failed() ? 1 : 0;
   }
-  if (tests == 0) {
+  const auto is_too_large = [&](const Record& record) {
+    return record.result.group == row.name && record.is_too_slow;
+  };
+  if (tests == 0 && any_of(records, is_too_large)) {
+    settle(row, Standing::blocked, "needs an answer that finishes the large case");
+  } else if (tests == 0) {
     settle(row, Standing::pending, "all of its tests are hidden");
   } else if (failed == 0) {
     settle(row, Standing::earned, count_of(tests, "test") + " passed");
@@ -50,34 +56,51 @@ void score_group(const Records& records, RubricRow& row) {
 
 // Full correctness must mean that no output was wrong, so a test outside the groups, such as the
 // speed test, falls to the last group when no other has failed.
-void charge_ungrouped_failure(const Records& records, RubricRow& last_group) {
+void charge_ungrouped_failure(const Records& records, RubricRow& last_group, Result& result) {
   const auto fails_group = [](auto& record) {
-    return record.failed() && !record.result.group.empty();
+    return record.is_wrong() && !record.result.group.empty();
   };
   if (any_of(records, fails_group)) return;
   for (const Record& record : records) {
-    if (!record.failed() || record.is_too_slow) continue;
+    if (!record.is_wrong()) continue;
     settle(last_group, Standing::missed, record.result.name + " failed");
+    add_failure(result, last_group.name);
   }
 }
 
 // Of an answer that fails some test.
 std::string why_blocked(const Records& records) {
-  const bool is_wrong =
-      any_of(records, [](const Record& record) { return record.failed() && !record.is_too_slow; });
+  const bool is_wrong = any_of(records, [](const Record& record) { return record.is_wrong(); });
   return is_wrong ? "needs a right answer first" : "needs an answer that finishes the large case";
+}
+
+// Says whether it did: whether one of `techniques`, which are already scored, was not earned.
+bool block_without(const std::vector<std::string>& techniques, const Rubric& rubric,
+                   RubricRow& row) {
+  for (const RubricRow& other : rubric) {
+    const bool is_named =
+        other.category == Category::technique &&
+        std::find(techniques.begin(), techniques.end(), other.name) != techniques.end();
+    if (!is_named || other.standing == Standing::earned) continue;
+    settle(row, Standing::blocked, fmt::format("needs \"{}\" first", other.name));
+    return true;
+  }
+  return false;
 }
 
 std::optional<sim::Finding> score_technique(const course::Lab& lab,
                                             const course::Technique& technique,
-                                            const Records& records, RubricRow& row) {
+                                            const Records& records, const Rubric& rubric,
+                                            RubricRow& row) {
   std::vector<const Usage*> calls;
   bool is_voided = false;
   for (const Record& record : records) {
     const TestResult& test = record.result;
+    // Smaller cases show a technique just as well.
+    if (record.is_too_slow && test.name != lab.speed.test) continue;
     const bool is_counted = is_counted_for(lab, technique, test.name, test.hidden);
-    const bool is_wrong = record.failed() && !record.is_too_slow;
-    if (is_counted ? record.failed() : is_wrong && is_needed(technique.needs, test.group)) {
+    if (is_counted ? record.failed()
+                   : record.is_wrong() && is_needed(technique.needs, test.group)) {
       settle(row, Standing::blocked, why_blocked(records));
       return std::nullopt;
     }
@@ -85,12 +108,13 @@ std::optional<sim::Finding> score_technique(const course::Lab& lab,
     is_voided |= test.verdict == Verdict::voided;
     for (const Usage& call : record.calls) calls.push_back(&call);
   }
+  if (block_without(technique.builds_on, rubric, row)) return std::nullopt;
   if (calls.empty() && is_voided) {
     settle(row, Standing::earned, "its test is voided");
     return std::nullopt;
   }
   const auto was_spared = [&](const Record& record) {
-    return record.result.verdict == Verdict::not_run &&
+    return (record.result.verdict == Verdict::not_run || (record.is_too_slow && calls.empty())) &&
            is_counted_for(lab, technique, record.result.name, record.result.hidden);
   };
   if (any_of(records, was_spared)) {
@@ -118,6 +142,9 @@ bool score_speed(const course::SpeedRule& rule, const Records& records,
     settle(row, Standing::blocked, why_blocked(records));
   } else if (any_of(records, is_voided)) {
     settle(row, Standing::earned, "its test is voided");
+  } else if (!evidence.too_slow.empty()) {
+    settle(row, Standing::missed, evidence.too_slow);
+    return true;
   } else if (doubt_matters(rule, evidence)) {
     settle(row, Standing::inconclusive, evidence.doubt + "; try again when the card is quiet");
   } else if (!evidence.pending.empty() || !evidence.speed) {
@@ -146,7 +173,8 @@ GateTally tally_gate(const Records& records) {
   for (const Record& record : records) {
     if (!record.is_right) continue;
     for (const Usage& call : record.calls) {
-      (call.evasion.empty() ? tally.honest : tally.evaded) += call.work;
+      if (!call.evasion.empty()) tally.evaded += call.work;
+      if (call.evasion.empty() && !call.lacks_control) tally.honest += call.work;
     }
   }
   return tally;
@@ -215,7 +243,11 @@ void list_verdicts(const Records& records, Result& result) {
   for (const Record& record : records) {
     if (!record.failed()) continue;
     if (record.is_too_slow) add_failure(result, "speed");
-    add_failure(result, record.result.group.empty() ? record.result.name : record.result.group);
+    if (record.result.group.empty()) {
+      add_failure(result, record.result.name);
+    } else if (!record.is_too_slow) {
+      add_failure(result, record.result.group);
+    }
   }
   result.passed = result.failures.empty();
 }
@@ -229,17 +261,20 @@ void score(const course::Lab& lab, const Records& records, const SpeedEvidence& 
   result.rubric = empty_rubric(lab, "");
   auto row = result.rubric.begin();
   for (; row->category == Category::correctness; ++row) score_group(records, *row);
-  charge_ungrouped_failure(records, *std::prev(row));
+  charge_ungrouped_failure(records, *std::prev(row), result);
   for (const course::Technique& technique : lab.techniques) {
-    if (auto miss = score_technique(lab, technique, records, *row++)) {
+    if (auto miss = score_technique(lab, technique, records, result.rubric, *row++)) {
       result.findings.push_back(std::move(*miss));
       add_failure(result, technique.name);
     }
   }
   const bool is_measured = !evidence.speed || evidence.speed->measured;
-  if (score_speed(lab.speed_rule(is_measured), records, evidence, *row))
-    add_failure(result, "speed");
-  if (row->standing != Standing::blocked) result.speed = evidence.speed;
+  const course::SpeedRule& rule = lab.speed_rule(is_measured);
+  if (score_speed(rule, records, evidence, *row)) add_failure(result, "speed");
+  if (row->standing != Standing::blocked) {
+    result.speed = evidence.speed;  // worth seeing, even where it earns nothing yet
+    block_without(rule.builds_on, result.rubric, *row);
+  }
   result.passed = result.failures.empty() && row->standing != Standing::pending &&
                   row->standing != Standing::inconclusive;
   apply_gate(records, result);

@@ -14,6 +14,7 @@ namespace gpulab::judge {
 struct SpeedEvidence {
   std::optional<Speed> speed;  // none if the test failed or never ran, or the card was busy
   std::string pending;         // why points must wait for a measurement
+  std::string too_slow;        // why there is nothing to measure: a call outlasted the GPU's limit
   // Why the ratio could be anywhere from `lowest` to `highest`.
   std::string doubt;
   double lowest = 0;

@@ -11,6 +11,9 @@
 
 namespace gpulab::judge {
 
+// Past this much work, a call's budget is tight enough for a right but wasteful answer to overrun.
+inline constexpr double kLargeWork = 4e6;
+
 struct Call {
   std::string name;
   std::int32_t entry_point = 0;
@@ -25,6 +28,7 @@ struct CallOutcome {
   bool returned = false;  // and so the buffers hold its outputs
   bool timed_out = false;
   bool is_stuck = false;              // no more time would have helped
+  bool is_too_slow = false;           // by a clock, which says nothing of whether it is right
   std::vector<std::string> failures;  // in words, beside any `error` findings
   std::vector<sim::Finding> findings;
   std::optional<Usage> usage;

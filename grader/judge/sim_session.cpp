@@ -62,7 +62,7 @@ class SimArena final : public Arena {
   }
   void unset(const Place& place) override { device_.unset(place.block); }
   void read(const Place& place, std::span<std::byte> bytes) override {
-    device_.read(place.block, bytes);
+    device_.read(place.block + place.offset, bytes);
   }
 
  private:
@@ -189,6 +189,12 @@ void restore_outputs(const Call& call, const Snapshot& outputs) {
   }
 }
 
+bool is_too_large_to_control(const Call& call) {
+  std::size_t bytes = 0;
+  for (const auto& buffer : call.buffers()) bytes += buffer->bytes.size();
+  return bytes > kMostControlledBytes;
+}
+
 // What an output holds in the arena before a call, so that unwritten cells show as unchanged.
 void mark_outputs_unwritten(const Call& call) {
   const auto word = std::as_bytes(std::span(&suite::kUnwritten, 1));
@@ -208,7 +214,8 @@ class SimSession final : public Session {
   CallOutcome call(const Call& call) override {
     const std::uint64_t budget = budget_for(call.work, is_speed_test_);
     mark_outputs_unwritten(call);
-    const Snapshot before = outputs_of(call);
+    const bool is_large = is_too_large_to_control(call);
+    const Snapshot before = is_large ? Snapshot{} : outputs_of(call);
     CallOutcome outcome = machine_.run(call, budget);
     if (outcome.returned) outcome.failures = machine_.buffers().download(call);
 
@@ -227,8 +234,10 @@ class SimSession final : public Session {
                                                .kernels = std::move(activity.kernels),
                                                .modelled_ms = without_overheads(activity)});
     apply_gate(subject_.lab->gate, usage);
-    if (outcome.returned && usage.evasion.empty() && may_come_from_the_host(call, usage.totals) &&
-        is_same_in_control(call, before, budget)) {
+    const bool is_suspect =
+        outcome.returned && usage.evasion.empty() && may_come_from_the_host(call, usage.totals);
+    usage.lacks_control = is_suspect && is_large;
+    if (is_suspect && !is_large && is_same_in_control(call, before, budget)) {
       usage.evasion =
           "the output is right, but your kernels did not compute it: it comes out the same when "
           "the GPU's arithmetic is made to go wrong";

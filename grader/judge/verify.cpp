@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "course/mistake.h"
 #include "course/skeleton.h"
@@ -27,6 +28,12 @@ struct Trial {
   Mode mode = Mode::grade;
   std::string claim;
   std::function<Problems(const Result&)> problems_with;
+  bool is_stage = false;  // so it must earn more than the last such trial
+};
+
+struct Tried {
+  Check check;
+  double score = 0;
 };
 
 std::string shown(const fs::path& file) { return fs::proximate(file).string(); }
@@ -155,6 +162,45 @@ Problems unless_it_loses(const course::Mistake& mistake, const Result& result) {
   return problems;
 }
 
+// Speed that is not blocked counts in full, since another plain answer may be faster than this one.
+Problems unless_it_earns_little(double most, const Result& result) {
+  if (loses(result, "correctness")) {
+    Problems problems = faults_of(result);
+    problems.insert(problems.begin(), "a plain answer must be right");
+    return problems;
+  }
+  const RubricRow& speed = result.rubric.back();
+  const double unearned = speed.standing == Standing::blocked ? 0 : speed.max_score - speed.score;
+  const double best = points(result).score + unearned;
+  if (best <= most + 1e-6) return {};
+  return {
+      fmt::format("it could earn {:g}: move points from correctness to technique, and let "
+                  "speed and the lesser techniques name the main one in `needs`",
+                  best)};
+}
+
+Problems unless_partly_earned(const Result& result) {
+  const auto [score, max_score] = points(result);
+  if (score == max_score) return {"it earns every point, which leaves the next stage none"};
+  if (score > 0) return {};
+  Problems problems = faults_of(result);
+  problems.insert(problems.begin(), "it earns nothing");
+  return problems;
+}
+
+void add_stages(const Lab& lab, const course::Stages& stages, std::vector<Trial>& trials) {
+  const auto add = [&](Trial trial) {
+    if (!fs::exists(trial.file)) throw lab.error_at(stages.line, shown(trial.file) + " is missing");
+    trials.push_back(std::move(trial));
+  };
+  const double most = stages.plain_share * lab.total_points;
+  add({stages.plain, Mode::grade, fmt::format("skips the lesson, and earns at most {:g}", most),
+       [most](const Result& result) { return unless_it_earns_little(most, result); }});
+  for (const fs::path& file : stages.answers) {
+    add({file, Mode::grade, "earns more than the stage before", unless_partly_earned, true});
+  }
+}
+
 std::vector<fs::path> answers_in(const fs::path& folder) {
   std::vector<fs::path> files;
   if (!fs::exists(folder)) return files;
@@ -171,6 +217,7 @@ std::vector<Trial> trials_of(const Lab& lab) {
   for (const fs::path& file : answers_in(lab.staff_folder / "alternatives")) {
     trials.push_back({file, Mode::grade, "earns full marks", unless_full_marks});
   }
+  if (lab.stages) add_stages(lab, *lab.stages, trials);
   for (const fs::path& file : answers_in(lab.staff_folder / "mistakes")) {
     const course::Mistake mistake = course::read_mistake(read_file(file), shown(file), lab);
     trials.push_back({file, Mode::check, "loses " + join(mistake.loses, ", "),
@@ -179,7 +226,7 @@ std::vector<Trial> trials_of(const Lab& lab) {
   return trials;
 }
 
-Check run_trial(const course::Course& course, const Lab& lab, const Trial& trial,
+Tried run_trial(const course::Course& course, const Lab& lab, const Trial& trial,
                 DeviceChoice device) {
   const Result result =
       grade(course, lab, {trial.file},
@@ -187,12 +234,18 @@ Check run_trial(const course::Course& course, const Lab& lab, const Trial& trial
   Check check{shown(trial.file), trial.claim};
   if (result.outcome == Outcome::graded) {
     check.problems = trial.problems_with(result);
-    return check;
+    return {check, points(result).score};
   }
   check.problems = faults_of(result);
   check.problems.insert(check.problems.begin(), result.message);
   check.is_our_failure = result.outcome == Outcome::not_graded;
-  return check;
+  return {check};
+}
+
+void compare_stages(double score_before, Tried& stage) {
+  if (!stage.check.problems.empty()) return;
+  stage.check.claim += fmt::format(": {:g} against {:g}", stage.score, score_before);
+  if (stage.score <= score_before) stage.check.problems = {"this stage adds no points"};
 }
 
 }  // namespace
@@ -224,9 +277,15 @@ void verify(const course::Course& course, const Lab& lab, const VerifyOptions& o
     return;
   }
 
+  auto trial = trials.begin();
+  double stage_score = 0;
+  const auto take = [&](Tried tried) {
+    if ((trial++)->is_stage) compare_stages(std::exchange(stage_score, tried.score), tried);
+    report(tried.check);
+  };
   run_in_order(
       trials.size(),
-      [&](std::size_t i) { return run_trial(modelled, lab, trials[i], options.device); }, report,
+      [&](std::size_t i) { return run_trial(modelled, lab, trials[i], options.device); }, take,
       options.jobs > 0 ? options.jobs : usable_cores());
 }
 

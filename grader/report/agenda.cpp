@@ -161,11 +161,12 @@ void add_missed_techniques(const Result& result, std::vector<Item>& items) {
 }
 
 void add_slowness(const Result& result, std::vector<Item>& items) {
-  const bool lost_points = std::any_of(result.rubric.begin(), result.rubric.end(), [](auto& row) {
+  const auto lost = std::find_if(result.rubric.begin(), result.rubric.end(), [](auto& row) {
     return row.category == judge::Category::speed &&
            (row.standing == judge::Standing::partial || row.standing == judge::Standing::missed);
   });
-  if (!result.speed || !lost_points) return;
+  if (lost == result.rubric.end()) return;
+  if (!result.speed) return items.push_back({{"speed", Severity::error, lost->detail}});
   const judge::Speed& speed = *result.speed;
   Finding finding{"speed", speed.ratio > speed.pass_ratio ? Severity::error : Severity::note,
                   "it takes " + speed_text(speed)};

@@ -180,6 +180,9 @@ class TerminalWriter {
     text_ += fmt::format("  shared: {} loads, {} stores, {} bank conflicts\n",
                          counts.shared_load_requests, counts.shared_store_requests,
                          counts.shared_load_conflicts + counts.shared_store_conflicts);
+    if (counts.local_bytes == 0) return;
+    text_ += fmt::format("  local: {} bytes moved; {} bytes of spills a thread\n",
+                         counts.local_bytes, kernel.resources.spill_store_bytes);
   }
 
   void write_rubric() {
@@ -212,7 +215,8 @@ class TerminalWriter {
     const bool is_unjudged =
         row.standing == judge::Standing::pending || row.standing == judge::Standing::inconclusive;
     if (is_unjudged) return name_of(row.standing) + ": " + printable_line(row.detail);
-    if (row.category == judge::Category::speed && result_.speed) return "";  // see `time:`
+    const bool is_timed = row.category == judge::Category::speed && result_.speed;
+    if (is_timed && row.standing != judge::Standing::blocked) return "";  // see `time:`
     return row.standing == judge::Standing::earned && !is_full_ ? "" : printable_line(row.detail);
   }
 
