@@ -36,4 +36,11 @@ std::vector<Shape> skinny_shapes() {
   return {{longest, shortest, middle}, {middle, longest, shortest}, {shortest, middle, longest}};
 }
 
+std::vector<Shape> largest_shapes(int cells) {
+  constexpr int kLongest = 8192;
+  constexpr int kThin = 4;
+  const int other = cells / kLongest;
+  return {{kLongest, other, kThin}, {other, kThin, kLongest}, {kThin, kLongest, other}};
+}
+
 }  // namespace gpulab::suite

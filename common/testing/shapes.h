@@ -34,6 +34,10 @@ Shape large_ragged_shape();
 // Tall, wide and deep: one random size in the thousands, and the others about 10.
 std::vector<Shape> skinny_shapes();
 
+// C, then A, then B with as many of `cells` as fit in lines of 8192. The third size is 4, so the
+// simulator can afford matrices as large as a GPU's.
+std::vector<Shape> largest_shapes(int cells);
+
 // Stops at the first case that fails, so that one mistake is reported once.
 template <typename Case = Shape, typename Check>
 void check_each(const std::vector<Case>& cases, Check check) {

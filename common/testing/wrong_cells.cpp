@@ -12,6 +12,7 @@ namespace {
 using judge::Cell;
 using judge::Picture;
 using Indices = std::vector<std::size_t>;
+using Counts = std::vector<std::uint32_t>;  // narrow, since a vector may have millions of columns
 
 // Some of `total` rows, columns or elements, in rising order.
 std::string describe_indices(const Indices& indices, std::size_t total, std::string_view noun) {
@@ -33,7 +34,7 @@ std::string describe_indices(const Indices& indices, std::size_t total, std::str
   return fmt::format("the last {} {}s ({} to {})", count, noun, first, last);
 }
 
-Indices indices_with_at_least(const std::vector<std::size_t>& counts, std::size_t least) {
+Indices indices_with_at_least(const Counts& counts, std::size_t least) {
   Indices indices;
   for (std::size_t i = 0; i < counts.size(); ++i) {
     if (counts[i] >= least) indices.push_back(i);
@@ -47,8 +48,8 @@ bool is_tail(const Indices& indices, std::size_t total) {
 
 // Where the `count` bad cells lie, given that some cells are right.
 std::string describe_place(const Picture& picture, std::size_t count) {
-  std::vector<std::size_t> in_row(picture.rows);
-  std::vector<std::size_t> in_column(picture.columns);
+  Counts in_row(picture.rows);
+  Counts in_column(picture.columns);
   std::size_t first = picture.cells.size();
   for (std::size_t i = 0; i < picture.cells.size(); ++i) {
     if (picture.cells[i] == Cell::right) continue;

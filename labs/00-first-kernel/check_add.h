@@ -1,6 +1,7 @@
 // One test case of this lab, for the public and the hidden tests.
 #pragma once
 
+#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -12,7 +13,7 @@
 namespace gpulab::suite {
 
 // One float addition has one right result, so there is no tolerance.
-inline bool expect_sums(const Buffer<float>& a, const Buffer<float>& b, const Buffer<float>& c) {
+inline bool expect_sums(std::span<float> a, std::span<float> b, const Buffer<float>& c) {
   const std::size_t n = c.size();
   std::size_t first = 0;
   while (first < n && c[first] == a[first] + b[first]) ++first;
@@ -42,9 +43,19 @@ inline bool check_add(int n, int calls = 1) {
   for (int i = 0; i < calls; ++i) {
     fill_random(a.values());
     fill_random(b.values());
-    if (!problem.call("add", a, b, c, n) || !expect_sums(a, b, c)) return false;
+    if (!problem.call("add", a, b, c, n) || !expect_sums(a.values(), b.values(), c)) return false;
   }
   return true;
+}
+
+// With both inputs in one array, the simulator fits the longest case into a small container.
+inline bool check_add_overlapping(int n) {
+  constexpr int kApart = 1024;
+  const Problem problem({{"n", n}}, /*work=*/n);
+  const auto both = problem.input("a and b", random_values<float>(n + kApart));
+  const auto c = problem.output<float>("c", n);
+  return problem.call("add", both, both.from(kApart), c, n) &&
+         expect_sums(both.values(), both.values().subspan(kApart), c);
 }
 
 inline void check_adds(const std::vector<int>& sizes) {

@@ -5,13 +5,18 @@
 namespace gpulab::suite {
 
 TEST(WholeBlocks, Short) { check_add(1024); }
-TEST(WholeBlocks, Long) { check_add(8192); }
+TEST(WholeBlocks, AMillion) { check_add(1 << 20); }
 
-TEST(AnySize, OffTheBlock) { check_add(1000); }
+TEST(AnySize, OffTheBlock) { check_adds({1000, 1023, 1025}); }
 TEST(AnySize, OneToThree) { check_adds({1, 2, 3}); }
 
 TEST(Repeats, NewValuesInTheSameArrays) { check_add(4099, /*calls=*/2); }
+TEST(Repeats, LongerAndShorter) { check_adds({33, 70'002, 257}); }
 
-TEST(Speed, Add) { check_add(on_gpu() ? 1 << 26 : 1 << 20); }
+// The most that add.h allows: one element past a whole block, which a float cannot count.
+TEST(Speed, Add) {
+  constexpr int kMostElements = 17'408'001;
+  on_gpu() ? check_add(kMostElements) : check_add_overlapping(kMostElements);
+}
 
 }  // namespace gpulab::suite

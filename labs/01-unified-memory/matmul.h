@@ -1,7 +1,8 @@
 #pragma once
 
 // The tests call matmul_init once, matmul one or more times with the same sizes, and then
-// matmul_cleanup. They may then start over with other sizes. Each size is from 1 to 8192.
+// matmul_cleanup. They may then start over with other sizes. Each size is from 1 to 8192, and no
+// matrix has more than 5 x 2^20 cells.
 
 // Allocates whatever matmul needs.
 void matmul_init(int m, int n, int k);

@@ -4,11 +4,12 @@
 
 namespace gpulab::suite {
 
-TEST(Square, WholeBlocks) { check_managed({.m = 32, .n = 32, .k = 32}); }
+TEST(Square, WholeBlocks) { check_managed_each({{32, 32, 32}, {96, 96, 96}}); }
 
 TEST(AnyShape, ThreeDifferentSizes) { check_managed_each(every_order({19, 40, 53})); }
 TEST(AnyShape, OneToThree) { check_managed_each({{1, 1, 1}, {1, 2, 3}, {3, 1, 2}, {2, 3, 1}}); }
 TEST(AnyShape, TallWideAndDeep) { check_managed_each({{1100, 3, 5}, {3, 1100, 5}, {9, 8, 1100}}); }
+TEST(AnyShape, Largest) { check_managed_each(largest_shapes(5 << 20)); }
 
 TEST(Repeats, NewValuesAfterOneInit) { check_managed({.m = 33, .n = 47, .k = 21}, /*calls=*/3); }
 

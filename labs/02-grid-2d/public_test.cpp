@@ -4,13 +4,14 @@
 
 namespace gpulab::suite {
 
-TEST(WholeBlocks, SeveralEachWay) { check_square(64); }
+TEST(WholeBlocks, SeveralEachWay) { check_squares({64, 192}); }
 
-TEST(AnySize, OffTheBlock) { check_squares({50, 33, 7}); }
+TEST(AnySize, OffTheBlock) { check_squares({50, 131, 7}); }
 TEST(AnySize, OneToThree) { check_squares({1, 2, 3}); }
 
 TEST(Repeats, NewValuesInTheSameArrays) { check_square(37, /*calls=*/2); }
 
-TEST(Speed, Product) { check_square(on_gpu() ? 1024 : 512); }
+// The most that matmul.h allows.
+TEST(Speed, Product) { check_square(512); }
 
 }  // namespace gpulab::suite

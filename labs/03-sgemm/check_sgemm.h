@@ -1,6 +1,7 @@
 // One test case of this lab, for the public and the hidden tests.
 #pragma once
 
+#include <array>
 #include <cctype>
 #include <string>
 #include <vector>
@@ -14,8 +15,9 @@ struct SgemmOptions {
   char transb = 'N';
   float alpha = 1;
   float beta = 0;
-  bool padded = false;  // whether the leading dimensions exceed the rows' lengths
-  int calls = 1;        // with the same pointers and new values
+  bool padded = false;           // whether the leading dimensions exceed the rows' lengths
+  int calls = 1;                 // with the same pointers and new values
+  std::array<int, 3> strides{};  // lda, ldb and ldc, for those that are not 0
 };
 
 // How one operand lies in memory, given the shape of op(operand).
@@ -60,7 +62,8 @@ inline std::vector<Quantity> unusual_arguments(const SgemmOptions& options, cons
   std::vector<Quantity> shown;
   if (a.transposed) shown.emplace_back("A transposed", 1);
   if (b.transposed) shown.emplace_back("B transposed", 1);
-  if (options.padded || a.transposed || b.transposed) {
+  const bool has_gaps = a.stride > a.columns || b.stride > b.columns || c.stride > c.columns;
+  if (has_gaps || a.transposed || b.transposed) {
     shown.insert(shown.end(), {{"lda", a.stride}, {"ldb", b.stride}, {"ldc", c.stride}});
   }
   if (options.alpha != 1) shown.emplace_back("alpha", options.alpha);
@@ -70,9 +73,14 @@ inline std::vector<Quantity> unusual_arguments(const SgemmOptions& options, cons
 
 inline bool check_sgemm(Shape shape, const SgemmOptions& options = {}) {
   const auto [m, n, k] = shape;
-  const Layout of_a(m, k, options.transa, options.padded ? 3 : 0);
-  const Layout of_b(k, n, options.transb, options.padded ? 5 : 0);
-  const Layout of_c(m, n, 'N', options.padded ? 2 : 0);
+  const auto lay_out = [&](int rows, int columns, char trans, int padding, int stride) {
+    Layout layout(rows, columns, trans, options.padded ? padding : 0);
+    if (stride != 0) layout.stride = stride;
+    return layout;
+  };
+  const Layout of_a = lay_out(m, k, options.transa, 3, options.strides[0]);
+  const Layout of_b = lay_out(k, n, options.transb, 5, options.strides[1]);
+  const Layout of_c = lay_out(m, n, 'N', 2, options.strides[2]);
   const Problem whole = product_problem(shape, unusual_arguments(options, of_a, of_b, of_c));
   // BLAS may skip a product that is to be multiplied by 0.
   const Problem problem = options.alpha == 0 ? Problem(whole.sizes(), /*work=*/0) : whole;

@@ -4,26 +4,71 @@
 
 namespace gpulab::suite {
 
+namespace {
+
 constexpr Shape kRagged{.m = 19, .n = 40, .k = 53};
+constexpr int kMostCells = 5 << 20;
+
+std::vector<Shape> tiny_and_skinny() {
+  return {{1, 1, 1}, {1, 2, 3}, {3, 1, 2}, {2, 3, 1}, {1100, 3, 5}, {3, 1100, 5}, {9, 8, 1100}};
+}
+
+// Answers take short cuts where alpha or beta is 0 or 1, and some take a small one for 0.
+void check_factors(SgemmOptions options) {
+  for (const float alpha : {1.0F, -1.5F, 0.0F, 1e-8F}) {
+    for (const float beta : {0.0F, 1.0F, -2.0F, 1e-8F}) {
+      options.alpha = alpha;
+      options.beta = beta;
+      if (!check_sgemm(kRagged, options)) return;
+    }
+  }
+}
+
+// They also take short cuts where one matrix has no gaps, though another has.
+void check_gaps(SgemmOptions options) {
+  for (const std::array<int, 3> strides : {std::array{60, 0, 0}, {0, 61, 0}, {0, 0, 8192}}) {
+    options.strides = strides;
+    if (!check_sgemm(kRagged, options)) return;
+  }
+  options.strides = {};
+  options.padded = true;
+  check_sgemms(every_order(kRagged), options);
+  check_sgemms(tiny_and_skinny(), options);
+}
+
+// Everything that stages 1 and 2 ask for, with one choice of transposes.
+void check_transposed(char transa, char transb) {
+  check_sgemms(every_order(kRagged), {transa, transb});
+  check_gaps({transa, transb, /*alpha=*/0.75, /*beta=*/-1.5});
+  check_factors({.transa = transa, .transb = transb, .padded = true});
+}
+
+}  // namespace
 
 TEST(Rectangular, ThreeDifferentSizes) { check_sgemms(every_order(kRagged)); }
-TEST(Rectangular, TinyAndSkinny) {
-  check_sgemms(
-      {{1, 1, 1}, {1, 2, 3}, {3, 1, 2}, {2, 3, 1}, {1100, 3, 5}, {3, 1100, 5}, {9, 8, 1100}});
-}
+TEST(Rectangular, TinyAndSkinny) { check_sgemms(tiny_and_skinny()); }
+TEST(Rectangular, CalledTwice) { check_sgemm({131, 67, 21}, {.calls = 2}); }
+TEST(Rectangular, Largest) { check_sgemms(largest_shapes(kMostCells)); }
 
-TEST(Scaled, LeadingDimensions) { check_sgemm(kRagged, {.padded = true}); }
+TEST(Scaled, LeadingDimensions) {
+  check_gaps({});
+  check_sgemm({67, 64, 40}, {.strides = {8192, 8192, 8192}});
+}
 TEST(Scaled, AlphaAndBeta) {
+  check_factors({});
+  check_factors({.padded = true});
+}
+TEST(Scaled, AddedToTwice) { check_sgemm(kRagged, {.beta = 1, .calls = 2}); }
+
+TEST(Transposed, OnlyA) { check_transposed('T', 'N'); }
+TEST(Transposed, OnlyB) { check_transposed('N', 'T'); }
+TEST(Transposed, Both) { check_transposed('T', 'T'); }
+TEST(Transposed, InLowerCase) {
   check_each<SgemmOptions>(
-      {{.alpha = -1.5}, {.beta = 1, .calls = 2}, {.alpha = 0.25, .beta = -2, .padded = true}},
+      {{'t', 'n'}, {'n', 't'}, {'t', 't'}, {'n', 'n'}, {'T', 't'}},
       [](const SgemmOptions& options) { return check_sgemm(kRagged, options); });
 }
-
-TEST(Transposed, OnlyA) { check_sgemms(every_order(kRagged), {.transa = 'T'}); }
-TEST(Transposed, OnlyB) { check_sgemms(every_order(kRagged), {.transb = 'T'}); }
-TEST(Transposed, BothInLowerCase) {
-  check_sgemm(kRagged, {.transa = 't', .transb = 't', .padded = true});
-}
+TEST(Transposed, Largest) { check_sgemms(largest_shapes(kMostCells), {'T', 'T'}); }
 
 TEST(Speed, Product) { check_sgemm(on_gpu() ? Shape{2048, 2048, 1024} : Shape{512, 512, 128}); }
 

@@ -10,6 +10,7 @@ TEST(Roomy, ThreeDifferentSizes) {
 TEST(Roomy, OneToThree) {
   check_strided_each({{1, 1, 1}, {1, 2, 3}, {3, 1, 2}, {2, 3, 1}}, /*max_blocks=*/8);
 }
+TEST(Roomy, TheLargestBudget) { check_strided({.m = 67, .n = 131, .k = 19}, /*max_blocks=*/4096); }
 
 TEST(Tight, OneBlock) { check_strided({.m = 70, .n = 45, .k = 9}, /*max_blocks=*/1); }
 TEST(Tight, SevenBlocksCalledTwice) {
@@ -18,6 +19,13 @@ TEST(Tight, SevenBlocksCalledTwice) {
 TEST(Tight, TallWideAndDeep) {
   check_strided_each({{1100, 3, 5}, {3, 1100, 5}, {9, 8, 1100}}, /*max_blocks=*/2);
 }
+TEST(Tight, ChangingBudgets) {
+  check_each<int>({5, 2, 6, 3, 11, 4, 1},
+                  [](int blocks) { return check_strided({131, 67, 7}, blocks); });
+}
+TEST(Tight, EveryOrderOfSizes) { check_strided_each(every_order({19, 67, 131}), /*max_blocks=*/3); }
+TEST(Tight, AMillionCellsForOneBlock) { check_strided({1031, 1021, 1}, /*max_blocks=*/1); }
+TEST(Tight, Largest) { check_strided_each(largest_shapes(17'000'000), /*max_blocks=*/4096); }
 
 TEST(Balance, ManyCellsForEachThread) {
   check_strided({.m = 384, .n = 384, .k = 64}, /*max_blocks=*/10);

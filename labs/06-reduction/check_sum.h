@@ -20,6 +20,7 @@ struct SumCase {
   std::size_t n = 0;
   std::size_t offset = 0;  // in floats, from an aligned address to `values`
   int calls = 1;           // with the same pointers and new values
+  int exponent = 0;        // the values lie within 2 to this power of 0
 };
 
 // A bound on rounding would hide a lost value among millions. So the values are multiples of a
@@ -29,7 +30,7 @@ inline double fill_summable(std::span<float> values) {
   const int bits = std::max(2, 24 - static_cast<int>(std::bit_width(values.size())));
   const auto steps = static_cast<float>(1 << bits);
   fill_random(values, -steps, steps);
-  // On every core, since a GPU's timing repeats this on half a gigabyte.
+  // On every core, since a GPU's timing repeats this on millions of values.
   constexpr std::size_t kStretch = 1 << 22;
   std::vector<double> totals(values.size() / kStretch + 1);
   parallel_for(totals.size(), [&](std::size_t stretch) {
@@ -57,14 +58,17 @@ inline std::string guess_mistake(std::span<const float> values, double total, fl
 }
 
 inline bool check_sum(const SumCase& sum_case) {
-  const auto [n, offset, calls] = sum_case;
+  const auto [n, offset, calls, exponent] = sum_case;
   const Problem problem({{"n", n}, {"offset", offset}}, /*work=*/n > 1 ? 1.0 * n - 1 : 0);
   // What lies before `values` is large, so that adding it shows.
   const auto array = problem.input("values", std::vector<float>(offset + n, 1000));
   const auto total = problem.output<float>("total", 1);
   const std::span<float> values = array.values().subspan(offset);
   for (int i = 0; i < calls; ++i) {
-    const double expected = fill_summable(values);
+    const double expected = std::ldexp(fill_summable(values), exponent);
+    if (exponent != 0) {
+      for (float& value : values) value = std::ldexp(value, exponent);
+    }
     if (!problem.call("sum", array.from(offset), total, n)) return false;
     if (total[0] == expected) continue;
     fail(is_unwritten(total[0]) ? "*total was never written"

@@ -1,7 +1,8 @@
 #pragma once
 
 // Sets C = A x B, where A is m x k, B is k x n and C is m x n, all stored row by row.
-// Each size is from 1 to 8192, and need not be a multiple of anything.
+// Each size is from 1 to 8192, and need not be a multiple of anything. No matrix has more than
+// 2^24 cells.
 //
 // The pointers are to device memory, and may be any float's address: not always a multiple of 16.
 // `c` starts out unset. The GPU may still be working when this returns.

@@ -5,19 +5,36 @@
 namespace gpulab::suite {
 
 // Multiples of every usual tile, and deep enough that both of two buffers are filled again.
-TEST(WholeTiles, SeveralSteps) { check_matmul({.m = 256, .n = 256, .k = 128}); }
+TEST(WholeTiles, SeveralSteps) { check_matmuls({{256, 512, 128}, {512, 256, 64}}); }
 
 TEST(Edges, ThreeDifferentSizes) { check_matmuls({{19, 135, 71}, {135, 71, 19}, {71, 19, 135}}); }
 TEST(Edges, MultiplesOfFourOnly) { check_matmuls({{132, 36, 20}, {36, 140, 44}}); }
 TEST(Edges, OneSizeOffFour) { check_matmuls({{33, 40, 24}, {32, 42, 24}, {32, 40, 27}}); }
+TEST(Edges, OneSizeOffTheTile) {
+  check_matmuls({{256, 256, 4}, {256, 256, 21}, {127, 256, 64}, {256, 129, 64}});
+}
 TEST(Edges, OneToThree) { check_matmuls({{1, 1, 1}, {1, 2, 3}, {3, 1, 2}, {2, 3, 1}}); }
-TEST(Edges, TallWideAndDeep) { check_matmuls({{600, 3, 5}, {3, 600, 5}, {9, 8, 600}}); }
+TEST(Edges, TallWideAndDeep) {
+  check_matmuls({{600, 3, 5}, {3, 600, 5}, {9, 8, 600}, {40, 56, 300}});
+}
+// An answer may keep its largest tiles for a product with this many cells.
+TEST(Edges, MillionsOfCells) { check_matmul({2031, 2003, 19}); }
+TEST(Edges, LinesOfZeros) { check_matmul_with_zero_lines({40, 71, 35}); }
+TEST(Edges, Largest) { check_matmuls(largest_shapes(1 << 24)); }
 
 TEST(Repeats, NewValuesInTheSameArrays) { check_matmul({33, 47, 150}, {.calls = 2}); }
 
 TEST(AnyAddress, OneMatrixAtATime) {
   check_each<Offsets>({{.a = 1}, {.b = 2}, {.c = 3}},
                       [](Offsets offsets) { return check_matmul_at(offsets, {128, 128, 16}); });
+}
+TEST(AnyAddress, AllThreeAtOnce) {
+  check_each<Offsets>({{2, 2, 2}, {3, 1, 1}},
+                      [](Offsets offsets) { return check_matmul_at(offsets, {132, 44, 36}); });
+}
+TEST(AnyAddress, LargeMatrices) {
+  check_each({{512, 512, 256}, {2048, 2048, 8}},
+             [](Shape shape) { return check_matmul_at({1, 3, 2}, shape); });
 }
 
 // The simulator's case is shallow, so that it can afford enough cells to fill an H100.

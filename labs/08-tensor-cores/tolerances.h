@@ -27,4 +27,10 @@ inline void check_scaled_along_k(const std::vector<Shape>& shapes) {
              [](Shape shape) { return check_matmul_scaled_along_k(shape, accurate(shape)); });
 }
 
+inline void check_wide_lines(Shape shape, const std::vector<WideLines>& cases) {
+  check_each(cases, [&](const WideLines& lines) {
+    return check_matmul_with_wide_lines(lines, shape, accurate(shape));
+  });
+}
+
 }  // namespace gpulab::suite

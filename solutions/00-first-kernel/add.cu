@@ -56,8 +56,9 @@ float time_on_cpu(const float* a, const float* b, float* c, int n) {
 
 int main(int argc, char** argv) {
   const int n = argc > 1 ? std::atoi(argv[1]) : 1000000;
-  if (n < 1 || n > 1 << 26) {
-    std::fprintf(stderr, "give the number of elements, from 1 to %d\n", 1 << 26);
+  constexpr int kMostElements = 17408001;
+  if (n < 1 || n > kMostElements) {
+    std::fprintf(stderr, "give the number of elements, from 1 to %d\n", kMostElements);
     return EXIT_FAILURE;
   }
   std::vector<float> a(n), b(n), from_cpu(n), from_gpu(n);

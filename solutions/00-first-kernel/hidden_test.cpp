@@ -13,6 +13,4 @@ TEST(Repeats, GrowingAndShrinking) {
   check_adds({ragged_size(500, 900), ragged_size(5000, 9000), ragged_size(50, 90)});
 }
 
-TEST(Large, Ragged) { check_add(ragged_size(10'000'000, 16'000'000)); }
-
 }  // namespace gpulab::suite

@@ -13,6 +13,4 @@ TEST(Repeats, GrowingAndShrinking) {
   check_squares({ragged_size(20, 30), ragged_size(70, 90), ragged_size(35, 45)});
 }
 
-TEST(Large, Ragged) { check_square(ragged_size(1500, 2000)); }
-
 }  // namespace gpulab::suite

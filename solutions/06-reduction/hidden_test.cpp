@@ -37,6 +37,4 @@ TEST(AnyAddress, EveryOffset) {
   }
 }
 
-TEST(Large, Ragged) { check_sum({.n = size_between(100000000, 130000000) | 1U}); }
-
 }  // namespace gpulab::suite

@@ -11,7 +11,8 @@ constexpr int kWarps = kThreads / 32;
 // This thread's share of the array, added up in a register.
 __device__ float thread_sum(const float* values, size_t n) {
   float sum = 0;
-  // BEGIN SOLUTION: Stage 1. Add up this thread's values in a grid-stride loop.
+  // BEGIN SOLUTION: Stage 1. Add up this thread's values in a grid-stride loop. At stage 3, load
+  // them four at a time.
   const size_t thread = size_t{blockIdx.x} * kThreads + threadIdx.x;
   const size_t stride = size_t{gridDim.x} * kThreads;
 
@@ -44,7 +45,7 @@ __device__ float warp_sum(float value) {
 
 // Thread 0 gets the sum of the block's values. All of the block's threads must call it.
 __device__ float block_sum(float value) {
-  // BEGIN SOLUTION: Stage 3. Pass each warp's sum through shared memory, and add those up.
+  // BEGIN SOLUTION: Stage 2. Pass each warp's sum through shared memory, and add those up.
   __shared__ float warp_sums[kWarps];
   value = warp_sum(value);
   if (threadIdx.x % 32 == 0) warp_sums[threadIdx.x / 32] = value;
@@ -55,8 +56,7 @@ __device__ float block_sum(float value) {
 }
 
 __global__ void sum_kernel(const float* values, float* total, size_t n) {
-  // BEGIN SOLUTION: Add to *total atomically: at stage 1 for each thread, at stage 2 for each
-  // warp, and at stage 3 for each block.
+  // BEGIN SOLUTION: Add to *total atomically: at stage 1 for each thread, and then for each block.
   const float sum = block_sum(thread_sum(values, n));
   // Atomics on one address take turns, so a block sends only one.
   if (threadIdx.x == 0) atomicAdd(total, sum);

@@ -17,7 +17,6 @@ TEST(Edges, RandomMultiplesOfFour) {
 TEST(Edges, WholeTilesButForK) { check_matmuls({{256, 256, 4}, {256, 256, ragged_size(17, 31)}}); }
 TEST(Edges, RandomSizesInEveryOrder) { check_matmuls(every_order(ragged_shape())); }
 TEST(Edges, RandomTallWideAndDeep) { check_matmuls(skinny_shapes()); }
-// An answer may keep its largest tiles for a product with this many cells.
 TEST(Edges, ManyCells) {
   check_matmul({ragged_size(1985, 2047), ragged_size(1985, 2047), ragged_size(17, 23)});
 }

@@ -42,6 +42,14 @@ TEST(Scales, RandomShapes) { check_accurate(skinny_shapes(), Values::scaled); }
 TEST(Scales, AlongKInRandomShapes) {
   check_scaled_along_k({ragged_shape(), {ragged_size(513, 560), 520, ragged_size(5, 31)}});
 }
+TEST(Scales, OneRandomWideLine) {
+  const Shape shape = {ragged_size(513, 560), ragged_size(513, 560), ragged_size(33, 63)};
+  const auto anywhere = [&](bool in_b) {
+    return WideLines{in_b, random_int(0, (in_b ? shape.n : shape.m) - 1),
+                     random_int(0, shape.k - 1)};
+  };
+  check_wide_lines(shape, {anywhere(false), anywhere(true)});
+}
 
 TEST(LargeEdges, Ragged) { check_matmul(large_ragged_shape(), kPlain); }
 TEST(LargeAccuracy, Positive) { check_accurate({{2048, 2048, 4096}}, Values::positive); }

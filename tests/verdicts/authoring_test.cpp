@@ -70,6 +70,30 @@ TEST_F(Authoring, VerifyNoticesAMistakeThatLosesSomethingElse) {
   EXPECT_THAT(run({"verify"}).out, HasSubstr("there is no finding of kind `race`"));
 }
 
+TEST_F(Authoring, VerifyNoticesThatAPlainAnswerCouldEarnSpeedPoints) {
+  edit("labs/00-scale/lab.toml", "needs = [\"coalesced\"]", "");
+
+  EXPECT_THAT(run({"verify"}).out,
+              AllOf(ContainsRegex("FAIL .*plain.cu"), HasSubstr("could earn 60")));
+}
+
+TEST_F(Authoring, VerifyNoticesStagesThatAddNoPoints) {
+  edit("labs/00-scale/lab.toml", "[stages]", R"([stages]
+      answers = ["mistakes/no_guard.cu", "stages/plain.cu", "stages/plain.cu", "scale.cu"])");
+
+  EXPECT_THAT(
+      run({"verify"}).out,
+      AllOf(ContainsRegex("ok +[^ ]*plain.cu earns more than the stage before: 40 against 20"),
+            HasSubstr("40 against 40\n      this stage adds no points"),
+            HasSubstr("leaves the next stage none")));
+}
+
+TEST_F(Authoring, VerifyNamesAStageThatIsMissing) {
+  edit("labs/00-scale/lab.toml", "stages/plain.cu", "stages/plane.cu");
+
+  EXPECT_THAT(run({"verify"}).out, ContainsRegex("lab.toml:[0-9]+: .*plane.cu is missing"));
+}
+
 TEST_F(Authoring, ACourseThatNeedsMeasuredTimesLeavesSpeedPendingAndTheResultAdvisory) {
   edit("course.toml", "Programming\"", "Programming\"\n[marks]\ndevice = \"gpu\"\ncuda = \"11\"");
   const Captured graded = run({"grade", "scale", solution(), "--device", "sim"});

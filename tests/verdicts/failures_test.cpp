@@ -54,6 +54,31 @@ TEST(TheirFailure, AnEndlessKernelIsStoppedByCountingInstructions) {
   EXPECT_THAT(stopped.terminal, HasSubstr("error[hang]: `multiply` is still running after"));
 }
 
+TEST(TheirFailure, EndlessHostCodeIsStoppedByCountingSteps) {
+  const Answer endless =
+      Answer().before_launch("for (volatile unsigned i = 0; i != 1;) i = i + 2;");
+  const Grading& stopped = check(endless, {"--test", "Edges.OneToThree"});
+
+  EXPECT_EQ(stopped.status, 1);
+  EXPECT_THAT(stopped.terminal, HasSubstr("its code on the CPU does far more work"));
+}
+
+TEST(TheirFailure, AnEmptyHostLoopIsStoppedThoughItTakesNoSteps) {
+  const Grading& stopped =
+      check(Answer().before_launch("for (;;) {}"), {"--test", "Edges.OneToThree"});
+
+  EXPECT_EQ(stopped.status, 1);
+  EXPECT_THAT(stopped.terminal, HasSubstr("in a loop that does nothing"));
+}
+
+TEST(TheirFailure, AnOverrunInTheLargestCaseAloneIsWrongAndNotSlow) {
+  const Grading& stopped = check(
+      Answer().before_launch("while (m == 8192) multiply<<<grid, block>>>(a, b, c, m, n, k);"));
+
+  EXPECT_THAT(stopped.terminal, HasSubstr("error[hang]"));
+  EXPECT_THAT(stopped, IsWrong());
+}
+
 TEST(TheirFailure, ALoopThatIsEndlessOnlyAtTheTimedSizeIsWrongAndNotSlow) {
   const Grading& stopped =
       check(Answer().replacing("step += kSide", "step += m * n < 512 * 512 ? kSide : 0"));

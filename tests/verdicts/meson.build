@@ -9,6 +9,7 @@ test(
     'failures_test.cpp',
     'grading.cpp',
     'mistakes_test.cpp',
+    'rubric_test.cpp',
     'secrecy_test.cpp',
     'tricks_test.cpp',
     dependencies: [report, gtest_main],

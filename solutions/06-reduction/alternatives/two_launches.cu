@@ -1,5 +1,5 @@
 // No atomics: blocks leave their sums in an array, and a second launch adds those up. The result
-// is the same on every run. The loads are plain floats, four in flight for each thread.
+// is the same on every run. The loads are plain floats, eight in flight for each thread.
 #include <algorithm>
 
 #include "sum.h"
@@ -17,9 +17,9 @@ __device__ float across_warp(float value) {
 __device__ void add_up(const float* values, float* sums, size_t n) {
   __shared__ float warp_sums[32];
   float sum = 0;
-#pragma unroll 4
-  for (size_t i = blockIdx.x * kThreads + threadIdx.x; i < n; i += gridDim.x * kThreads) {
-    sum += values[i];
+  const size_t stride = size_t{gridDim.x} * kThreads;
+  for (size_t i = blockIdx.x * kThreads + threadIdx.x; i < n; i += 8 * stride) {
+    for (int j = 0; j < 8; ++j) sum += i + j * stride < n ? values[i + j * stride] : 0;
   }
   sum = across_warp(sum);
   if (threadIdx.x % 32 == 0) warp_sums[threadIdx.x / 32] = sum;

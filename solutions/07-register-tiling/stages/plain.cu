@@ -1,4 +1,3 @@
-// loses: a patch in registers, 16-byte loads, speed
 // The answer to lab 05, handed in again.
 #include "matmul.h"
 
