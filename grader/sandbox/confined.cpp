@@ -162,7 +162,8 @@ Confined::~Confined() {
   state_->supervisor->send_signal(SIGTERM);
   try {
     state_->supervisor->wait();
-  } catch (const Failure&) {  // a copy in a forked process has no child to wait for
+  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch)
+    // A copy in a forked process has no child to wait for.
   }
 }
 

@@ -47,7 +47,8 @@ bool has_mode(const fs::path& path, mode_t bits) {
 bool others_can_enter_as_spelled(const fs::path& folder) {
   fs::path so_far;
   for (const fs::path& step : folder) {
-    if (!has_mode(so_far /= step, S_IXOTH)) return false;
+    so_far /= step;
+    if (!has_mode(so_far, S_IXOTH)) return false;
   }
   return true;
 }

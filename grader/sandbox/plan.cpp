@@ -1,8 +1,5 @@
 #include "sandbox/plan.h"
 
-#include <cstring>
-#include <type_traits>
-
 #include "support/errors.h"
 
 namespace gpulab::sandbox {
@@ -30,7 +27,7 @@ struct PlanReader {
   void operator()(T& value) {
     if constexpr (std::is_trivially_copyable_v<T>) {
       if (bytes.size() < sizeof value) throw Failure("gpulab-confine is from another build");
-      std::memcpy(&value, bytes.data(), sizeof value);
+      bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
       bytes.remove_prefix(sizeof value);
     } else {
       std::size_t size = 0;
