@@ -111,6 +111,10 @@ class Matcher {
                       student.work));
     }
     student.row = row;
+    // Their id must outlast a resubmission, since adjustments and staff's feedback go by it.
+    if (platform_ == Platform::folders && roster_.find(student.key).empty()) {
+      student.key.resize(without_date(student.key).size());
+    }
     if (roster_.has_readable_name(row) && platform_ != Platform::gradescope) student.name = listed;
   }
 

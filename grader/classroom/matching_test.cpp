@@ -46,6 +46,12 @@ TEST(Matching, MatchesAStudentNumberThatLostItsZerosAndAnEmailInAnyCase) {
               testing::ElementsAre("0042@0", "@1"));
 }
 
+TEST(Matching, LeavesAFilesDateOutOfTheStudentsId) {
+  EXPECT_THAT(rows_matched(Platform::folders, {{.key = "al_2027_01_04"}, {.key = "b_2027_01_04"}},
+                           "Username,Name\nal,Al\nb_2027_01_04,Bo\n"),
+              testing::ElementsAre("al@0", "b_2027_01_04@1"));
+}
+
 TEST(Matching, GivesARowToNeitherOfTwoSubmissionsThatClaimIt) {
   EXPECT_THAT(rows_matched(Platform::folders, {{.key = "al"}, {.key = "42"}},
                            "Username,ID number\nal,42\n"),
