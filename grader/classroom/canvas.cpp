@@ -60,7 +60,7 @@ std::vector<Reading> named_readings(std::string_view path) {
     if (user >= parts.size() || !is_canvas_id(parts[user])) continue;
     const bool late = user > 1 && parts[user - 1] == "LATE";
     const std::string name(path.substr(0, parts[late ? user - 1 : user].data() - path.data() - 1));
-    if (!std::all_of(name.begin(), name.end(), suits_canvas_name)) continue;
+    if (!std::ranges::all_of(name, suits_canvas_name)) continue;
     add_reading(path, parts, user + 1, {name, std::string(parts[user]), late}, readings);
   }
   return readings;
@@ -89,7 +89,7 @@ std::vector<std::vector<Reading>> read_entries(const Paths& paths) {
   std::vector<std::vector<Reading>> named;
   std::vector<std::vector<Reading>> anonymous;
   for (const std::string_view path : paths) {
-    if (path.find('/') != std::string_view::npos || is_dated_file(path)) continue;
+    if (path.contains('/') || is_dated_file(path)) continue;
     if (auto readings = named_readings(path); !readings.empty())
       named.push_back(std::move(readings));
     if (auto readings = anonymous_readings(path); !readings.empty())
@@ -121,7 +121,7 @@ void take_lower_case_late(Reading& reading, const Roster& roster) {
 // Keeps the one reading that `holds` picks out, if it picks out one.
 template <typename Evidence>
 void settle_by(std::vector<Reading>& readings, Evidence holds) {
-  if (std::count_if(readings.begin(), readings.end(), holds) != 1) return;
+  if (std::ranges::count_if(readings, holds) != 1) return;
   std::erase_if(readings, std::not_fn(holds));
 }
 
@@ -136,7 +136,7 @@ void settle(std::vector<Reading>& readings, const Certainties& certain, const Ro
   settle_by(readings, [&](const Reading& one) { return has_users_name(one, roster); });
   settle_by(readings, [&](const Reading& one) { return certain.works.contains(one.work()); });
   const auto is_listed = [&](const Reading& one) { return is_in_gradebook(one, roster); };
-  const auto listed = std::find_if(readings.begin(), readings.end(), is_listed);
+  const auto listed = std::ranges::find_if(readings, is_listed);
   if (listed == readings.end()) return;
   // One assignment's file ids lie close together. A far smaller one is a number from a name, and
   // then the id before it is a classmate's by chance.
@@ -205,8 +205,8 @@ std::size_t count_canvas_files(const Paths& files) {
   for (const auto& readings : entries) {
     for (const Reading& reading : readings) names[reading.user].insert(reading.name);
   }
-  return std::count_if(entries.begin(), entries.end(), [&](const std::vector<Reading>& readings) {
-    return std::any_of(readings.begin(), readings.end(), [&](const Reading& reading) {
+  return std::ranges::count_if(entries, [&](const std::vector<Reading>& readings) {
+    return std::ranges::any_of(readings, [&](const Reading& reading) {
       return reading.user.empty() || names[reading.user].size() == 1;
     });
   });

@@ -90,7 +90,7 @@ std::string commonest(const std::vector<Mark>& marks, Names Mark::* names) {
   std::stable_sort(counts.begin(), counts.end(),
                    [](const auto& a, const auto& b) { return a.second > b.second; });
   counts.resize(std::min(counts.size(), kMostCommon));
-  return bar_chart(counts, "bad", std::count_if(marks.begin(), marks.end(), [](const Mark& mark) {
+  return bar_chart(counts, "bad", std::ranges::count_if(marks, [](const Mark& mark) {
                      return mark.status == Status::graded;
                    }));
 }
@@ -202,7 +202,7 @@ std::string moved_marks(const std::vector<Move>& moves) {
 }  // namespace
 
 std::string ClassSummary::advisory() const {
-  const auto found = std::find_if(marks.begin(), marks.end(), [](const Mark& mark) {
+  const auto found = std::ranges::find_if(marks, [](const Mark& mark) {
     return mark.status == Status::graded && !mark.advisory.empty();
   });
   return found == marks.end() ? "" : found->advisory;
@@ -214,7 +214,7 @@ std::map<std::string, std::string> ClassSummary::unmatched() const {
     if (!mark.is_unmatched()) continue;
     const Student& student = mark.student;
     // In a group, the doubt may be about one member.
-    const bool names_them = student.work.find(student.name) != std::string::npos;
+    const bool names_them = student.work.contains(student.name);
     doubts.emplace(student.work, (names_them ? "" : student.name + ": ") + student.doubt);
   }
   return doubts;

@@ -81,7 +81,7 @@ class Arrival {
     for (const auto& [path, name] : upload_.files) {
       const Paths steps = split(name, '/');
       const auto is_no_name = [](std::string_view step) { return is_among(step, {"", ".", ".."}); };
-      if (name.size() > kLongestPath || std::any_of(steps.begin(), steps.end(), is_no_name)) {
+      if (name.size() > kLongestPath || std::ranges::any_of(steps, is_no_name)) {
         return "no file can be called `" + printable_line(shorten(name, kLongestStep)) + "`";
       }
       if (!names.insert(name).second) return "it has two files called " + printable_line(name);

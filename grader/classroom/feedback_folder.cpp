@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 // device; with no report, it is the mark, the indented adjustments and one fixed line.
 std::string text_of_first_release(std::string_view file) {
   const std::vector<std::string_view> lines = split_lines(file);
-  const auto first = std::find_if(lines.begin(), lines.end(), [](std::string_view line) {
+  const auto first = std::ranges::find_if(lines, [](std::string_view line) {
     return line.starts_with("Your mark: ") || line == "You have no mark yet.";
   });
   auto last = first;
@@ -64,7 +64,7 @@ bool FeedbackFolder::stage(const std::string& id, const std::string& feedback) {
   const std::string present = present_text(id);
   const std::vector<std::string> earlier = versions(id);
   const auto is_version = [&](const std::string& text) {
-    return std::find(earlier.begin(), earlier.end(), text) != earlier.end();
+    return std::ranges::contains(earlier, text);
   };
   const StaffText theirs = staff_text_in_file(present, earlier);
   const bool is_edited = !trim(present).empty() && !is_version(present);

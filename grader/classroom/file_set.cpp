@@ -17,7 +17,7 @@ namespace fs = std::filesystem;
 
 // Editors' backups and hidden files may hold an earlier text, such as an answer being tried out.
 bool is_leftover(const fs::path& file) {
-  return std::any_of(file.begin(), file.end(), [](const fs::path& part) {
+  return std::ranges::any_of(file, [](const fs::path& part) {
     const std::string& name = part.native();
     return name.starts_with('.') || name.starts_with('#') || name.ends_with('~') ||
            name.ends_with(".bak") || name.ends_with(".orig");
@@ -34,7 +34,7 @@ FileSet load_folder(const fs::path& folder, Wanted wanted) {
 }
 
 bool lies_in(const fs::path& file, const char* folder) {
-  return std::find(file.begin(), file.end(), folder) != file.end();
+  return std::ranges::contains(file, folder);
 }
 
 bool is_product_source(const fs::path& file) {

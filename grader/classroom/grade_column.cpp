@@ -14,7 +14,7 @@ namespace {
 // Case and spacing make no other title.
 std::string plain_title(std::string_view title) {
   std::string plain = to_lower(replace_all(title, "\u00a0", " "));
-  while (plain.find("  ") != std::string::npos) plain = replace_all(plain, "  ", " ");
+  while (plain.contains("  ")) plain = replace_all(plain, "  ", " ");
   return std::string(trim(plain));
 }
 
@@ -51,7 +51,7 @@ std::vector<std::size_t> columns_called(const Sheet& sheet, const std::vector<st
       return is_among(plain_title(name),
                       {plain_title(sheet.header[i]), assignment_in(sheet, i).title});
     };
-    if (std::any_of(names.begin(), names.end(), is_its)) found.push_back(i);
+    if (std::ranges::any_of(names, is_its)) found.push_back(i);
     if (names == Row{sheet.header[i]}) as_typed.push_back(i);
   }
   return as_typed.empty() ? found : as_typed;

@@ -22,8 +22,8 @@ void Gradebook::enter_mark(Mark& mark) {
   const CellKey key = cell_key(mark.student, row);
   const std::string cell(trim(replace_all(sheet_.cell(row, Role::grade), "\u00a0", " ")));
   const std::vector<double> readings = decimal_readings(cell);
-  const bool is_ours = std::any_of(readings.begin(), readings.end(),
-                                   [&](double reading) { return ledger_.has(key, reading); });
+  const bool is_ours =
+      std::ranges::any_of(readings, [&](double reading) { return ledger_.has(key, reading); });
   const bool is_empty = cell.empty() || cell == "-";  // as Moodle's gradebook has it
   if (!is_ours && !is_empty) {
     mark.staff_mark = cell;

@@ -38,7 +38,7 @@ File readme(const course::Course& course, const std::vector<course::Lab>& labs) 
 // A solution copied into the public side by mistake must not go out.
 void refuse_solution_text(const FileSet& files) {
   for (const auto& [path, file] : files) {
-    if (path.starts_with("labs/") && file.bytes.find("// BEGIN SOLUTION") != std::string::npos) {
+    if (path.starts_with("labs/") && file.bytes.contains("// BEGIN SOLUTION")) {
       throw Failure(path + " holds a solution's text; move it to solutions/");
     }
   }

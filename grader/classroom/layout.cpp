@@ -60,7 +60,7 @@ std::string stem_of(std::string_view entry) {
 
 template <typename Predicate>
 std::size_t count_where(const Paths& paths, Predicate holds) {
-  return std::count_if(paths.begin(), paths.end(), holds);
+  return std::ranges::count_if(paths, holds);
 }
 
 // The download, seen from inside one of the folders that might wrap it.
@@ -88,7 +88,7 @@ void recognise(Level& level, const Roster& roster) {
   const auto is_gradescopes = [](std::string_view entry) {
     return entry.starts_with("submission_") && is_folder(entry);
   };
-  if (std::find(entries.begin(), entries.end(), kGradescopeMetadata) != entries.end() &&
+  if (std::ranges::contains(entries, kGradescopeMetadata) &&
       wins(count_where(entries, is_gradescopes))) {
     level.platform = Platform::gradescope;
   }
@@ -99,7 +99,7 @@ void recognise(Level& level, const Roster& roster) {
     };
     if (!wins(count_where(entries, fits))) continue;
     level.foreign = &foreign;
-    level.foreign_entry = *std::find_if(entries.begin(), entries.end(), fits);
+    level.foreign_entry = *std::ranges::find_if(entries, fits);
   }
   const auto is_moodles = [](std::string_view entry) {
     return read_moodle_path(entry).has_value();
@@ -132,7 +132,7 @@ Level level_in(const std::vector<std::string>& paths, std::string wrapper, const
 }
 
 bool is_repository(const Level& level, const course::Lab& lab) {
-  return std::any_of(level.paths.begin(), level.paths.end(), [&](std::string_view path) {
+  return std::ranges::any_of(level.paths, [&](std::string_view path) {
     return path.starts_with("labs/" + lab.name + "/") ||
            (path.starts_with("labs/") && path.ends_with("/lab.toml") &&
             split(path, '/').size() == 3);
@@ -147,7 +147,7 @@ bool is_one_submission(const Level& level, const course::Lab& lab) {
     return to_lower(entry).ends_with(".cu") || submission::has_archive_name(entry);
   };
   return count_where(level.entries, is_answer) < 2 ||
-         std::find(level.entries.begin(), level.entries.end(), lab.file) != level.entries.end();
+         std::ranges::contains(level.entries, lab.file);
 }
 
 // A lone folder may wrap the class or be a class of one. The class is where the most entries speak
@@ -158,7 +158,7 @@ Level find_class(const std::vector<std::string>& paths, const course::Lab& lab,
   std::vector<Level> levels = {level_in(paths, "", roster)};
   while (levels.size() <= kMostWrappers) {
     const Level& level = levels.back();
-    const auto work = std::find_if(level.entries.begin(), level.entries.end(), could_be_work);
+    const auto work = std::ranges::find_if(level.entries, could_be_work);
     if (level.is_from_an_lms() || count_where(level.entries, could_be_work) != 1 ||
         !is_folder(*work) || is_repository(level, lab)) {
       break;

@@ -135,9 +135,7 @@ class Matcher {
 
   // Letter for letter, since in a large class some name is an anagram of a group's.
   static bool writes_as(const std::string& name, std::string listed) {
-    std::erase_if(listed, [](char letter) {
-      return std::string_view(" ,.'-").find(letter) != std::string_view::npos;
-    });
+    std::erase_if(listed, [](char letter) { return std::string_view(" ,.'-").contains(letter); });
     return !name.empty() && to_lower(listed) == name;
   }
 
@@ -167,7 +165,7 @@ std::vector<Student> follow_assignments(std::vector<Student> students,
     const auto is_it = [&](const Student& student) {
       return student.work == assignment.work || printable_line(student.work) == assignment.work;
     };
-    const auto found = std::find_if(students.begin(), students.end(), is_it);
+    const auto found = std::ranges::find_if(students, is_it);
     if (found == students.end()) {
       std::vector<std::string> works;
       for (const Student& student : students) works.push_back(student.work);
@@ -202,7 +200,7 @@ Sheet blank_sheet(Platform platform, const std::vector<Student>& students, const
     const auto is_default_group = [](const Student& one) {
       return one.key.empty() && one.doubt.empty();
     };
-    if (std::any_of(students.begin(), students.end(), is_default_group)) {
+    if (std::ranges::any_of(students, is_default_group)) {
       throw Failure("this is the work of Moodle groups; give the grading worksheet as --gradebook");
     }
   }

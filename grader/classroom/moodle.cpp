@@ -16,9 +16,8 @@ constexpr std::string_view kMoodleMark = "_assignsubmission_";
 // spreadsheet has saved it.
 std::set<std::string> words_of_name(std::string_view name) {
   std::string spaced(name);
-  std::replace_if(
-      spaced.begin(), spaced.end(),
-      [](char letter) { return letter == ',' || letter == '\t' || letter == '\n'; }, ' ');
+  std::ranges::replace_if(
+      spaced, [](char letter) { return letter == ',' || letter == '\t' || letter == '\n'; }, ' ');
   const std::string plain = to_lower(moodle_group_key(spaced));
   std::set<std::string> words;
   for (const std::string_view word : split(plain, ' ')) {
@@ -59,7 +58,7 @@ std::string moodle_group_key(std::string_view name) {
   std::string key;
   for (const char letter : text) {
     const bool is_cleaned = static_cast<unsigned char>(letter) < ' ' ||
-                            std::string_view("&<>\"`|':\\/").find(letter) != std::string_view::npos;
+                            std::string_view("&<>\"`|':\\/").contains(letter);
     if (!is_cleaned && !(letter == ' ' && key.ends_with(' '))) key += letter;
   }
   return std::string(trim(key));
@@ -86,7 +85,7 @@ MoodleStatus read_moodle_status(std::string_view status) {
   const std::string lines = replace_all(replace_all(status, " – ", "\n"), " - ", "\n");
   const Paths parts = split(lines, '\n');
   const auto is_duration = [](std::string_view remark) {
-    const bool is_date = remark.find(':') != std::string_view::npos ||
+    const bool is_date = remark.contains(':') ||
                          fnmatch("*[0-9][0-9][0-9][0-9]*", std::string(remark).c_str(), 0) == 0;
     return !is_date && remark.find_first_of("0123456789") != std::string_view::npos;
   };

@@ -28,7 +28,7 @@ std::string listing(const std::string& heading, const std::vector<std::string>& 
 std::string counts_line(const ClassOutcome& outcome) {
   const std::vector<Mark>& marks = outcome.summary.marks;
   const auto count = [&](const std::function<bool(const Mark&)>& test) {
-    return std::count_if(marks.begin(), marks.end(), test);
+    return std::ranges::count_if(marks, test);
   };
   const auto late = count([](const Mark& mark) { return mark.student.late; });
   return fmt::format("  {} marked, {} missing, {}, {} unmatched, {} for a person to look at\n",
@@ -70,8 +70,8 @@ std::string student_lists(const ClassOutcome& outcome) {
 
 std::string outcome_text(const ClassOutcome& outcome, const std::filesystem::path& out) {
   const ClassSummary& summary = outcome.summary;
-  const auto students = std::count_if(summary.marks.begin(), summary.marks.end(),
-                                      [](const Mark& mark) { return !mark.is_unmatched(); });
+  const auto students =
+      std::ranges::count_if(summary.marks, [](const Mark& mark) { return !mark.is_unmatched(); });
   std::string text =
       fmt::format("{}: {}, {} graded in this run\n", printable_line(summary.title),
                   count_of(students, "student"), count_of(outcome.newly_graded, "submission"));
@@ -88,7 +88,7 @@ std::string outcome_text(const ClassOutcome& outcome, const std::filesystem::pat
 std::string unfinished_business(const ClassOutcome& outcome) {
   const std::vector<Mark>& marks = outcome.summary.marks;
   std::vector<std::string> lines;
-  const auto first = std::find_if(marks.begin(), marks.end(), std::mem_fn(&Mark::is_open));
+  const auto first = std::ranges::find_if(marks, std::mem_fn(&Mark::is_open));
   if (first != marks.end()) {
     const auto open = std::count_if(first, marks.end(), std::mem_fn(&Mark::is_open));
     lines.push_back(fmt::format("{} not graded; run this again to retry. For {}: {}",

@@ -87,7 +87,7 @@ std::string_view participant_number(std::string_view cell) {
 }
 
 bool is_header(const Row& row) {
-  return row.size() > 1 && std::any_of(row.begin(), row.end(), [](const std::string& title) {
+  return row.size() > 1 && std::ranges::any_of(row, [](const std::string& title) {
            return identifies(role_of(title));
          });
 }
@@ -111,14 +111,13 @@ Table find_table(const std::string& text) {
 std::size_t canvas_rank(const std::string& title) {
   const std::string words = spaced_words(title);
   const auto is_it = [&](std::string_view known) { return spaced_words(known) == words; };
-  return std::find_if(kCanvasOrder.begin(), kCanvasOrder.end(), is_it) - kCanvasOrder.begin();
+  return std::ranges::find_if(kCanvasOrder, is_it) - kCanvasOrder.begin();
 }
 
 bool is_canvas_header(const Row& header) {
   const auto has = [&](const std::string& title) {
-    return std::any_of(header.begin(), header.end(), [&](const std::string& cell) {
-      return spaced_words(cell) == spaced_words(title);
-    });
+    return std::ranges::any_of(
+        header, [&](const std::string& cell) { return spaced_words(cell) == spaced_words(title); });
   };
   return has("ID") && (has("Student") || has("LastName"));
 }
@@ -182,8 +181,7 @@ bool names_a_student(const Sheet& sheet, const Row& row) {
 bool is_points_row(const Sheet& sheet, const Row& row) {
   if (spaced_words(row[0]) == spaced_words(kPointsPossible)) return true;
   const auto is_points = [](const std::string& cell) { return parse_decimal(cell).has_value(); };
-  return sheet.rows.empty() && sheet.preamble.empty() &&
-         std::any_of(row.begin(), row.end(), is_points);
+  return sheet.rows.empty() && sheet.preamble.empty() && std::ranges::any_of(row, is_points);
 }
 
 // Canvas matches by this cell, so it must be the plain number again.
@@ -262,9 +260,7 @@ bool is_lms_column(const Sheet& sheet, const std::string& title) {
       " current score | final score | current points | final points | current grade | final grade |"
       " override score | override grade ",
       '|');
-  return std::any_of(totals.begin(), totals.end(), [&](std::string_view total) {
-    return words.find(total) != std::string::npos;
-  });
+  return std::ranges::any_of(totals, [&](std::string_view total) { return words.contains(total); });
 }
 
 std::string write_sheet(const Sheet& sheet) {

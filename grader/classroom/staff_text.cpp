@@ -42,7 +42,7 @@ Words words_in(std::string_view text) {
 Words respelled(Words words) {
   for (std::string& word : words) {
     word = ascii_html(word);
-    while (word.find("&amp;") != std::string::npos) word = replace_all(word, "&amp;", "&");
+    while (word.contains("&amp;")) word = replace_all(word, "&amp;", "&");
   }
   return words;
 }

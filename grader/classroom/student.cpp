@@ -23,8 +23,7 @@ bool suits_file_name(unsigned char letter) {
 // A changed name gets a hash of the original, so that it stays distinct and stable between runs.
 std::string file_safe(const std::string& text) {
   std::string safe = text.substr(0, kLongestId);
-  std::replace_if(
-      safe.begin(), safe.end(), [](char letter) { return !suits_file_name(letter); }, '_');
+  std::ranges::replace_if(safe, [](char letter) { return !suits_file_name(letter); }, '_');
   if (safe.empty() || std::isalnum(static_cast<unsigned char>(safe[0])) == 0) safe.insert(0, "_");
   return safe == text ? safe : safe + "-" + hash_hex(text).substr(0, 6);
 }
@@ -87,7 +86,7 @@ bool is_number(std::string_view text) {
 }
 
 bool is_ascii(std::string_view text) {
-  return std::all_of(text.begin(), text.end(), [](unsigned char byte) { return byte < 0x80; });
+  return std::ranges::all_of(text, [](unsigned char byte) { return byte < 0x80; });
 }
 
 }  // namespace gpulab::classroom

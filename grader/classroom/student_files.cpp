@@ -83,8 +83,9 @@ void write_record(const fs::path& folder, const Mark& mark, const judge::Result&
 bool is_bare_skeleton(const judge::Result& result, const course::Lab& lab) {
   const std::string skeleton = read_file(lab.skeleton());
   return judge::points(result).score == 0 &&
-         std::any_of(result.sources.begin(), result.sources.end(),
-                     [&](const auto& source) { return trim(source.text) == trim(skeleton); });
+         std::ranges::any_of(result.sources, [&](const auto& source) {
+           return trim(source.text) == trim(skeleton);
+         });
 }
 
 void write_own_sources(const fs::path& folder, const judge::Result& result,

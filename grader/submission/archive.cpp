@@ -145,7 +145,7 @@ class ArchiveReader {
                                 printable_line(shorten(path, 200))));
     }
     tally_.add_entry(steps.size());
-    if (steps.empty() || std::any_of(steps.begin(), steps.end(), is_litter)) return std::nullopt;
+    if (steps.empty() || std::ranges::any_of(steps, is_litter)) return std::nullopt;
     return join(steps, "/");
   }
 

@@ -43,7 +43,7 @@ void drop_copies(Files& candidates) {
 
 bool lies_in_lab_folder(const UploadedFile& file, const Expected& expected) {
   return !expected.lab_name.empty() &&
-         ("/" + file.folder()).find("/" + expected.lab_name + "/") != std::string::npos;
+         ("/" + file.folder()).contains("/" + expected.lab_name + "/");
 }
 
 bool is_skeleton(const UploadedFile& file, const Expected& expected) {
@@ -56,13 +56,15 @@ bool has_host_function(const UploadedFile& file, const std::string& name) {
 }
 
 bool defines_entry_point(const UploadedFile& file, const Expected& expected) {
-  return std::any_of(expected.entry_points.begin(), expected.entry_points.end(),
-                     [&](const std::string& name) { return file.outline.find(name) != nullptr; });
+  return std::ranges::any_of(expected.entry_points, [&](const std::string& name) {
+    return file.outline.find(name) != nullptr;
+  });
 }
 
 bool defines_on_host(const UploadedFile& file, const Expected& expected) {
-  return std::any_of(expected.entry_points.begin(), expected.entry_points.end(),
-                     [&](const std::string& name) { return has_host_function(file, name); });
+  return std::ranges::any_of(expected.entry_points, [&](const std::string& name) {
+    return has_host_function(file, name);
+  });
 }
 
 // Reports and editors' backups can quote an answer in full.
@@ -76,9 +78,8 @@ bool is_prose_or_backup(const UploadedFile& file) {
 
 bool launches_kernels(const UploadedFile& file) {
   const std::vector<Function>& functions = file.outline.functions;
-  return file.source.text.find("<<<") != std::string::npos ||
-         std::any_of(functions.begin(), functions.end(),
-                     [](const Function& f) { return f.is_device; });
+  return file.source.text.contains("<<<") ||
+         std::ranges::any_of(functions, [](const Function& f) { return f.is_device; });
 }
 
 // With no entry point in sight, the compiler will have the last word on the likeliest file.
@@ -116,7 +117,7 @@ const UploadedFile* outermost(const UploadedFile* file, const Files& files,
 
 // Several files may share the entry points between them, but no entry point may be in two.
 bool share_no_entry_point(const Files& candidates, const Expected& expected) {
-  return std::all_of(expected.entry_points.begin(), expected.entry_points.end(), [&](auto& name) {
+  return std::ranges::all_of(expected.entry_points, [&](auto& name) {
     return those_where(candidates, [&](auto& file) { return file.outline.find(name); }).size() <= 1;
   });
 }

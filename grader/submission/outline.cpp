@@ -11,8 +11,7 @@ namespace {
 using Tokens = std::span<const Token>;
 
 bool has_word(Tokens tokens, std::string_view word) {
-  return std::any_of(tokens.begin(), tokens.end(),
-                     [&](const Token& token) { return token.text == word; });
+  return std::ranges::any_of(tokens, [&](const Token& token) { return token.text == word; });
 }
 
 // The index of the bracket that closes the one at `open`, or of the last token.
@@ -57,8 +56,7 @@ void note_variables(Tokens statement, Outline& outline) {
   if (is_declaration && has_word(statement, "__shared__")) return;
   std::set<std::string>& names = is_declaration ? outline.extern_variables : outline.variables;
   for (std::size_t i = 1; i + 1 < statement.size(); ++i) {
-    const bool ends_name =
-        std::string_view("=[,;").find(statement[i + 1].text) != std::string::npos;
+    const bool ends_name = std::string_view("=[,;").contains(statement[i + 1].text);
     if (statement[i].kind == Token::Kind::name && ends_name) names.emplace(statement[i].text);
   }
 }

@@ -36,7 +36,7 @@ bool is_utf16(std::string_view bytes) {
   // With no mark, ASCII shows as every other byte being zero.
   const std::string_view start = bytes.substr(0, 64);
   const std::size_t zeros = std::count(start.begin(), start.end(), '\0');
-  const bool has_pair = start.find(std::string_view("\0\0", 2)) != std::string_view::npos;
+  const bool has_pair = start.contains(std::string_view("\0\0", 2));
   return zeros > 0 && 3 * zeros >= start.size() && !has_pair;
 }
 
@@ -78,8 +78,8 @@ std::optional<std::string> why_not_source(std::string_view bytes) {
     return "is saved as UTF-32, which nvcc cannot read; save it as UTF-8";
   }
   if (is_utf16(bytes)) return "is saved as UTF-16, which nvcc cannot read; save it as UTF-8";
-  if (text.find('\0') != std::string_view::npos) return "is a binary file, not source code";
-  if (text.starts_with('{') && text.find("\"cell_type\"") != std::string_view::npos) {
+  if (text.contains('\0')) return "is a binary file, not source code";
+  if (text.starts_with('{') && text.contains("\"cell_type\"")) {
     return "is a Jupyter notebook; hand in the .cu file that its cell writes";
   }
   if (bytes.size() > kMaxSourceBytes) {

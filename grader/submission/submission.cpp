@@ -24,8 +24,7 @@ const Source* lab_header_named(std::string_view file_name, const Expected& expec
 void supply_headers(std::vector<Source>& sources, const std::filesystem::path& lab_folder) {
   namespace fs = std::filesystem;
   const auto is_there = [&](const fs::path& name) {
-    return std::any_of(sources.begin(), sources.end(),
-                       [&](const Source& source) { return source.name == name; });
+    return std::ranges::any_of(sources, [&](const Source& source) { return source.name == name; });
   };
   for (std::size_t i = 0; !lab_folder.empty() && i < sources.size(); ++i) {
     const fs::path folder = fs::path(sources[i].name).parent_path();
@@ -69,7 +68,7 @@ class Assembly {
     for (const UploadedFile* part : parts_) add_source(*part, submission);
     for (const Source& header : expected_.headers) {
       const auto is_there = [&](const Source& source) { return source.name == header.name; };
-      if (std::none_of(submission.sources.begin(), submission.sources.end(), is_there)) {
+      if (std::ranges::none_of(submission.sources, is_there)) {
         submission.sources.push_back(header);
       }
     }
@@ -129,7 +128,7 @@ class Assembly {
 // A whole handout also holds gpulab's sources and the other labs, which the answer must not link.
 void drop_rest_of_handout(std::vector<UploadedFile>& upload, const std::string& lab_name) {
   const std::string lab = "labs/" + lab_name + "/";
-  const auto rubric = std::find_if(upload.begin(), upload.end(), [&](const UploadedFile& file) {
+  const auto rubric = std::ranges::find_if(upload, [&](const UploadedFile& file) {
     return ("/" + file.source.name).ends_with("/" + lab + "lab.toml");
   });
   if (rubric == upload.end()) return;

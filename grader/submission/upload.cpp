@@ -23,7 +23,7 @@ constexpr std::size_t kMaxNameBytes = 200;
 
 bool has_extension(std::string_view name, std::initializer_list<std::string_view> extensions) {
   const std::string extension = to_lower(fs::path(name).extension().native());
-  return std::find(extensions.begin(), extensions.end(), extension) != extensions.end();
+  return std::ranges::contains(extensions, extension);
 }
 
 // Quotes and backslashes cannot appear in an #include, and brackets would confuse nvcc's messages.
@@ -36,8 +36,7 @@ std::string safe_name(std::string_view path) {
                                                  : shown);
   }
   std::string name = join(steps, "/");
-  std::replace_if(
-      name.begin(), name.end(), [](char c) { return c == '"' || c == '\\' || c == ':'; }, '_');
+  std::ranges::replace_if(name, [](char c) { return c == '"' || c == '\\' || c == ':'; }, '_');
   return name;
 }
 
@@ -46,7 +45,7 @@ bool is_archive(std::string_view name, std::string_view start) {
   const bool is_zip = start.starts_with("PK\x03\x04");
   const bool is_gzip = start.starts_with("\x1F\x8B");
   return has_archive_name(name) || (is_zip && has_extension(name, {"", ".cu"})) ||
-         (is_gzip && to_lower(name).find(".tar") != std::string::npos);
+         (is_gzip && to_lower(name).contains(".tar"));
 }
 
 class Collector {
