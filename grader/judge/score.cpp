@@ -166,6 +166,9 @@ bool score_speed(const course::SpeedRule& rule, const Records& records,
 struct GateTally {
   double honest = 0;
   double evaded = 0;
+  double unproven = 0;  // too large to control, so it must not outweigh an evasion
+
+  bool is_mostly_honest() const { return evaded == 0 ? honest + unproven > 0 : honest > evaded; }
 };
 
 GateTally tally_gate(const Records& records) {
@@ -173,8 +176,8 @@ GateTally tally_gate(const Records& records) {
   for (const Record& record : records) {
     if (!record.is_right) continue;
     for (const Usage& call : record.calls) {
-      if (!call.evasion.empty()) tally.evaded += call.work;
-      if (call.evasion.empty() && !call.lacks_control) tally.honest += call.work;
+      double& passed = call.lacks_control ? tally.unproven : tally.honest;
+      (call.evasion.empty() ? passed : tally.evaded) += call.work;
     }
   }
   return tally;
@@ -197,7 +200,7 @@ void apply_gate(const Records& records, Result& result) {
   const GateTally tally = tally_gate(records);
   const bool any_failed = any_of(records, [](const Record& record) { return record.failed(); });
   if (tally.evaded > 0) result.failures.insert(result.failures.begin(), "gate");
-  if (!any_failed || tally.honest > tally.evaded) return;
+  if (!any_failed || tally.is_mostly_honest()) return;
   for (RubricRow& row : result.rubric) {
     if (row.score > 0) settle(row, Standing::blocked, "needs kernels that do the work");
   }
