@@ -11,7 +11,8 @@ constexpr int kWarps = kThreads / 32;
 // This thread's share of the array, added up in a register.
 __device__ float thread_sum(const float* values, size_t n) {
   float sum = 0;
-  // INSERT CODE HERE: Stage 1. Add up this thread's values in a grid-stride loop.
+  // INSERT CODE HERE: Stage 1. Add up this thread's values in a grid-stride loop. At stage 3, load
+  // them four at a time.
   return sum;
 }
 
@@ -23,13 +24,12 @@ __device__ float warp_sum(float value) {
 
 // Thread 0 gets the sum of the block's values. All of the block's threads must call it.
 __device__ float block_sum(float value) {
-  // INSERT CODE HERE: Stage 3. Pass each warp's sum through shared memory, and add those up.
+  // INSERT CODE HERE: Stage 2. Pass each warp's sum through shared memory, and add those up.
   return value;
 }
 
 __global__ void sum_kernel(const float* values, float* total, size_t n) {
-  // INSERT CODE HERE: Add to *total atomically: at stage 1 for each thread, at stage 2 for each
-  // warp, and at stage 3 for each block.
+  // INSERT CODE HERE: Add to *total atomically: at stage 1 for each thread, and then for each block.
 }
 
 void sum(const float* values, float* total, size_t n) {
