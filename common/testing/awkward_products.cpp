@@ -64,7 +64,7 @@ bool check_matmul_with_wide_lines(const WideLines& lines, Shape shape,
     for (int line = 0; line < (lines.in_b ? shape.n : shape.m); ++line) {
       if (lines.only.value_or(line) != line) continue;
       for (int term = 0; term < shape.k; ++term) cell(lines.in_b, line, term) /= large;
-      cell(lines.in_b, line, lines.term) = large;
+      cell(lines.in_b, line, lines.term) = lines.is_negative ? -large : large;
     }
     return problem.call("matmul", a, b, c, shape.m, shape.n, shape.k);
   });

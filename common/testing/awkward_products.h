@@ -24,9 +24,10 @@ bool check_matmul_scaled_along_k(Shape shape, const ProductOptions& options = {}
 // A line is a row of A or a column of B.
 struct WideLines {
   bool in_b = false;
-  std::optional<int> only;  // the one such line; by default all of that matrix's
-  int term = 0;             // where the large value lies, from 0 to k - 1
-  int bits_apart = 78;      // which spans 1e-12 to 1e12
+  std::optional<int> only;   // the one such line; by default all of that matrix's
+  int term = 0;              // where the large value lies, from 0 to k - 1
+  int bits_apart = 78;       // which spans 1e-12 to 1e12
+  bool is_negative = false;  // the large value
 };
 
 // The lines hold small values but for one, which the other matrix multiplies by 0. So only the

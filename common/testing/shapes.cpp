@@ -36,6 +36,8 @@ std::vector<Shape> skinny_shapes() {
   return {{longest, shortest, middle}, {middle, longest, shortest}, {shortest, middle, longest}};
 }
 
+std::vector<Shape> longest_shapes() { return {{8191, 3, 5}, {3, 8191, 5}, {9, 8, 8191}}; }
+
 std::vector<Shape> largest_shapes(int cells) {
   constexpr int kLongest = 8192;
   constexpr int kThin = 4;

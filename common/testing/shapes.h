@@ -34,6 +34,9 @@ Shape large_ragged_shape();
 // Tall, wide and deep: one random size in the thousands, and the others about 10.
 std::vector<Shape> skinny_shapes();
 
+// The same three with the longest odd size that the labs allow.
+std::vector<Shape> longest_shapes();
+
 // C, then A, then B with as many of `cells` as fit in lines of 8192. The third size is 4, so the
 // simulator can afford matrices as large as a GPU's.
 std::vector<Shape> largest_shapes(int cells);

@@ -35,14 +35,14 @@ inline bool expect_sums(std::span<float> a, std::span<float> b, const Buffer<flo
 }
 
 // Calls add on n random values; further calls have the same pointers and new values.
-inline bool check_add(int n, int calls = 1) {
+inline bool check_add(int n, int calls = 1, double scale = 1) {
   const Problem problem({{"n", n}}, /*work=*/n);
   const auto a = problem.input("a", std::vector<float>(n));
   const auto b = problem.input("b", std::vector<float>(n));
   const auto c = problem.output<float>("c", n);
   for (int i = 0; i < calls; ++i) {
-    fill_random(a.values());
-    fill_random(b.values());
+    fill_random(a.values(), -scale, scale);
+    fill_random(b.values(), -scale, scale);
     if (!problem.call("add", a, b, c, n) || !expect_sums(a.values(), b.values(), c)) return false;
   }
   return true;

@@ -9,6 +9,9 @@ TEST(WholeBlocks, AMillion) { check_add(1 << 20); }
 
 TEST(AnySize, OffTheBlock) { check_adds({1000, 1023, 1025}); }
 TEST(AnySize, OneToThree) { check_adds({1, 2, 3}); }
+TEST(AnySize, TinyAndHugeValues) {
+  check_each<double>({1e-30, 1e30}, [](double scale) { return check_add(999, 1, scale); });
+}
 
 TEST(Repeats, NewValuesInTheSameArrays) { check_add(4099, /*calls=*/2); }
 TEST(Repeats, LongerAndShorter) { check_adds({33, 70'002, 257}); }

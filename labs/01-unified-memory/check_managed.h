@@ -5,15 +5,14 @@
 
 namespace gpulab::suite {
 
-// Calls matmul_init, then matmul `calls` times with new values, then matmul_cleanup.
-inline bool check_managed(Shape shape, int calls = 1) {
+// Calls matmul_init, then matmul one or more times, then matmul_cleanup.
+inline bool check_managed(Shape shape, const ProductOptions& options = {}) {
   const Problem problem = product_problem(shape);
   const auto matmul = [&](auto& a, auto& b, auto& c) {
     return problem.call("matmul", a, b, c, shape.m, shape.n, shape.k);
   };
   return problem.call("matmul_init", shape.m, shape.n, shape.k) &&
-         check_product<float>(problem, shape, {.calls = calls}, matmul) &&
-         problem.call("matmul_cleanup");
+         check_product<float>(problem, shape, options, matmul) && problem.call("matmul_cleanup");
 }
 
 inline void check_managed_each(const std::vector<Shape>& shapes) {

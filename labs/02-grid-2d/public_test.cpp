@@ -8,8 +8,10 @@ TEST(WholeBlocks, SeveralEachWay) { check_squares({64, 192}); }
 
 TEST(AnySize, OffTheBlock) { check_squares({50, 131, 7}); }
 TEST(AnySize, OneToThree) { check_squares({1, 2, 3}); }
+TEST(AnySize, TinyAndHugeValues) { check_square(53, {.values = Values::scaled}); }
+TEST(AnySize, LongAndRagged) { check_square(301); }
 
-TEST(Repeats, NewValuesInTheSameArrays) { check_square(37, /*calls=*/2); }
+TEST(Repeats, NewValuesInTheSameArrays) { check_square(37, {.calls = 2}); }
 
 // The most that matmul.h allows.
 TEST(Speed, Product) { check_square(512); }

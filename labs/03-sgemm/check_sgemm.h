@@ -18,6 +18,7 @@ struct SgemmOptions {
   bool padded = false;           // whether the leading dimensions exceed the rows' lengths
   int calls = 1;                 // with the same pointers and new values
   std::array<int, 3> strides{};  // lda, ldb and ldc, for those that are not 0
+  double scale = 1;              // of the values in A and B
 };
 
 // How one operand lies in memory, given the shape of op(operand).
@@ -89,8 +90,8 @@ inline bool check_sgemm(Shape shape, const SgemmOptions& options = {}) {
   const auto c = options.beta == 0 ? problem.output<float>("c", of_c.size())
                                    : problem.in_out("c", random_values<float>(of_c.size()));
   for (int i = 0; i < options.calls; ++i) {
-    fill_random(a.values());
-    fill_random(b.values());
+    fill_random(a.values(), -options.scale, options.scale);
+    fill_random(b.values(), -options.scale, options.scale);
     std::vector<float> before;
     if (options.beta != 0) before.assign(c.values().begin(), c.values().end());
     const Product<float> product{of_a.op(&a[0]), of_b.op(&b[0]), options.alpha, options.beta,

@@ -7,6 +7,7 @@ namespace gpulab::suite {
 namespace {
 
 constexpr Shape kRagged{.m = 19, .n = 40, .k = 53};
+constexpr Shape kWholeSquare{.m = 64, .n = 64, .k = 64};
 constexpr int kMostCells = 5 << 20;
 
 std::vector<Shape> tiny_and_skinny() {
@@ -14,12 +15,12 @@ std::vector<Shape> tiny_and_skinny() {
 }
 
 // Answers take short cuts where alpha or beta is 0 or 1, and some take a small one for 0.
-void check_factors(SgemmOptions options) {
+void check_factors(SgemmOptions options, Shape shape = kRagged) {
   for (const float alpha : {1.0F, -1.5F, 0.0F, 1e-8F}) {
     for (const float beta : {0.0F, 1.0F, -2.0F, 1e-8F}) {
       options.alpha = alpha;
       options.beta = beta;
-      if (!check_sgemm(kRagged, options)) return;
+      if (!check_sgemm(shape, options)) return;
     }
   }
 }
@@ -48,6 +49,12 @@ void check_transposed(char transa, char transb) {
 TEST(Rectangular, ThreeDifferentSizes) { check_sgemms(every_order(kRagged)); }
 TEST(Rectangular, TinyAndSkinny) { check_sgemms(tiny_and_skinny()); }
 TEST(Rectangular, CalledTwice) { check_sgemm({131, 67, 21}, {.calls = 2}); }
+TEST(Rectangular, TinyAndHugeValues) {
+  check_sgemm(kRagged, {.scale = 1e-12});
+  check_sgemm(kRagged, {.scale = 1e12});
+}
+TEST(Rectangular, LongAndRagged) { check_sgemms(longest_shapes()); }
+TEST(Rectangular, WideAndRagged) { check_sgemm({1031, 1021, 3}); }
 TEST(Rectangular, Largest) { check_sgemms(largest_shapes(kMostCells)); }
 
 TEST(Scaled, LeadingDimensions) {
@@ -58,6 +65,8 @@ TEST(Scaled, AlphaAndBeta) {
   check_factors({});
   check_factors({.padded = true});
 }
+TEST(Scaled, MinusOne) { check_sgemm(kRagged, {.alpha = -1, .beta = -1}); }
+TEST(Scaled, WholeSquare) { check_factors({}, kWholeSquare); }
 TEST(Scaled, AddedToTwice) { check_sgemm(kRagged, {.beta = 1, .calls = 2}); }
 
 TEST(Transposed, OnlyA) { check_transposed('T', 'N'); }
@@ -67,6 +76,20 @@ TEST(Transposed, InLowerCase) {
   check_each<SgemmOptions>(
       {{'t', 'n'}, {'n', 't'}, {'t', 't'}, {'n', 'n'}, {'T', 't'}},
       [](const SgemmOptions& options) { return check_sgemm(kRagged, options); });
+}
+TEST(Transposed, InMixedCase) {
+  check_each<SgemmOptions>(
+      {{'N', 't'}, {'t', 'N'}, {'n', 'T'}, {'T', 'n'}, {'t', 'T'}},
+      [](const SgemmOptions& options) { return check_sgemm(kRagged, options); });
+}
+TEST(Transposed, WholeSquare) {
+  check_each<SgemmOptions>({{'T', 'N'}, {'N', 'T'}, {'T', 'T'}}, [](const SgemmOptions& options) {
+    return check_sgemm(kWholeSquare, options);
+  });
+}
+TEST(Transposed, LongAndRagged) {
+  check_sgemms(longest_shapes(), {'T', 'N'});
+  check_sgemms(longest_shapes(), {'N', 'T'});
 }
 TEST(Transposed, Largest) { check_sgemms(largest_shapes(kMostCells), {'T', 'T'}); }
 

@@ -8,9 +8,9 @@
 namespace gpulab::suite {
 
 // Multiplies two random matrices; further calls have the same pointers and new values.
-inline bool check_strided(Shape shape, int max_blocks, int calls = 1) {
+inline bool check_strided(Shape shape, int max_blocks, const ProductOptions& options = {}) {
   const Problem problem = product_problem(shape, {{"max_blocks", max_blocks}});
-  return check_product<float>(problem, shape, {.calls = calls}, [&](auto& a, auto& b, auto& c) {
+  return check_product<float>(problem, shape, options, [&](auto& a, auto& b, auto& c) {
     return problem.call("matmul", a, b, c, shape.m, shape.n, shape.k, max_blocks);
   });
 }

@@ -10,11 +10,14 @@ TEST(Roomy, ThreeDifferentSizes) {
 TEST(Roomy, OneToThree) {
   check_strided_each({{1, 1, 1}, {1, 2, 3}, {3, 1, 2}, {2, 3, 1}}, /*max_blocks=*/8);
 }
+TEST(Roomy, TinyAndHugeValues) {
+  check_strided({40, 53, 19}, /*max_blocks=*/100, {.values = Values::scaled});
+}
 TEST(Roomy, TheLargestBudget) { check_strided({.m = 67, .n = 131, .k = 19}, /*max_blocks=*/4096); }
 
 TEST(Tight, OneBlock) { check_strided({.m = 70, .n = 45, .k = 9}, /*max_blocks=*/1); }
 TEST(Tight, SevenBlocksCalledTwice) {
-  check_strided({.m = 131, .n = 250, .k = 5}, /*max_blocks=*/7, /*calls=*/2);
+  check_strided({.m = 131, .n = 250, .k = 5}, /*max_blocks=*/7, {.calls = 2});
 }
 TEST(Tight, TallWideAndDeep) {
   check_strided_each({{1100, 3, 5}, {3, 1100, 5}, {9, 8, 1100}}, /*max_blocks=*/2);
@@ -25,6 +28,8 @@ TEST(Tight, ChangingBudgets) {
 }
 TEST(Tight, EveryOrderOfSizes) { check_strided_each(every_order({19, 67, 131}), /*max_blocks=*/3); }
 TEST(Tight, AMillionCellsForOneBlock) { check_strided({1031, 1021, 1}, /*max_blocks=*/1); }
+TEST(Tight, AnOddBudget) { check_strided({1031, 1021, 1}, /*max_blocks=*/263); }
+TEST(Tight, LongAndRagged) { check_strided_each(longest_shapes(), /*max_blocks=*/5); }
 TEST(Tight, Largest) { check_strided_each(largest_shapes(17'000'000), /*max_blocks=*/4096); }
 
 TEST(Balance, ManyCellsForEachThread) {

@@ -13,6 +13,9 @@ TEST(Edges, OnlyMultiplesOfFour) { check_matmuls({{12, 68, 36}, {132, 36, 12}});
 TEST(Edges, OneToThree) { check_matmuls({{1, 1, 1}, {1, 2, 3}, {3, 1, 2}, {2, 3, 1}}); }
 TEST(Edges, TallWideAndDeep) { check_matmuls({{1100, 3, 5}, {3, 1100, 5}, {9, 8, 1100}}); }
 TEST(Edges, LinesOfZeros) { check_matmul_with_zero_lines({40, 71, 35}); }
+TEST(Edges, TinyAndHugeValues) { check_matmul({40, 71, 19}, {.values = Values::scaled}); }
+TEST(Edges, LongAndRagged) { check_matmuls(longest_shapes()); }
+TEST(Edges, WideAndRagged) { check_matmul({1031, 1021, 3}); }
 // A quarter of the most that matmul.h allows, so that `check` stays quick. `grade` goes all the
 // way.
 TEST(Edges, OverAMillionCells) { check_matmuls(largest_shapes(5 << 18)); }

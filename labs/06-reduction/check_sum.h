@@ -21,6 +21,7 @@ struct SumCase {
   std::size_t offset = 0;  // in floats, from an aligned address to `values`
   int calls = 1;           // with the same pointers and new values
   int exponent = 0;        // the values lie within 2 to this power of 0
+  bool has_outliers = false;
 };
 
 // A bound on rounding would hide a lost value among millions. So the values are multiples of a
@@ -46,6 +47,15 @@ inline double fill_summable(std::span<float> values) {
   return std::accumulate(totals.begin(), totals.end(), 0.0);
 }
 
+// Makes a few values so large that a shorter type would round them. Returns what that adds. Among
+// 1.1 to 1.9 million values, still no order of addition rounds in a float.
+inline double add_outliers(std::span<float> values) {
+  constexpr std::size_t kOutliers = 32;
+  constexpr float kRise = 4097;
+  for (std::size_t i = 0; i < kOutliers; ++i) values[i * values.size() / kOutliers] += kRise;
+  return kOutliers * double{kRise};
+}
+
 // A sentence on what was added up instead, or nothing.
 inline std::string guess_mistake(std::span<const float> values, double total, float got) {
   if (got == 0) return "\nnothing seems to have been added";
@@ -58,14 +68,16 @@ inline std::string guess_mistake(std::span<const float> values, double total, fl
 }
 
 inline bool check_sum(const SumCase& sum_case) {
-  const auto [n, offset, calls, exponent] = sum_case;
+  const auto [n, offset, calls, exponent, has_outliers] = sum_case;
   const Problem problem({{"n", n}, {"offset", offset}}, /*work=*/n > 1 ? 1.0 * n - 1 : 0);
   // What lies before `values` is large, so that adding it shows.
   const auto array = problem.input("values", std::vector<float>(offset + n, 1000));
   const auto total = problem.output<float>("total", 1);
   const std::span<float> values = array.values().subspan(offset);
   for (int i = 0; i < calls; ++i) {
-    const double expected = std::ldexp(fill_summable(values), exponent);
+    double expected = fill_summable(values);
+    if (has_outliers) expected += add_outliers(values);
+    expected = std::ldexp(expected, exponent);
     if (exponent != 0) {
       for (float& value : values) value = std::ldexp(value, exponent);
     }

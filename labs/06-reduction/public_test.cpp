@@ -13,6 +13,7 @@ TEST(AnySize, NoValues) { check_sums({{.n = 0, .offset = 4}, {.n = 8}, {.n = 0, 
 TEST(AnySize, TinyAndHugeValues) {
   check_sums({{.n = 9001, .exponent = -40}, {.n = 9001, .exponent = 40}});
 }
+TEST(AnySize, AFewLargeValues) { check_sum({.n = 1'200'003, .has_outliers = true}); }
 TEST(AnySize, Longest) { check_sum({.n = (1U << 25) - 1}); }
 
 TEST(Repeats, NewValuesInTheSameArray) { check_sum({.n = 20011, .calls = 2}); }
@@ -24,6 +25,7 @@ TEST(AnyAddress, OffSixteenBytes) {
     }
   }
 }
+TEST(AnyAddress, LongAndRagged) { check_sum({.n = 4'300'002, .offset = 1}); }
 
 TEST(Speed, Sum) { check_sum({.n = on_gpu() ? 1U << 25 : 1U << 24}); }
 

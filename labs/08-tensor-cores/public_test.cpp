@@ -24,6 +24,7 @@ TEST(Edges, OffSixteenBytes) {
   check_matmul_at({.a = 2, .b = 3, .c = 1}, {520, 528, 24}, kPlain);
 }
 TEST(Edges, RaggedMillionsOfCells) { check_matmul({1801, 1867, 9}, kPlain); }
+TEST(Edges, LongAndRagged) { check_matmuls(longest_shapes(), kPlain); }
 TEST(Edges, Largest) { check_matmuls(largest_shapes(1 << 24), kPlain); }
 TEST(Repeats, NewValuesInTheSameArrays) {
   check_matmul({33, 47, 150}, {.calls = 2, .tolerance = kPlain.tolerance});
@@ -31,6 +32,11 @@ TEST(Repeats, NewValuesInTheSameArrays) {
 
 TEST(Accuracy, MixedSigns) {
   check_accurate({{40, 56, 3}, {64, 64, 200}, {520, 530, 1}, kManyCells});
+}
+TEST(Accuracy, OffSixteenBytes) {
+  check_each({{64, 64, 32}, {520, 528, 8}}, [](Shape shape) {
+    return check_matmul_at({.a = 1, .b = 3, .c = 2}, shape, accurate(shape));
+  });
 }
 TEST(Accuracy, PositiveAndDeep) {
   check_accurate({{16, 24, 8192}, {517, 531, 163}}, Values::positive);
@@ -53,6 +59,14 @@ TEST(Scales, OneWideLine) {
   check_wide_lines(kManyCells, {{.in_b = false, .only = 251, .term = 36},
                                 {.in_b = true, .only = 381, .term = 13}});
   check_wide_lines({1801, 1867, 32}, {{.in_b = true, .only = 1531, .term = 22}});
+}
+TEST(Scales, WideFirstOrLastLine) {
+  check_wide_lines(kManyCells, {{.in_b = false, .only = kManyCells.m - 1, .term = 5},
+                                {.in_b = true, .only = 0, .term = 20, .is_negative = true}});
+}
+TEST(Scales, WideLineWithManyTerms) {
+  check_wide_lines({517, 531, 163}, {{.in_b = true, .only = 530, .term = 161}});
+  check_wide_lines({24, 40, 2100}, {{.in_b = false, .only = 0, .term = 2077}});
 }
 TEST(Scales, LinesOfZeros) {
   check_each({{48, 40, 70}, kManyCells},

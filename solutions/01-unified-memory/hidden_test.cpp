@@ -13,7 +13,7 @@ TEST(AnyShape, EveryTinyShape) { check_managed_each(tiny_shapes()); }
 TEST(AnyShape, RandomSizesInEveryOrder) { check_managed_each(every_order(ragged_shape())); }
 TEST(AnyShape, RandomTallWideAndDeep) { check_managed_each(skinny_shapes()); }
 
-TEST(Repeats, RandomShape) { check_managed(ragged_shape(), /*calls=*/3); }
+TEST(Repeats, RandomShape) { check_managed(ragged_shape(), {.calls = 3}); }
 
 TEST(Large, Ragged) { check_managed(large_ragged_shape()); }
 

@@ -13,7 +13,7 @@ TEST(Tight, EverySmallBudget) {
 }
 TEST(Tight, RandomSizesInEveryOrder) { check_strided_each(every_order(ragged_shape()), 3); }
 TEST(Tight, RandomTallWideAndDeep) { check_strided_each(skinny_shapes(), ragged_size(3, 11)); }
-TEST(Tight, NewValuesInTheSameArrays) { check_strided(ragged_shape(), 4, /*calls=*/3); }
+TEST(Tight, NewValuesInTheSameArrays) { check_strided(ragged_shape(), 4, {.calls = 3}); }
 
 TEST(Large, Ragged) { check_strided(large_ragged_shape(), ragged_size(100, 300)); }
 
