@@ -24,6 +24,7 @@ TEST(Edges, ManyCellsAtOddAddresses) {
 TEST(Edges, MillionsOfCells) {
   check_matmul({ragged_size(1793, 1850), ragged_size(1851, 1919), ragged_size(33, 47)}, kPlain);
 }
+TEST(Edges, Largest) { check_matmuls(largest_shapes(1 << 24), kPlain); }
 TEST(Repeats, RandomShape) {
   check_matmul(ragged_shape(), {.calls = 3, .tolerance = kPlain.tolerance});
 }
