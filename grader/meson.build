@@ -1,4 +1,5 @@
 subdir('support')
+subdir('chip')
 subdir('finding')
 subdir('sandbox')
 subdir('sim')

@@ -37,12 +37,12 @@ inline void print_launches(int sms, double cycles_per_ms) {
   const auto queue = [] {
     for (int i = 0; i < 200; ++i) do_nothing<<<1, 32>>>();
   };
-  std::puts("\n// Launches.");
-  print_constant("kLaunchMs", device_ms([] { do_nothing<<<1, 32>>>(); }, 101),
+  std::puts("\n# Launches.");
+  print_constant("launch_ms", device_ms([] { do_nothing<<<1, 32>>>(); }, 101),
                  "an empty kernel between two events");
-  print_constant("kQueuedLaunchMs", device_ms(queue) / 200, "each of many in a row");
-  print_constant("kBlockStartCycles", block_cycles(32), "between small blocks on each SM");
-  print_constant("kBlockTurnoverCycles", turnover_cycles(sms, cycles_per_ms, 256),
+  print_constant("queued_launch_ms", device_ms(queue) / 200, "each of many in a row");
+  print_constant("block_start_cycles", block_cycles(32), "between small blocks on each SM");
+  print_constant("block_turnover_cycles", turnover_cycles(sms, cycles_per_ms, 256),
                  "from a block's end to its successor's start");
 }
 
@@ -70,17 +70,17 @@ inline void print_copies() {
     });
   };
 
-  std::puts("\n// Calls, on the host's clock.");
-  print_constant("kCopyMs", copy_ms(pageable.data(), device, 4), "a copy of four bytes");
-  print_constant("kAllocationMs", host_ms(allocate, 15), "cudaMalloc and cudaFree of 4 MiB");
-  print_constant("kPinningMs", pin_ms(4096), "cudaMallocHost and cudaFreeHost of a page");
-  print_constant("kPinningMsPerMiB", (pin_ms(kBytes) - pin_ms(4096)) / 16, "and of more");
-  std::puts("\n// Bytes copied in each millisecond.");
-  print_constant("kPageableToDeviceBytes", rate(device, pageable.data()), "16 MiB at a time");
-  print_constant("kDeviceToPageableBytes", rate(pageable.data(), device), "16 MiB at a time");
-  print_constant("kPinnedToDeviceBytes", rate(device, pinned), "16 MiB at a time");
-  print_constant("kDeviceToPinnedBytes", rate(pinned, device), "16 MiB at a time");
-  print_constant("kWithinDeviceBytes",
+  std::puts("\n# Calls, on the host's clock.");
+  print_constant("copy_ms", copy_ms(pageable.data(), device, 4), "a copy of four bytes");
+  print_constant("allocation_ms", host_ms(allocate, 15), "cudaMalloc and cudaFree of 4 MiB");
+  print_constant("pinning_ms", pin_ms(4096), "cudaMallocHost and cudaFreeHost of a page");
+  print_constant("pinning_ms_per_mib", (pin_ms(kBytes) - pin_ms(4096)) / 16, "and of more");
+  std::puts("\n# Bytes copied in each millisecond.");
+  print_constant("pageable_to_device_bytes", rate(device, pageable.data()), "16 MiB at a time");
+  print_constant("device_to_pageable_bytes", rate(pageable.data(), device), "16 MiB at a time");
+  print_constant("pinned_to_device_bytes", rate(device, pinned), "16 MiB at a time");
+  print_constant("device_to_pinned_bytes", rate(pinned, device), "16 MiB at a time");
+  print_constant("within_device_bytes",
                  32 * kBytes / copy_ms(device, device + 32 * kBytes, 32 * kBytes),
                  "512 MiB at a time");
   check(cudaFreeHost(pinned));

@@ -108,7 +108,7 @@ double sm_cycles(Launch launch, int repeats = 3) {
 
 // One line of the chip's data file.
 inline void print_constant(const char* name, double value, const char* meaning) {
-  std::printf("constexpr double %s = %.*g;  // %s\n", name, value < 1e4 ? 4 : 10,
+  std::printf("%s = %.*g  # %s\n", name, value < 1e4 ? 4 : 10,
               value < 1e4 ? value : static_cast<double>(static_cast<long long>(value)), meaning);
   std::fflush(stdout);
 }

@@ -145,50 +145,50 @@ inline void print_memory(int sms, double cycles_per_ms) {
   const auto chase = [&](long long* elapsed) { chase_shared<<<1, 32>>>(out, elapsed); };
   const double l1_latency = chase_latency(16 << 10, true);
   const double l2_latency = chase_latency(4 * kMiB, true);
-  std::puts("\n// Cycles for a lone load.");
-  print_constant("kSharedLatency", sm_cycles(chase) / kHops, "shared memory");
-  print_constant("kL1Latency", l1_latency, "a hit in L1");
-  print_constant("kL2Latency", l2_latency, "a hit in L2");
-  print_constant("kDramLatency", chase_latency(128 * kMiB, false), "a miss");
+  std::puts("\n# Cycles for a lone load.");
+  print_constant("shared_latency", sm_cycles(chase) / kHops, "shared memory");
+  print_constant("l1_latency", l1_latency, "a hit in L1");
+  print_constant("l2_latency", l2_latency, "a hit in L2");
+  print_constant("dram_latency", chase_latency(128 * kMiB, false), "a miss");
 
   const int all = 2 * sms;
   const double to_bytes = 16 / cycles_per_ms;
   const double l2_rate = sweep_rate<uint4, false>(8 * kMiB, all);
   const double dram_rate = sweep_rate<uint4, false>(2048 * kMiB, all);
-  std::puts("\n// Bytes in each cycle.");
-  print_constant("kSmReadBytes", sweep_rate<uint4, false>(8 * kMiB, 1) * to_bytes, "L2 to one SM");
-  print_constant("kSmWriteBytes", sweep_rate<uint4, true>(8 * kMiB, 1) * to_bytes, "one SM to L2");
-  print_constant("kL2ReadBytes", l2_rate * to_bytes, "L2 to all SMs");
-  print_constant("kL2SharedReadBytes", sweep_rate<uint4, false>(8 * kMiB, all, 1, 66) * to_bytes,
+  std::puts("\n# Bytes in each cycle.");
+  print_constant("sm_read_bytes", sweep_rate<uint4, false>(8 * kMiB, 1) * to_bytes, "L2 to one SM");
+  print_constant("sm_write_bytes", sweep_rate<uint4, true>(8 * kMiB, 1) * to_bytes, "one SM to L2");
+  print_constant("l2_read_bytes", l2_rate * to_bytes, "L2 to all SMs");
+  print_constant("l2_shared_read_bytes", sweep_rate<uint4, false>(8 * kMiB, all, 1, 66) * to_bytes,
                  "the same, when many want each line");
-  print_constant("kL2WriteBytes", sweep_rate<uint4, true>(8 * kMiB, all) * to_bytes, "all to L2");
-  print_constant("kDramReadBytes", dram_rate * to_bytes, "DRAM to all SMs");
-  print_constant("kDramWriteBytes", sweep_rate<uint4, true>(2048 * kMiB, all) * to_bytes,
+  print_constant("l2_write_bytes", sweep_rate<uint4, true>(8 * kMiB, all) * to_bytes, "all to L2");
+  print_constant("dram_read_bytes", dram_rate * to_bytes, "DRAM to all SMs");
+  print_constant("dram_write_bytes", sweep_rate<uint4, true>(2048 * kMiB, all) * to_bytes,
                  "all SMs to DRAM");
 
-  std::puts("\n// Lines in each cycle, when only one word of each is wanted.");
-  print_constant("kL2ReadLines", sweep_rate<unsigned, false>(8 * kMiB, all, 32) / cycles_per_ms,
+  std::puts("\n# Lines in each cycle, when only one word of each is wanted.");
+  print_constant("l2_read_lines", sweep_rate<unsigned, false>(8 * kMiB, all, 32) / cycles_per_ms,
                  "L2 to all SMs");
-  print_constant("kL2WriteLines", sweep_rate<unsigned, true>(8 * kMiB, all, 32) / cycles_per_ms,
+  print_constant("l2_write_lines", sweep_rate<unsigned, true>(8 * kMiB, all, 32) / cycles_per_ms,
                  "all SMs to L2");
-  print_constant("kDramReadLines",
+  print_constant("dram_read_lines",
                  sweep_rate<unsigned, false>(2048 * kMiB, all, 513) / cycles_per_ms,
                  "DRAM to all SMs, from far apart");
 
-  std::puts("\n// Bytes that can be read again at L1's speed.");
-  print_constant("kL1Bytes", l1_capacity((l1_latency + l2_latency) / 2), "an SM's own");
+  std::puts("\n# Bytes that can be read again at L1's speed.");
+  print_constant("l1_bytes", l1_capacity((l1_latency + l2_latency) / 2), "an SM's own");
 
-  std::puts("\n// Cycles for atomic additions.");
-  print_constant("kSharedAtomicCycles", shared_atomic_cycles<unsigned>(32, 32),
+  std::puts("\n# Cycles for atomic additions.");
+  print_constant("shared_atomic_cycles", shared_atomic_cycles<unsigned>(32, 32),
                  "an SM's, for a warp's integers in 32 banks");
-  print_constant("kSharedClashCycles", shared_atomic_cycles<unsigned>(32, 2) / 16,
+  print_constant("shared_clash_cycles", shared_atomic_cycles<unsigned>(32, 2) / 16,
                  "an SM's, for each integer added to one address");
-  print_constant("kSharedSwapCycles", shared_atomic_cycles<float>(32, 2) / 16,
+  print_constant("shared_swap_cycles", shared_atomic_cycles<float>(32, 2) / 16,
                  "an SM's, for each round of a compare-and-swap loop");
-  print_constant("kSharedSwapLatency", shared_atomic_cycles<float>(1, 2) / 16,
+  print_constant("shared_swap_latency", shared_atomic_cycles<float>(1, 2) / 16,
                  "a lone warp's, for such a round");
-  print_constant("kAtomicClashCycles", global_atomic_ms(1, 1, 1) * cycles_per_ms,
+  print_constant("atomic_clash_cycles", global_atomic_ms(1, 1, 1) * cycles_per_ms,
                  "L2's, for each addition to one address");
-  print_constant("kAtomicSectorCycles", global_atomic_ms(kMiB, 8, 32) * cycles_per_ms / 32,
+  print_constant("atomic_sector_cycles", global_atomic_ms(kMiB, 8, 32) * cycles_per_ms / 32,
                  "L2's, for each sector when they are spread out");
 }

@@ -148,29 +148,29 @@ inline void print_pipes() {
   const auto products = [&](long long* elapsed) { run_outer_products<<<1, 512>>>(data, elapsed); };
   const auto branches = [&](long long* elapsed) { run_branches<<<1, 32>>>(data, 4096, elapsed); };
 
-  std::puts("\n// Cycles of a busy SM for each warp's instruction.");
-  print_constant("kIssueCycles", interval<Fp32>(), "any instruction");
-  print_constant("kFp32Cycles", sm_cycles(products) / (16 * 8 * kRounds * 64), "three registers");
-  print_constant("kFp64Cycles", interval<Fp64>(), "multiply-add");
-  print_constant("kLogicCycles", interval<Logic>(), "shift, compare, select");
-  print_constant("kMultiplyCycles", interval<Multiply>(), "integer multiply-add");
-  print_constant("kWideMultiplyCycles", interval<WideMultiply>(), "the same, to 64 bits");
-  print_constant("kSpecialCycles", interval<Special>(), "exponential, root, conversion");
-  print_constant("kShuffleCycles", interval<Shuffle>(), "shuffle");
-  print_constant("kTensorFp16Cycles", interval<TensorFp16>(), "mma.sync, 16 x 8 x 16");
-  print_constant("kTensorTf32Cycles", interval<TensorTf32>(), "mma.sync, 16 x 8 x 8");
+  std::puts("\n# Cycles of a busy SM for each warp's instruction.");
+  print_constant("issue_cycles", interval<Fp32>(), "any instruction");
+  print_constant("fp32_cycles", sm_cycles(products) / (16 * 8 * kRounds * 64), "three registers");
+  print_constant("fp64_cycles", interval<Fp64>(), "multiply-add");
+  print_constant("logic_cycles", interval<Logic>(), "shift, compare, select");
+  print_constant("multiply_cycles", interval<Multiply>(), "integer multiply-add");
+  print_constant("wide_multiply_cycles", interval<WideMultiply>(), "the same, to 64 bits");
+  print_constant("special_cycles", interval<Special>(), "exponential, root, conversion");
+  print_constant("shuffle_cycles", interval<Shuffle>(), "shuffle");
+  print_constant("tensor_fp16_cycles", interval<TensorFp16>(), "mma.sync, 16 x 8 x 16");
+  print_constant("tensor_tf32_cycles", interval<TensorTf32>(), "mma.sync, 16 x 8 x 8");
   const double lone_barrier = latency<Barrier>();
-  print_constant("kBarrierCycles", (cycles_per_step<Barrier, 1>(32) - lone_barrier) / 31,
+  print_constant("barrier_cycles", (cycles_per_step<Barrier, 1>(32) - lone_barrier) / 31,
                  "each further warp at a barrier");
 
-  std::puts("\n// Cycles until a lone warp can use a result.");
-  print_constant("kAluLatency", latency<Fp32>(), "float32 and integer");
-  print_constant("kFp64Latency", latency<Fp64>(), "multiply-add");
-  print_constant("kSpecialLatency", latency<Special>(), "exponential");
-  print_constant("kShuffleLatency", latency<Shuffle>(), "shuffle");
-  print_constant("kTensorLatency", latency<TensorFp16>(), "mma.sync, 16 x 8 x 16");
-  print_constant("kBarrierLatency", lone_barrier, "a barrier");
+  std::puts("\n# Cycles until a lone warp can use a result.");
+  print_constant("alu_latency", latency<Fp32>(), "float32 and integer");
+  print_constant("fp64_latency", latency<Fp64>(), "multiply-add");
+  print_constant("special_latency", latency<Special>(), "exponential");
+  print_constant("shuffle_latency", latency<Shuffle>(), "shuffle");
+  print_constant("tensor_latency", latency<TensorFp16>(), "mma.sync, 16 x 8 x 16");
+  print_constant("barrier_latency", lone_barrier, "a barrier");
   constexpr double kScheduledCycles = 24;  // the stall counts in that loop's machine code
-  print_constant("kTakenBranchCycles", sm_cycles(branches) / 4096 - kScheduledCycles,
+  print_constant("taken_branch_cycles", sm_cycles(branches) / 4096 - kScheduledCycles,
                  "beyond what ptxas allows for");
 }

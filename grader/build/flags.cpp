@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "build/toolchain.h"
+#include "chip/chip.h"
 #include "support/text.h"
 
 namespace gpulab::build {
@@ -69,7 +70,7 @@ Words with_common_flags(Words flags, const Options& options) {
   }
   if (std::none_of(users.begin(), users.end(), chooses_architecture)) {
     const bool simulated = options.target == Target::simulator;
-    flags.push_back(fmt::format("-arch=sm_{}", simulated ? 90 : options.compute_capability));
+    flags.push_back(fmt::format("-arch=sm_{}", simulated ? static_cast<int>(sim::chip().architecture) : options.compute_capability));
   }
   flags.emplace_back("-Wno-deprecated-gpu-targets");
   flags.insert(flags.end(), users.begin(), users.end());

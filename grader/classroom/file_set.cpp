@@ -66,8 +66,8 @@ void add_under(FileSet& set, const std::string& folder, const FileSet& files) {
 
 FileSet tool_sources() {
   FileSet set;
-  for (const char* name : {"gpulab", "meson.build", "meson_options.txt", "environment.yml",
-                           "environment-nvcc.yml", "LICENSE"}) {
+  for (const char* name : {"gpulab", "chips/h100.toml", "meson.build", "meson_options.txt",
+                           "environment.yml", "environment-nvcc.yml", "LICENSE"}) {
     set[name] = load_file(data_file(name));
   }
   for (const std::string folder : {"common/", "grader/"}) {

@@ -1,71 +1,84 @@
 #include "finding/finding.h"
 
 #include <algorithm>
-#include <set>
 
 namespace gpulab::sim {
 namespace {
 
-std::set<std::pair<std::string, int>> lines_of(const Finding& finding) {
-  std::set<std::pair<std::string, int>> lines;
-  for (const Location& at : finding.locations) lines.emplace(at.file, at.line);
-  return lines;
+bool shares_a_line(const Finding& one, const Finding& other) {
+  return std::ranges::any_of(one.locations, [&](const Location& at) { return other.has_line(at); });
 }
 
-bool is_repeat(const Finding& held, const Finding& finding) {
-  const auto lines = lines_of(finding);
-  return held.kind == finding.kind && lines_of(held) == lines &&
-         (!lines.empty() || held.message == finding.message);
+bool lies_within(const Finding& one, const Finding& other) {
+  return std::ranges::all_of(one.locations, [&](const Location& at) { return other.has_line(at); });
 }
 
-bool has_line(const Finding& finding, const Location& line) {
-  return lines_of(finding).contains({line.file, line.line});
+// As in an unrolled reduction that trusts a warp's lockstep, where each line races with itself
+// and the next.
+bool repeats_the_step(const Finding& held, const Finding& race) {
+  constexpr int kFurthestStep = 8;  // in lines
+  if (held.cause != Cause::lockstep || race.subject != held.subject) return false;
+  const Location& first = held.locations.front();
+  const Location& later = race.locations.front();
+  return first.file == later.file && std::abs(first.line - later.line) <= kFurthestStep;
 }
 
-// One missing guard overruns every array on its line, one array that is too small is overrun on
-// every line that uses it, and one misunderstood call fails wherever it is made.
+// One missing barrier makes each line race with several others, one missing guard overruns every
+// array on its line, one array that is too small is overrun on every line that uses it, and one
+// misunderstood call fails wherever it is made.
 bool has_same_cause(const Finding& held, const Finding& finding) {
-  if (held.kind != finding.kind || held.severity != finding.severity) return false;
-  if (held.locations.empty() || finding.locations.empty()) return false;
-  if (held.message == finding.message &&
-      (finding.kind == "api-error" || has_line(held, finding.locations.front()))) {
-    return true;
+  if (held.kind != finding.kind) return false;
+  const bool says_the_same = held.message == finding.message;
+  if (held.locations.empty() || finding.locations.empty()) {
+    return says_the_same && held.locations.size() == finding.locations.size();
   }
-  return finding.kind == "out-of-bounds" &&
-         std::any_of(finding.locations.begin(), finding.locations.end(),
-                     [&](const Location& at) { return has_line(held, at); });
+  if (lies_within(held, finding) && lies_within(finding, held)) return true;
+  if (finding.kind == "race") return shares_a_line(held, finding) || repeats_the_step(held, finding);
+  if (held.severity != finding.severity) return false;
+  if (finding.kind == "out-of-bounds") return shares_a_line(held, finding);
+  return says_the_same && (finding.kind == "api-error" || held.has_line(finding.locations.front()));
 }
 
 void absorb(Finding& held, const Finding& finding) {
+  constexpr std::size_t kMostRaceLocations = 4;
   constexpr std::size_t kMostLocations = 5;
   constexpr std::size_t kMostNotes = 5;
-  const Location& main = finding.locations.front();
-  if (held.locations.size() < kMostLocations && !has_line(held, main)) {
-    held.locations.push_back({main.file, main.line, main.column, "also here"});
+  if (finding.kind == "race") {
+    for (const Location& at : finding.locations) {
+      if (held.locations.size() < kMostRaceLocations && !held.has_line(at))
+        held.locations.push_back(at);
+    }
+    return;
   }
+  if (lies_within(held, finding) && lies_within(finding, held)) return;
+  Location main = finding.locations.front();
+  main.label = "also here";
+  if (held.locations.size() < kMostLocations && !held.has_line(main)) held.locations.push_back(main);
   const std::string note = "also, " + finding.message;
-  const bool is_news = held.message != finding.message &&
-                       std::find(held.notes.begin(), held.notes.end(), note) == held.notes.end();
+  const bool is_news = held.message != finding.message && std::ranges::count(held.notes, note) == 0;
   if (is_news && held.notes.size() < kMostNotes) held.notes.push_back(note);
 }
 
 }  // namespace
 
-void Findings::add(Finding finding) {
-  for (Finding& held : findings_) {
-    if (!is_repeat(held, finding)) continue;
-    if (finding.severity > held.severity) held = std::move(finding);
-    return;
-  }
-  for (Finding& held : findings_) {
-    if (has_same_cause(held, finding)) return absorb(held, finding);
-  }
-  findings_.push_back(std::move(finding));
+bool Finding::has_line(const Location& line) const {
+  return std::ranges::any_of(locations, [&](const Location& at) { return on_same_line(at, line); });
 }
 
-bool Findings::has_error() const {
-  return std::any_of(findings_.begin(), findings_.end(),
-                     [](const Finding& finding) { return finding.severity == Severity::error; });
+bool has_error(const std::vector<Finding>& findings) {
+  return std::ranges::count(findings, Severity::error, &Finding::severity) > 0;
+}
+
+void Findings::add(Finding finding) {
+  const auto held = std::ranges::find_if(
+      findings_, [&](const Finding& one) { return has_same_cause(one, finding); });
+  if (held == findings_.end()) {
+    findings_.push_back(std::move(finding));
+  } else if (finding.severity > held->severity) {
+    *held = std::move(finding);
+  } else if (finding.severity == held->severity) {
+    absorb(*held, finding);
+  }
 }
 
 }  // namespace gpulab::sim

@@ -9,14 +9,42 @@ namespace gpulab::sim {
 
 enum class Severity { note, warning, error };
 
+// What a line does to the finding's subject, which tells `s[i] = s[j]`'s two sides apart.
+enum class Action { other, reads, writes };
+
+// Why two accesses race.
+enum class Cause {
+  unknown,
+  no_barrier,
+  lockstep,         // a line races with itself, within a block
+  between_blocks,
+  no_release,       // the threads do meet at an atomic, but no fence publishes the access
+  narrow_scope,     // two atomics, of which one has block scope
+  stale_read,       // a plain read beside atomics, whose value counts
+  same_value,       // two stores that agree
+  redundant_store,  // a read of what every thread, this one too, has stored alike
+  plain_flag,       // a plain store, after a fence, to a word that others poll
+};
+
+constexpr Severity severity_of(Cause cause) {
+  const bool is_harmless =
+      cause == Cause::same_value || cause == Cause::redundant_store || cause == Cause::plain_flag;
+  return is_harmless ? Severity::warning : Severity::error;
+}
+
 struct Location {
   std::string file;
   int line = 0;       // from 1; 0 when unknown
   int column = 0;     // from 1; 0 when unknown
   std::string label;  // what happens there: "thread 255 writes here"
+  Action action = Action::other;
 
   bool operator==(const Location&) const = default;
 };
+
+inline bool on_same_line(const Location& a, const Location& b) {
+  return a.line == b.line && a.file == b.file;
+}
 
 struct Finding {
   std::string kind;  // "race", "out-of-bounds", ...
@@ -25,11 +53,16 @@ struct Finding {
   std::vector<Location> locations;  // the main one first
   std::vector<std::string> notes;   // facts
   std::string help;                 // what to do
+  std::string subject;  // the array, call or kernel that it is about, as the source names it
+  Cause cause = Cause::unknown;
 
+  bool has_line(const Location& line) const;
   bool operator==(const Finding&) const = default;
 };
 
-// Collects findings, one for each cause: a kind at a set of lines.
+bool has_error(const std::vector<Finding>& findings);
+
+// Collects findings, one for each cause.
 class Findings {
  public:
   // A repeat is dropped, unless it is more severe than the one held. Another effect of a cause
@@ -37,7 +70,7 @@ class Findings {
   void add(Finding finding);
 
   const std::vector<Finding>& all() const { return findings_; }
-  bool has_error() const;
+  bool has_error() const { return sim::has_error(findings_); }
 
  private:
   std::vector<Finding> findings_;

@@ -1,2 +1,9 @@
-finding_lib = static_library('finding', 'finding.cpp', dependencies: support)
-finding = declare_dependency(link_with: finding_lib, dependencies: support)
+finding_lib = static_library(
+  'finding',
+  'fault_wording.cpp',
+  'finding.cpp',
+  'phrases.cpp',
+  'race_wording.cpp',
+  dependencies: chip,
+)
+finding = declare_dependency(link_with: finding_lib, dependencies: chip)

@@ -138,12 +138,6 @@ int serve_to_the_end(sim::Device& device, const build::Program& program,
   return exit.signal != 0 ? kSignalStatus + exit.signal : exit.code;
 }
 
-bool has_error(const std::vector<sim::Finding>& findings) {
-  return std::any_of(findings.begin(), findings.end(), [](const sim::Finding& finding) {
-    return finding.severity == sim::Severity::error;
-  });
-}
-
 void execute(const build::Program& program, const RunOptions& options, Result& result) {
   sim::Device device(device_options_for(program, options));
   const InterruptWatch watch;

@@ -41,10 +41,6 @@ Finding finding_from_text(std::string kind, std::string_view text) {
 
 bool is_error(const Finding& finding) { return finding.severity == Severity::error; }
 
-bool has_error(const std::vector<Finding>& findings) {
-  return std::any_of(findings.begin(), findings.end(), is_error);
-}
-
 std::string test_and_sizes(const TestResult& test) {
   return fmt::format("{}test {}{}", test.hidden ? "hidden " : "", test.name,
                      test.sizes.empty() ? "" : ", with " + test.sizes);

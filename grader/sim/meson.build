@@ -1,5 +1,6 @@
 subdir('ir')
 subdir('ptx')
+subdir('memory')
 subdir('checks')
 subdir('engine')
 if build_tests

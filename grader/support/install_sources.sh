@@ -7,7 +7,7 @@ umask 022
 mkdir -p "$target"
 
 for name in gpulab meson.build meson_options.txt environment.yml environment-nvcc.yml LICENSE \
-  course.toml .clangd .devcontainer .github common grader labs templates solutions \
+  course.toml .clangd .devcontainer .github chips common grader labs templates solutions \
   docs/install.md docs/students.md; do
   [ -e "$name" ] || continue
   (

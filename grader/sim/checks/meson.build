@@ -1,14 +1,12 @@
 checks_lib = static_library(
   'checks',
-  'addresses.cpp',
-  'convergence.cpp',
+  'access.cpp',
+  'events.cpp',
   'ordering.cpp',
-  'origins.cpp',
   'races.cpp',
-  'region.cpp',
-  'witness.cpp',
-  'zeroed_array.cpp',
-  dependencies: [ptx, fmt],
-  override_options: ['optimization=3'],
+  'reporter.cpp',
+  'vector_clock.cpp',
+  dependencies: memory,
+  override_options: ['optimization=2'],
 )
-checks = declare_dependency(link_with: checks_lib, dependencies: [ptx, fmt])
+checks = declare_dependency(link_with: checks_lib, dependencies: memory)

@@ -1,37 +1,103 @@
-// Happens-before among the threads of one launch: barriers, warp syncs, fences and atomics.
+// Happens-before among the threads of one launch, by PTX's scoped release and acquire.
+// docs/simulator-internals.md has the rules and a worked example.
 //
-// Blocks run one after another on one clock, so an epoch's time also names its block. Across blocks
-// the relation errs toward "ordered": a fence publishes all that its block has done, and an atomic
-// read observes all that has been published. That can miss a race but never invents one.
+// One worker runs the blocks in turns, on one logical time, so an epoch's time also names its
+// block. What whole barriers and whole warp syncs order is then a matter of two times, and only
+// finer synchronisation needs vector clocks.
 #pragma once
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <unordered_map>
 #include <vector>
 
-#include "sim/checks/epoch.h"
-#include "sim/geometry.h"
+#include "chip/geometry.h"
+#include "sim/checks/vector_clock.h"
 
 namespace gpulab::sim {
 
-struct BlockOrder {
-  std::uint64_t block = 0;
-  Epoch slice = 0;     // when it last began to run
-  Epoch barrier = 0;   // its last barrier, or its start
-  Epoch observed = 0;  // its last atomic read
+// The part of a warp's vector clock that fits in a few words, and decides nearly every access.
+struct BarrierClock {
+  Epoch floor = 0;                 // everything before this
+  Epoch slice = 0;                 // epochs from here on are its own block's
+  Epoch barrier = 0;               // its block's accesses before this
+  Epoch warp_sync = 0;             // its own lanes' accesses before this
+  const Epoch* by_warp = nullptr;  // each other warp's before this, if partial barriers have said
+
+  // True only if `earlier` happens before `mine`. Branch-free, so that loops vectorise.
+  bool orders(Epoch earlier, Epoch mine) const {
+    const Epoch other = earlier ^ mine;
+    const Epoch known =
+        (other & epoch::kWarpBits) == 0 && warp_sync > barrier ? warp_sync : barrier;
+    const int in_block = int{earlier < known} | int{(other & epoch::kThreadBits) == 0};
+    return (int{earlier < floor} | (int{earlier >= slice} & in_block)) != 0;
+  }
+  bool orders_by_warp(Epoch earlier, Epoch mine) const {
+    return orders(earlier, mine) || (by_warp != nullptr && earlier >= slice &&
+                                     earlier < by_warp[epoch::thread(earlier) / kWarpSize]);
+  }
 };
+
+// Each clock holds the next.
+struct Knowledge {
+  VectorClock known;     // what happens before the thread's next access
+  VectorClock in_block;  // what of that has been through a fence, so that a flag passes it on
+  VectorClock fenced;    // and through a fence of device scope
+
+  void join(const Knowledge& other);
+  bool operator==(const Knowledge&) const = default;
+};
+
+// Named barriers and mbarriers alike.
+struct BarrierPhases {
+  Knowledge arriving;
+  Knowledge completed;
+};
+
+// What the writes to one word have released.
+struct Released {
+  VectorClock to_all;
+  std::map<std::uint64_t, VectorClock> to_block;  // where that is more
+  Epoch last_write = 0;
+};
+
+struct BlockOrder;
 
 struct WarpOrder {
-  using PairTimes = std::array<std::array<Epoch, kWarpSize>, kWarpSize>;
+  struct Lane {
+    Knowledge learnt;  // beyond what its whole block has
+    // Its own last fences. Their entries are made only when needed, as few lanes go on to signal.
+    Epoch block_fence = 0;
+    Epoch device_fence = 0;
+  };
+  using Times = std::array<Epoch, kWarpSize>;
 
-  const BlockOrder* block = nullptr;
-  Epoch synced = 0;                  // the last sync of all its lanes
-  std::unique_ptr<PairTimes> pairs;  // when two lanes last met in a sync of only some
+  BlockOrder* block = nullptr;
+  unsigned index = 0;
+  LaneMask launched = 0;
+  Epoch synced = 0;          // the last sync of all its lanes
+  std::vector<Times> pairs;  // when two lanes last met in a sync of only some
+  std::vector<Lane> lanes;   // empty until one has more than its block
+  bool lanes_differ = false;
+  std::vector<Epoch> by_warp;  // see BarrierClock
 };
 
-enum class Order { ordered, locked_without_fence, unordered };
+struct BlockOrder {
+  std::uint64_t block = 0;
+  Epoch start = 0;
+  Epoch slice = 0;    // when it last began to run
+  Epoch barrier = 0;  // its last whole barrier, or its start
+  Knowledge learnt;   // by all its threads
+  std::vector<WarpOrder> warps;
+  std::unordered_map<Address, BarrierPhases> barriers;  // by number or address
+  std::unordered_map<Address, Released> shared_words;
+  bool has_observed = false;
+  bool has_waited = false;
+};
+
+enum class FenceScope { none, block, device };
 
 class Ordering {
  public:
@@ -43,20 +109,33 @@ class Ordering {
 
   void start(BlockOrder& order, std::uint64_t block);
   void resume(BlockOrder& order);
-  void pass_barrier(BlockOrder& order) { order.barrier = tick(); }
-  void sync_lanes(WarpOrder& order, LaneMask lanes, LaneMask alive);
-  void fence(const BlockOrder& order) { fences_[order.block] = tick(); }
-  void unlock(const BlockOrder& order) { unlocks_[order.block] = tick(); }
-  void observe(BlockOrder& order) { order.observed = tick(); }
 
-  BarrierClock clock(const WarpOrder& order, bool in_shared_memory) const {
+  void sync_block(BlockOrder& order);
+  void sync_lanes(WarpOrder& order, LaneMask lanes, LaneMask alive);
+  void arrive(WarpOrder& order, LaneMask lanes, Address barrier);
+  static void complete(BlockOrder& order, Address barrier);
+  static void pass(WarpOrder& order, LaneMask lanes, Address barrier);
+
+  void fence(WarpOrder& order, LaneMask lanes, FenceScope scope);
+  // A write that passes on what has been fenced. `own` is the fence that it is by itself.
+  // A store to a flag also says that its block's reads before the last barrier are over.
+  void release(WarpOrder& order, Epoch write, Address word, Space space, FenceScope own,
+               bool sets_flag);
+  void acquire(WarpOrder& order, unsigned lane, Address word, Space space);
+
+  BarrierClock clock(const WarpOrder& order, Space space) const {
     const BlockOrder& block = *order.block;
-    if (in_shared_memory) return {block.barrier, 0, block.barrier, order.synced};
-    return {launch_start_, block.slice, block.barrier, order.synced};
+    const Epoch* const by_warp = order.by_warp.empty() ? nullptr : order.by_warp.data();
+    if (space == Space::shared) return {block.barrier, 0, block.barrier, order.synced, by_warp};
+    return {launch_start_, block.slice, block.barrier, order.synced, by_warp};
+  }
+  static bool may_have_fenced(const WarpOrder& order) {
+    return !order.lanes.empty() || !order.block->learnt.in_block.is_empty();
   }
 
-  // The full answer, for epochs that the clock does not settle.
-  Order relate(Epoch earlier, Epoch mine, const WarpOrder& order) const;
+  // The whole answer, for epochs that the BarrierClock does not order.
+  bool happens_before(Epoch earlier, bool is_read, Epoch mine, const WarpOrder& order) const;
+  bool has_released(Epoch write, Address word, Space space, const BlockOrder& order) const;
   std::uint64_t block_of(Epoch epoch) const;
 
  private:
@@ -64,12 +143,12 @@ class Ordering {
     Epoch start = 0;
     std::uint64_t block = 0;
   };
+  using Words = std::unordered_map<Address, Released>;
 
   Epoch& now_;
   Epoch launch_start_;
   std::vector<Slice> slices_;
-  std::unordered_map<std::uint64_t, Epoch> fences_;  // each block's last
-  std::unordered_map<std::uint64_t, Epoch> unlocks_;
+  Words global_words_;
 };
 
 }  // namespace gpulab::sim

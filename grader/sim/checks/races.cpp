@@ -1,222 +1,256 @@
 #include "sim/checks/races.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cstring>
 
-#include "sim/checks/history.h"
+#include "sim/checks/quick_history.h"
+#include "sim/ir/benign_races.h"
 
 namespace gpulab::sim {
 namespace {
 
-constexpr std::size_t kMostRaceLocations = 4;
-
-template <class Visit>
-void for_each_word(const Touch& touch, Visit visit) {
-  history::for_each_word(touch.offset, touch.bytes, touch.epoch, visit);
-}
+// A longer list is compared with one access, and then dropped, so that time stays linear.
+constexpr unsigned kLongestKeptList = 64;
 
 Epoch epoch_at(const ZeroedArray<Epoch>& epochs, std::size_t word) {
   return epochs ? epochs[word] : 0;
 }
 
-bool is_atomic(Epoch epoch) { return (epoch & epoch::kAtomic) != 0; }
-bool is_unchanged(Epoch epoch) { return (epoch & epoch::kUnchanged) != 0; }
-
-const char* verb_for(Epoch epoch, bool writes) {
-  if (!writes) return "reads";
-  return is_atomic(epoch) ? "updates it atomically" : "writes";
-}
-
-// As in an unrolled reduction that trusts a warp's lockstep, where each line races with itself.
-bool repeats_the_step(const Finding& held, const Finding& race) {
-  constexpr int kFurthestStep = 8;  // in lines
-  const auto is_one_step = [](const Finding& finding) {
-    return on_same_line(finding.locations[0], finding.locations[1]);
-  };
-  const Location& first = held.locations.front();
-  const Location& later = race.locations.front();
-  return is_one_step(held) && is_one_step(race) && held.help == race.help &&
-         first.file == later.file && std::abs(first.line - later.line) <= kFurthestStep;
-}
-
-// Races that share a line usually share a cause too, such as one missing barrier.
-void merge_race(std::vector<Finding>& races, Finding race) {
-  for (Finding& held : races) {
-    const auto is_held = [&](const Location& at) {
-      return std::any_of(held.locations.begin(), held.locations.end(),
-                         [&](const Location& other) { return on_same_line(at, other); });
-    };
-    if (std::none_of(race.locations.begin(), race.locations.end(), is_held) &&
-        !repeats_the_step(held, race)) {
-      continue;
-    }
-    for (const Location& at : race.locations) {
-      if (race.severity == held.severity && !is_held(at)) held.locations.push_back(at);
-    }
-    return;
-  }
-  races.push_back(std::move(race));
+// A store, as against an update that depends on what was there.
+bool replaces_value(const Access& write) {
+  return !write.is_atomic || write.instruction->has(ir::Modifier::exch);
 }
 
 }  // namespace
 
-Severity Races::Conflict::severity() const {
-  // Of two writes, the later one decides whether the order matters.
-  const bool harmless = is_unchanged(mine_writes ? mine : earlier);
-  return harmless || order == Order::locked_without_fence ? Severity::warning : Severity::error;
+Races::Side Races::side(Epoch epoch, bool writes, const Touch& touch) const {
+  const Access& access = accesses_[epoch::access(epoch)];
+  return {epoch, writes, access, access.strength_in(touch.region.space, writes)};
 }
 
-std::optional<Races::Conflict> Races::conflict(const Touch& touch, Epoch mine, bool mine_writes,
-                                               Epoch earlier, bool earlier_writes) const {
-  if (epoch::commute(earlier, mine) || (!mine_writes && !earlier_writes)) return std::nullopt;
-  const bool shared = touch.region.space == ir::Space::shared;
-  if (ordering_.clock(touch.order, shared).orders(earlier, mine)) return std::nullopt;
-  const Order order = ordering_.relate(earlier, mine, touch.order);
-  if (order == Order::ordered) return std::nullopt;
-  return Conflict{earlier, mine, earlier_writes, mine_writes, order};
+Shadow Races::check(const Touch& touch) {
+  Region& region = touch.region;
+  if (touch.writes) {
+    history::announce_write(region, touch.offset, touch.offset + touch.bytes,
+                            touch.order.block->barrier);
+  }
+  Word word{touch, 0, side(touch.epoch, touch.writes, touch),
+            ordering_.clock(touch.order, region.space)};
+  region.history.has_narrow |= word.mine.access.is_narrow && region.space != Space::shared;
+  history::for_each_word(
+      touch.offset, touch.bytes, touch.epoch, [&](std::size_t index, Epoch mine) {
+        word.index = index;
+        word.mine.epoch = mine;
+        if (touch.writes) {
+          word.mine.strength == Strength::strong ? check_update(word) : check_plain_write(word);
+        } else {
+          word.mine.strength == Strength::plain ? check_plain_read(word) : check_poll(word);
+        }
+      });
+  return word.shadow;
 }
 
-void Races::check_against_reads(const Touch& touch, std::size_t word, Epoch mine,
-                                bool mine_writes) {
-  const History& history = touch.region.history;
-  for (const Epoch earlier : {epoch_at(history.reads, word), epoch_at(history.more_reads, word)}) {
-    const bool earlier_writes = is_atomic(earlier) && !is_unchanged(earlier);
-    if (const auto found = conflict(touch, mine, mine_writes, earlier, earlier_writes)) {
-      return record(touch, *found);
-    }
+void Races::check_plain_read(Word& word) {
+  Region& region = word.touch.region;
+  History& history = region.history;
+  if (!compare(word, epoch_at(history.writes, word.index), true) && history.has_strong) {
+    compare_all(word, history.updates, true);
+  }
+  if (!word.touch.remembered) return;
+  history::remember(region, history.reads, history::Words<1>{word.index, {word.mine.epoch}},
+                    word.clock);
+}
+
+void Races::check_plain_write(Word& word) {
+  History& history = word.touch.region.history;
+  if (!history.writes) history.allocate(history.writes);
+  // A clash with a reader says more about the cause than one with a writer, so it goes first.
+  compare_all(word, history.reads, false);
+  compare(word, history.writes[word.index], true);
+  if (history.has_strong && !compare_all(word, history.updates, true)) {
+    history.polls.any_of(word.index, [&](Epoch poll) { return compare(word, poll, false); });
+  }
+  history.writes[word.index] = word.mine.epoch;
+  for (EpochLists* lists : {&history.reads.rest, &history.updates.rest, &history.polls}) {
+    lists->clear(word.index);
   }
 }
 
-Shadow Races::read(const Touch& touch, bool remembered) {
-  Region& region = touch.region;
-  Shadow shadow = kDefined;
-  for_each_word(touch, [&](std::size_t word, Epoch mine) {
-    const Epoch written = epoch_at(region.history.writes, word);
-    if (const auto found = conflict(touch, mine, false, written, true)) {
-      if (found->severity() == Severity::error) {
-        shadow =
-            origins_.intern(Cause::race, witness(mine), sites_[epoch::site(written)]->source.line,
-                            [&] { return describe(touch, *found); });
-        if (origins_.is_used(shadow)) racy_regions_.insert(&region);
-      } else if (remembered) {
-        record(touch, *found);
-      }
-    }
-    if (!remembered) return;
-    if (region.history.has_atomics) check_against_reads(touch, word, mine, false);
-    history::remember_read(region, history::Words<1>{word, {mine}},
-                           ordering_.clock(touch.order, region.space == ir::Space::shared));
-  });
-  return shadow;
+void Races::check_poll(Word& word) {
+  History& history = word.touch.region.history;
+  history.has_strong = true;
+  compare(word, epoch_at(history.writes, word.index), true);
+  if (history.has_narrow) compare_all(word, history.updates, true);
+  history.polls.push(word.index, word.mine.epoch, history.words);
 }
 
-void Races::write(const Touch& touch, const std::byte* values) {
-  Region& region = touch.region;
-  history::announce_write(region, touch.offset, touch.offset + touch.bytes,
-                          touch.order.block->barrier);
-  if (!region.history.writes) history::allocate(region.history.writes, region);
-  const bool unchanged = std::memcmp(region.data + touch.offset, values, touch.bytes) == 0 &&
-                         region.shadow_of(touch.offset, touch.bytes) != kNeverWritten;
-  for_each_word(touch, [&](std::size_t word, Epoch mine) {
-    if (unchanged) mine += epoch::kUnchanged;
-    // A clash with a reader says more about the cause than one with a writer, so it goes first.
-    check_against_reads(touch, word, mine, true);
-    if (const auto found = conflict(touch, mine, true, region.history.writes[word], true)) {
-      record(touch, *found);
-    }
-    region.history.writes[word] = mine;
-  });
-}
-
-void Races::atomic(const Touch& touch, bool modifies) {
-  Region& region = touch.region;
-  region.history.has_atomics = true;
-  history::announce_write(region, touch.offset, touch.offset + touch.bytes,
-                          touch.order.block->barrier);
-  const BarrierClock clock = ordering_.clock(touch.order, region.space == ir::Space::shared);
-  for_each_word(touch, [&](std::size_t word, Epoch mine) {
-    mine += epoch::of_atomic(modifies);
-    const Epoch written = epoch_at(region.history.writes, word);
-    if (const auto found = conflict(touch, mine, modifies, written, true)) record(touch, *found);
-    if (modifies) check_against_reads(touch, word, mine, true);
-    history::remember_read(region, history::Words<1>{word, {mine}}, clock);
-  });
-}
-
-Witness Races::witness(Epoch epoch) const {
-  return {&scene_, sites_[epoch::site(epoch)], ordering_.block_of(epoch), epoch::thread(epoch)};
-}
-
-void Races::record(const Touch& touch, const Conflict& conflict) {
-  const Severity severity = conflict.severity();
-  const auto [known, is_new] =
-      known_.try_emplace({sites_[epoch::site(conflict.earlier)]->source.line,
-                          sites_[epoch::site(conflict.mine)]->source.line, severity},
-                         found_.size());
-  if (!is_new) {
-    ++found_[known->second].repeats;
-    return;
+void Races::check_update(Word& word) {
+  Region& region = word.touch.region;
+  History& history = region.history;
+  history.has_strong = true;
+  compare(word, epoch_at(history.writes, word.index), true);
+  compare_all(word, history.reads, false);
+  if (history.has_narrow && !compare_all(word, history.updates, true)) {
+    unsigned seen = 0;
+    history.polls.any_of(word.index, [&](Epoch poll) {
+      return ++seen > kLongestKeptList || compare(word, poll, false);
+    });
   }
-  found_.push_back({describe(touch, conflict)});
-  if (severity == Severity::error) racy_regions_.insert(&touch.region);
+  const history::Words<1> mine{word.index, {word.mine.epoch}};
+  if (!word.mine.access.observes)
+    return history::remember(region, history.updates, mine, word.clock);
+  // It has seen all the updates before it, so whatever follows it follows them.
+  history::overwrite(history, history.updates.first, mine);
+  if (history.updates.second) history.updates.second[word.index] = 0;
+  history.updates.rest.clear(word.index);
 }
 
-Finding Races::describe(const Touch& touch, const Conflict& conflict) const {
-  const Witness first = witness(conflict.earlier);
-  const Witness second = witness(conflict.mine);
-  const bool same_block = first.block == second.block;
-  const bool both_write = conflict.earlier_writes && conflict.mine_writes;
-  const auto label = [&](const Witness& who, Epoch epoch, bool writes) {
-    const std::string block = same_block ? "" : "of " + who.block_name() + " ";
-    return who.doing(block + verb_for(epoch, writes));
+bool Races::compare_all(Word& word, Concurrent& earlier, bool earlier_write) {
+  unsigned length = 0;
+  const bool found = compare(word, epoch_at(earlier.first, word.index), earlier_write) ||
+                     compare(word, epoch_at(earlier.second, word.index), earlier_write) ||
+                     earlier.rest.any_of(word.index, [&](Epoch other) {
+                       ++length;
+                       return compare(word, other, earlier_write);
+                     });
+  if (length > kLongestKeptList) earlier.rest.clear(word.index);
+  return found;
+}
+
+bool Races::compare(Word& word, Epoch earlier, bool earlier_writes) {
+  const Side& mine = word.mine;
+  if (!epoch::share_a_byte(earlier, mine.epoch) || word.clock.orders_by_warp(earlier, mine.epoch)) {
+    return false;
+  }
+  const Touch& touch = word.touch;
+  const Side theirs = side(earlier, earlier_writes, touch);
+  // PTX's "morally strong": both are atomic, and each one's scope takes in the other's thread.
+  const bool both_atomic = std::min(mine.strength, theirs.strength) >=
+                           (mine.writes && theirs.writes ? Strength::strong : Strength::signal);
+  const bool in_scope = (!mine.access.is_narrow && !theirs.access.is_narrow) ||
+                        ordering_.block_of(earlier) == touch.order.block->block;
+  if ((both_atomic && in_scope) ||
+      ordering_.happens_before(earlier, !earlier_writes, mine.epoch, touch.order)) {
+    return false;
+  }
+  const std::optional<Cause> cause = both_atomic ? Cause::narrow_scope : cause_of(word, theirs);
+  return cause && !was_observed(word, theirs) && record(word, theirs, *cause);
+}
+
+// A strong read orders the write that it saw, and the chain of atomics before that, ahead of all
+// that follows the read. So the last block to draw a ticket may reset the counter with no fence.
+bool Races::was_observed(const Word& word, const Side& theirs) const {
+  constexpr unsigned kLongestSearch = 4096;
+  const History& history = word.touch.region.history;
+  if (!history.has_strong || (!theirs.writes && !theirs.access.is_atomic)) return false;
+  const Epoch written = epoch::time(theirs.epoch);
+  const auto has_seen_it = [&](Epoch read) {
+    const Access& access = accesses_[epoch::access(read)];
+    return read >= written && access.observes && access.strength == Strength::strong &&
+           ordering_.happens_before(read, false, word.mine.epoch, word.touch.order);
   };
+  bool is_found = has_seen_it(epoch_at(history.updates.first, word.index));
+  unsigned searched = 0;
+  history.polls.any_of(word.index, [&](Epoch poll) {
+    is_found = is_found || has_seen_it(poll);
+    return is_found || poll < written || ++searched == kLongestSearch;
+  });
+  const bool may_be_lost = searched == kLongestSearch || history.polls.has_overflowed();
+  return is_found || (may_be_lost && theirs.strength != Strength::plain);
+}
 
-  Finding finding{.kind = "race",
-                  .severity = conflict.severity(),
-                  .locations = {label(first, conflict.earlier, conflict.earlier_writes),
-                                label(second, conflict.mine, conflict.mine_writes)},
-                  .notes = {same_block ? second.context() : second.launch_context()}};
-  if (conflict.earlier_writes) std::swap(finding.locations[0], finding.locations[1]);
-  const std::string element =
-      element_of(touch.region, touch.region.address + touch.offset, *second.instruction);
-  finding.message = both_write
-                        ? fmt::format("two threads write {}, in no fixed order", element)
-                        : fmt::format("one thread may read {} while another writes it", element);
-
-  if (conflict.order == Order::locked_without_fence) {
-    finding.notes.emplace_back(
-        "a lock separates these accesses, but atomics do not order other memory");
-    finding.help = "call `__threadfence()` after taking the lock and before releasing it";
-  } else if (finding.severity == Severity::warning) {
-    finding.notes.emplace_back(
-        "the write did not change the value, so with this data no harm is done");
-    finding.help = both_write
-                       ? "give each element to one thread; repeating the work only costs time"
-                       : "order the accesses with a barrier, or write to a second array";
-  } else if (!both_write && (first.instruction->has(ir::Modifier::exch) ||
-                             second.instruction->has(ir::Modifier::exch))) {
-    finding.notes.emplace_back("`atomicExch` makes the write atomic, but not a read beside it");
-    finding.help =
-        "read and write in one step, with `atomicAdd`, `atomicMax` or a loop around `atomicCAS`; "
-        "or read after a `__syncthreads()` or in a later launch";
-  } else if (!same_block) {
-    finding.notes.emplace_back(
-        "blocks run in any order, and `__syncthreads()` does not reach across them");
-    finding.help =
-        "give each output to one thread, use `atomicAdd` for a shared total, or split the work "
-        "into two launches";
-  } else if (first.instruction->source.line == second.instruction->source.line) {
-    finding.notes.emplace_back("threads do not run in lockstep, even within a warp");
-    finding.help =
-        "give each element to one thread, or use an atomic; if one step feeds the next, put "
-        "`__syncthreads()` (within a warp, `__syncwarp()`) between them";
-  } else {
-    finding.notes.emplace_back("no barrier separates these accesses");
-    finding.help = "call `__syncthreads()` between them, outside any `if`";
+// Nothing, if the code shows that the race is harmless.
+std::optional<Cause> Races::cause_of(const Word& word, const Side& theirs) {
+  const Touch& touch = word.touch;
+  const Side& mine = word.mine;
+  const Side& store = !theirs.writes || (mine.writes && theirs.access.waits) ? mine : theirs;
+  const Side& other = &store == &mine ? theirs : mine;
+  if (other.access.waits && store.strength != Strength::strong &&
+      ordering_.has_released(store.epoch, touch.region.address + word.index * kWordBytes,
+                             touch.region.space, *touch.order.block)) {
+    return Cause::plain_flag;
   }
-  return finding;
+  if (other.writes) {
+    if (!touch.same_value || !replaces_value(theirs.access)) return plain_cause_of(word, theirs);
+    const bool is_constant =
+        ir::store_same_constant(*mine.access.instruction, *mine.access.code,
+                                *theirs.access.instruction, *theirs.access.code);
+    return is_constant ? std::nullopt : std::optional(Cause::same_value);
+  }
+  if (store.access.is_atomic && tolerates_stale_value(other.access)) return std::nullopt;
+  const Cause cause = plain_cause_of(word, theirs);
+  if (store.access.code != other.access.code || cause == Cause::no_release) return cause;
+  if (store.access.is_atomic && other.access.instruction < store.access.instruction) {
+    return Cause::stale_read;
+  }
+  const bool is_redundant =
+      cause != Cause::between_blocks && repeats_before(store.access, other.access);
+  return is_redundant ? Cause::redundant_store : cause;
+}
+
+Cause Races::plain_cause_of(const Word& word, const Side& theirs) const {
+  const BlockOrder& block = *word.touch.order.block;
+  const bool same_block = ordering_.block_of(theirs.epoch) == block.block;
+  const bool is_data =
+      word.mine.strength != Strength::strong && theirs.strength != Strength::strong;
+  if (is_data && (same_block ? block.has_waited : block.has_observed)) return Cause::no_release;
+  if (!same_block) return Cause::between_blocks;
+  const bool same_line =
+      word.mine.access.instruction->source.line == theirs.access.instruction->source.line;
+  return same_line ? Cause::lockstep : Cause::no_barrier;
+}
+
+bool Races::tolerates_stale_value(const Access& read) {
+  const auto [known, is_new] = tolerant_reads_.try_emplace(&read);
+  if (is_new) known->second = ir::tolerates_stale_value(*read.instruction, *read.code);
+  return known->second;
+}
+
+bool Races::repeats_before(const Access& store, const Access& read) {
+  const auto [known, is_new] = repeated_stores_.try_emplace({&store, &read});
+  if (is_new) known->second = ir::repeats_before(*store.instruction, *read.instruction, *read.code);
+  return known->second;
+}
+
+ThreadAt Races::thread_of(const Side& side) const {
+  return {side.access.instruction, ordering_.block_of(side.epoch), epoch::thread(side.epoch)};
+}
+
+bool Races::record(Word& word, const Side& theirs, Cause cause) {
+  const Side& mine = word.mine;
+  Region& region = word.touch.region;
+  const auto facts = [&] {
+    const auto verb = [](const Side& side) {
+      if (!side.writes) return fault::Race::reads;
+      return side.access.is_atomic ? fault::Race::updates : fault::Race::writes;
+    };
+    const auto is_volatile = [](const Side& side) {
+      return side.access.instruction->order == ir::Order::volatile_;
+    };
+    return fault::Race{
+        element_at(region, region.address + word.touch.offset, *mine.access.instruction),
+        cause,
+        reporter_.witness(thread_of(theirs)),
+        verb(theirs),
+        verb(mine),
+        is_volatile(mine) && is_volatile(theirs)};
+  };
+  const int their_line = theirs.access.instruction->source.line;
+  const bool is_error = severity_of(cause) == Severity::error;
+  if (!mine.writes && mine.strength == Strength::plain && is_error) {
+    word.shadow = reporter_.suspect(Suspicion::race, thread_of(mine), their_line, facts);
+    if (reporter_.origins().is_used(word.shadow)) racy_regions_.insert(&region);
+    return true;
+  }
+  if (!word.touch.remembered) return false;
+  const auto [known, is_new] =
+      known_.try_emplace({their_line, mine.access.instruction->source.line, cause}, found_.size());
+  if (is_new) {
+    found_.push_back(reporter_.fault(thread_of(mine), facts()));
+    if (is_error) racy_regions_.insert(&region);
+  } else {
+    ++std::get<fault::Race>(found_[known->second].facts).pairs;
+  }
+  return is_error;
 }
 
 void Races::end_block() {
@@ -227,31 +261,12 @@ void Races::end_block() {
   racy_regions_.clear();
 }
 
-void Races::report(Findings& findings, Severity least) {
+std::vector<Finding> Races::take_findings() {
   std::vector<Finding> all;
-  for (Tally& tally : found_) {
-    if (tally.repeats > 0) {
-      tally.finding.notes.push_back(
-          fmt::format("at least {} pairs of accesses clash on these lines", tally.repeats + 1));
-    }
-    all.push_back(std::move(tally.finding));
-  }
-  for (Finding& used : origins_.take_used(all)) all.push_back(std::move(used));
-  std::stable_sort(all.begin(), all.end(),
-                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
-
-  std::vector<Finding> races;
-  for (Finding& finding : all) {
-    if (finding.kind == "race") {
-      merge_race(races, std::move(finding));
-    } else {
-      findings.add(std::move(finding));
-    }
-  }
-  for (Finding& race : races) {
-    race.locations.resize(std::min(race.locations.size(), kMostRaceLocations));
-    if (race.severity >= least) findings.add(std::move(race));
-  }
+  for (const Fault& race : std::exchange(found_, {})) all.push_back(describe(race));
+  for (Finding& used : reporter_.origins().take_used(all)) all.push_back(std::move(used));
+  std::ranges::stable_sort(all, std::greater(), &Finding::severity);
+  return all;
 }
 
 }  // namespace gpulab::sim

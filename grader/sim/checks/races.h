@@ -3,15 +3,14 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
-#include <span>
 #include <tuple>
 #include <vector>
 
+#include "sim/checks/access.h"
 #include "sim/checks/ordering.h"
-#include "sim/checks/origins.h"
-#include "sim/checks/region.h"
-#include "sim/checks/witness.h"
+#include "sim/checks/reporter.h"
 
 namespace gpulab::sim {
 
@@ -20,58 +19,68 @@ struct Touch {
   Region& region;
   std::size_t offset;
   unsigned bytes;
-  Epoch epoch;  // time, thread and site
-  const WarpOrder& order;
+  Epoch epoch;  // with no bytes
+  WarpOrder& order;
+  bool writes = false;      // a failed compare-and-swap does not
+  bool same_value = false;  // a store of what is there already
+  bool remembered = true;   // false for a read that may be the compiler's own
 };
 
 class Races {
  public:
-  // `sites` are the instructions that epochs refer to.
-  Races(const Scene& scene, std::span<const ir::Instruction* const> sites, const Ordering& ordering,
-        Origins& origins)
-      : scene_(scene), sites_(sites), ordering_(ordering), origins_(origins) {}
+  Races(const Accesses& accesses, const Ordering& ordering, const Reporter& reporter)
+      : accesses_(accesses), ordering_(ordering), reporter_(reporter) {}
 
-  // Returns the shadow for the value read. A read that may be the compiler's own is not
-  // `remembered`.
-  Shadow read(const Touch& touch, bool remembered);
-  // Call before the bytes change.
-  void write(const Touch& touch, const std::byte* values);
-  [[gnu::noinline]] void atomic(const Touch& touch, bool modifies);
+  // Returns the shadow for the value that a plain read gives.
+  Shadow check(const Touch& touch);
 
   // Stops watching regions with a proven race, so that a racy kernel does not crawl.
   void end_block();
-  // One finding for each group of lines that race, if it is at least this severe.
-  void report(Findings& findings, Severity least);
+  // The races, and the suspect values that were used, the most severe first.
+  std::vector<Finding> take_findings();
 
  private:
-  struct Conflict {
-    Epoch earlier = 0;
-    Epoch mine = 0;
-    bool earlier_writes = false;
-    bool mine_writes = false;
-    Order order = Order::unordered;
-
-    Severity severity() const;
+  // One of two accesses to a word.
+  struct Side {
+    Epoch epoch = 0;
+    bool writes = false;
+    const Access& access;
+    Strength strength = Strength::plain;
   };
-  struct Tally {
-    Finding finding;
-    std::uint64_t repeats = 0;
+  struct Word {
+    const Touch& touch;
+    std::size_t index = 0;
+    Side mine;
+    BarrierClock clock;
+    Shadow shadow = kDefined;
   };
 
-  std::optional<Conflict> conflict(const Touch& touch, Epoch mine, bool mine_writes, Epoch earlier,
-                                   bool earlier_writes) const;
-  void check_against_reads(const Touch& touch, std::size_t word, Epoch mine, bool mine_writes);
-  void record(const Touch& touch, const Conflict& conflict);
-  Finding describe(const Touch& touch, const Conflict& conflict) const;
-  Witness witness(Epoch epoch) const;
+  Side side(Epoch epoch, bool writes, const Touch& touch) const;
+  void check_plain_read(Word& word);
+  void check_plain_write(Word& word);
+  void check_poll(Word& word);
+  void check_update(Word& word);
 
-  const Scene& scene_;
-  std::span<const ir::Instruction* const> sites_;
+  // Each returns whether it found an error, after which the word's other accesses say nothing new.
+  bool compare(Word& word, Epoch earlier, bool earlier_writes);
+  bool compare_all(Word& word, Concurrent& earlier, bool earlier_write);
+  bool was_observed(const Word& word, const Side& theirs) const;
+  std::optional<Cause> cause_of(const Word& word, const Side& theirs);
+  Cause plain_cause_of(const Word& word, const Side& theirs) const;
+  bool record(Word& word, const Side& theirs, Cause cause);
+
+  bool tolerates_stale_value(const Access& read);
+  bool repeats_before(const Access& store, const Access& read);
+  ThreadAt thread_of(const Side& side) const;
+
+  const Accesses& accesses_;
   const Ordering& ordering_;
-  Origins& origins_;
-  std::map<std::tuple<int, int, Severity>, std::size_t> known_;  // by the two lines
-  std::vector<Tally> found_;
+  const Reporter& reporter_;
+  std::map<std::tuple<int, int, Cause>, std::size_t> known_;  // by the two lines
+  std::vector<Fault> found_;
   std::set<Region*> racy_regions_;
+  std::map<const Access*, bool> tolerant_reads_;
+  std::map<std::pair<const Access*, const Access*>, bool> repeated_stores_;
 };
 
 }  // namespace gpulab::sim

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "sim/device/calls.h"
-#include "sim/device/chip_limits.h"
+#include "chip/chip.h"
 #include "sim/device/host_access.h"
 #include "sim/device/wording.h"
 #include "sim/model/transfers.h"
@@ -24,8 +24,8 @@ std::uint64_t simulable_bytes() {
 
 void require_room(Session& session, std::size_t size, bool is_mapped) {
   const DeviceOptions& options = session.options;
-  const std::uint64_t limit = std::min(options.memory_limit, kDeviceMemoryBytes);
-  const bool is_limited = limit < kDeviceMemoryBytes;
+  const std::uint64_t limit = std::min(options.memory_limit, chip().memory_bytes);
+  const bool is_limited = limit < chip().memory_bytes;
   const bool is_past_mapped = is_mapped && size > options.managed_limit - session.mapped_bytes;
   if (size > limit - session.allocated_bytes || (is_past_mapped && is_limited)) {
     session.has_failed_allocation = true;
@@ -92,8 +92,8 @@ void on_malloc_async(Session& session, Address result, std::size_t size, Address
 }
 
 std::size_t pitch_for(std::size_t width) {
-  return (std::min(width, kDeviceMemoryBytes) + kPitchAlignment - 1) / kPitchAlignment *
-         kPitchAlignment;
+  return (std::min(width, chip().memory_bytes) + chip().pitch_alignment - 1) / chip().pitch_alignment *
+         chip().pitch_alignment;
 }
 
 std::size_t saturated_product(std::size_t a, std::size_t b) {
@@ -256,7 +256,7 @@ void on_pointer_attributes(Session& session, Address result, Address pointer) {
 }
 
 void on_memory_info(Session& session, Address free_result, Address total_result) {
-  const std::uint64_t total = std::min(session.options.memory_limit, kDeviceMemoryBytes);
+  const std::uint64_t total = std::min(session.options.memory_limit, chip().memory_bytes);
   if (free_result != 0) store(session, free_result, total - session.allocated_bytes);
   if (total_result != 0) store(session, total_result, total);
 }

@@ -5,7 +5,7 @@
 #include <array>
 
 #include "sim/device/allocation.h"
-#include "sim/device/chip_limits.h"
+#include "chip/chip.h"
 #include "sim/device/host_access.h"
 #include "sim/device/wording.h"
 #include "support/text.h"
@@ -58,7 +58,7 @@ void check_host_end(Session& session, const Place& place, std::size_t reach, Rol
         "allocate it first; a function that allocates for its caller must take the "
         "pointer by reference");
   }
-  if (reach > kDeviceMemoryBytes) {
+  if (reach > chip().memory_bytes) {
     session.reject(cudaErrorInvalidValue, Severity::error,
                    fmt::format("it is given a size of {} bytes", static_cast<std::int64_t>(reach)),
                    "the size overflows if it is computed in `int`");

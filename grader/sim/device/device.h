@@ -17,7 +17,7 @@
 #include <vector>
 
 #include "finding/finding.h"
-#include "sim/engine/memory.h"
+#include "sim/memory/memory.h"
 #include "sim/ir/module.h"
 #include "sim/model/counters.h"
 
@@ -48,6 +48,8 @@ struct DeviceOptions {
   bool nan_literals_are_unset = false;         // see Module
   bool has_libraries = false;                  // cuBLAS and cuRAND
   std::function<void(ir::Module&)> edit_code;  // applied to each module
+
+  std::uint64_t order_seed = 0;  // see LaunchOptions
 
   // On what the process allocates at once. Past one, the allocation fails with an error finding.
   // Past what this machine can simulate but within an H100's memory, Unsupported is thrown.

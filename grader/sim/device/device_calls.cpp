@@ -4,6 +4,7 @@
 #include <array>
 
 #include "sim/device/allocation.h"
+#include "chip/chip.h"
 #include "sim/device/calls.h"
 #include "sim/device/error_codes.h"
 #include "sim/device/host_access.h"
@@ -11,10 +12,6 @@
 
 namespace gpulab::sim {
 namespace {
-
-// An H100's, by cudaLimit.
-constexpr std::array<std::uint64_t, 7> kDefaultLimits = {1024, 8650752, 8388608, 0,
-                                                         2048, 64,      9830400};
 
 cudaError_t on_peek_at_last_error(Session& session) {
   session.activity.unchecked_launches = 0;
@@ -70,11 +67,11 @@ void on_priority_range(Session& session, Address least, Address greatest) {
 }
 
 std::uint64_t& limit_named(Session& session, int limit) {
-  if (limit < 0 || limit >= static_cast<int>(kDefaultLimits.size())) {
+  if (limit < 0 || limit >= static_cast<int>(chip().limits.size())) {
     session.reject(cudaErrorUnsupportedLimit, Severity::warning,
                    fmt::format("{} is not a limit", limit));
   }
-  return session.limits.try_emplace(limit, kDefaultLimits.at(limit)).first->second;
+  return session.limits.try_emplace(limit, chip().limits.at(limit)).first->second;
 }
 
 void on_get_limit(Session& session, Address result, int limit) {

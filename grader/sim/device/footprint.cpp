@@ -36,7 +36,7 @@ bool is_signal(const ir::Instruction& instruction) {
 bool may_poll(const Kernel& kernel) {
   return std::ranges::any_of(kernel.function->instructions, [](const ir::Instruction& one) {
     return one.does(ir::kReads) && one.does(ir::kResult) && is_signal(one) &&
-           one.space != ir::Space::shared;
+           one.space != Space::shared;
   });
 }
 

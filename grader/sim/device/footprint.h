@@ -11,8 +11,8 @@
 
 #include "finding/finding.h"
 #include "sim/engine/launch.h"
-#include "sim/engine/memory.h"
-#include "sim/engine/observer.h"
+#include "sim/memory/memory.h"
+#include "sim/checks/observer.h"
 
 namespace gpulab::sim {
 

@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "sim/device/peer.h"
-#include "sim/engine/memory.h"
+#include "sim/memory/memory.h"
 
 namespace gpulab::sim {
 

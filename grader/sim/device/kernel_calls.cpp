@@ -5,12 +5,12 @@
 
 #include "sim/device/allocation.h"
 #include "sim/device/calls.h"
-#include "sim/device/chip_limits.h"
+#include "chip/chip.h"
 #include "sim/device/host_access.h"
 #include "sim/device/kernel_run.h"
 #include "sim/device/launch_limits.h"
 #include "sim/device/wording.h"
-#include "sim/model/occupancy.h"
+#include "chip/occupancy.h"
 
 namespace gpulab::sim {
 namespace {
@@ -125,14 +125,13 @@ void on_launch(Session& session, Address handle, wire::Word grid_plane, std::uin
 }
 
 void on_get_attributes(Session& session, Address result, Address handle) {
-  constexpr int kArchitecture = 90;
   const RegisteredKernel& entry = kernel_of(session, handle);
   cudaFuncAttributes attributes{};
   attributes.sharedSizeBytes = entry.kernel->static_shared_bytes;
   attributes.maxThreadsPerBlock = static_cast<int>(most_threads_per_block(entry));
   attributes.numRegs = static_cast<int>(entry.resources.registers);
-  attributes.ptxVersion = kArchitecture;
-  attributes.binaryVersion = kArchitecture;
+  attributes.ptxVersion = static_cast<int>(chip().architecture);
+  attributes.binaryVersion = static_cast<int>(chip().architecture);
   attributes.maxDynamicSharedSizeBytes = static_cast<int>(entry.dynamic_shared_limit);
   attributes.preferredShmemCarveout = cudaSharedmemCarveoutDefault;
   store(session, result, attributes);
@@ -141,8 +140,8 @@ void on_get_attributes(Session& session, Address result, Address handle) {
 void on_set_attribute(Session& session, Address handle, int attribute, int value) {
   RegisteredKernel& entry = kernel_of(session, handle);
   if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return;
-  const std::size_t most = kSharedBytesOnRequest - entry.kernel->static_shared_bytes;
-  if (value < 0 || entry.kernel->static_shared_bytes + value > kSharedBytesOnRequest) {
+  const std::size_t most = chip().block_shared_bytes_on_request - entry.kernel->static_shared_bytes;
+  if (value < 0 || entry.kernel->static_shared_bytes + value > chip().block_shared_bytes_on_request) {
     session.reject(
         cudaErrorInvalidValue, Severity::warning,
         fmt::format("the kernel can have at most {} bytes of dynamic shared memory", most));

@@ -18,7 +18,7 @@ class MappingsUsed : public Observer {
   explicit MappingsUsed(Session& session) : session_(session) {}
 
   void tally(const WarpAccess& access, std::uint64_t /*times*/) override {
-    if (access.space != ir::Space::global || access.lanes == 0) return;
+    if (access.space != Space::global || access.lanes == 0) return;
     const Allocation* allocation = session_.memory.find(access.addresses[first_lane(access.lanes)]);
     if (allocation == last_) return;
     last_ = allocation;
@@ -57,21 +57,21 @@ void keep_output(Session& session, const Launch& launch, const LaunchResult& res
   if (session.errors.size() < kMostOutputBytes) session.errors += result.errors;
 }
 
-cudaError_t error_for(Fault fault) {
-  switch (fault) {
-    case Fault::none:
+cudaError_t error_for(Stop stop) {
+  switch (stop) {
+    case Stop::none:
       return cudaSuccess;
-    case Fault::illegal_address:
+    case Stop::illegal_address:
       return cudaErrorIllegalAddress;
-    case Fault::misaligned_address:
+    case Stop::misaligned_address:
       return cudaErrorMisalignedAddress;
-    case Fault::assertion:
+    case Stop::assertion:
       return cudaErrorAssert;
-    case Fault::trap:
+    case Stop::trap:
       return cudaErrorLaunchFailure;
-    case Fault::deadlock:
-    case Fault::endless:
-    case Fault::budget:
+    case Stop::deadlock:
+    case Stop::endless:
+    case Stop::budget:
       break;
   }
   throw Halted();
@@ -93,7 +93,7 @@ ProfiledLaunch profile(Session& session, const Launch& launch, const Compiled& c
     ProfiledLaunch done =
         session.profiler.run(launch, compiled, session.memory, findings, std::move(options),
                              session.options.estimate ? Coverage::estimate : Coverage::full);
-    if (done.result.fault == Fault::deadlock && may_be_signalled) {
+    if (done.result.stop == Stop::deadlock && may_be_signalled) {
       findings = {};
       throw lacking("a kernel that waits for the host, or for work that was issued after it");
     }
@@ -146,7 +146,7 @@ Cost run_kernel(Session& session, const Launch& launch, const Compiled& compiled
   }
   MappingsUsed mappings(session);
   std::optional<FootprintRecorder> recorder;
-  LaunchOptions options{.budget = session.budget, .stops_soon_after_error = session.is_graded};
+  LaunchOptions options{.budget = session.budget, .stops_soon_after_error = session.is_graded, .order_seed = session.options.order_seed};
   if (!session.pages.is_empty()) options.observers.push_back(&mappings);
   if (footprint != nullptr) {
     options.observers.push_back(&recorder.emplace(*launch.kernel->module, *footprint));
@@ -158,8 +158,8 @@ Cost run_kernel(Session& session, const Launch& launch, const Compiled& compiled
   session.budget -= std::min(session.budget, result.profile.warp_instructions);
   add_report(session.activity, report);
   keep_output(session, launch, result);
-  session.activity.is_stuck = result.fault == Fault::deadlock || result.fault == Fault::endless;
-  session.sticky_error = error_for(result.fault);
+  session.activity.is_stuck = result.stop == Stop::deadlock || result.stop == Stop::endless;
+  session.sticky_error = error_for(result.stop);
   return {report.time.ms + mappings.migrate_to_device(),
           report.occupancy.waves < kSmallLaunchWaves ? Engine::none : Engine::compute};
 }

@@ -3,8 +3,8 @@
 #include <cuda_runtime_api.h>
 #include <fmt/core.h>
 
-#include "sim/device/chip_limits.h"
-#include "sim/model/occupancy.h"
+#include "chip/chip.h"
+#include "chip/occupancy.h"
 
 namespace gpulab::sim {
 namespace {
@@ -39,15 +39,13 @@ std::optional<LaunchRefusal> check_shape(Dim3 grid, Dim3 block) {
     return refuse(fmt::format("blocks of {} threads", shape_text(block)),
                   "every dimension of a block must be at least 1");
   }
-  if (exceeds(block, kLargestBlock) || block.count() > kThreadsPerBlock) {
-    return refuse(fmt::format("blocks of {} threads, but a block holds at most {}",
-                              shape_text(block), block.z > kLargestBlock.z ? "64 along z" : "1024"),
+  if (exceeds(block, chip().largest_block) || block.count() > chip().block_threads) {
+    return refuse(fmt::format("blocks of {} threads, but a block holds at most {}", shape_text(block), block.z > chip().largest_block.z ? fmt::format("{} along z", chip().largest_block.z) : std::to_string(chip().block_threads)),
                   "use smaller blocks, such as 256 or 16 x 16 threads, and more of them; the grid "
                   "comes first in `<<<grid, block>>>`");
   }
-  if (exceeds(grid, kLargestGrid)) {
-    return refuse(fmt::format("a grid of {} blocks, but the limit is 2147483647 x 65535 x 65535",
-                              shape_text(grid)),
+  if (exceeds(grid, chip().largest_grid)) {
+    return refuse(fmt::format("a grid of {} blocks, but the limit is {}", shape_text(grid), shape_text(chip().largest_grid)),
                   "check the grid's size; put the long dimension on x, or use a grid-stride loop");
   }
   return std::nullopt;
@@ -85,7 +83,7 @@ std::optional<LaunchRefusal> check_launch(const RegisteredKernel& entry, Dim3 gr
 }
 
 unsigned most_threads_per_block(const RegisteredKernel& entry) {
-  unsigned threads = kThreadsPerBlock;
+  unsigned threads = chip().block_threads;
   while (threads > kWarpSize &&
          occupancy_of({.threads = threads, .registers = entry.resources.registers}).blocks_per_sm ==
              0) {

@@ -8,7 +8,7 @@
 #include <string>
 
 #include "sim/device/modules.h"
-#include "sim/geometry.h"
+#include "chip/geometry.h"
 
 namespace gpulab::sim {
 

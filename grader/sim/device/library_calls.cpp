@@ -6,6 +6,7 @@
 #include <numbers>
 #include <random>
 
+#include "chip/chip.h"
 #include "sim/device/calls.h"
 #include "sim/device/copy_checks.h"
 #include "sim/device/host_access.h"
@@ -18,11 +19,6 @@ namespace gpulab::sim {
 namespace {
 
 using wire::Number;
-
-// cuBLAS's rates on an H100 for large products, in multiply-adds a millisecond: FP32, and TF32.
-constexpr double kPlainRate = 26e9;
-constexpr double kTensorRate = 200e9;
-constexpr double kProductStartMs = 0.025;
 
 std::size_t bytes_of(Number number) {
   switch (number) {
@@ -190,7 +186,7 @@ Cost run_product(const LibraryRun& run, const Product& product, Footprint* footp
   }
   const bool uses_tensor_cores =
       product.given.may_round_operands != 0 || bytes_of(product.a.number) < sizeof(float);
-  return {kProductStartMs + work / (uses_tensor_cores ? kTensorRate : kPlainRate), Engine::compute};
+  return {chip().product_start_ms + work / (uses_tensor_cores ? chip().tf32_rate : chip().fp32_rate), Engine::compute};
 }
 
 double scalar_at(Session& session, Address address, Number number) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/device/chip_limits.h"
+#include "chip/chip.h"
 #include "sim/device/footprint.h"
 #include "sim/device/wording.h"
 #include "sim/ptx/fatbin.h"
@@ -63,7 +63,7 @@ RegisteredKernel* Modules::kernel(Address handle) {
     entry.may_poll = may_poll(*entry.kernel);
     entry.element_bytes.resize(entry.kernel->parameters.size());
     entry.dynamic_shared_limit =
-        kSharedBytesPerBlock - std::min(kSharedBytesPerBlock, entry.kernel->static_shared_bytes);
+        chip().block_shared_bytes - std::min(chip().block_shared_bytes, entry.kernel->static_shared_bytes);
   }
   return &entry;
 }

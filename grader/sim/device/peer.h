@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "common/runtime/protocol.h"
-#include "sim/geometry.h"
+#include "chip/geometry.h"
 #include "support/descriptor.h"
 
 namespace gpulab::sim {

@@ -2,49 +2,27 @@
 
 #include <cuda_runtime_api.h>
 
-#include <array>
-#include <string_view>
-
-#include "sim/device/chip_limits.h"
+#include "chip/chip.h"
 
 namespace gpulab::sim {
 namespace {
 
-// What an H100 answers for each cudaDeviceAttr from 1, ten to a row. Its place on the bus, and
-// cooperative and cluster launches, which the simulator lacks, are 0.
-// clang-format off
-constexpr std::array kAttributes = {
-    1024, 1024, 1024, 64, 2147483647, 65535, 65535, 49152, 65536, 32,  // 1
-    2147483647, 65536, 1980000, 512, 1, 132, 0, 0, 1, 0,  // 11
-    131072, 131072, 65536, 16384, 16384, 16384, 32768, 32768, 2048, 512,  // 21
-    1, 1, 0, 0, 0, 2619000, 5120, 52428800, 2048, 3,  // 31
-    1, 32768, 2048, 1, 32768, 32768, 8192, 8192, 32768, 0,  // 41
-    32, 32768, 32768, 2046, 32768, 131072, 65536, 16384, 16384, 16384,  // 51
-    32768, 2048, 32768, 32768, 2048, 32768, 32768, 2046, 268435456, 131072,  // 61
-    65000, 2097120, 32768, 32768, 9, 0, 32768, 1, 1, 1,  // 71
-    233472, 65536, 1, 0, 0, 0, 2, 0, 1, 1,  // 81
-    1, 0, 0, 0, 0, 0, 232448, 0, 1, 0,  // 91
-    0, 1, 1, 0, 0, 32, 1, 32768000, 134217728, 1,  // 101
-    1024, 1, 1, 1, 1, 1, 1, 100, 9, 0,  // 111
-};
-// clang-format on
-// Later ones, up to here, describe features that the simulator lacks.
+// Those past the chip's own list, up to here, describe features that the simulator lacks.
 constexpr int kLastAttribute = 147;
 
-int value_of(int attribute) { return kAttributes.at(attribute - 1); }
+int value_of(int attribute) { return static_cast<int>(chip().attributes.at(attribute - 1)); }
 
 }  // namespace
 
 std::optional<int> device_attribute(int attribute) {
   if (attribute < 1 || attribute > kLastAttribute) return std::nullopt;
-  return attribute <= static_cast<int>(kAttributes.size()) ? value_of(attribute) : 0;
+  return attribute <= std::ssize(chip().attributes) ? value_of(attribute) : 0;
 }
 
 cudaDeviceProp device_properties() {
-  constexpr std::string_view kName = "NVIDIA H100 80GB HBM3 (simulated)";
   cudaDeviceProp all{};
-  kName.copy(all.name, sizeof all.name - 1);
-  all.totalGlobalMem = kDeviceMemoryBytes;
+  (chip().full_name + " (simulated)").copy(all.name, sizeof all.name - 1);
+  all.totalGlobalMem = chip().memory_bytes;
   for (int axis = 0; axis < 3; ++axis) {
     all.maxThreadsDim[axis] = value_of(cudaDevAttrMaxBlockDimX + axis);
     all.maxGridSize[axis] = value_of(cudaDevAttrMaxGridDimX + axis);

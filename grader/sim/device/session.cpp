@@ -4,7 +4,7 @@
 
 #include "sim/device/error_codes.h"
 #include "sim/device/missing_sync.h"
-#include "sim/model/h100.h"
+#include "chip/chip.h"
 
 namespace gpulab::sim {
 namespace {
@@ -85,7 +85,7 @@ Stream Session::stream_of(Address handle) {
 
 void Activity::add_time(double ms) {
   modelled_ms += ms;
-  overhead_ms += std::min(ms, chip::kLaunchMs);
+  overhead_ms += std::min(ms, chip().launch_ms);
 }
 
 Ticket Session::issue(Stream stream, Work work) {

@@ -1,6 +1,7 @@
 // Streams and events.
 #include <fmt/core.h>
 
+#include "chip/chip.h"
 #include "sim/device/calls.h"
 #include "sim/device/host_access.h"
 #include "sim/device/wording.h"
@@ -9,8 +10,6 @@ namespace gpulab::sim {
 namespace {
 
 constexpr std::size_t kMostHandles = 100'000;
-// Two events recorded back to back on an H100 lie this far apart.
-constexpr double kEventMs = 0.002;
 
 // Unlike any pointer or small number that an unset handle might hold.
 Address new_handle(Session& session, Address result) {
@@ -76,7 +75,7 @@ void on_event_destroy(Session& session, Address handle) {
 
 void on_event_record(Session& session, Address handle, Address stream) {
   Event& event = event_of(session, handle);
-  session.queue.pass_host_time(kEventMs);
+  session.queue.pass_host_time(chip().event_ms);
   event.recorded = mark(session, stream);
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 
 #include "finding/finding.h"
-#include "sim/engine/memory.h"
+#include "sim/memory/memory.h"
 
 namespace gpulab::sim {
 

@@ -1,14 +1,16 @@
-// Runs one thread block: each warp in turn up to the next barrier.
+// Runs one thread block: each warp in turn, as far as it can go.
 #pragma once
 
 #include "sim/engine/worker.h"
 
 namespace gpulab::sim {
 
-// What a barrier's control op computes from its predicate, in `Op::mode`.
-enum class BarrierVote : std::uint32_t { none, count, all, any };
+enum class Turn {
+  finished,
+  yielded,  // it can go on, but may be working in vain until another block has run
+  waiting,  // for a word to change
+};
 
-// True when the block has finished; false when it is waiting for another block.
-bool run_block(Block& block);
+Turn run_block(Block& block);
 
 }  // namespace gpulab::sim

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/checks/convergence.h"
 #include "sim/engine/worker.h"
 
 namespace gpulab::sim {
@@ -13,7 +12,7 @@ void renew(std::unique_ptr<Region>& region, std::uint32_t base, Extent extent) {
   if (region && region->size == extent.size) {
     region->unset_all();
   } else {
-    region = std::make_unique<Region>(ir::Space::local, 0, extent.size);
+    region = std::make_unique<Region>(Space::local, 0, extent.size);
   }
   region->address = kLocalWindow + base + extent.offset;
   region->chip_address = extent.offset;
@@ -76,15 +75,13 @@ BlockIndex enter_call(Warp& warp, unsigned lane, const BasicBlock& caller) {
   const Op& control = caller.control;
   const auto callee = worker.program.routine_at.find(warp.lanes<Address>(control.slots[0])[lane]);
   if (callee == worker.program.routine_at.end()) {
-    worker.halt(Fault::illegal_address,
-                describe_stop(warp.witness(control, lane),
-                              "a kernel calls through a pointer that names no device function"));
+    worker.halt(Stop::illegal_address, warp.at(control, lane),
+                fault::Abort{fault::Abort::bad_call});
   }
   CallStack& stack = warp.stack(lane);
   if (stack.size() == CallStack::kDeepest) {
-    worker.halt(Fault::illegal_address,
-                describe_stop(warp.witness(control, lane),
-                              "recursion in a kernel overflows the thread's stack"));
+    worker.halt(Stop::illegal_address, warp.at(control, lane),
+                fault::Abort{fault::Abort::stack_overflow});
   }
   const Routine& routine = worker.program.routines[callee->second];
   const bool recurses = stack.is_running(routine);

@@ -5,7 +5,7 @@
 #include <memory>
 #include <vector>
 
-#include "sim/checks/region.h"
+#include "sim/memory/region.h"
 #include "sim/engine/program.h"
 
 namespace gpulab::sim {

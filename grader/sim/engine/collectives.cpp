@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/checks/convergence.h"
 #include "sim/engine/warp_scheduler.h"
 
 namespace gpulab::sim {
@@ -43,9 +42,9 @@ void order_lanes(Warp& warp, const Op& op) {
     const unsigned lane = first_lane(rest);
     const LaneMask mask = mask_of(warp, op, lane);
     if (!has_lane(mask, lane) && worker.is_first(op.detail->instruction, 0)) {
-      worker.report(describe_lane_outside_mask(warp.witness(op, lane), mask));
+      worker.report(warp.at(op, lane), fault::LaneOutsideMask{mask});
     }
-    worker.ordering.sync_lanes(warp.order, mask & worker.exchange.present, warp.alive);
+    worker.events.lanes_meet(warp.order, mask & worker.exchange.present, warp.alive);
     rest &= ~(mask | lane_bit(lane));
   }
 }
@@ -53,7 +52,7 @@ void order_lanes(Warp& warp, const Op& op) {
 void complete_collective(Warp& warp, const Op& op) {
   order_lanes(warp, op);
   if (warp.shadows.any()) {
-    report_use(op, warp, op.slots[0], "is used as a warp mask");
+    report_use(op, warp, op.slots[0], ValueUse::warp_mask);
     for (const Slot output : op.detail->outputs) warp.shadows.clear(output, warp.active);
   }
   op.run(op, warp);
@@ -72,14 +71,18 @@ std::vector<Group> waiting_alike(const Warp& warp, const Group& model) {
   return alike;
 }
 
-// Keeps only lanes whose partners are all there. False if none is left.
+// Keeps only lanes whose partners are all there, with the same mask. False if none is left.
 bool keep_complete(const Warp& warp, std::vector<Group>& groups) {
-  LaneMask present = 0;
-  for (const Group& group : groups) present |= group.lanes;
-  for (Group& group : groups) {
+  std::array<LaneMask, kWarpSize> masks{};
+  for (const Group& group : groups) {
     const Op& op = warp.worker.program.blocks[group.at].control;
+    for (const unsigned lane : EachLane{group.lanes}) masks[lane] = mask_of(warp, op, lane);
+  }
+  for (Group& group : groups) {
     for (const unsigned lane : EachLane{group.lanes}) {
-      if ((mask_of(warp, op, lane) & warp.alive & ~present) != 0) group.lanes &= ~lane_bit(lane);
+      for (const unsigned partner : EachLane{masks[lane] & warp.alive}) {
+        if (masks[partner] != masks[lane]) group.lanes &= ~lane_bit(lane);
+      }
     }
   }
   std::erase_if(groups, [](const Group& group) { return group.lanes == 0; });
@@ -115,9 +118,7 @@ bool try_collective(Warp& warp, const BasicBlock& block) {
 
 bool release_collectives(Warp& warp) {
   std::optional<Group> stuck;
-  bool any_yielded = false;
   for (const Group& group : warp.groups) {
-    any_yielded |= group.state == Group::yielded;
     if (group.state != Group::at_collective) continue;
     std::vector<Group> alike = waiting_alike(warp, group);
     if (keep_complete(warp, alike)) {
@@ -126,13 +127,13 @@ bool release_collectives(Warp& warp) {
     }
     stuck = group;
   }
-  if (!stuck || any_yielded) return false;
+  if (!stuck || warp.has_group(Group::yielded) || warp.has_group(Group::waiting)) return false;
 
   const Op& op = warp.worker.program.blocks[stuck->at].control;
   const unsigned lane = first_lane(stuck->lanes);
   if (warp.worker.is_first(op.detail->instruction, 1)) {
     const LaneMask missing = mask_of(warp, op, lane) & warp.alive & ~stuck->lanes;
-    warp.worker.report(describe_lanes_never_arriving(warp.witness(op, lane), missing));
+    warp.worker.report(warp.at(op, lane), fault::MissingLanes{missing});
   }
   release(warp, {*stuck});
   return true;

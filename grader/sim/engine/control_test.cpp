@@ -84,21 +84,21 @@ TEST_P(ControlFlow, PrintsInThreadOrder) {
 }
 
 TEST_P(ControlFlow, StopsAtAFailedAssertion) {
-  EXPECT_EQ(run("asserts", threads(5)).result.fault, Fault::none);
+  EXPECT_EQ(run("asserts", threads(5)).result.stop, Stop::none);
   const Outcome outcome = run("asserts", threads(6));
-  EXPECT_EQ(outcome.result.fault, Fault::assertion);
+  EXPECT_EQ(outcome.result.stop, Stop::assertion);
   EXPECT_THAT(outcome.result.errors, HasSubstr("in[threadIdx.x] < 5"));
 }
 
 TEST_P(ControlFlow, ReportsALockThatIsNeverReleased) {
   const Outcome outcome = run("never_released", threads(1));
-  EXPECT_EQ(outcome.result.fault, Fault::deadlock);
+  EXPECT_EQ(outcome.result.stop, Stop::deadlock);
   EXPECT_THAT(outcome.findings, IsError("hang", {"atomicCAS"}));
 }
 
 TEST_P(ControlFlow, ProvesALoopEndlessOnceItsCounterStandsStill) {
   const Outcome outcome = run("halves_for_ever", threads(32));
-  EXPECT_EQ(outcome.result.fault, Fault::endless);
+  EXPECT_EQ(outcome.result.stop, Stop::endless);
   EXPECT_THAT(outcome.findings, IsError("hang", {"half /= 2"}));
 }
 
@@ -113,7 +113,7 @@ TEST_P(ControlFlow, LetsLongLoopsFinish) {
 
 TEST_P(ControlFlow, StopsAtTheBudget) {
   const Outcome outcome = run("counts_for_long", threads(32), {.budget = 10000});
-  EXPECT_EQ(outcome.result.fault, Fault::budget);
+  EXPECT_EQ(outcome.result.stop, Stop::budget);
   EXPECT_LT(outcome.result.profile.warp_instructions, 10200);
 }
 
@@ -143,7 +143,7 @@ TEST_P(ControlFlow, OrdersABlockByItsPipeline) {
   EXPECT_THAT(right.findings, IsEmpty());
   EXPECT_EQ(right.out[959], 256);
   EXPECT_THAT(run("pipeline_without_waiting", threads(64)).findings,
-              IsError("uninitialized", {"[63 - threadIdx.x]"}));
+              IsError("race", {"[63 - threadIdx.x]"}));
 }
 
 }  // namespace

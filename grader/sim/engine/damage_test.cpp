@@ -47,7 +47,7 @@ int run_all_kernels(const std::string& ptx) try {
         kernel->parameters[1].size != sizeof memory) {
       continue;
     }
-    finished += rig.launch(function.name, threads(40), memory, memory).fault == Fault::none ? 1 : 0;
+    finished += rig.launch(function.name, threads(40), memory, memory).stop == Stop::none ? 1 : 0;
   }
   return finished;
 } catch (const Unsupported&) {
@@ -59,7 +59,7 @@ TEST(DamagedPtx, IsRefusedOrRunsWithinItsBudget) {
   std::mt19937 random(GTEST_FLAG_GET(shuffle) ? ::testing::UnitTest::GetInstance()->random_seed()
                                               : 1);
   int finished = 0;
-  for (const char* file : {"/control.ptx", "/races.ptx", "/values.ptx"}) {
+  for (const char* file : {"/control.ptx", "/flags.ptx", "/races.ptx", "/values.ptx"}) {
     const std::vector<std::string> pieces = pieces_of(text_of(PTX_FOLDER + std::string(file)));
     for (int round = 0; round < 40; ++round) finished += run_all_kernels(damaged(pieces, random));
   }

@@ -12,9 +12,9 @@
 #include <vector>
 
 #include "finding/finding.h"
-#include "sim/engine/memory.h"
-#include "sim/engine/observer.h"
+#include "sim/checks/observer.h"
 #include "sim/ir/module.h"
+#include "sim/memory/memory.h"
 
 namespace gpulab::sim {
 
@@ -80,11 +80,16 @@ struct LaunchOptions {
   // Called every few million instructions with the number of finished blocks. May throw.
   std::function<void(std::uint64_t blocks_done)> progress;
   bool stops_soon_after_error = false;
+  std::size_t resident_blocks = 4096;  // at most, at once
+  // Chooses the order in which resident blocks, and each one's warps, take their turns. With 0 it
+  // is that of their indices.
+  std::uint64_t order_seed = 0;
+  bool lane_by_lane = false;  // for tests: no request takes the way that serves a whole warp
 };
 
 // Why a launch stopped early, or what would have stopped it on the chip. Each comes with a
 // finding. An overrun that stays near its object is a finding but no fault, as on the chip.
-enum class Fault {
+enum class Stop {
   none,
   illegal_address,
   misaligned_address,
@@ -111,7 +116,7 @@ struct Profile {
 };
 
 struct LaunchResult {
-  Fault fault = Fault::none;
+  Stop stop = Stop::none;
   Profile profile;
   std::string output;  // from printf
   std::string errors;  // from assert

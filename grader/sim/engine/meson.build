@@ -6,11 +6,8 @@ decode_lib = static_library(
   'decode/draft.cpp',
   'decode/emitter.cpp',
   'decode/frame_layout.cpp',
-  'decode/load_analysis.cpp',
   'decode/local_objects.cpp',
   'decode/operands.cpp',
-  'decode/optimistic_loads.cpp',
-  'decode/pointer_flow.cpp',
   'decode/slots.cpp',
   dependencies: checks,
 )
@@ -49,12 +46,13 @@ ops_lib = static_library(
 
 executor_lib = static_library(
   'executor',
+  'barriers.cpp',
   'block_scheduler.cpp',
   'call_stack.cpp',
   'collectives.cpp',
   'endless.cpp',
+  'grid_scheduler.cpp',
   'launch.cpp',
-  'memory.cpp',
   'meter.cpp',
   'module.cpp',
   'pattern.cpp',
@@ -62,18 +60,19 @@ executor_lib = static_library(
   'register_shadows.cpp',
   'site_cache.cpp',
   'vector_unit.cpp',
+  'waiting.cpp',
   'warp_scheduler.cpp',
   'worker.cpp',
   dependencies: checks,
   link_whole: [decode_lib, ops_lib],
   override_options: ['optimization=3'],
 )
-executor = declare_dependency(link_with: executor_lib, dependencies: checks)
+executor = declare_dependency(link_with: executor_lib, dependencies: [checks, ptx])
 
 to_ptx = [nvcc, '-ccbin', host_compiler, '-std=c++17', '-arch=sm_90', '-lineinfo', '-ptx']
 if build_tests
   test_kernels = []
-  foreach name : ['control', 'races', 'values']
+  foreach name : ['control', 'flags', 'races', 'values']
     test_kernels += custom_target(
       output: name + '.ptx',
       # The tests read the lines that findings name, so the path must be absolute.
@@ -85,11 +84,14 @@ if build_tests
     'executor_test',
     'control_test.cpp',
     'damage_test.cpp',
+    'flags_test.cpp',
+    'litmus_test.cpp',
     'races_test.cpp',
     'values_test.cpp',
     cpp_args: '-DPTX_FOLDER="@0@"'.format(meson.current_build_dir()),
     dependencies: [executor, gtest_main],
-    override_options: 'optimization=0',
+    link_with: static_library('litmus', 'testing/litmus.cpp', dependencies: finding),
+    override_options: 'optimization=1',
   )
-  test('executor', executor_test, depends: test_kernels)
+  test('executor', executor_test, depends: test_kernels, timeout: 120)
 endif

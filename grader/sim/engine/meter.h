@@ -12,7 +12,7 @@ namespace gpulab::sim {
 
 // Ends a launch early.
 struct Halt {
-  Fault fault = Fault::none;
+  Stop stop = Stop::none;
 };
 
 class Meter {

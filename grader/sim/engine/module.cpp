@@ -49,8 +49,8 @@ Module::Module(ir::Module code, Memory& memory, bool nan_literals_are_unset)
   std::vector<std::pair<const ir::Variable*, Allocation*>> placed;
   std::size_t total = 0;
   for (const ir::Variable& variable : loaded.variables) {
-    const bool constant = variable.space == ir::Space::constant;
-    if (variable.is_extern || (!constant && variable.space != ir::Space::global)) continue;
+    const bool constant = variable.space == Space::constant;
+    if (variable.is_extern || (!constant && variable.space != Space::global)) continue;
     const Residence residence =
         constant ? Residence::constant_variable : Residence::global_variable;
     total += variable.size;

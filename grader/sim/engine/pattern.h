@@ -10,8 +10,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/checks/runs.h"
-#include "sim/geometry.h"
+#include "sim/memory/runs.h"
+#include "chip/geometry.h"
 
 namespace gpulab::sim {
 

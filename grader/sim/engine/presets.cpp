@@ -3,12 +3,13 @@
 #include <algorithm>
 #include <cstring>
 
+#include "chip/chip.h"
 #include "sim/engine/worker.h"
 
 namespace gpulab::sim {
 namespace {
 
-constexpr std::uint32_t kMultiprocessors = 132;
+std::uint32_t multiprocessors() { return static_cast<std::uint32_t>(chip().sms); }
 
 struct Special {
   std::string_view name;
@@ -37,11 +38,11 @@ std::vector<Special> list_specials() {
   std::vector<Special> all{
       {"%laneid", Preset::special, [](const Warp&, unsigned lane) { return lane; }},
       {"%warpid", Preset::special, [](const Warp& w, unsigned) { return w.index; }},
-      {"%nwarpid", Preset::special, [](const Warp&, unsigned) { return 64U; }},
+      {"%nwarpid", Preset::special, [](const Warp&, unsigned) { return static_cast<Value>(chip().sm_threads / kWarpSize); }},
       {"WARP_SZ", Preset::special, [](const Warp&, unsigned) { return kWarpSize; }},
-      {"%nsmid", Preset::special, [](const Warp&, unsigned) { return kMultiprocessors; }},
+      {"%nsmid", Preset::special, [](const Warp&, unsigned) { return multiprocessors(); }},
       {"%smid", Preset::special_of_block,
-       [](const Warp& w, unsigned) -> Value { return w.block->order.block % kMultiprocessors; }},
+       [](const Warp& w, unsigned) -> Value { return w.block->index() % multiprocessors(); }},
       {"%lanemask_eq", Preset::special, [](const Warp&, unsigned lane) { return lane_bit(lane); }},
       {"%lanemask_lt", Preset::special, [](const Warp&, unsigned lane) { return ~(~0U << lane); }},
       {"%lanemask_le", Preset::special, [](const Warp&, unsigned lane) { return ~(~1U << lane); }},

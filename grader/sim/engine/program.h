@@ -3,17 +3,19 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <memory>
 #include <string>
 #include <unordered_map>
 #include <utility>
 #include <vector>
 
-#include "sim/checks/runs.h"
-#include "sim/engine/memory.h"
-#include "sim/engine/observer.h"
-#include "sim/geometry.h"
+#include "chip/geometry.h"
+#include "sim/checks/access.h"
+#include "sim/checks/observer.h"
 #include "sim/ir/module.h"
+#include "sim/memory/memory.h"
+#include "sim/memory/runs.h"
 
 namespace gpulab::sim {
 
@@ -77,7 +79,7 @@ struct Op {
   std::unique_ptr<OpDetail> detail;
 };
 
-enum class Exit : std::uint8_t { jump, branch, call, leave, stop, barrier, collective };
+enum class Exit : std::uint8_t { jump, branch, call, leave, stop, barrier, collective, wait };
 
 using BlockIndex = std::uint32_t;
 
@@ -98,20 +100,17 @@ struct BasicBlock {
   }
 };
 
-enum class Sharing : std::uint8_t {
-  plain,
-  declared_volatile,
-  atomic,
-  optimistic,  // a plain read that an atomic on the same address then confirms
-};
-
 // An op that accesses memory.
 struct Site {
   using Combine = std::uint64_t (*)(std::uint64_t old, std::uint64_t a, std::uint64_t b);
 
   const ir::Instruction* instruction = nullptr;
   AccessKind kind = AccessKind::load;
-  Sharing sharing = Sharing::plain;
+  unsigned access = 0;        // in Program::accesses
+  bool lane_by_lane = false;  // a load or a store that may synchronise
+  bool spins = false;         // the poll of a spin loop
+  bool compares = false;      // an atomic that writes only if it finds its first operand
+  bool exchanges = false;
   bool wide_address = true;
   bool counted = true;
   bool remembered = true;  // false for a load that nvcc may have moved out of its `if`
@@ -187,14 +186,13 @@ struct Program {
   std::unordered_map<Address, std::size_t> routine_at;
   std::vector<CallSite> calls;
   std::vector<Site> sites;
-  std::vector<const ir::Instruction*> site_instructions;
+  std::deque<ir::Analysis> analyses;  // by routine
+  Accesses accesses;
   std::vector<Preset> presets;
   std::vector<SharedVariable> shared;  // by stretch; the first is the dynamic part
   WrittenPointers written;
   Slot scratch_bytes = 0;  // slots below this do not outlive their basic block
   Slot register_bytes = 0;
-  bool has_fence = false;
-  bool has_compare_and_swap = false;
 };
 
 }  // namespace gpulab::sim

@@ -61,7 +61,15 @@ TEST_P(RaceCheck, AcceptsAnAtomicTotal) {
 }
 
 TEST_P(RaceCheck, OnlyWarnsOfWritersThatAgree) {
-  EXPECT_THAT(run("same_flag", threads(64, 2)).findings, IsWarning("race", {"in[5] = 1"}));
+  EXPECT_THAT(run("same_value", threads(64, 2)).findings, IsWarning("race", {"out[5] = in[7]"}));
+}
+
+TEST_P(RaceCheck, AcceptsWritersOfOneConstant) {
+  EXPECT_THAT(run("same_flag", threads(64, 2)).findings, IsEmpty());
+}
+
+TEST_P(RaceCheck, ReportsAMissingBarrierWhateverTheData) {
+  EXPECT_THAT(run("equal_tiles_without_second_barrier", threads(64)).findings, IsError("race", {">= 0", "sum += tile[63"}));
 }
 
 TEST_P(RaceCheck, ReportsABlockThatOverwritesWhatAnEarlierOneRead) {
@@ -100,8 +108,8 @@ TEST_P(RaceCheck, AcceptsALockThatLanesAndBlocksContendFor) {
   EXPECT_EQ(outcome.in[1], 1 + 120);
 }
 
-TEST_P(RaceCheck, WarnsOfALockWithoutFences) {
-  EXPECT_THAT(run("lock_without_fences", threads(1, 3)).findings, IsWarning("race", {"in[1] +="}));
+TEST_P(RaceCheck, ReportsALockWithoutFences) {
+  EXPECT_THAT(run("lock_without_fences", threads(1, 3)).findings, IsError("race", {"in[1] +="}));
 }
 
 TEST_P(RaceCheck, AcceptsResultsPublishedByAFence) {

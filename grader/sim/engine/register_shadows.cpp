@@ -60,9 +60,8 @@ void run_tracking_shadows(const Op& op, Warp& warp) {
 }
 
 Shadow unset_variable_shadow(const Op& op, Warp& warp, unsigned lane) {
-  const Witness user = warp.witness(op, lane);
-  return warp.worker.origins.intern(Cause::unset, user, 0,
-                                    [&] { return describe_unset_register(user); });
+  return warp.worker.reporter().suspect(Suspicion::unset, warp.at(op, lane), 0,
+                                        [] { return fault::UnsetVariable{}; });
 }
 
 Shadow shadow_in_use(const Op& op, Warp& warp, Slot slot, unsigned lane) {
@@ -70,10 +69,10 @@ Shadow shadow_in_use(const Op& op, Warp& warp, Slot slot, unsigned lane) {
   return shadow != kNeverAssigned ? shadow : unset_variable_shadow(op, warp, lane);
 }
 
-void report_use(const Op& op, Warp& warp, Slot slot, const char* how) {
+void report_use(const Op& op, Warp& warp, Slot slot, ValueUse how) {
   for (const unsigned lane : EachLane{warp.shadows.tainted(slot) & warp.active}) {
     const Shadow shadow = shadow_in_use(op, warp, slot, lane);
-    if (warp.worker.origins.note_use(shadow, warp.witness(op, lane), how)) {
+    if (warp.worker.events.use(shadow, warp.at(op, lane), how)) {
       warp.worker.meter.wind_down();
     }
   }

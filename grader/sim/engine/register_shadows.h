@@ -4,8 +4,9 @@
 #include <array>
 #include <vector>
 
-#include "sim/checks/region.h"
+#include "finding/fault.h"
 #include "sim/engine/program.h"
+#include "sim/memory/region.h"
 
 namespace gpulab::sim {
 
@@ -58,6 +59,6 @@ Shadow unset_variable_shadow(const Op& op, Warp& warp, unsigned lane);
 Shadow shadow_in_use(const Op& op, Warp& warp, Slot slot, unsigned lane);
 
 // Reports the origin of each active lane's shadow, which has reached a branch or the like.
-void report_use(const Op& op, Warp& warp, Slot slot, const char* how);
+void report_use(const Op& op, Warp& warp, Slot slot, ValueUse how);
 
 }  // namespace gpulab::sim

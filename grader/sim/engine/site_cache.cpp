@@ -24,7 +24,7 @@ void prepare(Binding& binding, const Site& site, const Pattern& pattern, Region&
   binding.lanes = pattern.lanes;
   binding.first_lane = pattern.first_lane;
   binding.misalignment = site.lane_bytes() - 1;
-  binding.defers_reads = binding.lasting && region.space == ir::Space::shared;
+  binding.defers_reads = binding.lasting && region.space == Space::shared;
   binding.is_simple = pattern.window_count == 1 && site.output_offsets.size() == 1;
   binding.origin = site.offset - pattern.first_offset - region.address;
   binding.limit = region.size - binding.span;
@@ -47,11 +47,11 @@ LaneAddresses addresses_of(const Op& op, const Warp& warp) {
   return addresses;
 }
 
-SiteCache::SiteCache(const Program& program, const std::vector<Observer*>& observers)
+SiteCache::SiteCache(const Program& program, const Events& events)
     : current_(program.sites.size(), &unbound_),
       novelty_(program.sites.size()),
       program_(program),
-      observers_(observers) {}
+      events_(events) {}
 
 void SiteCache::rebind_and_run(const Op& op, Warp& warp, Handler quick, Handler careful) {
   (bind(op, warp) ? quick : careful)(op, warp);
@@ -68,9 +68,7 @@ bool SiteCache::bind(const Op& op, Warp& warp) {
   release_passing();
   if (std::max(known_.size(), patterns_.size()) >= kMostBindings) {
     unbind_all();
-    // Histories point into the patterns.
-    warp.block->record_deferred_reads();
-    warp.worker.ordering.tick();
+    warp.worker.events.runs_end(warp.block->watched);
     patterns_.clear();
   }
   const Site& site = program_.sites[op.mode];
@@ -78,8 +76,7 @@ bool SiteCache::bind(const Op& op, Warp& warp) {
   const Address first = addresses[first_lane(warp.active)];
   Region* const region = warp.worker.find_region(*warp.block, first);
   if (region == nullptr || ((first | region->address) & (site.lane_bytes() - 1)) != 0 ||
-      (site.kind != AccessKind::atomic && acts_atomically(site, *region, program_)) ||
-      (site.kind != AccessKind::load && !is_writable(*region)) ||
+      site.lane_by_lane || warp.worker.options.lane_by_lane || (site.kind != AccessKind::load && !is_writable(*region)) ||
       !passing_pattern_.take_steps(addresses, warp.active, site.lane_bytes())) {
     return false;
   }
@@ -118,18 +115,13 @@ WarpAccess SiteCache::access(const Binding& binding, Strand strand, std::size_t 
   return access;
 }
 
-void SiteCache::tally(const WarpAccess& access, std::uint64_t times) const {
-  if (access.space == ir::Space::param) return;
-  for (Observer* observer : observers_) observer->tally(access, times);
-}
-
 void SiteCache::report(Binding& binding, std::size_t begin) const {
   const Site& site = *binding.site;
   const std::size_t in_line = begin % Binding::kLineBytes;
   const std::uint64_t times =
       std::exchange(binding.hits[in_line >> std::countr_zero(site.element_bytes)], 0);
   if (times == 0 || !site.counted) return;
-  for (const Strand strand : site.strands) tally(access(binding, strand, in_line), times);
+  for (const Strand strand : site.strands) events_.tally(access(binding, strand, in_line), times);
 }
 
 void SiteCache::unbind_all() {

@@ -7,10 +7,10 @@
 #include <tuple>
 #include <vector>
 
-#include "sim/checks/region.h"
-#include "sim/engine/observer.h"
+#include "sim/checks/events.h"
 #include "sim/engine/pattern.h"
 #include "sim/engine/program.h"
+#include "sim/memory/region.h"
 
 namespace gpulab::sim {
 
@@ -45,7 +45,7 @@ struct alignas(64) Binding {
 
 class SiteCache {
  public:
-  SiteCache(const Program& program, const std::vector<Observer*>& observers);
+  SiteCache(const Program& program, const Events& events);
 
   Binding** bindings() { return current_.data(); }  // by site
 
@@ -54,7 +54,6 @@ class SiteCache {
   // Reports all requests, and forgets all regions.
   void unbind_all();
 
-  void tally(const WarpAccess& access, std::uint64_t times) const;
   WarpAccess access(const Binding& binding, Strand strand, std::size_t begin) const;
 
  private:
@@ -72,7 +71,7 @@ class SiteCache {
   Binding passing_{.lasting = false};
   Pattern passing_pattern_;
   const Program& program_;
-  const std::vector<Observer*>& observers_;
+  const Events& events_;
 };
 
 // The generic address of each lane of a memory op.

@@ -60,7 +60,7 @@ TEST_P(ValueCheck, NamesTheElementAndThreadOfAnOverrun) {
   ASSERT_THAT(outcome.findings, IsError("out-of-bounds", {"+ 993]"}));
   EXPECT_THAT(outcome.findings[0].message, HasSubstr("element 1024 of"));
   EXPECT_EQ(outcome.findings[0].locations[0].label, "thread 31 writes here");
-  EXPECT_EQ(outcome.result.fault, Fault::none);
+  EXPECT_EQ(outcome.result.stop, Stop::none);
 }
 
 TEST_P(ValueCheck, ReportsAReadBeforeTheStart) {
@@ -68,10 +68,10 @@ TEST_P(ValueCheck, ReportsAReadBeforeTheStart) {
 }
 
 TEST_P(ValueCheck, FaultsWhereTheChipWould) {
-  EXPECT_EQ(run("reads_far_away", threads(1)).result.fault, Fault::illegal_address);
+  EXPECT_EQ(run("reads_far_away", threads(1)).result.stop, Stop::illegal_address);
   const Outcome misaligned = run("misaligned_quad", threads(1));
   EXPECT_THAT(misaligned.findings, IsError("misaligned", {"in + 1"}));
-  EXPECT_EQ(misaligned.result.fault, Fault::misaligned_address);
+  EXPECT_EQ(misaligned.result.stop, Stop::misaligned_address);
 }
 
 TEST_P(ValueCheck, GivesEachSharedArrayItsOwnBounds) {

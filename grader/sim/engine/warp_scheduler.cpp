@@ -3,16 +3,12 @@
 #include <algorithm>
 #include <limits>
 
-#include "sim/checks/convergence.h"
 #include "sim/engine/collectives.h"
 #include "sim/engine/endless.h"
+#include "sim/engine/waiting.h"
 
 namespace gpulab::sim {
 namespace {
-
-constexpr unsigned kPatience = 4096;
-constexpr unsigned kIdlePollWeight = 64;
-constexpr std::uint64_t kIdlePollsInDeadlock = std::uint64_t{1} << 23;
 
 void run_ops(const BasicBlock& block, Warp& warp) {
   for (const Op& op : block.ops) run_op(op, warp);
@@ -24,14 +20,14 @@ void run_ops(const BasicBlock& block, Warp& warp) {
 [[gnu::noinline]] void stop_if_stuck(BlockIndex at, Warp& warp) {
   Worker& worker = warp.worker;
   const unsigned lane = first_lane(warp.active);
-  Witness runner = warp.witness(worker.program.blocks[at].control, lane);
+  ThreadAt runner = warp.at(worker.program.blocks[at].control, lane);
   const Meter::Pace pace = worker.meter.pause();
   if (pace == Meter::Pace::over_budget) {
-    worker.halt(Fault::budget, describe_spent_budget(runner, worker.options.budget));
+    worker.halt(Stop::budget, runner, fault::SpentBudget{worker.options.budget});
   }
   if (pace == Meter::Pace::moving || !worker.checking) return;
   runner.instruction = find_endless_loop(warp, lane, at);
-  if (runner.instruction != nullptr) worker.halt(Fault::endless, describe_endless_loop(runner));
+  if (runner.instruction != nullptr) worker.halt(Stop::endless, runner, fault::EndlessLoop{});
 }
 
 // Where the lanes that go on running go next. The others are parked.
@@ -49,7 +45,7 @@ BlockIndex branch(const BasicBlock& block, BlockIndex at, Warp& warp) {
 
 void call_or_return(const BasicBlock& block, Warp& warp) {
   if (block.exit == Exit::call) {
-    report_use(block.control, warp, block.control.slots[0], "picks a function");
+    report_use(block.control, warp, block.control.slots[0], ValueUse::callee);
   }
   for (const unsigned lane : EachLane{warp.active}) {
     const BlockIndex next =
@@ -79,6 +75,10 @@ void run_group(Warp& warp, BlockIndex at) {
         break;
       case Exit::barrier:
         return park(warp, {at, warp.active, Group::at_barrier});
+      case Exit::wait:
+        at = block.next;
+        if (begin_waiting(warp)) return park(warp, {at, warp.active, Group::waiting});
+        break;
       case Exit::stop:
         warp.alive &= ~warp.active;
         return;
@@ -87,10 +87,7 @@ void run_group(Warp& warp, BlockIndex at) {
         return call_or_return(block, warp);
     }
   } while (at < warp.next_ready);
-
-  const bool yields = warp.impatience >= kPatience;
-  if (yields) warp.impatience = 0;
-  park(warp, {at, warp.active, yields ? Group::yielded : Group::ready});
+  park(warp, {at, warp.active, warp.waits.spins == 0 ? Group::ready : state_after_polls(warp, at)});
 }
 
 // Takes out the ready group that is furthest behind.
@@ -132,37 +129,26 @@ void run_warp(Warp& warp) {
   } while (release_collectives(warp));
 }
 
-void yield_soon(Warp& warp) {
-  warp.impatience = kPatience;
-  warp.next_ready = 0;
-}
-
-void note_draw(const Op& op, Warp& warp) {
-  constexpr std::uint64_t kSmallestJob = 128;  // in warp instructions
-  constexpr std::uint64_t kShortestTurn = 2048;
-  Worker& worker = warp.worker;
-  const std::uint64_t now = worker.meter.executed();
-  const Draw draw{addresses_of(op, warp)[first_lane(warp.active)], now};
-  const Draw last = std::exchange(warp.last_draw, draw);
-  if (last.counter == draw.counter && window_of(draw.counter) != kSharedWindow &&
-      now - last.time >= kSmallestJob && now - worker.turn_began >= kShortestTurn) {
-    worker.shares_out_work = true;
-    yield_soon(warp);
+void wake(Warp& warp, Group::State sleeping) {
+  const auto& blocks = warp.worker.program.blocks;
+  const auto next_of = [&](const Group& group) {
+    return sleeping == Group::at_barrier ? blocks[group.at].next : group.at;
+  };
+  if (warp.groups.size() == 1 && warp.groups[0].state == sleeping) {  // nothing to merge with
+    warp.groups[0].at = next_of(warp.groups[0]);
+    warp.groups[0].state = Group::ready;
+    return;
   }
-}
-
-void note_poll(const Op& op, Warp& warp) {
-  Worker& worker = warp.worker;
-  const unsigned lane = first_lane(warp.active);
-  const Address address = warp.value(op.slots[0], lane, worker.program.sites[op.mode].wide_address);
-  const bool same_address = std::exchange(worker.polled[op.mode], address) == address;
-  if (std::exchange(worker.changes_at_poll, worker.changes) != worker.changes) {
-    worker.idle_polls = 0;
-  } else if (same_address && ++worker.idle_polls == kIdlePollsInDeadlock) {
-    worker.halt(Fault::deadlock, describe_deadlock(warp.witness(op, lane)));
+  for (std::size_t i = 0; i < warp.groups.size();) {
+    const Group group = warp.groups[i];
+    if (group.state != sleeping) {
+      ++i;
+      continue;
+    }
+    warp.groups[i] = warp.groups.back();
+    warp.groups.pop_back();
+    park(warp, {next_of(group), group.lanes});
   }
-  warp.impatience += same_address && worker.idle_polls > 0 ? kIdlePollWeight : 1;
-  if (warp.impatience >= kPatience) yield_soon(warp);
 }
 
 }  // namespace gpulab::sim

@@ -1,16 +1,14 @@
 // The state of a running launch: the worker, its blocks and their warps.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <memory>
 #include <set>
 #include <vector>
 
-#include "sim/checks/ordering.h"
-#include "sim/checks/origins.h"
-#include "sim/checks/races.h"
-#include "sim/checks/witness.h"
+#include "sim/checks/events.h"
 #include "sim/engine/call_stack.h"
 #include "sim/engine/launch.h"
 #include "sim/engine/meter.h"
@@ -25,8 +23,9 @@ struct Worker;
 
 // Lanes of a warp that are at the same place.
 struct Group {
-  // A group that waits does so at the exit of its basic block; the others are at its start.
-  enum State : std::uint32_t { ready, yielded, at_barrier, at_collective };
+  // A group at a barrier or a collective is at the exit of its basic block, and any other at its
+  // start.
+  enum State : std::uint32_t { ready, yielded, waiting, at_barrier, at_collective };
 
   BlockIndex at = 0;
   LaneMask lanes = 0;
@@ -42,10 +41,37 @@ struct PendingCopy {
   std::array<Shadow, kWarpSize> shadows{};
 };
 
-// An atomic addition whose result is used.
-struct Draw {
-  Address counter = 0;
-  std::uint64_t time = 0;
+struct WatchedWord {
+  Address address = 0;
+  unsigned bytes = 0;
+  std::array<std::uint64_t, 2> value{};
+
+  bool operator==(const WatchedWord&) const = default;
+};
+
+// What a warp has polled. See waiting.h.
+struct Waits {
+  struct State {
+    std::size_t hash_of_registers = 0;
+    std::uint64_t effects = 0;
+    BlockIndex at = 0;
+    LaneMask lanes = 0;
+
+    bool operator==(const State&) const = default;
+  };
+  struct Fetch {
+    Address counter = 0;
+    std::uint64_t time = 0;
+  };
+
+  std::vector<WatchedWord> words;   // each lane's last
+  const Op* poll = nullptr;         // the last
+  LaneMask polled = 0;              // in this pass of their loop
+  LaneMask lanes = 0;               // that wait for their words
+  unsigned spins = 0;               // polls in this turn
+  unsigned weight_of_repeat = 512;  // what a poll counts for that finds nothing new
+  std::vector<State> states;        // at its last yields
+  Fetch last_fetch;
 };
 
 struct Warp {
@@ -59,10 +85,12 @@ struct Warp {
     return wide ? lanes<std::uint64_t>(slot)[lane] : lanes<std::uint32_t>(slot)[lane];
   }
   unsigned thread(unsigned lane) const { return index * kWarpSize + lane; }
-  Witness witness(const Op& op, unsigned lane) const;
-  Epoch epoch(const Op& op, unsigned lane) const { return epoch(lane) + epoch::of_site(op.mode); }
-  Epoch epoch(unsigned lane) const;  // with no site
-  BarrierClock clock(const Region& region) const;
+  bool has_group(Group::State state) const {
+    return std::ranges::contains(groups, state, &Group::state);
+  }
+  ThreadAt at(const Op& op, unsigned lane) const;
+  Touch touch(const Site& site, unsigned lane, Region& region, std::size_t offset,
+              unsigned bytes) const;
   CallStack& stack(unsigned lane);
   // An atomic that changes nothing, such as a failed attempt on a lock, is no progress.
   void note_store(const Op& op, bool is_progress = true);
@@ -81,9 +109,9 @@ struct Warp {
   LaneMask alive = 0;
   std::vector<Group> groups;  // all but the one that is running
   BlockIndex next_ready = 0;  // the running group stops when it gets this far
-  unsigned impatience = 0;    // grows as it polls memory
-  Draw last_draw;
-  WarpOrder order;
+  Waits waits;
+  std::uint64_t effects = 0;  // stores and readings of the clock, which registers do not show
+  WarpOrder& order;
 
   LaneMask ever_stored = 0;
   LaneMask stored_since_barrier = 0;
@@ -95,21 +123,31 @@ struct Warp {
   std::array<std::uint32_t, kWarpSize> copy_groups{};
 };
 
+using WarpMask = std::uint32_t;
+
+struct Barrier {
+  unsigned expected = 0;  // threads; 0 for all
+  unsigned arrived = 0;
+  WarpMask waiting = 0;
+};
+
 // A thread block. The same object runs one block of the grid after another.
 struct Block {
   explicit Block(Worker& worker);
 
   void start(std::uint64_t block);
-  void record_deferred_reads();
+  std::uint64_t index() const { return watched.order.block; }
 
   Worker& worker;
+  WatchedBlock watched;
   std::vector<Warp> warps;
+  std::vector<unsigned> turns;  // the warps that run, in the order that they do
+  WarpMask live = 0;
+  WarpMask held = 0;  // at barriers
+  std::array<Barrier, 16> barriers;
   std::vector<Region> shared;
-  BlockOrder order;
   Dim3 position;
-  std::uint64_t phase = 0;
   std::uint64_t instructions = 0;
-  std::vector<Observer*> tracers;
 };
 
 // What the lanes of a shuffle, vote or the like bring to it.
@@ -121,6 +159,7 @@ struct Exchange {
   std::array<Shadow, kWarpSize> shadows{};
 };
 
+// All that one host thread needs to run blocks of a launch. The program is shared, and immutable.
 struct Worker {
   Worker(const Launch& launch, Memory& memory, Findings& findings, const LaunchOptions& options);
 
@@ -130,30 +169,23 @@ struct Worker {
   bool is_first(const void* where, int what) {
     return checking && reported_.emplace(where, what).second;
   }
-  void report(Finding finding);
-  [[noreturn]] void halt(Fault fault, Finding finding);
-
-  SiteCache sites;
-  Meter meter;
-  Ordering ordering;
-  const bool checking;       // false in a sampled run
-  bool out_of_step = false;  // a block's threads have not all reached the same barrier
-  // Counts writes, so that a polling loop can tell whether anything has happened.
-  std::uint64_t changes = 0;
-  std::uint64_t changes_at_poll = 0;
-  std::uint64_t idle_polls = 0;
-  std::uint64_t turn_began = 0;  // of the running block, in instructions
-  bool shares_out_work = false;  // through a counter, so that all blocks must run side by side
-  std::vector<Address> polled;   // by site
+  const Reporter& reporter() const { return events.reporter(); }
+  void report(const ThreadAt& thread, Fault::Facts facts);
+  [[noreturn]] void halt(Stop stop, const ThreadAt& thread, Fault::Facts facts);
 
   const Launch& launch;
   const Program& program;
   const LaunchOptions& options;
   Memory& memory;
   Findings& findings;
-  Origins& origins;
-  Scene scene;
-  Races races;
+  const bool checking;  // false in a sampled run
+  Events events;
+  SiteCache sites;
+  Meter meter;
+  bool out_of_step = false;      // a block's threads have not all reached the same barrier
+  std::uint64_t changes = 0;     // stores and finished blocks
+  std::uint64_t turn_began = 0;  // of the running block, in instructions
+  bool shares_out_work = false;  // through a queue, so that all blocks must run side by side
   Exchange exchange;
   alignas(64) std::array<std::uint64_t, kWarpSize> scratch{};
   LaunchResult result;
@@ -166,16 +198,24 @@ struct Worker {
   std::set<std::pair<const void*, int>> reported_;
 };
 
-inline Epoch Warp::epoch(unsigned lane) const {
-  return worker.ordering.now() + epoch::of_thread(thread(lane));
+inline ThreadAt Warp::at(const Op& op, unsigned lane) const {
+  return {op.detail->instruction, block->index(), thread(lane)};
 }
 
-inline BarrierClock Warp::clock(const Region& region) const {
-  return worker.ordering.clock(order, region.space == ir::Space::shared);
+inline Touch Warp::touch(const Site& site, unsigned lane, Region& region, std::size_t offset,
+                         unsigned bytes) const {
+  return {.region = region,
+          .offset = offset,
+          .bytes = bytes,
+          .epoch = worker.events.epoch_of(order, lane) + epoch::of_access(site.access),
+          .order = order,
+          .writes = site.kind != AccessKind::load,
+          .remembered = site.remembered};
 }
 
 inline void Warp::note_store(const Op& op, bool is_progress) {
   worker.changes += is_progress ? 1 : 0;
+  effects += is_progress ? 1 : 0;
   ever_stored |= active;
   stored_since_barrier |= active;
   const LaneMask storing = active;
@@ -193,14 +233,7 @@ inline void run_op(const Op& op, Warp& warp) {
 }
 
 inline bool is_writable(const Region& region) {
-  return region.space != ir::Space::constant && region.space != ir::Space::param;
-}
-
-// Volatile is how textbooks spell a flag between blocks, but also how they spell the lockstep
-// reduction in shared memory, which is a race unless fences go with it.
-inline bool acts_atomically(const Site& site, const Region& region, const Program& program) {
-  if (site.sharing != Sharing::declared_volatile) return site.sharing != Sharing::plain;
-  return region.space == ir::Space::global || program.has_fence;
+  return region.space != Space::constant && region.space != Space::param;
 }
 
 }  // namespace gpulab::sim

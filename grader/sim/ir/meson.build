@@ -1,6 +1,12 @@
 ir_lib = static_library(
   'ir',
+  'benign_races.cpp',
+  'flow_graph.cpp',
+  'hoisted_loads.cpp',
+  'loops.cpp',
   'module.cpp',
+  'pointer_sources.cpp',
+  'polls.cpp',
   'register_uses.cpp',
   dependencies: finding,
 )

@@ -9,12 +9,11 @@
 #include <string_view>
 #include <vector>
 
+#include "chip/geometry.h"
 #include "finding/finding.h"
 #include "sim/ir/opcode.h"
 
 namespace gpulab::sim::ir {
-
-enum class Space : std::uint8_t { generic, global, shared, local, constant, param };
 
 // Of PTX's memory model. All but `weak` are what it calls strong.
 enum class Order : std::uint8_t { weak, volatile_, relaxed, acquire, release, acq_rel };
@@ -52,7 +51,14 @@ struct Operand {
   std::int64_t value = 0;
   std::string name;
   std::vector<Operand> parts;
+
+  bool is_literal() const { return kind == integer || kind == float32 || kind == float64; }
+  bool operator==(const Operand&) const = default;
 };
+
+inline bool is_clock(const Operand& operand) {
+  return operand.name == "%clock" || operand.name == "%clock64" || operand.name == "%globaltimer";
+}
 
 // A place in the user's own source: inlined library code is attributed to its caller.
 struct SourceLine {

@@ -58,7 +58,7 @@ enum class Pipe : std::uint8_t {
   X(cnot,            "cnot",                  kResult,                    other,        0) \
   X(copysign,        "copysign",              kResult,                    other,        0) \
   X(cos,             "cos",                   kResult,                    other,        1) \
-  X(cp_arrive,       "cp.async.mbarrier.arrive", kSynchronises,           async_wait,   0) \
+  X(cp_arrive,       "cp.async.mbarrier.arrive", kReadModifyWrite,          async_wait,   0) \
   X(cp_commit,       "cp.async.commit_group", kSynchronises,              async_commit, 0) \
   X(cp_wait,         "cp.async.wait_group",   kSynchronises,              async_wait,   0) \
   X(cp_wait_all,     "cp.async.wait_all",     kSynchronises,              async_wait,   0) \

@@ -3,16 +3,20 @@
 namespace gpulab::sim::ir {
 
 RegisterUses::RegisterUses(const Function& function)
-    : reads_(function.registers.size()),
-      writes_(function.registers.size()),
-      writers_(function.registers.size()) {
-  for (const Instruction& instruction : function.instructions) {
-    for (const std::uint32_t reg : instruction.registers_read()) ++reads_[reg];
-    for (const std::uint32_t reg : instruction.registers_written()) {
-      writes_[reg] += instruction.guard ? 2 : 1;
-      writers_[reg] = &instruction;
-    }
+    : readers_(function.registers.size()), writers_(function.registers.size()) {
+  for (const Instruction& one : function.instructions) {
+    for (const std::uint32_t reg : one.registers_read()) readers_[reg].push_back(&one);
+    for (const std::uint32_t reg : one.registers_written()) writers_[reg].push_back(&one);
   }
+}
+
+const Instruction* RegisterUses::only_writer(std::uint32_t reg) const {
+  return writers_[reg].size() == 1 && !writers_[reg][0]->guard ? writers_[reg][0] : nullptr;
+}
+
+bool RegisterUses::is_result_used(const Instruction& instruction) const {
+  return std::ranges::any_of(instruction.registers_written(),
+                             [&](std::uint32_t reg) { return !readers_[reg].empty(); });
 }
 
 const Operand& RegisterUses::root_of(const Operand& operand) const {
@@ -25,19 +29,81 @@ const Operand& RegisterUses::root_of(const Operand& operand) const {
   return *root;
 }
 
+bool RegisterUses::have_same_address(const Instruction& one, const Instruction& other) const {
+  const Operand* const ours = one.address();
+  const Operand* const theirs = other.address();
+  return ours != nullptr && theirs != nullptr && ours->value == theirs->value &&
+         root_of(ours->parts[0]) == root_of(theirs->parts[0]);
+}
+
+Slice RegisterUses::users_of(const Instruction& source, const Filter& passes) const {
+  Slice slice;
+  std::unordered_set<std::uint32_t> seen;
+  for (std::vector<std::uint32_t> work = source.registers_written(); !work.empty();) {
+    const std::uint32_t reg = work.back();
+    work.pop_back();
+    if (!seen.insert(reg).second) continue;
+    for (const Instruction* user : readers_[reg]) {
+      if (!slice.insert(user).second || !passes(*user)) continue;
+      for (const std::uint32_t result : user->registers_written()) work.push_back(result);
+    }
+  }
+  return slice;
+}
+
+Slice RegisterUses::sources_of(std::vector<std::uint32_t> registers, const Filter& passes) const {
+  Slice slice;
+  std::unordered_set<std::uint32_t> seen;
+  while (!registers.empty()) {
+    const std::uint32_t reg = registers.back();
+    registers.pop_back();
+    if (!seen.insert(reg).second) continue;
+    for (const Instruction* writer : writers_[reg]) {
+      if (!slice.insert(writer).second || !passes(*writer)) continue;
+      for (const std::uint32_t input : writer->registers_read()) registers.push_back(input);
+    }
+  }
+  return slice;
+}
+
 bool is_copy(const Instruction& instruction) {
   return (instruction.opcode == Opcode::mov || instruction.opcode == Opcode::cvta) &&
          instruction.operands.size() == 2;
 }
 
-bool has_address(const Instruction& instruction) {
-  return instruction.operands.size() > 1 && instruction.operands[1].kind == Operand::address;
+bool is_computation(const Instruction& instruction) {
+  return instruction.does(kResult) && !instruction.does(kReads | kWrites);
 }
 
 bool is_plain_load(const Instruction& instruction) {
-  return instruction.opcode == Opcode::ld && has_address(instruction) && !instruction.guard &&
-         instruction.order == Order::weak && instruction.space != Space::param &&
-         instruction.space != Space::local;
+  return instruction.opcode == Opcode::ld && instruction.address() != nullptr &&
+         !instruction.guard && instruction.order == Order::weak &&
+         instruction.space != Space::param && instruction.space != Space::local;
+}
+
+// One pass is enough, since a register that a loop carries has several writers.
+std::vector<unsigned> variation_of_registers(const Function& function, const RegisterUses& uses) {
+  std::vector<unsigned> variation(function.registers.size());
+  for (const Instruction& instruction : function.instructions) {
+    const bool is_private = instruction.space == Space::local ||
+                            (instruction.space == Space::param && !function.is_kernel);
+    unsigned varies = is_private || instruction.does(kSynchronises) ? kWithPath : 0;
+    for (const Operand& operand : instruction.operands) {
+      const std::string& name = operand.name;
+      if (name.starts_with("%tid") || name == "%laneid") {
+        varies |= kWithThread;
+      } else if (name.starts_with("%ctaid")) {
+        varies |= kWithBlock;
+      } else if (name.starts_with('%') && !name.starts_with("%n")) {  // those are the launch's sizes
+        varies |= kWithPath;
+      }
+    }
+    for (const std::uint32_t read : instruction.registers_read()) varies |= variation[read];
+    for (const std::uint32_t written : instruction.registers_written()) {
+      variation[written] |= varies | (uses.only_writer(written) == nullptr ? kWithPath : 0);
+    }
+  }
+  return variation;
 }
 
 }  // namespace gpulab::sim::ir

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "sim/geometry.h"
-#include "sim/model/h100.h"
+#include "chip/geometry.h"
+#include "chip/chip.h"
 #include "sim/model/metrics.h"
 #include "sim/model/wording.h"
 
@@ -37,7 +37,7 @@ class Adviser {
   // The time that L1 takes over so many wavefronts or sectors.
   double l1_ms(double cycles) const {
     const double blocks = value("blocks") / std::max(1.0, value("launches"));
-    return cycles / std::clamp(blocks, 1.0, chip::kSms) / chip::kCyclesPerMs;
+    return cycles / std::clamp(blocks, 1.0, chip().sms) / chip().cycles_per_ms;
   }
 
   void note(const char* kind, const std::optional<Blame>& cause, std::string help) {
@@ -97,8 +97,7 @@ class Adviser {
     if (matters(limit_ms("launch"))) return;
     if (occupancy.waves * occupancy.blocks_per_sm <= 0.5) {
       note_launch("small-grid",
-                  fmt::format("{}, too few for an H100's {} multiprocessors",
-                              model::describe_shape(kernel_), chip::kSms),
+                  fmt::format("{}, too few for an {}'s {} multiprocessors", model::describe_shape(kernel_), chip().name, chip().sms),
                   "divide the work among more blocks");
     } else if (kernel_.time.bottleneck() == "starting blocks") {
       note_launch("small-blocks",

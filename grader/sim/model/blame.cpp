@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "sim/geometry.h"
+#include "chip/geometry.h"
 #include "sim/model/metrics.h"
 #include "sim/model/wording.h"
 

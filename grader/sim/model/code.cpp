@@ -22,31 +22,12 @@ bool draws_in_a_loop(const ir::Function& function) {
     const ir::Instruction& one = instructions[i];
     if (one.operands.empty()) continue;
     const ir::Operand& first = one.operands[0];
-    const bool counts_up = one.opcode == ir::Opcode::atom && one.space != ir::Space::shared &&
+    const bool counts_up = one.opcode == ir::Opcode::atom && one.space != Space::shared &&
                            (one.has(ir::Modifier::add) || one.has(ir::Modifier::inc));
-    if (counts_up && uses.is_read(first)) past_last_draw = i + 1;
+    if (counts_up && uses.is_result_used(one)) past_last_draw = i + 1;
     if (first.kind == ir::Operand::label && first.index < past_last_draw) return true;
   }
   return false;
-}
-
-constexpr unsigned kFromThread = 1;
-constexpr unsigned kFromBlock = 2;
-
-// Whether each register depends on the thread's place in its block, the block's in the grid, or
-// both.
-std::vector<unsigned> origins_of_registers(const ir::Function& function) {
-  std::vector<unsigned> origins(function.registers.size());
-  for (const ir::Instruction& instruction : function.instructions) {
-    unsigned origin = 0;
-    for (const ir::Operand& operand : instruction.operands) {
-      if (operand.name.starts_with("%tid") || operand.name == "%laneid") origin |= kFromThread;
-      if (operand.name.starts_with("%ctaid")) origin |= kFromBlock;
-    }
-    for (const std::uint32_t read : instruction.registers_read()) origin |= origins[read];
-    for (const std::uint32_t written : instruction.registers_written()) origins[written] |= origin;
-  }
-  return origins;
 }
 
 void describe_access(Step& step) {
@@ -86,7 +67,7 @@ Code::Code(const Kernel& kernel) {
 
 void Code::append(const ir::Function& function) {
   const std::vector<ir::Instruction>& instructions = function.instructions;
-  const std::vector<unsigned> origins = origins_of_registers(function);
+  const std::vector<unsigned> variation = ir::variation_of_registers(function, ir::RegisterUses(function));
   const std::size_t first = steps_.size();
   draws_tickets_ |= draws_in_a_loop(function);
   bodies_.push_back({instructions.data(), instructions.data() + instructions.size(), first});
@@ -97,7 +78,7 @@ void Code::append(const ir::Function& function) {
     step.target = target_of(step, steps_.size(), first, first + instructions.size());
     const std::optional<ir::Operand>& guard = instruction.guard;
     step.splits_block = step.target > steps_.size() + 1 && guard &&
-                        guard->kind == ir::Operand::reg && origins[guard->index] == kFromThread;
+                        guard->kind == ir::Operand::reg && (variation[guard->index] & ~ir::kWithPath) == ir::kWithThread;
     describe_access(step);
     has_barrier_ |= step.role == Role::barrier;
     steps_.push_back(step);

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "chip/occupancy.h"
 #include "finding/finding.h"
 
 namespace gpulab::sim {
@@ -107,14 +108,6 @@ struct KernelResources {
   unsigned registers = 0;  // for each thread; 0 if unknown, and the model then assumes 32
   unsigned spill_store_bytes = 0;
   unsigned spill_load_bytes = 0;
-};
-
-struct Occupancy {
-  unsigned blocks_per_sm = 0;  // that fit at once
-  unsigned warps_per_sm = 0;
-  double share = 0;        // of the warps that an SM can hold
-  std::string limited_by;  // "threads", "registers", "shared memory" or "blocks"
-  double waves = 0;        // the grid over what the chip holds at once
 };
 
 // The time that a launch would take if one part of the chip were all that held it up.

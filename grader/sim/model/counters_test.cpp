@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 
 #include "sim/model/metrics.h"
-#include "sim/model/occupancy.h"
+#include "chip/occupancy.h"
 #include "sim/model/testing/bench.h"
 
 namespace gpulab::sim::testing {

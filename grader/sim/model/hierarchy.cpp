@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "sim/model/h100.h"
+#include "chip/chip.h"
 
 namespace gpulab::sim::model {
 namespace {
@@ -72,10 +72,10 @@ Streams::key_type stream_key(const Traffic& traffic) {
 // Each of L2's halves keeps a copy of what its own SMs read. So what all SMs read again and again
 // must fit in one half, while data that passes through once has some of the other half too.
 double repeat_miss_share(double footprint) {
-  return std::clamp((footprint / chip::kL2Bytes - 0.9) / 0.3, 0.0, 1.0);
+  return std::clamp((footprint / chip().l2_bytes - 0.9) / 0.3, 0.0, 1.0);
 }
 double first_miss_share(double footprint) {
-  return std::clamp((footprint / chip::kL2Bytes - 1.25) / 0.5, 0.0, 1.0);
+  return std::clamp((footprint / chip().l2_bytes - 1.25) / 0.5, 0.0, 1.0);
 }
 
 void share_out_dram(Streams& streams, double blocks, double waves) {
@@ -97,7 +97,7 @@ void share_out_dram(Streams& streams, double blocks, double waves) {
 Streams find_streams(const Counts& counts, const Locality& locality) {
   Streams streams;
   for (const Traffic& traffic : counts.traffic) {
-    if (traffic.space != ir::Space::global) continue;
+    if (traffic.space != Space::global) continue;
     const Reuse& reuse = locality[traffic.step];
     Stream& stream = streams[stream_key(traffic)];
     if (traffic.allocation != nullptr) stream.size = static_cast<double>(traffic.allocation->size);
@@ -113,20 +113,20 @@ Streams find_streams(const Counts& counts, const Locality& locality) {
 // `scatter` is 1 if every lane reads a line of its own.
 void add_loads(Demand& demand, const Misses& misses, const Stream& stream, double scatter) {
   const double bytes = misses.sectors * kSectorBytes;
-  demand[Unit::sm_reads] = std::max(bytes / chip::kSmReadBytes, misses.lines);
+  demand[Unit::sm_reads] = std::max(bytes / chip().sm_read_bytes, misses.lines);
   demand[Unit::l2] =
-      std::max(bytes / chip::kL2ReadBytes, misses.lines / chip::kL2ReadLines) *
-      std::lerp(1.0, chip::kL2ReadBytes / chip::kL2SharedReadBytes, stream.repeated_share);
-  demand[Unit::dram] = stream.dram_share * std::max(misses.dram_bytes() / chip::kDramReadBytes,
-                                                    scatter * misses.lines / chip::kDramReadLines);
+      std::max(bytes / chip().l2_read_bytes, misses.lines / chip().l2_read_lines) *
+      std::lerp(1.0, chip().l2_read_bytes / chip().l2_shared_read_bytes, stream.repeated_share);
+  demand[Unit::dram] = stream.dram_share * std::max(misses.dram_bytes() / chip().dram_read_bytes,
+                                                    scatter * misses.lines / chip().dram_read_lines);
 }
 
 // L1 passes every store on.
 void add_stores(Demand& demand, const Misses& misses, const Stream& stream) {
   const double bytes = misses.sectors * kSectorBytes;
-  demand[Unit::sm_writes] = std::max(bytes / chip::kSmWriteBytes, 2 * misses.lines);
-  demand[Unit::l2] = std::max(bytes / chip::kL2WriteBytes, misses.lines / chip::kL2WriteLines);
-  demand[Unit::dram] = misses.dram_bytes() * stream.dram_share / chip::kDramWriteBytes;
+  demand[Unit::sm_writes] = std::max(bytes / chip().sm_write_bytes, 2 * misses.lines);
+  demand[Unit::l2] = std::max(bytes / chip().l2_write_bytes, misses.lines / chip().l2_write_lines);
+  demand[Unit::dram] = misses.dram_bytes() * stream.dram_share / chip().dram_write_bytes;
 }
 
 RequestTiming time_global(const Step& step, const Traffic& traffic, const Reuse& reuse,
@@ -144,31 +144,31 @@ RequestTiming time_global(const Step& step, const Traffic& traffic, const Reuse&
   }
   if (traffic.kind == AccessKind::atomic) {
     const double rounds = reuse.contended_rounds / std::max(1.0, reuse.requests) * traffic.requests;
-    demand[Unit::l2] = traffic.sectors * chip::kAtomicSectorCycles;
-    demand[Unit::atomics] = rounds * chip::kAtomicClashCycles;
+    demand[Unit::l2] = traffic.sectors * chip().atomic_sector_cycles;
+    demand[Unit::atomics] = rounds * chip().atomic_clash_cycles;
   }
   demand[Unit::host_link] = misses.sectors * kSectorBytes * traffic.pinned_bytes / traffic.bytes /
-                            chip::kPinnedToDeviceBytes * chip::kCyclesPerMs;
+                            chip().pinned_to_device_bytes * chip().cycles_per_ms;
 
   const double miss_latency =
-      std::lerp(chip::kL2Latency, chip::kDramLatency, stream.dram_wait_share);
-  timing.latency = std::lerp(chip::kL1Latency, miss_latency, misses.waiting_share);
+      std::lerp(chip().l2_latency, chip().dram_latency, stream.dram_wait_share);
+  timing.latency = std::lerp(chip().l1_latency, miss_latency, misses.waiting_share);
   return timing;
 }
 
 RequestTiming time_on_sm(const Traffic& traffic) {
   RequestTiming timing;
   // The machine code shows local accesses' passes, together with those of spills.
-  if (traffic.space == ir::Space::shared) timing.demand[Unit::l1_data] = traffic.data_cycles;
+  if (traffic.space == Space::shared) timing.demand[Unit::l1_data] = traffic.data_cycles;
   timing.demand[Unit::l1_tags] = traffic.tag_cycles;
   const double rounds = traffic.rounds / std::max(1.0, traffic.requests);
-  if (traffic.space == ir::Space::constant) {
+  if (traffic.space == Space::constant) {
     timing.demand[Unit::l1_data] = traffic.rounds - traffic.requests;
-    timing.latency = chip::kSharedLatency + rounds * chip::kAluLatency;
-  } else if (traffic.space == ir::Space::local) {
-    timing.latency = chip::kL1Latency;
+    timing.latency = chip().shared_latency + rounds * chip().alu_latency;
+  } else if (traffic.space == Space::local) {
+    timing.latency = chip().l1_latency;
   } else {
-    timing.latency = std::max(chip::kSharedLatency, rounds * chip::kSharedSwapLatency);
+    timing.latency = std::max(chip().shared_latency, rounds * chip().shared_swap_latency);
   }
   return timing;
 }
@@ -182,7 +182,7 @@ std::vector<RequestTiming> time_requests(const Code& code, const Counts& counts,
   std::vector<RequestTiming> timings;
   timings.reserve(counts.traffic.size());
   for (const Traffic& traffic : counts.traffic) {
-    timings.push_back(traffic.space == ir::Space::global
+    timings.push_back(traffic.space == Space::global
                           ? time_global(code.steps()[traffic.step], traffic, locality[traffic.step],
                                         streams.at(stream_key(traffic)))
                           : time_on_sm(traffic));

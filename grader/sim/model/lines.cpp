@@ -85,11 +85,11 @@ std::vector<LineReport> report_lines(const Kernel& kernel, const Code& code, con
   for (const Traffic& traffic : counts.traffic) {
     const Step& step = code.steps()[traffic.step];
     LineReport& line = lines[step.line];
-    if (traffic.space == ir::Space::global) count_global(step, traffic, line.counters);
-    if (traffic.space == ir::Space::shared) {
+    if (traffic.space == Space::global) count_global(step, traffic, line.counters);
+    if (traffic.space == Space::shared) {
       count_shared(step, traffic, counts.steps[traffic.step].warps, line.counters);
     }
-    if (traffic.space == ir::Space::local) add_to(line.counters.local_bytes, traffic.bytes);
+    if (traffic.space == Space::local) add_to(line.counters.local_bytes, traffic.bytes);
     if (traffic.costliest.lanes != 0) line.keep_if_costliest(traffic.costliest);
   }
   for (std::size_t i = 0; i < lines.size(); ++i) {

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "sim/engine/observer.h"
+#include "sim/checks/observer.h"
 #include "sim/model/code.h"
 #include "sim/model/requests.h"
 

@@ -47,7 +47,7 @@ double ops_for(const Step& step) {
   if (step.instruction->opcode == ir::Opcode::wmma_mma) {
     return step.instruction->has_type({ir::Type::tf32, 32}) ? 4 : 2;
   }
-  const bool is_constant = step.instruction->space == ir::Space::constant;
+  const bool is_constant = step.instruction->space == Space::constant;
   return step.role == Role::branch || step.widened_to != 0 || is_constant ? 0 : 1;
 }
 
@@ -117,9 +117,9 @@ void MachineCode::mark_merges(Code& code) const {
   }
   for (std::size_t i = 0; i < steps_.size(); ++i) {
     const ir::Instruction& instruction = *steps_[i].instruction;
-    const ir::Space space = instruction.space;
+    const Space space = instruction.space;
     if ((instruction.opcode != ir::Opcode::ld && instruction.opcode != ir::Opcode::st) ||
-        (space != ir::Space::shared && space != ir::Space::global)) {
+        (space != Space::shared && space != Space::global)) {
       continue;
     }
     std::array<unsigned, 3> best{};
@@ -140,7 +140,7 @@ void MachineCode::find_witnesses() {
   // For each step and loop: its principal ops under 0, and the others by opcode.
   std::map<std::pair<std::size_t, std::size_t>, std::map<unsigned, double>> tallies;
   const auto is_sure = [&](const Op& op) {
-    const bool is_spill = op.is_local && steps_[op.step].instruction->space != ir::Space::local;
+    const bool is_spill = op.is_local && steps_[op.step].instruction->space != Space::local;
     return is_principal(op) && !is_spill && ops_for(steps_[op.step]) > 0;
   };
   for (const Block& block : blocks_) {

@@ -5,7 +5,6 @@ counters_lib = static_library(
   'blame.cpp',
   'counters.cpp',
   'metrics.cpp',
-  'occupancy.cpp',
   'transfers.cpp',
   'wording.cpp',
   dependencies: [finding, fmt],

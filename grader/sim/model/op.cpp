@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <map>
 
-#include "sim/model/h100.h"
+#include "chip/chip.h"
 
 namespace gpulab::sim::model {
 namespace {
@@ -160,7 +160,7 @@ std::vector<Op> guess_ops(const Code& code) {
           .result = step.role == Role::load ? 0U : kScoreboards};
     if (step.role == Role::arithmetic)
       op.pipe = step.arithmetic.is_double ? Unit::fp64 : Unit::fp32;
-    if (op.pipe == Unit::fp32) op.slots = chip::kFp32Cycles / chip::kIssueCycles;
+    if (op.pipe == Unit::fp32) op.slots = chip().fp32_cycles / chip().issue_cycles;
     if (step.role == Role::product) op.pipe = Unit::tensor;
     if (step.instruction->opcode == ir::Opcode::bra) op.target = step.target;
     if (step.instruction->opcode == ir::Opcode::brx || step.role == Role::call)

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/model/h100.h"
+#include "chip/chip.h"
 #include "sim/model/hierarchy.h"
 #include "sim/model/schedule.h"
 
@@ -15,25 +15,25 @@ struct PipeFigures {
 };
 
 PipeFigures figures_of(const Op& op) {
-  if (op.is_local) return {std::max(op.bytes / 4.0, 1.0), chip::kL1Latency};
+  if (op.is_local) return {std::max(op.bytes / 4.0, 1.0), chip().l1_latency};
   switch (op.pipe) {
     case Unit::fp32:
-      return {op.slots * chip::kIssueCycles, chip::kAluLatency};
+      return {op.slots * chip().issue_cycles, chip().alu_latency};
     case Unit::fp64:
-      return {chip::kFp64Cycles, chip::kFp64Latency};
+      return {chip().fp64_cycles, chip().fp64_latency};
     case Unit::logic:
-      return {chip::kLogicCycles, chip::kAluLatency};
+      return {chip().logic_cycles, chip().alu_latency};
     case Unit::multiply:
-      return {op.is_wide ? chip::kWideMultiplyCycles : chip::kMultiplyCycles, chip::kAluLatency};
+      return {op.is_wide ? chip().wide_multiply_cycles : chip().multiply_cycles, chip().alu_latency};
     case Unit::special:
-      return {chip::kSpecialCycles, chip::kSpecialLatency};
+      return {chip().special_cycles, chip().special_latency};
     case Unit::tensor:
-      return {0, chip::kTensorLatency};
+      return {0, chip().tensor_latency};
     case Unit::l1_data:
-      return {chip::kShuffleCycles, chip::kShuffleLatency};
+      return {chip().shuffle_cycles, chip().shuffle_latency};
     default:
       // Parameters and special registers, which are as near as shared memory.
-      return {0, chip::kSharedLatency};
+      return {0, chip().shared_latency};
   }
 }
 
@@ -63,8 +63,8 @@ std::vector<StepLoad> step_loads(const Code& code, const Workload& work) {
   for (std::size_t i = 0; i < loads.size(); ++i) {
     const Step& step = code.steps()[i];
     const bool is_access = step.role == Role::load || step.role == Role::store;
-    if (!is_access || step.instruction->space == ir::Space::constant ||
-        step.instruction->space == ir::Space::local)
+    if (!is_access || step.instruction->space == Space::constant ||
+        step.instruction->space == Space::local)
       continue;
     double& passes = loads[i].demand[Unit::l1_data];
     passes = std::max(passes, work.counts.steps[i].machine_ops);
@@ -126,7 +126,7 @@ std::vector<Phase> find_phases(const Analysis& analysis, const Workload& work) {
     for (std::size_t at = block.begin; at < block.end; ++at) {
       const Op& op = ops[at];
       const double cycles = figures_of(op).cycles;
-      phase.demand[Unit::issue] += each * op.slots * chip::kIssueCycles;
+      phase.demand[Unit::issue] += each * op.slots * chip().issue_cycles;
       phase.demand[op.is_local ? Unit::l1_data : op.pipe] += each * cycles;
       if (machine.is_principal(op)) phase_of_step[op.step] = phases.size() - 1;
       sharing = std::max(sharing, warps[op.step]);

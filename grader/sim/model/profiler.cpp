@@ -4,9 +4,9 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "sim/model/h100.h"
+#include "chip/chip.h"
 #include "sim/model/lines.h"
-#include "sim/model/occupancy.h"
+#include "chip/occupancy.h"
 #include "sim/model/sampling.h"
 #include "sim/model/timing.h"
 
@@ -43,10 +43,10 @@ KernelReport describe_launch(const Launch& launch, const KernelResources& resour
 // L1 is what shared memory leaves, and the blocks on an SM divide it.
 double l1_bytes_per_block(const KernelReport& report) {
   const double resident =
-      std::clamp<double>(std::ceil(static_cast<double>(report.counters.blocks) / chip::kSms), 1,
+      std::clamp<double>(std::ceil(static_cast<double>(report.counters.blocks) / chip().sms), 1,
                          std::max(1U, report.occupancy.blocks_per_sm));
   constexpr double kLeast = 4096;
-  return std::max(kLeast, chip::kL1Bytes / resident - static_cast<double>(report.shared_bytes));
+  return std::max(kLeast, chip().l1_bytes / resident - static_cast<double>(report.shared_bytes));
 }
 
 void complete(KernelReport& report, const Launch& launch, const Analysis& analysis,
@@ -105,6 +105,7 @@ ProfiledLaunch Profiler::run(const Launch& launch, const Compiled& compiled, Mem
   const Analysis& analysis =
       state_->kernels.try_emplace(launch.kernel, *launch.kernel, compiled.cubin).first->second;
   KernelReport report = describe_launch(launch, compiled.resources);
+  options.resident_blocks = std::max<std::size_t>(report.occupancy.resident_blocks(), 1);
   if (coverage == Coverage::full) {
     return run_whole(launch, analysis, std::move(report), memory, findings, std::move(options));
   }
@@ -114,7 +115,7 @@ ProfiledLaunch Profiler::run(const Launch& launch, const Compiled& compiled, Mem
     limited.budget = std::min(options.budget, kSmallLaunch);
     Findings found;
     ProfiledLaunch whole = run_whole(launch, analysis, report, memory, found, std::move(limited));
-    if (whole.result.fault != Fault::budget) {
+    if (whole.result.stop != Stop::budget) {
       for (const Finding& finding : found.all()) findings.add(finding);
       return whole;
     }

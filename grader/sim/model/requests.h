@@ -5,7 +5,7 @@
 #include <array>
 #include <cstdint>
 
-#include "sim/engine/observer.h"
+#include "sim/checks/observer.h"
 
 namespace gpulab::sim::model {
 

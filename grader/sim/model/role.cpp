@@ -1,7 +1,7 @@
 #include "sim/model/role.h"
 
-#include "sim/geometry.h"
-#include "sim/model/h100.h"
+#include "chip/geometry.h"
+#include "chip/chip.h"
 
 namespace gpulab::sim::model {
 namespace {
@@ -24,10 +24,10 @@ Arithmetic arithmetic_of_product(const Instruction& instruction) {
   const unsigned volume = tile_volume(instruction);
   const bool is_double = instruction.has_type({Type::floating, 64});
   // The pipe's rate halves each time that the operands' width doubles.
-  double cycles = chip::kTensorFp16Cycles * volume / (16 * 8 * 16);
+  double cycles = chip().tensor_fp16_cycles * volume / (16 * 8 * 16);
   if (instruction.has_type({Type::tf32, 32}))
-    cycles = chip::kTensorTf32Cycles * volume / (16 * 8 * 8);
-  if (is_double) cycles = chip::kFp64Cycles * volume / (2 * kWarpSize);
+    cycles = chip().tensor_tf32_cycles * volume / (16 * 8 * 8);
+  if (is_double) cycles = chip().fp64_cycles * volume / (2 * kWarpSize);
   if (instruction.has_type({Type::signed_int, 8}) || instruction.has_type({Type::unsigned_int, 8}))
     cycles /= 2;
   return {2 * volume / kWarpSize, volume / kWarpSize, is_double, cycles};
@@ -37,7 +37,7 @@ Arithmetic arithmetic_of_product(const Instruction& instruction) {
 
 Role role_of(const Instruction& instruction) {
   const Role role = facts_of(instruction.opcode).pipe;
-  const bool is_free = instruction.space == ir::Space::param;
+  const bool is_free = instruction.space == Space::param;
   return is_free || (role == Role::arithmetic && !is_real(instruction)) ? Role::other : role;
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "sim/model/h100.h"
+#include "chip/chip.h"
 
 namespace gpulab::sim::model {
 namespace {
@@ -106,7 +106,7 @@ class LoneWarp {
     if (last.changes_course()) {
       const bool may_fall = last.is_guarded && last.target >= block.end && index + 1 < runs_.size();
       const double taken = may_fall ? std::max(0.0, 1 - runs_[index + 1] / runs_[index]) : 1;
-      clock += taken * chip::kTakenBranchCycles;
+      clock += taken * chip().taken_branch_cycles;
     }
     pending.pass(clock);
     return clock;

@@ -5,12 +5,12 @@
 #include <cmath>
 #include <tuple>
 
-#include "sim/model/h100.h"
+#include "chip/chip.h"
 
 namespace gpulab::sim::model {
 namespace {
 
-constexpr std::size_t kSpaces = static_cast<std::size_t>(ir::Space::param) + 1;
+constexpr std::size_t kSpaces = static_cast<std::size_t>(Space::param) + 1;
 
 void add_cost(Traffic& traffic, const RequestCost& cost, double times) {
   traffic.requests += times;
@@ -26,7 +26,7 @@ void add_cost(Traffic& traffic, const RequestCost& cost, double times) {
 void keep_if_costliest(Traffic& traffic, const WarpAccess& access, unsigned cost, unsigned ideal) {
   AccessSample& kept = traffic.costliest;
   if (std::pair(cost - ideal, cost) <= std::pair(kept.cost - kept.ideal, kept.cost)) return;
-  kept = {.is_shared = access.space == ir::Space::shared,
+  kept = {.is_shared = access.space == Space::shared,
           .is_store = access.kind != AccessKind::load,
           .bytes = traffic.lane_bytes,
           .lanes = access.lanes,
@@ -45,7 +45,7 @@ void add_private(Traffic& traffic, const WarpAccess& access, double times) {
   const unsigned addresses =
       Footprint(access, access.lanes, access.bytes).distinct_bytes() / std::max(access.bytes, 4U);
   traffic.requests += times;
-  if (access.space == ir::Space::constant) {
+  if (access.space == Space::constant) {
     traffic.rounds += times * addresses;
     return;
   }
@@ -58,7 +58,7 @@ void add_private(Traffic& traffic, const WarpAccess& access, double times) {
 void count_spills(const MachineCode& machine, Counts& counts) {
   std::vector<bool> is_local(counts.steps.size());
   for (const Traffic& one : counts.traffic) {
-    if (one.space == ir::Space::local) is_local[one.step] = true;
+    if (one.space == Space::local) is_local[one.step] = true;
   }
   for (std::size_t i = 0; i < counts.machine_blocks.size(); ++i) {
     for (std::size_t at = machine.blocks()[i].begin; at < machine.blocks()[i].end; ++at) {
@@ -110,14 +110,14 @@ void Counts::follow(const Analysis& analysis) {
   }
   for (Traffic& one : traffic) {
     const Step& step = code.steps()[one.step];
-    if (step.is_absorbed && one.space == ir::Space::shared) one.bytes = 0;
+    if (step.is_absorbed && one.space == Space::shared) one.bytes = 0;
     if (step.widened_to == 0 || step_runs[one.step] == 0) continue;
     // A wide access may stand for several turns of a loop, but never for more than it holds.
     const double least = one.bytes / one.lanes / step.widened_to;
     const double share =
         std::clamp(moved[one.step] / step.widened_to / step_runs[one.step], least, 1.0);
     one.scale_requests(share);
-    if (one.space == ir::Space::shared) one.bytes *= share / least;
+    if (one.space == Space::shared) one.bytes *= share / least;
   }
 }
 
@@ -144,9 +144,9 @@ void Tally::tally(const WarpAccess& access, std::uint64_t times) {
   const double lanes = repeats * std::popcount(access.lanes);
   traffic.lanes += lanes;
   traffic.bytes += lanes * access.bytes;
-  if (access.space == ir::Space::shared) {
+  if (access.space == Space::shared) {
     add_shared(traffic, access, repeats);
-  } else if (access.space == ir::Space::global) {
+  } else if (access.space == Space::global) {
     add_global(traffic, access, repeats);
   } else {
     add_private(traffic, access, repeats);
@@ -167,10 +167,10 @@ void Tally::add_shared(Traffic& traffic, const WarpAccess& access, double times)
   if (step.needs_swap_loop) {
     const unsigned rounds = most_lanes_on_an_address(access);
     traffic.rounds += times * rounds;
-    traffic.data_cycles += times * chip::kSharedSwapCycles * deepest;
+    traffic.data_cycles += times * chip().shared_swap_cycles * deepest;
   } else {
     const bool is_combined = step.is_integer_sum && deepest == kWarpSize;
-    traffic.data_cycles += times * chip::kSharedAtomicCycles * (is_combined ? 1 : deepest);
+    traffic.data_cycles += times * chip().shared_atomic_cycles * (is_combined ? 1 : deepest);
   }
 }
 

@@ -15,7 +15,7 @@ namespace gpulab::sim::model {
 // One instruction's requests to one memory.
 struct Traffic {
   std::size_t step = 0;
-  ir::Space space = ir::Space::global;
+  Space space = Space::global;
   AccessKind kind = AccessKind::load;
   unsigned lane_bytes = 0;  // as the chip moves them, after merging
 

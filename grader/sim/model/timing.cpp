@@ -4,7 +4,7 @@
 #include <cmath>
 #include <initializer_list>
 
-#include "sim/model/h100.h"
+#include "chip/chip.h"
 
 namespace gpulab::sim::model {
 namespace {
@@ -56,26 +56,26 @@ class LaunchModel {
     for (const Phase& phase : phases_) {
       block_.add(phase.demand);
       barrier_cycles_ +=
-          phase.barriers * (chip::kBarrierLatency + work.block_warps * chip::kBarrierCycles);
+          phase.barriers * (chip().barrier_latency + work.block_warps * chip().barrier_cycles);
     }
-    block_[Unit::block_starts] = chip::kBlockStartCycles / chip::kSms;
+    block_[Unit::block_starts] = chip().block_start_cycles / chip().sms;
   }
 
   ModelledTime time() const {
-    const double wave = std::max(1U, work_.occupancy.blocks_per_sm) * chip::kSms;
+    const double wave = std::max(1U, work_.occupancy.blocks_per_sm) * chip().sms;
     const double full_waves = std::floor(work_.blocks / wave);
     const double rest = work_.blocks - full_waves * wave;
     double cycles = rest > 0 ? wave_cycles(rest) : 0;
     if (full_waves > 0) cycles += full_waves * wave_cycles(wave);
     // The launch's own overhead covers starting the first blocks.
     const double busiest_block =
-        work_.counts.imbalance * (wave_cycles(1) - chip::kBlockTurnoverCycles);
-    cycles = std::max(cycles - chip::kBlockTurnoverCycles, busiest_block);
+        work_.counts.imbalance * (wave_cycles(1) - chip().block_turnover_cycles);
+    cycles = std::max(cycles - chip().block_turnover_cycles, busiest_block);
 
     double lone_cycles = barrier_cycles_;
     for (const Phase& phase : phases_) lone_cycles += phase.lone_cycles;
     const double waves = std::max(std::ceil(work_.blocks / wave), work_.counts.imbalance);
-    ModelledTime time{chip::kLaunchMs + cycles / chip::kCyclesPerMs, limits(waves * lone_cycles)};
+    ModelledTime time{chip().launch_ms + cycles / chip().cycles_per_ms, limits(waves * lone_cycles)};
     time.sort_limits();
     return time;
   }
@@ -83,7 +83,7 @@ class LaunchModel {
  private:
   // The time for `blocks` that all fit on the chip at once.
   double wave_cycles(double blocks) const {
-    const double on_sm = std::ceil(blocks / chip::kSms);
+    const double on_sm = std::ceil(blocks / chip().sms);
     const double rivals = blocks / on_sm;
     const double busy = busy_cycles(scaled(block_, 1, rivals));
     const double apart = together(on_sm * busy, in_step(1, rivals), busy, kBlocksOverlap);
@@ -93,7 +93,7 @@ class LaunchModel {
 
   // For so many blocks on each of so many SMs, if no phase overlaps another.
   double in_step(double on_sm, double sms) const {
-    double cycles = barrier_cycles_ + chip::kBlockTurnoverCycles;
+    double cycles = barrier_cycles_ + chip().block_turnover_cycles;
     for (const Phase& phase : phases_) {
       const double issuing = phase.demand[Unit::issue] * kSchedulers / work_.block_warps;
       cycles += together(on_sm * busy_cycles(scaled(phase.demand, 1, sms)), phase.lone_cycles,
@@ -103,13 +103,13 @@ class LaunchModel {
   }
 
   std::vector<TimeLimit> limits(double latency_cycles) const {
-    const double on_sm = std::max(std::ceil(work_.blocks / chip::kSms), work_.counts.imbalance);
+    const double on_sm = std::max(std::ceil(work_.blocks / chip().sms), work_.counts.imbalance);
     const Demand all = scaled(block_, on_sm, work_.blocks);
     // Float multiply-adds are limited by nothing but being issued.
     const bool is_fp32 = 2 * all[Unit::fp32] > all[Unit::issue];
     std::vector<TimeLimit> limits;
     const auto add = [&](const char* name, double cycles) {
-      if (cycles > 0) limits.push_back({name, cycles / chip::kCyclesPerMs});
+      if (cycles > 0) limits.push_back({name, cycles / chip().cycles_per_ms});
     };
     add(is_fp32 ? "FP32 pipe" : "instruction issue", all[Unit::issue]);
     add("FP64 pipe", all[Unit::fp64]);
@@ -123,7 +123,7 @@ class LaunchModel {
     add("link to the host", all[Unit::host_link]);
     add("starting blocks", all[Unit::block_starts]);
     add("latency", latency_cycles);
-    add("launch", chip::kLaunchMs * chip::kCyclesPerMs);
+    add("launch", chip().launch_ms * chip().cycles_per_ms);
     return limits;
   }
 

@@ -4,7 +4,7 @@
 
 #include <set>
 
-#include "sim/model/h100.h"
+#include "chip/chip.h"
 #include "sim/model/sampling.h"
 #include "sim/model/testing/bench.h"
 #include "sim/model/transfers.h"
@@ -12,7 +12,7 @@
 namespace gpulab::sim::testing {
 namespace {
 
-constexpr unsigned kSms = chip::kSms;
+constexpr unsigned kSms = 132;
 
 ModelledTime estimate(Trial trial) {
   trial.coverage = Coverage::estimate;
@@ -20,14 +20,14 @@ ModelledTime estimate(Trial trial) {
 }
 
 double cycles_of(const ModelledTime& time) {
-  return (time.ms - chip::kLaunchMs) * chip::kCyclesPerMs;
+  return (time.ms - chip().launch_ms) * chip().cycles_per_ms;
 }
 
 TEST(Time, ATinyKernelCostsItsLaunch) {
   const ModelledTime time = profile({"take_every_nth", {1}, {32}}).time;
 
   EXPECT_EQ(time.bottleneck(), "launch");
-  EXPECT_NEAR(time.ms / chip::kLaunchMs, 1, 0.1);
+  EXPECT_NEAR(time.ms / chip().launch_ms, 1, 0.1);
 }
 
 TEST(Time, ALargeCopyRunsNearTheRateOfDram) {
@@ -35,7 +35,7 @@ TEST(Time, ALargeCopyRunsNearTheRateOfDram) {
   const ModelledTime time = estimate({"take_every_nth", {kFloats / 256}, {256}, 1, kFloats});
 
   EXPECT_EQ(time.bottleneck(), "DRAM");
-  EXPECT_NEAR(cycles_of(time) / (8 * kFloats / chip::kDramReadBytes), 1.25, 0.25);
+  EXPECT_NEAR(cycles_of(time) / (8 * kFloats / chip().dram_read_bytes), 1.25, 0.25);
 }
 
 TEST(Time, DoublesAreBoundByTheirPipe) {
@@ -44,21 +44,21 @@ TEST(Time, DoublesAreBoundByTheirPipe) {
 
   EXPECT_EQ(floats.bottleneck(), "FP32 pipe");
   EXPECT_EQ(doubles.bottleneck(), "FP64 pipe");
-  EXPECT_NEAR(cycles_of(doubles) / (64 * 4 * 2000 * chip::kFp64Cycles), 1.1, 0.1);
+  EXPECT_NEAR(cycles_of(doubles) / (64 * 4 * 2000 * chip().fp64_cycles), 1.1, 0.1);
 }
 
 TEST(Time, FragmentsAreBoundByTheTensorCores) {
   const ModelledTime time = estimate({"multiply_fragments", {4 * kSms}, {256}, 500, 1 << 21});
 
   EXPECT_EQ(time.bottleneck(), "tensor cores");
-  EXPECT_NEAR(cycles_of(time) / (32 * 2 * 500 * chip::kTensorFp16Cycles), 1.1, 0.1);
+  EXPECT_NEAR(cycles_of(time) / (32 * 2 * 500 * chip().tensor_fp16_cycles), 1.1, 0.1);
 }
 
 TEST(Time, ALoneWarpWaitsForEachResult) {
   const ModelledTime time = profile({"first_block_works", {1}, {32}, 10'000}).time;
 
   EXPECT_EQ(time.bottleneck(), "latency");
-  EXPECT_NEAR(cycles_of(time) / (10'000 * chip::kAluLatency), 1.25, 0.25);
+  EXPECT_NEAR(cycles_of(time) / (10'000 * chip().alu_latency), 1.25, 0.25);
 }
 
 TEST(Time, OneBusyBlockHoldsUpItsLaunch) {
@@ -80,7 +80,7 @@ TEST(Time, AtomicsOnOneAddressTakeTurns) {
   const ModelledTime many = profile({"add_to_n_totals", {256}, {256}, 1 << 16}).time;
 
   EXPECT_EQ(one.bottleneck(), "atomics");
-  EXPECT_NEAR(cycles_of(one) / (256 * 256 * chip::kAtomicClashCycles), 1, 0.1);
+  EXPECT_NEAR(cycles_of(one) / (256 * 256 * chip().atomic_clash_cycles), 1, 0.1);
   EXPECT_LT(many.ms, one.ms / 10);
 }
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "sim/model/h100.h"
+#include "chip/chip.h"
 
 namespace gpulab::sim {
 namespace {
@@ -18,20 +18,20 @@ double transfer_ms(Transfer kind, std::uint64_t bytes) {
   const auto size = static_cast<double>(bytes);
   switch (kind) {
     case Transfer::pageable_to_device:
-      return chip::kCopyMs + size / chip::kPageableToDeviceBytes;
+      return chip().copy_ms + size / chip().pageable_to_device_bytes;
     case Transfer::device_to_pageable:
-      return chip::kCopyMs + size / chip::kDeviceToPageableBytes;
+      return chip().copy_ms + size / chip().device_to_pageable_bytes;
     case Transfer::pinned_to_device:
     case Transfer::prefetch:
-      return chip::kCopyMs + size / chip::kPinnedToDeviceBytes;
+      return chip().copy_ms + size / chip().pinned_to_device_bytes;
     case Transfer::device_to_pinned:
-      return chip::kCopyMs + size / chip::kDeviceToPinnedBytes;
+      return chip().copy_ms + size / chip().device_to_pinned_bytes;
     case Transfer::within_device:
-      return chip::kQueuedLaunchMs + size / chip::kWithinDeviceBytes;
+      return chip().queued_launch_ms + size / chip().within_device_bytes;
     case Transfer::fill:
-      return chip::kQueuedLaunchMs + size / (chip::kDramWriteBytes * chip::kCyclesPerMs);
+      return chip().queued_launch_ms + size / (chip().dram_write_bytes * chip().cycles_per_ms);
     case Transfer::fault:
-      return std::ceil(size / kFaultBytes) * kFaultMs + size / chip::kPinnedToDeviceBytes;
+      return std::ceil(size / kFaultBytes) * kFaultMs + size / chip().pinned_to_device_bytes;
   }
   return 0;
 }
@@ -39,11 +39,11 @@ double transfer_ms(Transfer kind, std::uint64_t bytes) {
 double allocation_ms(std::uint64_t bytes) {
   // Small allocations are cut from pages that the driver already holds.
   constexpr std::uint64_t kSmall = 1 << 20;
-  return bytes <= kSmall ? chip::kQueuedLaunchMs : chip::kAllocationMs;
+  return bytes <= kSmall ? chip().queued_launch_ms : chip().allocation_ms;
 }
 
 double pinning_ms(std::uint64_t bytes) {
-  return chip::kPinningMs + static_cast<double>(bytes) / (1 << 20) * chip::kPinningMsPerMiB;
+  return chip().pinning_ms + static_cast<double>(bytes) / (1 << 20) * chip().pinning_ms_per_mib;
 }
 
 }  // namespace gpulab::sim

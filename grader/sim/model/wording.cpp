@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <vector>
 
-#include "sim/geometry.h"
+#include "chip/geometry.h"
 #include "sim/model/requests.h"
 
 namespace gpulab::sim::model {

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <optional>
 
+#include "chip/chip.h"
 #include "finding/finding.h"
 
 namespace gpulab::sim {
@@ -31,7 +32,6 @@ struct FatbinEntry {
 constexpr std::uint32_t kFatbinMagic = 0xba55ed50;
 constexpr std::uint16_t kPtxEntry = 1;
 constexpr std::uint16_t kCubinEntry = 2;
-constexpr std::uint32_t kH100Architecture = 90;
 
 Unsupported damaged_fatbin() { return lacking("device code in a form that cannot be read"); }
 
@@ -43,7 +43,7 @@ T front_of(std::string_view bytes) {
   return value;
 }
 
-// The newest entry of a kind that is for no older a chip than `oldest`, and no newer than an H100.
+// The newest entry of a kind that is for no older a chip than `oldest`, and no newer than ours.
 std::optional<std::string_view> find_entry(std::string_view fatbin, std::uint16_t kind,
                                            std::uint32_t oldest) {
   const std::size_t size = fatbin_size(fatbin);
@@ -59,7 +59,7 @@ std::optional<std::string_view> find_entry(std::string_view fatbin, std::uint16_
       throw damaged_fatbin();
     }
     if (entry.kind == kind && entry.compressed_size == 0 &&
-        entry.architecture <= kH100Architecture && entry.architecture >= best_architecture) {
+        entry.architecture <= chip().architecture && entry.architecture >= best_architecture) {
       best = rest.substr(entry.header_size, entry.payload_size);
       best_architecture = entry.architecture;
     }
@@ -90,13 +90,13 @@ std::string_view fatbin_in(std::string_view object) {
 }
 
 std::string_view cubin_of(std::string_view fatbin) {
-  return find_entry(fatbin, kCubinEntry, kH100Architecture).value_or("");
+  return find_entry(fatbin, kCubinEntry, chip().architecture).value_or("");
 }
 
 std::string_view ptx_of(std::string_view fatbin) {
   const std::optional<std::string_view> best = find_entry(fatbin, kPtxEntry, 0);
   if (!best) {
-    throw lacking("device code with no PTX for an H100; leave out -arch, -code and -gencode");
+    throw lacking("device code with no PTX for an " + chip().name + "; leave out -arch, -code and -gencode");
   }
   return best->substr(0, best->find('\0'));
 }

@@ -116,6 +116,7 @@ Order default_order(Opcode opcode) {
       return Order::relaxed;
     case Opcode::fence:
       return Order::acq_rel;
+    case Opcode::cp_arrive:
     case Opcode::mbarrier_arrive:
     case Opcode::mbarrier_drop:
       return Order::release;

@@ -226,8 +226,8 @@ __global__ void keep_largest(int* largest) {
 }
 SCENARIO(maximum_without_atomics, "error race") { keep_largest<<<1, 64>>>(OnDevice()); }
 
-__global__ void raise_flag(int* flag) { *flag = 1; }  // <-
-SCENARIO(all_threads_store_one_value, "warning race") { raise_flag<<<2, 64>>>(OnDevice()); }
+__global__ void raise_flag(int* flag, int level) { *flag = level; }  // <-
+SCENARIO(all_threads_store_one_value, "warning race") { raise_flag<<<2, 64>>>(OnDevice(), 1); }
 
 __global__ void wait_in_both_branches(int* values) {
   if (threadIdx.x < 32) {

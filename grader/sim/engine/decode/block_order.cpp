@@ -2,14 +2,14 @@
 // chip does: every block after all that lead to it, loops kept whole, and callees before callers.
 #include <algorithm>
 #include <limits>
-#include <map>
+#include <ranges>
+#include <set>
 
 #include "sim/engine/decode/draft.h"
+#include "sim/ir/loops.h"
 
 namespace gpulab::sim {
 namespace {
-
-constexpr std::uint32_t kUnreached = std::numeric_limits<std::uint32_t>::max();
 
 void skip_empty_blocks(std::vector<BasicBlock>& blocks) {
   for (BasicBlock& block : blocks) {
@@ -23,101 +23,62 @@ void skip_empty_blocks(std::vector<BasicBlock>& blocks) {
   }
 }
 
-class RoutineOrder {
- public:
-  RoutineOrder(std::vector<BasicBlock>& blocks, BlockIndex entry) : blocks_(blocks) {
-    rank_blocks(entry);
-    std::vector<BlockIndex> headers;
-    for (const BlockIndex block : order_) {
-      if (!back_edges_into(block).empty()) headers.push_back(block);
-    }
-    for (const BlockIndex header : headers) enclose_loop(header);
-    for (const BlockIndex block : order_) nodes_[block].key.push_back(nodes_[block].rank);
-    for (const BlockIndex header : headers) join_back_edges(header);
-    std::sort(order_.begin(), order_.end(),
-              [&](BlockIndex a, BlockIndex b) { return nodes_[a].key < nodes_[b].key; });
-  }
-
-  const std::vector<BlockIndex>& order() const { return order_; }
-
- private:
-  struct Node {
-    std::uint32_t rank = kUnreached;  // in reverse postorder
-    std::vector<BlockIndex> predecessors;
-    std::vector<std::uint32_t>
-        key;  // the ranks of its loops' headers, outermost first, then its own
-  };
-
-  void rank_blocks(BlockIndex entry) {
-    std::vector<std::pair<BlockIndex, std::size_t>> path{{entry, 0}};
-    nodes_[entry];
-    while (!path.empty()) {
-      const BlockIndex block = path.back().first;
-      const std::vector<BlockIndex*> successors = blocks_[block].successors();
-      if (path.back().second == successors.size()) {
-        order_.push_back(block);
-        path.pop_back();
-        continue;
-      }
-      const BlockIndex next = *successors[path.back().second++];
-      if (!nodes_.contains(next)) path.emplace_back(next, 0);
-      nodes_[next].predecessors.push_back(block);
-    }
-    std::reverse(order_.begin(), order_.end());
-    for (std::uint32_t rank = 0; rank < order_.size(); ++rank) nodes_[order_[rank]].rank = rank;
-  }
-
-  std::vector<BlockIndex> back_edges_into(BlockIndex header) {
-    std::vector<BlockIndex> latches = nodes_[header].predecessors;
-    std::erase_if(latches,
-                  [&](BlockIndex from) { return nodes_[from].rank < nodes_[header].rank; });
-    return latches;
-  }
-
-  void enclose_loop(BlockIndex header) {
-    const std::uint32_t rank = nodes_[header].rank;
-    nodes_[header].key.push_back(rank);
-    for (std::vector<BlockIndex> work = back_edges_into(header); !work.empty();) {
-      Node& node = nodes_[work.back()];
-      work.pop_back();
-      if (node.rank < rank || (!node.key.empty() && node.key.back() == rank)) continue;
-      node.key.push_back(rank);
-      work.insert(work.end(), node.predecessors.begin(), node.predecessors.end());
+// Makes a block through which all of a loop's back edges go. Lanes that `continue` early wait
+// there for the rest of the pass, and in a spin loop for a change.
+BlockIndex join_back_edges(std::vector<BasicBlock>& blocks, BlockIndex header,
+                           const std::vector<BlockIndex>& latches, bool spins) {
+  const auto joint = static_cast<BlockIndex>(blocks.size());
+  blocks.push_back({.exit = spins ? Exit::wait : Exit::jump,
+                    .next = header,
+                    .control = {.detail = std::make_unique<OpDetail>()}});
+  blocks.back().control.detail->instruction = blocks[latches.front()].control.detail->instruction;
+  for (const BlockIndex latch : latches) {
+    for (BlockIndex* target : blocks[latch].successors()) {
+      if (*target == header) *target = joint;
     }
   }
+  return joint;
+}
 
-  // Lanes that `continue` early must wait for the rest of the iteration, not start the next.
-  void join_back_edges(BlockIndex header) {
-    const std::vector<BlockIndex> latches = back_edges_into(header);
-    if (latches.size() < 2) return;
-    const auto joint = static_cast<BlockIndex>(blocks_.size());
-    blocks_.push_back({.next = header, .control = {.detail = std::make_unique<OpDetail>()}});
-    blocks_.back().control.detail->instruction = blocks_[header].control.detail->instruction;
-    for (const BlockIndex latch : latches) {
-      for (BlockIndex* target : blocks_[latch].successors()) {
-        if (*target == header) *target = joint;
-      }
-    }
-    nodes_[joint].key = nodes_[header].key;
-    nodes_[joint].key.back() = kUnreached;
-    order_.push_back(joint);
+std::vector<BlockIndex> order_routine(Program& program, BlockIndex entry) {
+  std::vector<BasicBlock>& blocks = program.blocks;
+  const ir::Loops loops(entry, [&](BlockIndex block) {
+    std::vector<BlockIndex> successors;
+    for (const BlockIndex* next : blocks[block].successors()) successors.push_back(*next);
+    return successors;
+  });
+  std::set<BlockIndex> spin_loops;
+  for (const Site& site : program.sites) {
+    if (site.spins && !loops.around(site.block).empty())
+      spin_loops.insert(loops.around(site.block).back());
   }
 
-  std::vector<BasicBlock>& blocks_;
-  std::unordered_map<BlockIndex, Node> nodes_;
-  std::vector<BlockIndex> order_;
-};
+  // A block's key is the ranks of its loops' headers, outermost first, and then its own.
+  std::vector<std::pair<std::vector<std::uint32_t>, BlockIndex>> keyed;
+  for (const BlockIndex block : loops.order()) {
+    std::vector<std::uint32_t> key;
+    for (const BlockIndex header : loops.around(block)) key.push_back(loops.rank(header));
+    key.push_back(loops.rank(block));
+    keyed.emplace_back(key, block);
+    const std::vector<BlockIndex> latches = loops.latches(block);
+    if (latches.size() < 2 && !spin_loops.contains(block)) continue;
+    key.back() = std::numeric_limits<std::uint32_t>::max();
+    keyed.emplace_back(key, join_back_edges(blocks, block, latches, spin_loops.contains(block)));
+  }
+  std::ranges::sort(keyed);
+  return std::views::values(keyed) | std::ranges::to<std::vector>();
+}
 
 }  // namespace
 
 void order_blocks(Program& program) {
   skip_empty_blocks(program.blocks);
   std::vector<BlockIndex> order;
-  for (auto routine = program.routines.rbegin(); routine != program.routines.rend(); ++routine) {
-    const RoutineOrder own(program.blocks, routine->entry);
-    routine->entry = order.size();
-    order.insert(order.end(), own.order().begin(), own.order().end());
-    routine->end = order.size();
+  for (Routine& routine : std::views::reverse(program.routines)) {
+    const std::vector<BlockIndex> own = order_routine(program, routine.entry);
+    routine.entry = order.size();
+    order.append_range(own);
+    routine.end = order.size();
   }
 
   std::vector<BlockIndex> position(program.blocks.size());

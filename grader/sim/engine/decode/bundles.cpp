@@ -64,7 +64,8 @@ Op make_bundle(Draft& draft, std::vector<Op> loads) {
                                                     .flow = Flow::own,
                                                     .on_tainted = run_unbundled});
   for (const Op& load : loads) {
-    site.add_strand({static_cast<std::uint32_t>(sites[load.mode].offset - site.offset), load.mode});
+    site.add_strand({static_cast<std::uint32_t>(sites[load.mode].offset - site.offset), load.mode,
+                     sites[load.mode].access});
     const std::vector<Slot>& outputs = load.detail->outputs;
     detail->outputs.insert(detail->outputs.end(), outputs.begin(), outputs.end());
   }

@@ -1,8 +1,9 @@
 #include "sim/engine/decode/decode.h"
 
+#include <ranges>
+
 #include "sim/engine/decode/draft.h"
 #include "sim/engine/decode/emitter.h"
-#include "sim/engine/decode/pointer_flow.h"
 
 namespace gpulab::sim {
 namespace {
@@ -18,6 +19,49 @@ void place_dynamic_shared(Draft& draft) {
   }
 }
 
+void find_routines(Draft& draft) {
+  Program& program = draft.program;
+  std::vector<const ir::Analysis*> analyses;
+  const auto add = [&](const ir::Function& function) {
+    if (!program.routine_at.emplace(draft.symbols.at(function.name), analyses.size()).second)
+      return;
+    program.routines.push_back({.function = &function});
+    analyses.push_back(&program.analyses.emplace_back(function));
+  };
+  add(*draft.kernel.function);
+  for (std::size_t done = 0; done < analyses.size(); ++done) {
+    for (const ir::Instruction& instruction : analyses[done]->function.instructions) {
+      if (instruction.opcode != Opcode::call) continue;
+      for (const ir::Function* callee : draft.callees_of(instruction)) add(*callee);
+    }
+  }
+  program.accesses = Accesses(analyses);
+}
+
+// Memory that a launch only reads cannot race, and most reads are of such memory.
+WrittenPointers find_written_pointers(const Draft& draft) {
+  ir::PointerSources::Set written = 0;
+  for (const ir::Analysis& code : draft.program.analyses) {
+    for (const ir::Instruction& one : code.function.instructions) {
+      if (one.does(ir::kWrites) && one.space != Space::shared) written |= code.pointers.of(one);
+    }
+  }
+  WrittenPointers pointers{.anywhere = written == ir::PointerSources::kAnywhere};
+  const std::vector<ir::Variable>& parameters = draft.kernel.function->parameters;
+  for (const auto& [bit, source] :
+       std::views::enumerate(draft.program.analyses[0].pointers.all())) {
+    if ((written >> bit & 1) == 0) continue;
+    const auto parameter = std::ranges::find(parameters, source.name, &ir::Variable::name);
+    if (parameter != parameters.end()) {
+      pointers.parameter_offsets.push_back(
+          draft.kernel.parameters[parameter - parameters.begin()].offset + source.offset);
+    } else if (draft.symbols.contains(source.name)) {
+      pointers.variables.push_back(draft.symbols.at(source.name));
+    }
+  }
+  return pointers;
+}
+
 }  // namespace
 
 Kernel decode(const ir::Module& module, const ir::Function& kernel, const Symbols& symbols,
@@ -26,8 +70,7 @@ Kernel decode(const ir::Module& module, const ir::Function& kernel, const Symbol
   draft.nan_literals_are_unset = nan_literals_are_unset;
   draft.kernel = {.name = ir::plain_name(kernel.name), .module = &module, .function = &kernel};
   draft.program.shared.emplace_back();
-  draft.require_routine(kernel);
-  // Lowering a call adds to the list.
+  find_routines(draft);
   for (std::size_t routine = 0; routine < draft.program.routines.size(); ++routine) {
     Emitter(draft, routine).lower_function();
   }

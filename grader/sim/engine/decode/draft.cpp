@@ -39,15 +39,21 @@ BlockIndex Draft::add_block() {
 }
 
 std::uint32_t Draft::add_site(Site site) {
-  program.site_instructions.push_back(site.instruction);
   program.sites.push_back(std::move(site));
   return program.sites.size() - 1;
 }
 
-void Draft::require_routine(const ir::Function& function) {
-  if (program.routine_at.emplace(symbols.at(function.name), program.routines.size()).second) {
-    program.routines.push_back({.function = &function});
+std::vector<const ir::Function*> Draft::callees_of(const ir::Instruction& call) const {
+  const auto callee = std::ranges::find_if(
+      call.operands, [](const ir::Operand& operand) { return operand.kind != ir::Operand::list; });
+  std::vector<const ir::Function*> callees;
+  for (const ir::Function& function : module.functions) {
+    if (callee != call.operands.end() && function.is_defined && !function.is_kernel &&
+        (callee->kind == ir::Operand::reg || callee->name == function.name)) {
+      callees.push_back(&function);
+    }
   }
+  return callees;
 }
 
 std::uint32_t Draft::place_shared(const ir::Variable& variable) {

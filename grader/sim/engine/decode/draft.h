@@ -32,8 +32,8 @@ struct Draft {
   Value preset(Preset preset);
   BlockIndex add_block();
   std::uint32_t add_site(Site site);
-  // Queues the function for decoding, if it is new.
-  void require_routine(const ir::Function& function);
+  // The defined functions that a call may enter: one, or through a pointer any.
+  std::vector<const ir::Function*> callees_of(const ir::Instruction& call) const;
   // The variable's address in the shared window. It is given a place on first use.
   std::uint32_t place_shared(const ir::Variable& variable);
   std::uint32_t place_reserved_shared();

@@ -25,7 +25,8 @@ void throw_unsupported(const Op& op, Warp& warp) {
         instruction.opcode == Opcode::call ? "the device function " + name : what + " on " + name;
     break;
   }
-  throw Unsupported(what + " is not supported by the simulator", warp.witness(op, 0).location());
+  throw Unsupported(what + " is not supported by the simulator",
+                    warp.worker.reporter().locate(warp.at(op, 0)));
 }
 
 }  // namespace
@@ -34,7 +35,7 @@ Emitter::Emitter(Draft& draft, std::size_t routine)
     : draft_(draft),
       function_(*draft.program.routines[routine].function),
       frame_(draft, draft.program.routines[routine]),
-      loads_(function_),
+      code_(draft.program.analyses[routine]),
       registers_(function_.registers.size()),
       carry_(draft.fresh(false)),
       current_(draft.add_block()) {
@@ -156,7 +157,14 @@ void Emitter::on_tainted(Handler handler) {
 std::uint32_t Emitter::add_site(Site site) {
   site.instruction = site.instruction != nullptr ? site.instruction : instruction_;
   site.block = current_;
-  site.add_strand({.site = static_cast<std::uint32_t>(draft_.program.sites.size())});
+  const Access access = draft_.program.accesses.classify(*site.instruction, code_);
+  site.access = draft_.program.accesses.add(access);
+  const bool is_plain = site.kind == AccessKind::load
+                            ? access.strength == Strength::plain
+                            : access.strength != Strength::strong && !access.may_signal;
+  site.lane_by_lane = site.kind != AccessKind::atomic && !is_plain;
+  site.add_strand(
+      {.site = static_cast<std::uint32_t>(draft_.program.sites.size()), .access = site.access});
   return draft_.add_site(std::move(site));
 }
 

@@ -10,7 +10,6 @@
 
 #include "sim/engine/decode/draft.h"
 #include "sim/engine/decode/frame_layout.h"
-#include "sim/engine/decode/load_analysis.h"
 
 namespace gpulab::sim {
 
@@ -75,7 +74,7 @@ class Emitter {
 
   Draft& draft() { return draft_; }
   const FrameLayout& frame() const { return frame_; }
-  const LoadAnalysis& loads() const { return loads_; }
+  const ir::Analysis& code() const { return code_; }
   bool in_kernel() const { return function_.is_kernel; }
 
  private:
@@ -96,7 +95,7 @@ class Emitter {
   Draft& draft_;
   const ir::Function& function_;
   FrameLayout frame_;
-  LoadAnalysis loads_;
+  const ir::Analysis& code_;
   std::vector<std::optional<Value>> registers_;
   Value carry_;
   std::unordered_map<std::size_t, BlockIndex> labels_;

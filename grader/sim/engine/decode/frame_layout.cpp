@@ -19,13 +19,13 @@ FrameLayout::FrameLayout(Draft& draft, Routine& routine) {
     routine.results.push_back(add(result, parameters, routine.parameter_bytes));
   }
   for (const ir::Variable& variable : draft.module.variables) {
-    if (variable.space == ir::Space::shared) shared_[variable.name] = &variable;
+    if (variable.space == Space::shared) shared_[variable.name] = &variable;
   }
   std::size_t local_bytes = 0;
   for (const ir::Variable& variable : function.variables) {
-    if (variable.space == ir::Space::local) add(variable, locals, local_bytes);
-    if (variable.space == ir::Space::param) add(variable, parameters, routine.parameter_bytes);
-    if (variable.space == ir::Space::shared) {
+    if (variable.space == Space::local) add(variable, locals, local_bytes);
+    if (variable.space == Space::param) add(variable, parameters, routine.parameter_bytes);
+    if (variable.space == Space::shared) {
       shared_[variable.name] = &variable;
       draft.place_shared(variable);  // in the order of declaration, as ptxas does
     }

@@ -21,6 +21,7 @@ void find_own_frame(const Op& op, Warp& warp) {
 // Time passes with the instructions executed, so that it is the same on every run.
 void read_clock(const Op& op, Warp& warp) {
   constexpr std::uint64_t kCyclesPerInstruction = 8;
+  ++warp.effects;
   for (const unsigned lane : EachLane{warp.active}) {
     warp.lanes<std::uint64_t>(op.slots[0])[lane] =
         warp.worker.meter.executed() * kCyclesPerInstruction;
@@ -106,7 +107,7 @@ Value Emitter::symbol_value(const ir::Operand& operand, bool wide) {
   }
   if (name == "%reserved_smem_offset_1") return constant(draft_.place_reserved_shared());
   if (const auto special = special_register(name)) return draft_.preset(*special);
-  if (name != "%clock" && name != "%clock64" && name != "%globaltimer") refuse();
+  if (!ir::is_clock(operand)) refuse();
   const Value time = draft_.fresh(true);
   emit(read_clock, {}, {time});
   return time;
@@ -161,7 +162,7 @@ void Emitter::write(const ir::Operand& operand, ir::Type type, Value value) {
   const Value target = register_value(operand);
   if (target.wide != value.wide || draft_.values[target.id].preset) refuse();
 
-  if (draft_.values[value.id].preset && loads_.uses().only_writer(operand.index) != nullptr) {
+  if (draft_.values[value.id].preset && code_.uses.only_writer(operand.index) != nullptr) {
     draft_.values[target.id].alias = value;
   } else if (!redirect_last_output(value, target)) {
     redirect_last_output(copy_of(*this, value), target);

@@ -1,7 +1,6 @@
 // cp.async. The data moves at once, but stays tainted as in flight until its thread waits for it.
 #include <algorithm>
 
-#include "sim/checks/history.h"
 #include "sim/engine/ops/careful_access.h"
 #include "sim/engine/ops/lowering.h"
 #include "sim/engine/ops/memory_access.h"
@@ -45,12 +44,8 @@ void complete_copy(Warp& warp, PendingCopy& copy, LaneMask lanes) {
   for_each_destination(
       warp, copy, lanes, [&](Region& region, std::size_t offset, unsigned bytes, unsigned lane) {
         region.set_shadows(offset, bytes, copy.shadows[lane]);
-        if (!region.history.watched) return;
-        // Other threads need a barrier after the wait, not merely after the copy began.
-        history::announce_write(region, offset, offset + bytes, warp.block->order.barrier);
-        history::for_each_word(
-            offset, bytes, warp.epoch(*copy.op, lane),
-            [&](std::size_t word, Epoch epoch) { region.history.writes[word] = epoch; });
+        Events::copy_lands(
+            warp.touch(warp.worker.program.sites[copy.op->mode], lane, region, offset, bytes));
       });
 }
 
@@ -62,10 +57,9 @@ void begin_flight(const Op& op, Warp& warp) {
       PendingCopy{.op = &op, .lanes = warp.active, .groups = warp.copy_groups});
   std::copy_n(warp.lanes<u32>(op.slots[0]), kWarpSize, copy.addresses.begin());
   copy.lanes &= ~warp.shadows.tainted(op.slots[0]);
-  const Witness copier = warp.witness(op, first_lane(warp.active));
-  const Shadow in_flight = warp.worker.origins.intern(Cause::copy_in_flight, copier, 0, [&] {
-    return Finding{.locations = {copier.location("the copy starts here")}};
-  });
+  const Shadow in_flight = warp.worker.reporter().suspect(Suspicion::copy_in_flight,
+                                                          warp.at(op, first_lane(warp.active)), 0,
+                                                          [] { return fault::CopyInFlight{}; });
   for_each_destination(warp, copy, copy.lanes,
                        [&](Region& region, std::size_t offset, unsigned bytes, unsigned lane) {
                          copy.shadows[lane] = region.shadow_of(offset, bytes);
@@ -108,9 +102,8 @@ void lower_copy(Emitter& e) {
   const u32 bytes = literal(e, 2);
   const Site site{.element_bytes = 4, .elements = bytes / 4};
   const std::optional<Value> size = source_size(e, bytes);
-  const Pointer to = pointer_of(e, e.operand(0), ir::Space::shared);
-  const std::vector<Value> words =
-      emit_load(e, pointer_of(e, e.operand(1), ir::Space::global), site);
+  const Pointer to = pointer_of(e, e.operand(0), Space::shared);
+  const std::vector<Value> words = emit_load(e, pointer_of(e, e.operand(1), Space::global), site);
   if (size) {
     e.wrap_last_op([](const Op& op, Warp& warp) { load_prefixes(op, warp, op.detail->inner); });
     e.on_tainted([](const Op& op, Warp& warp) { load_prefixes(op, warp, careful_load); });

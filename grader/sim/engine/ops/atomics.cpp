@@ -6,7 +6,7 @@
 #include "sim/engine/ops/float_formats.h"
 #include "sim/engine/ops/lowering.h"
 #include "sim/engine/ops/memory_access.h"
-#include "sim/engine/warp_scheduler.h"
+#include "sim/engine/waiting.h"
 
 namespace gpulab::sim {
 namespace {
@@ -41,9 +41,9 @@ u64 add_halves(u64 old, u64 a, u64 /*b*/) {
   return sums;
 }
 
-Combine float_addition(ir::Type type, ir::Space space) {
+Combine float_addition(ir::Type type, Space space) {
   if (type.width == 64) return add_doubles;
-  if (type.width == 32) return space == ir::Space::shared ? add_floats<false> : add_floats<true>;
+  if (type.width == 32) return space == Space::shared ? add_floats<false> : add_floats<true>;
   if (type.kind == ir::Type::bfloat)
     return type.count == 2 ? add_halves<true, 2> : add_halves<true, 1>;
   return type.count == 2 ? add_halves<false, 2> : add_halves<false, 1>;
@@ -84,34 +84,23 @@ Combine combination(Emitter& e) {
   return type.width == 64 ? integer_combination<u64>(e) : integer_combination<u32>(e);
 }
 
-void observe_others(const Op& /*op*/, Warp& warp) {
-  warp.worker.ordering.observe(warp.block->order);
-}
-
-void note_possible_unlock(const Op& /*op*/, Warp& warp) {
-  if (warp.worker.program.has_compare_and_swap) warp.worker.ordering.unlock(warp.block->order);
-}
-
 void lower_atomic(Emitter& e) {
   const bool returns = e.is(Opcode::atom);
   const std::size_t at = returns ? 1 : 0;
-  const bool result_used = returns && e.loads().uses().is_read(e.operand(0));
+  const bool result_used = e.code().uses.is_result_used(e.instruction());
   const ir::Type type = e.type();
-  lower_sharing(e);
   const Pointer pointer = pointer_of(e, e.operand(at), e.instruction().space);
   const Value a = e.read(at + 1, type);
   const Value b = e.has(Modifier::cas) ? e.read(at + 2, type) : a;
-
-  e.draft().program.has_compare_and_swap |= e.has(Modifier::cas);
-  if (!result_used && e.which({Modifier::exch, Modifier::cas}))
-    e.emit(note_possible_unlock, {}, {});
   if (result_used) {
-    emit_poll(e, pointer);
+    emit_poll(e, pointer, type.bytes());
     if (e.which({Modifier::add, Modifier::inc}))
-      e.emit(note_draw, {pointer.base}, {}, e.last_op().mode);
-    e.emit(observe_others, {}, {});
+      e.emit(note_fetch, {pointer.base}, {}, e.last_op().mode);
   }
-  const Site site{.element_bytes = type.bytes(), .combine = combination(e)};
+  const Site site{.compares = e.has(Modifier::cas),
+                  .exchanges = e.has(Modifier::exch),
+                  .element_bytes = type.bytes(),
+                  .combine = combination(e)};
   for (const Value old : emit_atomic(e, pointer, site, a, b, result_used)) e.write(0, type, old);
 }
 
@@ -120,7 +109,6 @@ void lower_atomic(Emitter& e) {
 std::vector<Value> emit_atomic(Emitter& e, const Pointer& pointer, Site site, Value a, Value b,
                                bool wanted) {
   site.kind = AccessKind::atomic;
-  site.sharing = Sharing::atomic;
   std::vector<Value> results;
   if (wanted) results.push_back(e.draft().fresh(a.wide));
   const std::uint32_t id = add_site_at(e, pointer, std::move(site));

@@ -4,12 +4,11 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/checks/convergence.h"
-#include "sim/engine/memory_state.h"
 #include "sim/engine/ops/careful_access.h"
 #include "sim/engine/ops/device_format.h"
 #include "sim/engine/ops/lowering.h"
 #include "sim/engine/ops/memory_access.h"
+#include "sim/memory/memory_state.h"
 
 namespace gpulab::sim {
 namespace {
@@ -37,7 +36,7 @@ u64 printed_value(const Op& op, Warp& warp, unsigned lane, Address address, unsi
   std::memcpy(&value, region->data + (address - region->address), bytes);
   const Shadow shadow = region->shadow_of(address - region->address, bytes);
   if (shadow != kDefined && shadow != kNeverWritten) {
-    warp.worker.origins.note_use(shadow, warp.witness(op, lane), "is printed");
+    warp.worker.events.use(shadow, warp.at(op, lane), ValueUse::printed);
   }
   return value;
 }
@@ -75,9 +74,7 @@ void device_assert(const Op& op, Warp& warp) {
       fmt::format("{}:{}: {}: block: [{},{},{}], thread: [{},{},{}] Assertion `{}` failed.\n",
                   text(1), argument(op, warp, 2, lane), text(3), block.x, block.y, block.z,
                   thread.x, thread.y, thread.z, text(0));
-  worker.halt(Fault::assertion,
-              describe_stop(warp.witness(op, lane),
-                            fmt::format("`assert({:.200})` fails in a kernel", text(0))));
+  worker.halt(Stop::assertion, warp.at(op, lane), fault::Abort{fault::Abort::assertion, text(0)});
 }
 
 void device_malloc(const Op& op, Warp& warp) {
@@ -87,10 +84,10 @@ void device_malloc(const Op& op, Warp& warp) {
     const Allocation* allocation = nullptr;
     if (size <= kHeapBytes - state.heap_bytes) {
       allocation = warp.worker.memory.allocate(size, Residence::kernel_heap,
-                                               warp.witness(op, lane).location());
+                                               warp.worker.reporter().locate(warp.at(op, lane)));
       if (allocation == nullptr)
         throw Unsupported("too many blocks from `malloc` in a kernel",
-                          warp.witness(op, lane).location());
+                          warp.worker.reporter().locate(warp.at(op, lane)));
       state.heap_bytes += size;
     }
     warp.lanes<u64>(op.detail->outputs[0])[lane] = allocation != nullptr ? allocation->address : 0;
@@ -106,14 +103,11 @@ void device_free(const Op& op, Warp& warp) {
     Allocation* const allocation = worker.memory.find(address);
     if (allocation == nullptr || allocation->address != address || allocation->freed_at ||
         allocation->residence != Residence::kernel_heap) {
-      worker.halt(
-          Fault::illegal_address,
-          describe_stop(warp.witness(op, lane),
-                        "a kernel frees memory that `malloc` did not give it, or frees it twice"));
+      worker.halt(Stop::illegal_address, warp.at(op, lane), fault::Abort{fault::Abort::bad_free});
     }
-    worker.races.end_block();  // drops its pointers to regions
+    worker.events.region_ends();
     worker.memory.state().heap_bytes -= allocation->size;
-    worker.memory.release(*allocation, warp.witness(op, lane).location());
+    worker.memory.release(*allocation, warp.worker.reporter().locate(warp.at(op, lane)));
   }
 }
 
@@ -134,7 +128,7 @@ std::pair<Pointer, Site> parameter_access(Emitter& e, const ir::Operand& variabl
   const auto place = e.frame().find(variable.name);
   if (!place || (place->extent.size != 4 && place->extent.size != 8)) e.refuse();
   const ir::Operand address{.kind = ir::Operand::address, .parts = {variable}};
-  return {pointer_of(e, address, ir::Space::param),
+  return {pointer_of(e, address, Space::param),
           {.counted = false, .element_bytes = static_cast<unsigned>(place->extent.size)}};
 }
 

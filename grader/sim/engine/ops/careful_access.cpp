@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/engine/memory_state.h"
 #include "sim/engine/ops/request.h"
+#include "sim/memory/memory_state.h"
 
 namespace gpulab::sim {
 namespace {
@@ -38,21 +38,22 @@ struct Loaded {
 
 void explain_undefined(Loaded& loaded, const Op& op, Warp& warp, unsigned lane,
                        const Region& region, std::size_t offset, unsigned bytes) {
-  Origins& origins = warp.worker.origins;
-  const Witness reader = warp.witness(op, lane);
-  const Address address = region.address + offset;
+  const Reporter& reporter = warp.worker.reporter();
+  const ThreadAt reader = warp.at(op, lane);
+  const auto element = [&] {
+    return element_at(region, region.address + offset, *reader.instruction);
+  };
   if (loaded.shadow == kNeverWritten) {
     for (unsigned i = 0; i < bytes; ++i)
       reinterpret_cast<std::byte*>(&loaded.value)[i] = poison_at(offset + i);
-    loaded.shadow = reader.instruction->space == ir::Space::param
+    loaded.shadow = reader.instruction->space == Space::param
                         ? kNeverAssigned
-                        : origins.intern(Cause::unset, reader, region.address, [&] {
-                            return describe_unset_memory(region, address, reader);
-                          });
-  } else if (origins.cause(loaded.shadow) == Cause::copy_in_flight) {
+                        : reporter.suspect(Suspicion::unset, reader, region.address,
+                                           [&] { return fault::UnsetMemory{element()}; });
+  } else if (reporter.origins().suspicion(loaded.shadow) == Suspicion::copy_in_flight) {
     const Shadow copy = loaded.shadow;
-    loaded.shadow = origins.intern(Cause::race, reader, ~std::uint64_t{copy}, [&] {
-      return describe_copy_in_flight(region, address, reader, origins.place(copy));
+    loaded.shadow = reporter.suspect(Suspicion::race, reader, ~std::uint64_t{copy}, [&] {
+      return fault::CopyInFlight{element(), reporter.origins().place(copy)};
     });
   }
 }
@@ -67,22 +68,12 @@ Loaded load_element(const Op& op, Warp& warp, unsigned lane, const Region& regio
   return loaded;
 }
 
-Shadow check_read(Request& request, Warp& warp, const Place& place, unsigned lane, unsigned bytes) {
-  Worker& worker = warp.worker;
-  const Site& site = request.site();
-  const bool atomic = acts_atomically(site, *place.region, worker.program);
-  if (atomic && site.sharing != Sharing::optimistic) worker.ordering.observe(warp.block->order);
-  if (!place.region->history.watched) return kDefined;
-  if (!atomic) return worker.races.read(request.touch(place, lane, bytes), site.remembered);
-  worker.races.atomic(request.touch(place, lane, bytes), false);
-  return kDefined;
-}
-
 void load_lane(Request& request, const Op& op, Warp& warp, unsigned lane, unsigned bytes) {
   const Site& site = request.site();
   const Place place = bytes == 0 ? Place{} : request.locate(lane, bytes);
-  const Shadow suspicion =
-      place.region != nullptr ? check_read(request, warp, place, lane, bytes) : place.shadow;
+  const Shadow suspicion = place.region != nullptr
+                               ? warp.worker.events.access(request.touch(place, lane, bytes))
+                               : place.shadow;
   for (unsigned i = 0, at = 0; i < site.elements; ++i, at += site.element_bytes) {
     Loaded loaded;
     if (place.region != nullptr && at < bytes) {
@@ -94,19 +85,6 @@ void load_lane(Request& request, const Op& op, Warp& warp, unsigned lane, unsign
   }
 }
 
-// The shadow that memory takes from a stored value.
-Shadow shadow_in_memory(const Op& op, Warp& warp, unsigned lane, const Region& region,
-                        Shadow shadow) {
-  if (shadow == kDefined) return shadow;
-  Origins& origins = warp.worker.origins;
-  if (!origins.may_be_stored(shadow) || region.host_sees) {
-    origins.note_use(shadow, warp.witness(op, lane), "ends up in a result");
-    return kDefined;
-  }
-  if (region.space == ir::Space::global) origins.note_store(shadow, warp.witness(op, lane));
-  return shadow;
-}
-
 void store_shadows(const Op& op, Warp& warp, unsigned lane, const Site& site, const Place& place) {
   Region& region = *place.region;
   region.set_shadows(place.offset, site.lane_bytes(), kDefined);
@@ -115,10 +93,10 @@ void store_shadows(const Op& op, Warp& warp, unsigned lane, const Site& site, co
     const Slot slot = op.slots[1 + i];
     // nvcc fills a struct's padding, and unused parts of an argument, from unassigned registers.
     const bool padding = warp.shadows.get(slot, lane) == kNeverAssigned &&
-                         (site.elements > 1 || region.space == ir::Space::local);
-    const Shadow shadow =
-        padding ? kNeverWritten
-                : shadow_in_memory(op, warp, lane, region, shadow_in_use(op, warp, slot, lane));
+                         (site.elements > 1 || region.space == Space::local);
+    const Shadow shadow = padding ? kNeverWritten
+                                  : warp.worker.events.store(shadow_in_use(op, warp, slot, lane),
+                                                             warp.at(op, lane), region);
     region.set_shadows(place.offset + std::size_t{i} * site.element_bytes, site.element_bytes,
                        shadow);
   }
@@ -153,15 +131,16 @@ void careful_store(const Op& op, Warp& warp) {
       const std::uint64_t value = warp.value(op.slots[1 + i], lane, site.element_bytes == 8);
       copy_element(&values[std::size_t{i} * site.element_bytes], &value, site.element_bytes);
     }
-    if (place.region->history.watched && acts_atomically(site, *place.region, worker.program)) {
-      worker.races.atomic(request.touch(place, lane, bytes), true);
-    } else if (place.region->history.watched) {
-      worker.races.write(request.touch(place, lane, bytes), values.data());
-    }
+    Touch touch = request.touch(place, lane, bytes);
+    touch.same_value = place.region->space != Space::local &&
+                       std::memcmp(place.region->data + place.offset, values.data(), bytes) == 0 &&
+                       place.region->shadow_of(place.offset, bytes) != kNeverWritten;
+    worker.events.access(touch);
     std::memcpy(place.region->data + place.offset, values.data(), bytes);
     store_shadows(op, warp, lane, site, place);
-    outlives_thread |= place.region->space != ir::Space::local;
+    outlives_thread |= place.region->space != Space::local;
   }
+  ++warp.effects;
   if (outlives_thread) warp.note_store(op);
   request.finish();
 }
@@ -178,17 +157,18 @@ void careful_atomic(const Op& op, Warp& warp) {
     if (place.region != nullptr) {
       Region& region = *place.region;
       old = load_element(op, warp, lane, region, place.offset, bytes);
-      const std::uint64_t value = site.combine(old.value, warp.value(op.slots[1], lane, bytes == 8),
-                                               warp.value(op.slots[2], lane, bytes == 8));
+      const std::uint64_t operand = warp.value(op.slots[1], lane, bytes == 8);
+      const std::uint64_t value =
+          site.combine(old.value, operand, warp.value(op.slots[2], lane, bytes == 8));
       changed |= value != old.value;
-      if (region.history.watched)
-        worker.races.atomic(request.touch(place, lane, bytes), value != old.value);
+      worker.events.access(
+          as_atomic(request.touch(place, lane, bytes), warp, site, old.value, operand));
       copy_element(region.data + place.offset, &value, bytes);
       if (old.shadow != kDefined || warp.shadows.any()) {
         const Shadow brought = shadow_in_use(op, warp, op.slots[1], lane);
-        const Shadow shadow =
-            brought != kDefined || site.instruction->has(Modifier::exch) ? brought : old.shadow;
-        region.set_shadows(place.offset, bytes, shadow_in_memory(op, warp, lane, region, shadow));
+        const Shadow shadow = brought != kDefined || site.exchanges ? brought : old.shadow;
+        region.set_shadows(place.offset, bytes,
+                           worker.events.store(shadow, warp.at(op, lane), region));
       }
     }
     if (!op.detail->outputs.empty())

@@ -18,7 +18,13 @@ void careful_partial_load(const Op& op, Warp& warp, unsigned lane, unsigned byte
 // The object of any space that a lane's generic address names, or null.
 Region* region_for(Warp& warp, unsigned lane, Address address);
 
-// Shows a request to global memory to the observers that trace this block.
-void trace(const Warp& warp, const WarpAccess& access);
+// Completes an atomic's touch, given the value that it finds and its first operand.
+inline Touch as_atomic(Touch touch, const Warp& warp, const Site& site, std::uint64_t old,
+                       std::uint64_t operand) {
+  touch.writes = site.compares ? old == operand : true;
+  touch.writes &= !warp.worker.program.accesses[site.access].only_reads;
+  touch.same_value = site.exchanges && old == operand;
+  return touch;
+}
 
 }  // namespace gpulab::sim

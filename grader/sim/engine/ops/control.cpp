@@ -1,6 +1,5 @@
 // Branches, calls, barriers and fences.
-#include "sim/checks/convergence.h"
-#include "sim/engine/block_scheduler.h"
+#include "sim/engine/barriers.h"
 #include "sim/engine/collectives.h"
 #include "sim/engine/ops/basics.h"
 #include "sim/engine/ops/lowering.h"
@@ -17,7 +16,7 @@ struct BranchTest {
 };
 
 void test_tainted_branch(const Op& op, Warp& warp) {
-  report_use(op, warp, op.slots[0], "decides a branch");
+  report_use(op, warp, op.slots[0], ValueUse::branch);
   op.run(op, warp);
 }
 
@@ -37,8 +36,8 @@ void lower_return(Emitter& e) {
 }
 
 void stop_at_trap(const Op& op, Warp& warp) {
-  warp.worker.halt(Fault::trap, describe_stop(warp.witness(op, first_lane(warp.active)),
-                                              "a thread executes `trap`, which aborts the kernel"));
+  warp.worker.halt(Stop::trap, warp.at(op, first_lane(warp.active)),
+                   fault::Abort{fault::Abort::trap});
 }
 
 void lower_trap(Emitter& e) {
@@ -66,15 +65,7 @@ void lower_call(Emitter& e) {
   if (at + 1 < e.instruction().operands.size()) arguments = e.operand(at + 1).parts;
 
   Draft& draft = e.draft();
-  const bool indirect = callee.kind == ir::Operand::reg;
-  bool known = indirect;
-  for (const ir::Function& function : draft.module.functions) {
-    if (function.is_defined && !function.is_kernel && (indirect || function.name == callee.name)) {
-      draft.require_routine(function);
-      known = true;
-    }
-  }
-  if (!known) {
+  if (callee.kind != ir::Operand::reg && draft.callees_of(e.instruction()).empty()) {
     if (!lower_builtin_call(e, callee.name, arguments, results)) e.refuse();
     return;
   }
@@ -84,26 +75,36 @@ void lower_call(Emitter& e) {
 
 void only_meet(const Op& /*op*/, Warp& /*warp*/) {}
 
-// Barriers for part of a block take a thread count, and are not supported.
+void lower_warp_barrier(Emitter& e) { e.end_block(Exit::collective, only_meet, {e.read(0, kB32)}); }
+
+// Its operands: a result if it has a vote, its number, perhaps a count, and then the vote.
 void lower_barrier(Emitter& e) {
+  const bool votes = e.is(Opcode::bar_red);
+  const std::size_t first = votes ? 1 : 0;
   const std::size_t operands = e.instruction().operands.size();
-  if (e.is(Opcode::bar_warp)) return e.end_block(Exit::collective, only_meet, {e.read(0, kB32)});
-  if (!e.is(Opcode::bar_red)) {
-    if (operands != 1) e.refuse();
-    return e.end_block(Exit::barrier);
+  std::vector<Value> inputs{e.read(first, kB32),
+                            operands > 2 * first + 1 ? e.read(first + 1, kB32) : e.constant(0)};
+  if (!votes) {
+    const BarrierMode mode = e.is(Opcode::bar_arrive) ? BarrierMode::arrive : BarrierMode::wait;
+    return e.end_block(Exit::barrier, nullptr, inputs, {}, std::to_underlying(mode));
   }
   const auto how = e.which({Modifier::popc, Modifier::and_, Modifier::or_});
-  if (!how || operands != 3) e.refuse();
-  static constexpr std::array kVotes{BarrierVote::count, BarrierVote::all, BarrierVote::any};
+  if (!how) e.refuse();
+  static constexpr std::array kVotes{BarrierMode::count, BarrierMode::all, BarrierMode::any};
+  inputs.push_back(e.read(operands - 1, kPredicate));
   const Value result = e.draft().fresh(false);
-  e.end_block(Exit::barrier, nullptr, {e.read(2, kPredicate)}, {result},
-              static_cast<u32>(kVotes[*how]));
+  e.end_block(Exit::barrier, nullptr, inputs, {result}, std::to_underlying(kVotes[*how]));
   e.write(0, e.type(), result);
 }
 
-void publish_writes(const Op& /*op*/, Warp& warp) { warp.worker.ordering.fence(warp.block->order); }
+void run_fence(const Op& op, Warp& warp) {
+  warp.worker.events.fence(warp.order, warp.active, op.detail->instruction->scope);
+}
 
-void lower_fence(Emitter& e) { emit_fence(e); }
+// Every strong read acquires, so only a fence's other half is left to do.
+void lower_fence(Emitter& e) {
+  if (e.instruction().releases()) e.emit(run_fence, {}, {});
+}
 
 void lower_nothing(Emitter& /*e*/) {}
 
@@ -112,11 +113,6 @@ void lower_nothing(Emitter& /*e*/) {}
 void emit_branch_test(Emitter& e, Value condition) {
   e.emit(fastest<BranchTest>(), {condition}, {});
   e.on_tainted(test_tainted_branch);
-}
-
-void emit_fence(Emitter& e) {
-  e.draft().program.has_fence = true;
-  e.emit(publish_writes, {}, {});
 }
 
 Rules control_rules() {
@@ -129,7 +125,8 @@ Rules control_rules() {
       {Opcode::call, lower_call},
       {Opcode::bar, lower_barrier},
       {Opcode::bar_red, lower_barrier},
-      {Opcode::bar_warp, lower_barrier},
+      {Opcode::bar_arrive, lower_barrier},
+      {Opcode::bar_warp, lower_warp_barrier},
       {Opcode::fence, lower_fence},
       {Opcode::nanosleep, lower_nothing},
       {Opcode::prefetch, lower_nothing},

@@ -2,7 +2,7 @@
 #include "sim/engine/ops/careful_access.h"
 #include "sim/engine/ops/lowering.h"
 #include "sim/engine/ops/memory_access.h"
-#include "sim/engine/warp_scheduler.h"
+#include "sim/engine/waiting.h"
 
 namespace gpulab::sim {
 namespace {
@@ -13,7 +13,7 @@ Site site_of(Emitter& e, const ir::Instruction& instruction) {
   const std::vector<ir::Type>& types = instruction.types;
   if (types.empty() || types[0].width > 64) e.refuse();
   return {.instruction = &instruction,
-          .counted = instruction.space != ir::Space::param,
+          .counted = instruction.space != Space::param,
           .element_bytes = types[0].bytes(),
           .elements = instruction.vector_length()};
 }
@@ -41,20 +41,19 @@ void lower_load(Emitter& e) {
   if (e.parts(0).size() != site.elements) e.refuse();
   if (lower_argument_load(e, site)) return;
 
-  site.sharing = lower_sharing(e);
-  if (site.sharing == Sharing::plain && e.loads().is_optimistic(e.instruction()))
-    site.sharing = Sharing::optimistic;
-  site.remembered = !e.loads().may_be_hoisted(e.instruction());
+  site.remembered = !e.code().hoisted.may_be_hoisted(e.instruction());
   const Pointer pointer = pointer_of(e, e.operand(1), e.instruction().space);
-  if (site.sharing != Sharing::plain) emit_poll(e, pointer);
+  if (e.instruction().order != ir::Order::weak ||
+      e.code().polls.of(e.instruction()) != ir::Polling::none) {
+    emit_poll(e, pointer, site.lane_bytes());
+  }
   const std::vector<Value> elements = emit_load(e, pointer, site);
   for (std::size_t i = 0; i < elements.size(); ++i) e.write(e.parts(0)[i], e.type(), elements[i]);
 }
 
 void lower_store(Emitter& e) {
   e.which({Modifier::v2, Modifier::v4});
-  Site site = site_of(e, e.instruction());
-  site.sharing = lower_sharing(e);
+  const Site site = site_of(e, e.instruction());
   std::vector<Value> elements;
   for (const ir::Operand& source : e.parts(1)) elements.push_back(e.read(source, e.type()));
   emit_store(e, pointer_of(e, e.operand(0), e.instruction().space), site, elements);
@@ -80,14 +79,14 @@ bool is_in_frame(const Pointer& pointer) {
 
 }  // namespace
 
-Pointer pointer_of(Emitter& e, const ir::Operand& address, ir::Space space) {
+Pointer pointer_of(Emitter& e, const ir::Operand& address, Space space) {
   if (address.kind != ir::Operand::address) e.refuse();
   const Value base = e.read_natural(address.parts[0]);
   const auto offset = static_cast<Address>(address.value) + e.frame().move_of(address);
   const bool in_frame =
-      space == ir::Space::local || (space == ir::Space::param && !(base.wide && e.in_kernel()));
+      space == Space::local || (space == Space::param && !(base.wide && e.in_kernel()));
   if (in_frame) return {resize(e, base, false), kLocalWindow + offset};
-  if (space == ir::Space::shared) return {resize(e, base, false), kSharedWindow + offset};
+  if (space == Space::shared) return {resize(e, base, false), kSharedWindow + offset};
   return {resize(e, base, true), offset};
 }
 
@@ -110,7 +109,8 @@ std::vector<Value> emit_load(Emitter& e, const Pointer& pointer, Site site) {
   e.emit(quick ? quick_load(e.draft().program.sites[id]) : careful_load, {pointer.base}, elements,
          id);
   e.on_tainted(careful_load);
-  if (quick && site.sharing == Sharing::plain && site.remembered && site.counted) {
+  if (quick && !e.draft().program.sites[id].lane_by_lane &&
+      e.instruction().order == ir::Order::weak && site.remembered && site.counted) {
     e.last_op().detail->purity = Purity::plain_load;
   }
   return elements;
@@ -130,19 +130,14 @@ void emit_store(Emitter& e, const Pointer& pointer, Site site, const std::vector
   e.on_tainted(careful_store);
 }
 
-void emit_poll(Emitter& e, const Pointer& pointer) {
-  e.emit(note_poll, {pointer.base}, {}, add_site_at(e, pointer, {.element_bytes = 1}));
-}
-
-Sharing lower_sharing(Emitter& e) {
-  const ir::Order order = e.instruction().order;
-  if (order == ir::Order::volatile_) return Sharing::declared_volatile;
-  if (e.instruction().releases()) emit_fence(e);
-  return order == ir::Order::weak ? Sharing::plain : Sharing::atomic;
+void emit_poll(Emitter& e, const Pointer& pointer, unsigned bytes) {
+  const bool spins = e.code().polls.of(e.instruction()) == ir::Polling::spun;
+  e.emit(note_poll, {pointer.base}, {},
+         add_site_at(e, pointer, {.spins = spins, .element_bytes = bytes}));
 }
 
 void remember_gated_loads(Emitter& e) {
-  for (const LoadAnalysis::Gate& gate : e.loads().gates_at(e.instruction())) {
+  for (const ir::HoistedLoads::Gate& gate : e.code().hoisted.gates_at(e.instruction())) {
     const Value keeps = e.read(gate.keeps, kPredicate);
     const Pointer pointer = pointer_of(e, gate.load->operands[1], gate.load->space);
     Site site = site_of(e, *gate.load);

@@ -34,8 +34,7 @@ Rules warp_wide_rules();
 Lowering find_lowering(const ir::Instruction& instruction);
 
 void emit_branch_test(Emitter& e, Value condition);
-void emit_fence(Emitter& e);
-// Before a gate (see LoadAnalysis), records the reads whose values it keeps.
+// Before a gate (see ir::HoistedLoads), records the reads whose values it keeps.
 void remember_gated_loads(Emitter& e);
 // False if the simulator has no such function of its own, as it has printf.
 bool lower_builtin_call(Emitter& e, std::string_view name, std::span<const ir::Operand> arguments,

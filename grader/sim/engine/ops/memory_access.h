@@ -13,7 +13,7 @@ struct Pointer {
   Address offset = 0;
 };
 
-Pointer pointer_of(Emitter& e, const ir::Operand& address, ir::Space space);
+Pointer pointer_of(Emitter& e, const ir::Operand& address, Space space);
 std::uint32_t add_site_at(Emitter& e, const Pointer& pointer, Site site);
 
 std::vector<Value> emit_load(Emitter& e, const Pointer& pointer, Site site);
@@ -23,10 +23,8 @@ std::vector<Value> emit_atomic(Emitter& e, const Pointer& pointer, Site site, Va
                                bool wanted);
 // For `cp.async.mbarrier.arrive`, once the thread's copies are complete.
 void emit_arrival_of_copies(Emitter& e);
-// Lets a warp that keeps reading this address yield to whoever is to change it.
-void emit_poll(Emitter& e, const Pointer& pointer);
-// Reads the instruction's .relaxed, .release and the like, and emits the fence that they imply.
-Sharing lower_sharing(Emitter& e);
+// Lets a warp that keeps reading this address wait for it to change.
+void emit_poll(Emitter& e, const Pointer& pointer, unsigned bytes);
 
 // These move a whole warp's data at once where its addresses follow a pattern and nothing is
 // amiss. Otherwise they pass the op on to those in careful_access.h.

@@ -34,9 +34,9 @@ void lower_move(Emitter& e) {
   }
 }
 
-Address window_for(ir::Space space) {
-  if (space == ir::Space::shared) return kSharedWindow;
-  return space == ir::Space::local ? kLocalWindow : 0;
+Address window_for(Space space) {
+  if (space == Space::shared) return kSharedWindow;
+  return space == Space::local ? kLocalWindow : 0;
 }
 
 // Global, constant and parameter addresses are generic already.
@@ -52,8 +52,8 @@ void lower_address_conversion(Emitter& e) {
 }
 
 void lower_space_test(Emitter& e) {
-  const ir::Space space = e.instruction().space;
-  if (space == ir::Space::constant || space == ir::Space::param) e.refuse();
+  const Space space = e.instruction().space;
+  if (space == Space::constant || space == Space::param) e.refuse();
   const Lanewise test =
       scalar([](u64 a, u64 window) { return as_predicate(a >> 56 == window >> 56); });
   e.write(0, kPredicate, e.apply(test, {e.read(1, kB64), e.constant(window_for(space), true)}));

@@ -1,7 +1,6 @@
 // What loads, stores and atomics share when they serve a whole warp at once.
 #pragma once
 
-#include "sim/checks/history.h"
 #include "sim/engine/ops/careful_access.h"
 #include "sim/engine/ops/memory_access.h"
 #include "sim/engine/ops/vector_primitives.h"
@@ -110,16 +109,9 @@ void count_request(Binding& binding) {
 [[gnu::noinline]] inline void trace_request(const Warp& warp, const Binding& binding) {
   if (!binding.site->counted) return;
   for (const Strand strand : binding.site->strands) {
-    trace(warp, warp.worker.sites.access(binding, strand, binding.begin));
+    Events::trace(warp.worker.sites.access(binding, strand, binding.begin), warp.block->watched,
+                  warp.index);
   }
 }
-
-struct AnnounceWrite {
-  template <VectorUnit>
-  static void run(const Warp& warp, const Binding& binding) {
-    history::announce_write(*binding.region, binding.begin, binding.begin + binding.span,
-                            warp.block->order.barrier);
-  }
-};
 
 }  // namespace gpulab::sim

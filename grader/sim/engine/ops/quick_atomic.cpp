@@ -15,13 +15,11 @@ struct BoundAtomic {
     Binding& binding = *warp.bindings[op.mode];
     if (defined_lanes<kUnit, Element>(binding) != binding.lanes) return careful_atomic(op, warp);
     Region& region = *binding.region;
-    const bool watched = region.history.watched;
-    region.history.has_atomics = true;
-    if (watched) run_on<kUnit, AnnounceWrite>(std::as_const(warp), std::as_const(binding));
-
-    const Site::Combine combine = binding.site->combine;
-    const BarrierClock clock = warp.clock(region);
-    const Epoch first_epoch = warp.epoch(op, 0);
+    const Site& site = *binding.site;
+    Events& events = warp.worker.events;
+    const bool only_counts =
+        !site.compares &&
+        events.begin_counting(warp.order, region, binding.begin, binding.span, site.access);
     const Element* const a = warp.lanes<Element>(op.slots[1]);
     const Element* const b = warp.lanes<Element>(op.slots[2]);
     Element* const results =
@@ -31,10 +29,10 @@ struct BoundAtomic {
       const std::size_t offset = binding.begin + binding.pattern->offsets[lane];
       Element old;
       std::memcpy(&old, region.data + offset, sizeof old);
-      const Element value = combine(old, a[lane], b[lane]);
-      const Epoch epoch = first_epoch + epoch::of_thread(lane);
-      if (watched && !history::try_atomic(region, offset, sizeof old, epoch, value != old, clock)) {
-        warp.worker.races.atomic({region, offset, sizeof old, epoch, warp.order}, value != old);
+      const Element value = site.combine(old, a[lane], b[lane]);
+      const Touch touch = warp.touch(site, lane, region, offset, sizeof old);
+      if (!only_counts || !events.try_count(touch)) {
+        events.access(as_atomic(touch, warp, site, old, a[lane]));
       }
       std::memcpy(region.data + offset, &value, sizeof value);
       if (results != nullptr) results[lane] = old;

@@ -5,11 +5,10 @@ namespace gpulab::sim {
 namespace {
 
 bool try_defer(const Warp& warp, const Binding& binding) {
-  const WarpTouch touch{&binding.pattern->runs, binding.begin, warp.epoch(0)};
   return binding.defers_reads &&
-         history::try_defer_read(binding.region->history,
-                                 {touch, &binding.site->strands, binding.begin + binding.span},
-                                 binding.site->remembered);
+         warp.worker.events.try_defer_read(warp.order, *binding.region, binding.pattern->runs,
+                                           binding.begin, binding.span, binding.site->strands,
+                                           binding.site->remembered);
 }
 
 struct RememberLoad {
@@ -17,9 +16,10 @@ struct RememberLoad {
   static bool run(const Warp& warp, const Binding& binding) {
     if (!binding.site->remembered) return false;
     for (const Strand strand : binding.site->strands) {
-      const WarpTouch touch{&binding.pattern->runs, binding.begin + strand.offset,
-                            warp.epoch(0) + epoch::of_site(strand.site)};
-      if (!history::try_read(*binding.region, touch, warp.clock(*binding.region))) return false;
+      if (!warp.worker.events.try_read(warp.order, *binding.region, binding.pattern->runs,
+                                       binding.begin + strand.offset, strand.access)) {
+        return false;
+      }
     }
     return true;
   }

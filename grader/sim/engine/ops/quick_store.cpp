@@ -8,10 +8,10 @@ namespace {
 
 struct RememberStore {
   template <VectorUnit>
-  static bool run(const Op& op, const Warp& warp, const Binding& binding, LaneMask unchanged) {
-    return history::try_write(*binding.region,
-                              {&binding.pattern->runs, binding.begin, warp.epoch(op, 0)}, unchanged,
-                              warp.clock(*binding.region));
+  static bool run(const Warp& warp, const Binding& binding) {
+    return warp.worker.events.try_write(warp.order, *binding.region, binding.pattern->runs,
+                                        binding.begin, binding.span, binding.site->access,
+                                        binding.lasting);
   }
 };
 
@@ -37,7 +37,8 @@ struct BoundStore {
   template <VectorUnit kUnit>
   static void run(const Op& op, Warp& warp) {
     Binding& binding = *warp.bindings[op.mode];
-    if (binding.region->history.watched && !is_ordered<kUnit>(op, warp, binding)) {
+    if (binding.region->history.watched &&
+        !run_on<kUnit, RememberStore>(std::as_const(warp), std::as_const(binding))) {
       return careful_store(op, warp);
     }
     const unsigned elements = binding.site->elements;
@@ -63,27 +64,6 @@ struct BoundStore {
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       for (unsigned i = 0; i < kElements; ++i) out[lane * kElements + i] = parts[i][lane];
     }
-  }
-
-  template <VectorUnit kUnit>
-  static bool is_ordered(const Op& op, const Warp& warp, const Binding& binding) {
-    Region& region = *binding.region;
-    // As when a sum is kept in memory: the history already says all that this store would add.
-    const WarpTouch touch{&binding.pattern->runs, binding.begin, warp.epoch(0)};
-    if (touch == region.history.last_write) return true;
-
-    LaneMask unchanged = binding.lanes;
-    for (unsigned i = 0; i < binding.site->elements && unchanged != 0; ++i) {
-      const auto* const values = warp.lanes<Stored<Element>>(op.slots[1 + i]);
-      unchanged &= lanes_holding<kUnit, Element>(region.data + binding.begin + i * sizeof(Element),
-                                                 *binding.pattern,
-                                                 [&](unsigned lane) { return values[lane]; });
-    }
-    if (unchanged != 0) unchanged &= defined_lanes<kUnit, Element>(binding);
-    run_on<kUnit, AnnounceWrite>(warp, binding);
-    if (!run_on<kUnit, RememberStore>(op, warp, binding, unchanged)) return false;
-    if (unchanged == 0 && binding.lasting) region.history.last_write = touch;
-    return true;
   }
 };
 

@@ -8,12 +8,10 @@ namespace {
 // The chip maps memory in pages of 2 MiB, so a nearer overrun does not fault.
 constexpr Address kUnnoticedOverrun = Address{2} << 20;
 
-[[noreturn]] void stop_at_unmapped(Worker& worker, const BadAccess& access) {
-  const Allocation* const freed = worker.memory.find(access.address);
-  worker.halt(Fault::illegal_address,
-              freed != nullptr && freed->freed_at
-                  ? describe_use_after_free(access, freed->name, *freed->freed_at)
-                  : describe_wild_pointer(access));
+Fault::Facts facts_of_unmapped(const Memory& memory, Address address, bool writes) {
+  const Allocation* const freed = memory.find(address);
+  if (freed == nullptr || !freed->freed_at) return fault::WildPointer{address, writes};
+  return fault::UseAfterFree{freed->name, *freed->freed_at, writes};
 }
 
 }  // namespace
@@ -23,13 +21,6 @@ Region* region_for(Warp& warp, unsigned lane, Address address) {
   return warp.worker.find_region(*warp.block, address);
 }
 
-void trace(const Warp& warp, const WarpAccess& access) {
-  if (access.space != ir::Space::global) return;
-  const Block& block = *warp.block;
-  for (Observer* tracer : block.tracers)
-    tracer->trace(access, block.order.block, warp.index, block.phase);
-}
-
 Request::Request(const Op& op, Warp& warp)
     : op_(op),
       warp_(warp),
@@ -37,7 +28,7 @@ Request::Request(const Op& op, Warp& warp)
       addresses_(addresses_of(op, warp)),
       suspect_(warp.shadows.tainted(op.slots[0])),
       seen_{.instruction = site_.instruction, .kind = site_.kind, .bytes = site_.lane_bytes()} {
-  if (suspect_ != 0) report_use(op, warp, op.slots[0], "is used as an index or a pointer");
+  if (suspect_ != 0) report_use(op, warp, op.slots[0], ValueUse::address);
 }
 
 Place Request::locate_unusual(unsigned lane, unsigned bytes) {
@@ -48,7 +39,7 @@ Place Request::locate_unusual(unsigned lane, unsigned bytes) {
   const bool aligned = (address & (site_.lane_bytes() - 1)) == 0;
   if (region != nullptr && aligned && region->contains(address, bytes) &&
       (!writes || is_writable(*region))) {
-    if (region->space != ir::Space::local) last_ = region;  // there each lane has its own
+    if (region->space != Space::local) last_ = region;  // there each lane has its own
     return place_in(*region, lane);
   }
   return refuse(region, lane, bytes);
@@ -58,30 +49,35 @@ Place Request::refuse(Region* region, unsigned lane, unsigned bytes) {
   Worker& worker = warp_.worker;
   const Address address = addresses_[lane];
   const bool writes = site_.kind != AccessKind::load;
-  BadAccess access{warp_.witness(op_, lane), address, bytes, writes};
-  access.witness.instruction = site_.instruction;
+  const ThreadAt thread{site_.instruction, warp_.block->index(), warp_.thread(lane)};
   // A sampled run works on made-up data, and carries on whatever that leads to.
   if (!worker.checking && (region == nullptr || !region->contains(address, bytes))) return {};
-  if (region == nullptr || (writes && !is_writable(*region))) stop_at_unmapped(worker, access);
-  if ((address & (site_.lane_bytes() - 1)) != 0) {
-    access.bytes = site_.lane_bytes();
-    worker.halt(Fault::misaligned_address, describe_misalignment(access, *region));
+  if (region == nullptr || (writes && !is_writable(*region))) {
+    worker.halt(Stop::illegal_address, thread, facts_of_unmapped(worker.memory, address, writes));
   }
-  return {.shadow = report_overrun(access, *region)};
+  if ((address & (site_.lane_bytes() - 1)) != 0) {
+    worker.halt(Stop::misaligned_address, thread,
+                fault::Misaligned{element_at(*region, address, *site_.instruction),
+                                  site_.lane_bytes(), writes});
+  }
+  return {.shadow = report_overrun(thread, address, *region)};
 }
 
-Shadow Request::report_overrun(const BadAccess& access, Region& region) {
+Shadow Request::report_overrun(const ThreadAt& thread, Address address, Region& region) {
   Worker& worker = warp_.worker;
-  if (!access.writes && region.written_outside) return kDefined;
-  region.written_outside |= access.writes && region.space == ir::Space::shared;
-  const auto describe = [&] { return describe_overrun(access, region); };
-  if (!access.writes && (region.space != ir::Space::global || !site_.remembered)) {
-    return worker.origins.intern(Cause::overrun, access.witness, region.address, describe);
+  const bool writes = site_.kind != AccessKind::load;
+  if (!writes && region.written_outside) return kDefined;
+  region.written_outside |= writes && region.space == Space::shared;
+  const auto facts = [&] {
+    return fault::Overrun{element_at(region, address, *site_.instruction), writes};
+  };
+  if (!writes && (region.space != Space::global || !site_.remembered)) {
+    return worker.reporter().suspect(Suspicion::overrun, thread, region.address, facts);
   }
   const bool far =
-      access.address + kUnnoticedOverrun - region.address > region.size + 2 * kUnnoticedOverrun;
-  if (far) worker.halt(Fault::illegal_address, describe());
-  if (worker.is_first(&site_, -1)) worker.report(describe());
+      address + kUnnoticedOverrun - region.address > region.size + 2 * kUnnoticedOverrun;
+  if (far) worker.halt(Stop::illegal_address, thread, facts());
+  if (worker.is_first(&site_, -1)) worker.report(thread, facts());
   return kDefined;
 }
 
@@ -89,10 +85,10 @@ void Request::finish() {
   if (!site_.counted) return;
   for (std::size_t space = 0; space < lanes_by_space_.size(); ++space) {
     if (lanes_by_space_[space] == 0) continue;
-    seen_.space = static_cast<ir::Space>(space);
+    seen_.space = static_cast<Space>(space);
     seen_.lanes = lanes_by_space_[space];
-    warp_.worker.sites.tally(seen_, 1);
-    trace(warp_, seen_);
+    warp_.worker.events.tally(seen_, 1);
+    Events::trace(seen_, warp_.block->watched, warp_.index);
   }
 }
 

@@ -4,7 +4,6 @@
 
 #include <array>
 
-#include "sim/checks/addresses.h"
 #include "sim/engine/worker.h"
 
 namespace gpulab::sim {
@@ -22,7 +21,7 @@ class Request {
   const Site& site() const { return site_; }
   Place locate(unsigned lane, unsigned bytes);
   Touch touch(const Place& place, unsigned lane, unsigned bytes) const {
-    return {*place.region, place.offset, bytes, warp_.epoch(op_, lane), warp_.order};
+    return warp_.touch(site_, lane, *place.region, place.offset, bytes);
   }
   void finish();
 
@@ -30,7 +29,7 @@ class Request {
   Place locate_unusual(unsigned lane, unsigned bytes);
   [[gnu::cold]] Place refuse(Region* region, unsigned lane, unsigned bytes);
   Place place_in(Region& region, unsigned lane);
-  Shadow report_overrun(const BadAccess& access, Region& region);
+  Shadow report_overrun(const ThreadAt& thread, Address address, Region& region);
 
   const Op& op_;
   Warp& warp_;

@@ -2,8 +2,6 @@
 // and so get every check and counter.
 #include <cstdio>
 
-#include "sim/checks/addresses.h"
-#include "sim/checks/convergence.h"
 #include "sim/engine/ops/careful_access.h"
 #include "sim/engine/ops/floats.h"
 #include "sim/engine/ops/lowering.h"
@@ -19,9 +17,9 @@ constexpr unsigned kTileRowBytes = 16;
 void meet_as_whole_warp(const Op& op, Warp& warp) {
   Worker& worker = warp.worker;
   if (warp.active != kAllLanes && worker.is_first(op.detail->instruction, 0)) {
-    worker.report(describe_partial_warp(warp.witness(op, first_lane(warp.active))));
+    worker.report(warp.at(op, first_lane(warp.active)), fault::PartialWarp{});
   }
-  worker.ordering.sync_lanes(warp.order, warp.active, warp.alive);
+  worker.events.lanes_meet(warp.order, warp.active, warp.alive);
 }
 
 // Every fourth lane has the start of one of a tile's rows.
@@ -31,8 +29,10 @@ void check_row_alignment(const Op& op, Warp& warp) {
        EachLane{warp.active & 0x11111111 & ~warp.shadows.tainted(op.slots[0])}) {
     if (addresses[lane] % kTileRowBytes == 0) continue;
     if (const Region* region = region_for(warp, lane, addresses[lane])) {
-      const BadAccess access{warp.witness(op, lane), addresses[lane], kTileRowBytes};
-      warp.worker.halt(Fault::misaligned_address, describe_misalignment(access, *region));
+      warp.worker.halt(
+          Stop::misaligned_address, warp.at(op, lane),
+          fault::Misaligned{element_at(*region, addresses[lane], *op.detail->instruction),
+                            kTileRowBytes});
     }
   }
 }
@@ -250,7 +250,7 @@ std::vector<Value> load_fragment_tile(Emitter& e, const MatrixInMemory& matrix, 
   const Fragment& fragment = matrix.fragment;
   if (fragment.element_bits == 16) {
     const bool by_rows =
-        e.instruction().space == ir::Space::shared && fragment.role != Fragment::accumulator;
+        e.instruction().space == Space::shared && fragment.role != Fragment::accumulator;
     return {load_tile(e, matrix.piece(tile), by_rows, !matrix.along_lines)};
   }
   if (matrix.in_one_piece()) return emit_load(e, matrix.piece(tile), matrix.piece_site());

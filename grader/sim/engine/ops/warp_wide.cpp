@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/checks/convergence.h"
 #include "sim/engine/collectives.h"
 #include "sim/engine/ops/basics.h"
 #include "sim/engine/ops/lowering.h"
@@ -33,9 +32,8 @@ void shadow_shuffled(const Op& op, Warp& warp, const std::array<u32, kWarpSize>&
     const unsigned source = sources[lane];
     Shadow shadow = has_lane(exchange.tainted, source) ? exchange.shadows[source] : kDefined;
     if (source != lane && !has_lane(exchange.present & masks[lane], source)) {
-      const Witness reader = warp.witness(op, lane);
-      shadow = worker.origins.intern(Cause::absent_lane, reader, 0,
-                                     [&] { return describe_absent_lane(reader, source); });
+      shadow = worker.reporter().suspect(Suspicion::absent_lane, warp.at(op, lane), 0,
+                                         [&] { return fault::AbsentLane{source}; });
     }
     warp.shadows.set(op.slots[4], lane, shadow);
   }

@@ -47,9 +47,21 @@ __device__ void scan(const int* in, int* out) {
 KERNEL(scan_in_two_steps) { scan<true>(in, out); }
 KERNEL(scan_in_place) { scan<false>(in, out); }
 
+KERNEL(equal_tiles_without_second_barrier) {
+  __shared__ int tile[64];
+  int sum = 0;
+  for (int round = 0; round < in[4]; ++round) {
+    tile[threadIdx.x] = in[round] >= 0;
+    __syncthreads();
+    sum += tile[63 - threadIdx.x];
+  }
+  out[own_index()] = sum;
+}
+
 KERNEL(plain_total) { in[0] += own_index() + 1; }
 KERNEL(atomic_total) { atomicAdd(in, own_index() + 1); }
 KERNEL(same_flag) { in[5] = 1; }
+KERNEL(same_value) { out[5] = in[7]; }
 KERNEL(shift_in_place) { in[own_index()] = in[own_index() + 32]; }
 
 KERNEL(column_each) {

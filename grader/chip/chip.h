@@ -1,0 +1,69 @@
+// The simulated GPU, as chips/h100.toml describes it. That file says what each figure means.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "chip/geometry.h"
+
+// clang-format off
+#define GPULAB_MEASURED_FIGURES(X) \
+  X(cycles_per_ms) X(issue_cycles) X(fp32_cycles) X(fp64_cycles) X(logic_cycles) \
+  X(multiply_cycles) X(wide_multiply_cycles) X(special_cycles) X(shuffle_cycles) \
+  X(tensor_fp16_cycles) X(tensor_tf32_cycles) X(barrier_cycles) X(alu_latency) X(fp64_latency) \
+  X(special_latency) X(shuffle_latency) X(tensor_latency) X(barrier_latency) \
+  X(taken_branch_cycles) X(shared_latency) X(l1_latency) X(l2_latency) X(dram_latency) \
+  X(sm_read_bytes) X(sm_write_bytes) X(l2_read_bytes) X(l2_shared_read_bytes) X(l2_write_bytes) \
+  X(dram_read_bytes) X(dram_write_bytes) X(l2_read_lines) X(l2_write_lines) X(dram_read_lines) \
+  X(l1_bytes) X(shared_atomic_cycles) X(shared_clash_cycles) X(shared_swap_cycles) \
+  X(shared_swap_latency) X(atomic_clash_cycles) X(atomic_sector_cycles) X(launch_ms) \
+  X(queued_launch_ms) X(block_start_cycles) X(block_turnover_cycles) X(copy_ms) \
+  X(allocation_ms) X(pinning_ms) X(pinning_ms_per_mib) X(pageable_to_device_bytes) \
+  X(device_to_pageable_bytes) X(pinned_to_device_bytes) X(device_to_pinned_bytes) \
+  X(within_device_bytes)
+// clang-format on
+
+namespace gpulab::sim {
+
+struct Chip {
+  std::string name;       // "H100"
+  std::string full_name;  // as the driver gives it
+  std::uint64_t memory_bytes = 0;
+  std::vector<std::int64_t> attributes;  // by cudaDeviceAttr, from 1
+  std::vector<std::int64_t> limits;      // by cudaLimit
+
+  // From the attributes.
+  unsigned architecture = 0;  // 90
+  Dim3 largest_block;
+  Dim3 largest_grid;
+  std::uint32_t block_threads = 0;
+  std::size_t block_shared_bytes = 0;
+  std::size_t block_shared_bytes_on_request = 0;
+  std::size_t pitch_alignment = 0;
+  double sms = 0;
+  double sm_threads = 0;
+  double sm_blocks = 0;
+  double sm_registers = 0;
+  double sm_shared_bytes = 0;
+  double reserved_shared_bytes = 0;  // for each block
+  double l2_bytes = 0;               // in each of its halves
+
+  double fp32_rate = 0;
+  double tf32_rate = 0;
+  double product_start_ms = 0;
+  double event_ms = 0;
+
+#define GPULAB_FIELD(name) double name = 0;
+  GPULAB_MEASURED_FIGURES(GPULAB_FIELD)
+#undef GPULAB_FIELD
+};
+
+// Throws Failure, naming the key, if a figure is missing.
+Chip parse_chip(std::string_view toml);
+
+const Chip& chip();
+
+}  // namespace gpulab::sim

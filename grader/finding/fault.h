@@ -1,0 +1,151 @@
+// The facts of a fault in a kernel, with no words. The checks gather them, and `describe` words
+// them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "chip/geometry.h"
+#include "finding/finding.h"
+
+namespace gpulab::sim {
+
+// The launch that is running.
+struct Scene {
+  std::string kernel;
+  Dim3 grid;
+  Dim3 block;
+  Location launched_at;
+};
+
+// A thread at a line.
+struct Witness {
+  Location at;
+  std::uint64_t block = 0;
+  unsigned thread = 0;
+};
+
+// A place in or near an array.
+struct Element {
+  Space space = Space::global;
+  std::string array;  // may be empty
+  std::size_t array_bytes = 0;
+  bool is_sized_by_launch = false;  // `extern __shared__`
+  Location allocated_at;
+  std::int64_t offset = 0;
+  unsigned bytes = 4;  // of one element, as the instruction sees it
+};
+
+namespace fault {
+
+struct Overrun {
+  Element element;
+  bool writes = false;
+};
+struct UseAfterFree {
+  std::string array;
+  Location freed_at;
+  bool writes = false;
+};
+struct Misaligned {
+  Element element;
+  unsigned access_bytes = 0;
+  bool writes = false;
+};
+struct WildPointer {
+  Address address = 0;
+  bool writes = false;
+};
+
+struct UnsetMemory {
+  Element element;
+};
+struct UnsetVariable {};
+
+// The fault's own witness made the later access.
+struct Race {
+  enum Verb { reads, writes, updates };
+
+  Element element;
+  Cause cause = Cause::no_barrier;
+  Witness earlier;
+  Verb earlier_verb = reads;
+  Verb later_verb = reads;
+  bool is_volatile = false;
+  std::uint64_t pairs = 1;
+};
+struct CopyInFlight {
+  Element element;
+  Location copy;
+};
+
+struct DifferentBarriers {
+  Witness other;
+};
+struct SkippedBarrier {
+  Witness skipper;  // at the store that it went on to
+};
+struct ReturnBeforeBarrier {
+  unsigned thread = 0;
+};
+struct StarvedBarrier {
+  unsigned number = 0;
+  unsigned expected = 0;  // threads
+  unsigned arrived = 0;
+};
+struct LaneOutsideMask {
+  LaneMask mask = 0;
+};
+struct MissingLanes {
+  LaneMask lanes = 0;
+};
+struct AbsentLane {
+  unsigned lane = 0;
+};
+struct PartialWarp {};
+
+struct Deadlock {
+  std::uint64_t resident_blocks = 0;
+  std::uint64_t unstarted_blocks = 0;
+};
+struct EndlessLoop {};
+struct SpentBudget {
+  std::uint64_t warp_instructions = 0;
+};
+struct Abort {
+  enum Reason { assertion, trap, bad_call, stack_overflow, bad_free, bad_barrier };
+
+  Reason reason = trap;
+  std::string condition;  // of an assertion
+};
+
+}  // namespace fault
+
+// What became of a suspect value.
+enum class ValueUse { branch, address, result, printed, warp_mask, barrier_vote, callee };
+
+struct Fault {
+  using Facts =
+      std::variant<fault::Overrun, fault::UseAfterFree, fault::Misaligned, fault::WildPointer,
+                   fault::UnsetMemory, fault::UnsetVariable, fault::Race, fault::CopyInFlight,
+                   fault::DifferentBarriers, fault::SkippedBarrier, fault::ReturnBeforeBarrier,
+                   fault::StarvedBarrier, fault::LaneOutsideMask, fault::MissingLanes,
+                   fault::AbsentLane, fault::PartialWarp, fault::Deadlock, fault::EndlessLoop,
+                   fault::SpentBudget, fault::Abort>;
+  struct Step {
+    ValueUse use = ValueUse::result;
+    Location at;
+  };
+
+  Scene scene;
+  Witness witness;
+  Facts facts;
+  std::vector<Step> trail;
+};
+
+Finding describe(const Fault& fault);
+
+}  // namespace gpulab::sim

@@ -1,0 +1,66 @@
+#include "finding/phrases.h"
+
+#include <fmt/core.h>
+
+namespace gpulab::sim {
+namespace {
+
+std::string coordinates(const Dim3& shape, std::uint64_t index) {
+  const Dim3 at = shape.position_of(index);
+  if (shape.z > 1) return fmt::format("({}, {}, {})", at.x, at.y, at.z);
+  if (shape.y > 1) return fmt::format("({}, {})", at.x, at.y);
+  return fmt::format("{}", at.x);
+}
+
+std::string extent(const Dim3& shape, const char* noun) {
+  std::string sides = fmt::format("{}", shape.x);
+  if (shape.y > 1 || shape.z > 1) sides += fmt::format(" x {}", shape.y);
+  if (shape.z > 1) sides += fmt::format(" x {}", shape.z);
+  return fmt::format("{} {}{}", sides, noun, shape.count() == 1 ? "" : "s");
+}
+
+}  // namespace
+
+std::string thread_name(const Scene& scene, unsigned thread) {
+  return "thread " + coordinates(scene.block, thread);
+}
+
+std::string block_name(const Scene& scene, std::uint64_t block) {
+  return "block " + coordinates(scene.grid, block);
+}
+
+std::string launch_name(const Scene& scene) {
+  return fmt::format("`{}`, launched with {} of {}", scene.kernel, extent(scene.grid, "block"),
+                     extent(scene.block, "thread"));
+}
+
+std::string array_name(const Element& element) {
+  if (!element.array.empty()) return fmt::format("`{}`", element.array);
+  if (element.space == Space::local) return "a local array";
+  if (element.space == Space::param) return "the kernel's arguments";
+  return fmt::format("an allocation of {} bytes", element.array_bytes);
+}
+
+std::string element_name(const Element& element) {
+  if (element.array_bytes == element.bytes && element.offset == 0) return array_name(element);
+  return fmt::format("element {} of {}", element.offset / element.bytes, array_name(element));
+}
+
+Location doing(const Scene& scene, const Witness& witness, const std::string& deed, Action action) {
+  Location at = witness.at;
+  at.label = fmt::format("{} {} here", thread_name(scene, witness.thread), deed);
+  at.action = action;
+  return at;
+}
+
+Finding finding_at(const Fault& fault, const char* kind, const std::string& deed,
+                   std::string message, std::string help, Action action) {
+  return {.kind = kind,
+          .message = std::move(message),
+          .locations = {doing(fault.scene, fault.witness, deed, action)},
+          .notes = {fmt::format("in {} of {}", block_name(fault.scene, fault.witness.block),
+                                launch_name(fault.scene))},
+          .help = std::move(help)};
+}
+
+}  // namespace gpulab::sim

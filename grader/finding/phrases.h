@@ -1,0 +1,26 @@
+// What the wordings of kernels' faults share.
+#pragma once
+
+#include <string>
+
+#include "finding/fault.h"
+
+namespace gpulab::sim {
+
+std::string thread_name(const Scene& scene, unsigned thread);     // "thread (3, 4)"
+std::string block_name(const Scene& scene, std::uint64_t block);  // "block 7"
+std::string launch_name(const Scene& scene);                      // "`add`, launched with ..."
+std::string array_name(const Element& element);    // "`tile`", or "an allocation of 400 bytes"
+std::string element_name(const Element& element);  // "element 255 of `tile`"
+
+// The witness's line, labelled "thread 3 reads here" for the `deed` "reads".
+Location doing(const Scene& scene, const Witness& witness, const std::string& deed,
+               Action action = Action::other);
+
+// A finding at the fault's own witness, with a note of its block and launch.
+Finding finding_at(const Fault& fault, const char* kind, const std::string& deed,
+                   std::string message, std::string help, Action action = Action::other);
+
+Finding describe_race(const Fault& fault, const fault::Race& race);
+
+}  // namespace gpulab::sim

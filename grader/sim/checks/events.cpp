@@ -1,0 +1,150 @@
+#include "sim/checks/events.h"
+
+namespace gpulab::sim {
+namespace {
+
+FenceScope fence_scope(ir::Scope scope) {
+  return scope == ir::Scope::block ? FenceScope::block : FenceScope::device;
+}
+
+}  // namespace
+
+Events::Events(const Accesses& accesses, Reporter reporter, Epoch& time,
+               const std::vector<Observer*>& observers, bool checking)
+    : accesses_(accesses),
+      observers_(observers),
+      checking_(checking),
+      reporter_(std::move(reporter)),
+      ordering_(time),
+      races_(accesses, ordering_, reporter_) {}
+
+void Events::block_starts(WatchedBlock& block, std::uint64_t index) {
+  ordering_.start(block.order, index);
+  block.phase = 0;
+  block.tracers.clear();
+  for (Observer* observer : observers_) {
+    if (observer->traces(index)) block.tracers.push_back(observer);
+  }
+  for (Region* region : block.shared) meet(*region, !region->history.has_race);
+}
+
+void Events::block_pauses(WatchedBlock& block) {
+  for (Region* region : block.shared) {
+    history::record_deferred_reads(*region, 0, region->size, block.order.barrier);
+  }
+}
+
+void Events::meet(Region& region, bool may_be_written) const {
+  History& history = region.history;
+  region.prepared_at = ordering_.launch_start();
+  history.watched = checking_ && may_be_written;
+  history.keeps_all = accesses_.synchronise_finely();
+  history.start_afresh();
+  if (history::is_large(region)) history.recycle();
+}
+
+void Events::runs_end(WatchedBlock& block) {
+  block_pauses(block);
+  ordering_.tick();  // so that no `last_write` matches
+}
+
+bool Events::begin_counting(const WarpOrder& warp, Region& region, std::size_t begin,
+                            std::size_t span, unsigned access) const {
+  const Access& atomic = accesses_[access];
+  if (atomic.observes || atomic.releases || atomic.only_reads || region.history.has_narrow ||
+      (atomic.is_narrow && region.space != Space::shared) ||
+      (atomic.may_signal && Ordering::may_have_fenced(warp))) {
+    return false;
+  }
+  region.history.has_strong = true;
+  if (region.history.watched)
+    history::announce_write(region, begin, begin + span, warp.block->barrier);
+  return true;
+}
+
+Shadow Events::access(const Touch& touch) {
+  Region& region = touch.region;
+  const Access& access = accesses_[epoch::access(touch.epoch)];
+  if (!checking_ || region.space == Space::local) return kDefined;
+  const auto for_each_address = [&](auto visit) {
+    history::for_each_word(touch.offset, touch.bytes, 0, [&](std::size_t word, Epoch) {
+      visit(region.address + word * kWordBytes);
+    });
+  };
+  if (touch.writes && access.may_signal &&
+      (access.releases || access.sets_flag || Ordering::may_have_fenced(touch.order))) {
+    const FenceScope own =
+        access.releases ? fence_scope(access.instruction->scope) : FenceScope::none;
+    for_each_address([&](Address word) {
+      ordering_.release(touch.order, touch.epoch, word, region.space, own, access.sets_flag);
+    });
+  }
+  const bool observes =
+      access.observes && access.strength_in(region.space, false) != Strength::plain;
+  // First, since what it acquires also happens before the read itself: a flag's own zeroing, say.
+  if (observes) {
+    const unsigned lane = epoch::thread(touch.epoch) % kWarpSize;
+    for_each_address(
+        [&](Address word) { ordering_.acquire(touch.order, lane, word, region.space); });
+  }
+  const Shadow shadow = region.history.watched ? races_.check(touch) : kDefined;
+  if (observes) {
+    touch.order.block->has_observed = true;
+    touch.order.block->has_waited |= access.waits;
+    ordering_.tick();  // so that later writes can be told from those that it saw
+  }
+  return shadow;
+}
+
+void Events::copy_lands(const Touch& touch) {
+  History& history = touch.region.history;
+  if (!history.watched) return;
+  history::announce_write(touch.region, touch.offset, touch.offset + touch.bytes,
+                          touch.order.block->barrier);
+  history::for_each_word(
+      touch.offset, touch.bytes, touch.epoch, [&](std::size_t word, Epoch landed) {
+        history::overwrite(history, history.writes, history::Words<1>{word, {landed}});
+      });
+}
+
+void Events::fence(WarpOrder& warp, LaneMask lanes, ir::Scope scope) {
+  if (checking_) ordering_.fence(warp, lanes, fence_scope(scope));
+}
+
+void Events::block_meets(WatchedBlock& block) {
+  ordering_.sync_block(block.order);
+  ++block.phase;
+  for (Region* region : block.shared) region->history.start_afresh();
+}
+
+bool Events::use(Shadow shadow, const ThreadAt& user, ValueUse how) const {
+  if (reporter_.origins().is_used(shadow)) return false;
+  reporter_.origins().note_use(shadow, {how, reporter_.locate(user)});
+  return true;
+}
+
+Shadow Events::store(Shadow shadow, const ThreadAt& storer, const Region& region) const {
+  if (shadow == kDefined) return shadow;
+  Origins& origins = reporter_.origins();
+  if (!origins.may_be_stored(shadow) || region.host_sees) {
+    use(shadow, storer, ValueUse::result);
+    return kDefined;
+  }
+  if (region.space == Space::global && !origins.is_used(shadow) && !origins.is_stored(shadow)) {
+    origins.note_store(shadow, reporter_.locate(storer));
+  }
+  return shadow;
+}
+
+void Events::tally(const WarpAccess& access, std::uint64_t times) const {
+  if (access.space == Space::param) return;
+  for (Observer* observer : observers_) observer->tally(access, times);
+}
+
+void Events::trace(const WarpAccess& access, const WatchedBlock& block, unsigned warp) {
+  if (access.space != Space::global) return;
+  for (Observer* tracer : block.tracers)
+    tracer->trace(access, block.order.block, warp, block.phase);
+}
+
+}  // namespace gpulab::sim

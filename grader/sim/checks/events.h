@@ -1,0 +1,121 @@
+// All that a running launch tells the checks and the counters. The engine knows them only through
+// this class, and they know nothing of the engine. Its calls are direct, and the hot ones inline.
+//
+// Accesses come in two ways. The `try_` calls take a whole warp's request, and say no unless it is
+// plainly free of races. The engine then passes each lane to `access`, which decides and explains.
+#pragma once
+
+#include <vector>
+
+#include "sim/checks/observer.h"
+#include "sim/checks/quick_history.h"
+#include "sim/checks/races.h"
+
+namespace gpulab::sim {
+
+// What the checks and counters keep for a resident block.
+struct WatchedBlock {
+  BlockOrder order;
+  std::vector<Region*> shared;
+  std::vector<Observer*> tracers;
+  std::uint64_t phase = 0;  // whole barriers passed
+};
+
+class Events {
+ public:
+  // In a sampled run `checking` is false, and only the observers hear anything.
+  Events(const Accesses& accesses, Reporter reporter, Epoch& time,
+         const std::vector<Observer*>& observers, bool checking);
+
+  // Blocks and regions.
+  void block_starts(WatchedBlock& block, std::uint64_t index);
+  static void block_pauses(WatchedBlock& block);
+  void block_resumes(WatchedBlock& block) { ordering_.resume(block.order); }
+  void block_ends() { races_.end_block(); }
+  bool has_met(const Region& region) const {
+    return region.prepared_at == ordering_.launch_start();
+  }
+  void meet(Region& region, bool may_be_written) const;
+  void region_ends() { races_.end_block(); }
+  // Before the runs that earlier touches pointed to are destroyed.
+  void runs_end(WatchedBlock& block);
+  std::vector<Finding> launch_ends() { return races_.take_findings(); }
+
+  // Accesses.
+  Epoch epoch_of(const WarpOrder& warp, unsigned lane) const {
+    return ordering_.now() + epoch::of_thread(warp.index * kWarpSize + lane);
+  }
+  bool try_defer_read(const WarpOrder& warp, Region& region, const Runs& runs, std::size_t begin,
+                      std::size_t span, const Strands& strands, bool remembered) const {
+    return history::try_defer_read(
+        region.history, {{&runs, begin, epoch_of(warp, 0)}, &strands, begin + span}, remembered);
+  }
+  bool try_read(const WarpOrder& warp, Region& region, const Runs& runs, std::size_t begin,
+                unsigned access) const {
+    return history::try_read(region, {&runs, begin, epoch_of(warp, 0) + epoch::of_access(access)},
+                             ordering_.clock(warp, region.space));
+  }
+  // `runs_last` if they outlive this request.
+  bool try_write(const WarpOrder& warp, Region& region, const Runs& runs, std::size_t begin,
+                 std::size_t span, unsigned access, bool runs_last) const {
+    // As when a sum is kept in memory: the history already says all that this store would add.
+    const WarpTouch touch{&runs, begin, epoch_of(warp, 0)};
+    if (touch == region.history.last_write) return true;
+    history::announce_write(region, begin, begin + span, warp.block->barrier);
+    if (!history::try_write(region, {&runs, begin, touch.epoch + epoch::of_access(access)},
+                            ordering_.clock(warp, region.space))) {
+      return false;
+    }
+    if (runs_last) region.history.last_write = touch;
+    return true;
+  }
+  // Whether atomics such as this neither release nor acquire, so that `try_count` may take them.
+  bool begin_counting(const WarpOrder& warp, Region& region, std::size_t begin, std::size_t span,
+                      unsigned access) const;
+  bool try_count(const Touch& touch) const {
+    return !touch.region.history.watched ||
+           history::try_update(touch.region, touch.offset, touch.bytes, touch.epoch,
+                               ordering_.clock(touch.order, touch.region.space));
+  }
+  // Returns the shadow for the value read. Call it before a write changes the bytes.
+  Shadow access(const Touch& touch);
+  // Other threads must be ordered after the wait for an asynchronous copy, not after its start.
+  static void copy_lands(const Touch& touch);
+
+  // Synchronisation.
+  void fence(WarpOrder& warp, LaneMask lanes, ir::Scope scope);
+  void lanes_meet(WarpOrder& warp, LaneMask lanes, LaneMask alive) {
+    ordering_.sync_lanes(warp, lanes, alive);
+  }
+  void block_meets(WatchedBlock& block);
+  // For a barrier that not every thread waits at, by its number or its address.
+  void arrive(WarpOrder& warp, LaneMask lanes, Address barrier) {
+    ordering_.arrive(warp, lanes, barrier);
+  }
+  static void complete(WatchedBlock& block, Address barrier) {
+    Ordering::complete(block.order, barrier);
+  }
+  static void pass(WarpOrder& warp, LaneMask lanes, Address barrier) {
+    Ordering::pass(warp, lanes, barrier);
+  }
+
+  // Suspect values. `use` returns true the first time.
+  const Reporter& reporter() const { return reporter_; }
+  bool use(Shadow shadow, const ThreadAt& user, ValueUse how) const;
+  // The shadow that memory takes from a stored value.
+  Shadow store(Shadow shadow, const ThreadAt& storer, const Region& region) const;
+
+  // Requests, for the counters.
+  void tally(const WarpAccess& access, std::uint64_t times) const;
+  static void trace(const WarpAccess& access, const WatchedBlock& block, unsigned warp);
+
+ private:
+  const Accesses& accesses_;
+  const std::vector<Observer*>& observers_;
+  const bool checking_;
+  const Reporter reporter_;
+  Ordering ordering_;
+  Races races_;
+};
+
+}  // namespace gpulab::sim

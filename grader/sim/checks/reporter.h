@@ -1,0 +1,49 @@
+// Turns what a running thread did into a fault's facts.
+#pragma once
+
+#include <cstdint>
+
+#include "finding/fault.h"
+#include "sim/ir/module.h"
+#include "sim/memory/origins.h"
+
+namespace gpulab::sim {
+
+// Cheap enough to make for every access, unlike the Witness that it becomes.
+struct ThreadAt {
+  const ir::Instruction* instruction = nullptr;
+  std::uint64_t block = 0;
+  unsigned thread = 0;
+};
+
+// Counting in elements of the size that the instruction accesses.
+Element element_at(const Region& region, Address address, const ir::Instruction& instruction);
+
+class Reporter {
+ public:
+  Reporter(const ir::Module& module, Scene scene, Origins& origins)
+      : module_(module), scene_(std::move(scene)), origins_(origins) {}
+
+  Location locate(const ThreadAt& thread) const { return module_.locate(thread.instruction->source); }
+  Witness witness(const ThreadAt& thread) const { return {locate(thread), thread.block, thread.thread}; }
+  Fault fault(const ThreadAt& thread, Fault::Facts facts) const {
+    return {scene_, witness(thread), std::move(facts)};
+  }
+
+  // The shadow of a value whose fault is reported only if it is used. See Origins::intern.
+  template <class MakeFacts>
+  Shadow suspect(Suspicion suspicion, const ThreadAt& thread, std::uint64_t detail,
+                 MakeFacts make_facts) const {
+    return origins_.intern(suspicion, module_, thread.instruction->source, detail,
+                           [&] { return fault(thread, make_facts()); });
+  }
+
+  Origins& origins() const { return origins_; }
+
+ private:
+  const ir::Module& module_;
+  Scene scene_;
+  Origins& origins_;
+};
+
+}  // namespace gpulab::sim

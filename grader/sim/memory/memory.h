@@ -1,0 +1,93 @@
+// The simulated GPU's global memory, and which of its bytes have been given a value.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "chip/geometry.h"
+#include "finding/finding.h"
+
+namespace gpulab::sim {
+
+// Allocations lie far apart in this range, so an address names its object even when it overruns.
+// Linux leaves the range free, so a host process can map managed memory at the same addresses.
+constexpr Address kDeviceBegin = Address{1} << 44;
+constexpr Address kDeviceEnd = Address{5} << 44;
+
+// What unset memory reads as: a NaN in every float type, and a wild integer.
+constexpr std::uint32_t kPoison = 0x7ff7ffa5;
+
+enum class Residence { device, managed, pinned, global_variable, constant_variable, kernel_heap };
+
+struct Region;
+
+struct Allocation {
+  Address address = 0;  // page aligned
+  std::size_t size = 0;
+  Residence residence = Residence::device;
+  std::byte* data = nullptr;  // null once released
+  std::string name;           // "a", for messages; may be empty
+  Location allocated_at;
+  std::optional<Location> freed_at;
+  unsigned element_bytes = 0;      // if a kernel has taken it as an array of plain numbers
+  std::shared_ptr<Region> region;  // what the checks know of it
+
+  bool contains(Address first, std::size_t bytes) const {
+    return first - address <= size && bytes <= size - (first - address);
+  }
+};
+
+// Bytes that left the device without a value.
+struct UnsetBytes {
+  std::size_t count = 0;
+  std::size_t first = 0;  // offset in the allocation
+  std::size_t longest_gap = 0;
+  // One error for each unset value that a kernel stored there. Empty if the bytes were merely
+  // never written.
+  std::vector<Finding> causes;
+};
+
+class Memory {
+ public:
+  Memory();
+  ~Memory();
+
+  // The new bytes are unset. `backing`, if given, holds them, and outlives the allocation; it is
+  // filled with poison. Returns null when the address range is used up.
+  Allocation* allocate(std::size_t size, Residence residence, Location where,
+                       std::byte* backing = nullptr);
+  // The record stays, so that a later use can be named.
+  void release(Allocation& allocation, Location where);
+
+  // The allocation, live or released, that an address in or near it came from; null if none.
+  Allocation* find(Address address) const;
+  std::vector<Allocation*> live() const;
+
+  // In all of these the range must lie inside a live allocation.
+  void write(Allocation& to, std::size_t offset, std::span<const std::byte> bytes);
+  // Before writes that together cover it all, which then need not be tracked.
+  void expect_whole_write(Allocation& to);
+  void fill(Allocation& to, std::size_t offset, std::size_t size, std::byte value);
+  void copy(Allocation& to, std::size_t to_offset, Allocation& from, std::size_t from_offset,
+            std::size_t size);
+  // Unset bytes come out as poison.
+  UnsetBytes read(Allocation& from, std::size_t offset, std::span<std::byte> bytes) const;
+  // For memory that the host writes directly: words that no longer hold poison count as set.
+  void notice_host_writes(Allocation& allocation, std::size_t offset, std::size_t size);
+
+  // Between launches. Logical time has 35 bits, which a run of many minutes could use up.
+  void rewind_time_if_late();
+
+  struct State;
+  State& state() const { return *state_; }
+
+ private:
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace gpulab::sim

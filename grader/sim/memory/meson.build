@@ -1,0 +1,11 @@
+memory_lib = static_library(
+  'memory',
+  'history.cpp',
+  'memory.cpp',
+  'origins.cpp',
+  'region.cpp',
+  'zeroed_array.cpp',
+  dependencies: ir,
+  override_options: ['optimization=3'],
+)
+memory = declare_dependency(link_with: memory_lib, dependencies: ir)
