@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "common/testing/oracle.h"
+#include "common/testing/suite.h"
 #include "common/testing/symptoms.h"
 #include "common/testing/wrong_cells.h"
-#include "judge/suite.h"
 
 namespace gpulab::suite {
 namespace {

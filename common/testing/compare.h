@@ -6,7 +6,7 @@
 #include <string>
 
 #include "common/testing/matrix.h"
-#include "judge/picture.h"
+#include "common/testing/picture.h"
 
 namespace gpulab::suite {
 
@@ -22,7 +22,7 @@ struct Tolerance {
 
 struct Mismatch {
   std::string message;
-  judge::Picture picture;  // has no cells if only some rows were looked at
+  Picture picture;  // has no cells if only some rows were looked at
 };
 
 // Up to this many multiply-adds, every cell is compared. Beyond, every row is screened with

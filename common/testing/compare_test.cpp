@@ -11,7 +11,7 @@
 #include <random>
 
 #include "common/testing/oracle.h"
-#include "judge/suite.h"
+#include "common/testing/suite.h"
 
 namespace gpulab::suite {
 namespace {

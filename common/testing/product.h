@@ -9,7 +9,7 @@
 #include "common/testing/compare.h"
 #include "common/testing/matrix.h"
 #include "common/testing/shapes.h"
-#include "judge/suite.h"
+#include "common/testing/suite.h"
 
 namespace gpulab::suite {
 

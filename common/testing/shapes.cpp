@@ -1,6 +1,6 @@
 #include "common/testing/shapes.h"
 
-#include "judge/suite.h"
+#include "common/testing/suite.h"
 
 namespace gpulab::suite {
 

@@ -9,8 +9,6 @@
 namespace gpulab::suite {
 namespace {
 
-using judge::Cell;
-using judge::Picture;
 using Indices = std::vector<std::size_t>;
 using Counts = std::vector<std::uint32_t>;  // narrow, since a vector may have millions of columns
 

@@ -8,12 +8,11 @@
 namespace gpulab::suite {
 namespace {
 
-using judge::Cell;
 using testing::EndsWith;
 
 std::string describe(int rows, int columns, Cell kind,
                      const std::function<bool(int, int)>& is_bad) {
-  judge::Picture picture{"c", static_cast<std::size_t>(rows), static_cast<std::size_t>(columns)};
+  Picture picture{"c", static_cast<std::size_t>(rows), static_cast<std::size_t>(columns)};
   for (int i = 0; i < rows * columns; ++i) {
     picture.cells.push_back(is_bad(i / columns, i % columns) ? kind : Cell::right);
   }

@@ -13,14 +13,14 @@ namespace {
 using submission::Source;
 
 // The #line gives each file the same name in every build, wherever that takes place.
-std::vector<Stock> stock_of(const std::vector<Source>& sources) {
-  std::vector<Stock> stock;
-  stock.reserve(sources.size());
+std::vector<InputFile> stock_of(const std::vector<Source>& sources) {
+  std::vector<InputFile> files;
+  files.reserve(sources.size());
   for (const Source& source : sources) {
-    stock.push_back({"answer/" + source.name,
+    files.push_back({"answer/" + source.name,
                      fmt::format("#line 1 \"{}{}\"\n{}\n", kSourceRoot, source.name, source.text)});
   }
-  return stock;
+  return files;
 }
 
 // The adapter sees only the lab's headers, so no student can change it and one object serves every
@@ -28,7 +28,7 @@ std::vector<Stock> stock_of(const std::vector<Source>& sources) {
 std::string compile_adapter(const Answer& answer, Options options) {
   options.nvcc_args.clear();
   const Attempt attempt =
-      Workshop(options, stock_of(answer.submission.lab_headers))
+      CompilerDriver(options, stock_of(answer.submission.lab_headers))
           .compile(
               {.extension = ".cpp", .text = answer.adapter, .flags = {"-Ianswer", "-std=c++20"}},
               0);
@@ -44,7 +44,7 @@ Program build_sources(const std::vector<Source>& sources, Job job, const Options
     job.context.files[std::string(kSourceRoot) + source.name] = {
         source.name, submission::outline_of(source.text)};
   }
-  Program program = run_job(job, Workshop(options, stock_of(sources)));
+  Program program = run_job(job, CompilerDriver(options, stock_of(sources)));
   program.sources = sources;
   program.log = replace_all(program.log, kSourceRoot, "");
   return program;

@@ -104,14 +104,14 @@ TEST(Explain, ALibraryCallIsTheFaultOfAnAnswerButNotOfAProgram) {
   const std::vector<Diagnostic> errors =
       parse_diagnostics("a.cu:4: undefined reference to `cublasCreate_v2'\n");
 
-  EXPECT_EQ(explain(errors, {.is_answer = true}).at(0).kind, "compile-error");
+  EXPECT_EQ(explain(errors, {.is_answer = true}).at(0).kind, sim::Kind::compile_error);
   EXPECT_THROW(explain(errors, {}), sim::Unsupported);
 }
 
 TEST(Explain, AStudentsOwnFunctionIsNotMistakenForCudas) {
   EXPECT_EQ(
       explain(parse_diagnostics("a.cu:4: undefined reference to `cudaMultiply'\n"), {}).at(0).kind,
-      "compile-error");
+      sim::Kind::compile_error);
 }
 
 }  // namespace

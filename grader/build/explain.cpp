@@ -91,9 +91,15 @@ bool needs_cuda_library(const Diagnostic& diagnostic) {
 }
 
 sim::Finding plain_finding(const Diagnostic& diagnostic, const Context& context) {
-  sim::Finding finding{.kind = diagnostic.is_error ? "compile-error" : "compiler-warning",
-                       .severity = diagnostic.is_error ? sim::Severity::error : sim::Severity::note,
-                       .message = printable_line(shorten(diagnostic.message, 400))};
+  sim::Finding finding{
+      .kind = diagnostic.is_error ? sim::Kind::compile_error : sim::Kind::compiler_warning,
+      .severity = diagnostic.is_error ? sim::Severity::error : sim::Severity::note,
+      .message = printable_line(shorten(diagnostic.message, 400))};
+  // Compilers put names in quotes.
+  const std::string words = replace_all(diagnostic.message, "`", "\"");
+  const std::vector<std::string_view> pieces = split(words, '"');
+  for (std::size_t i = 1; i < pieces.size(); i += 2)
+    finding.names.push_back(shorten(pieces[i], 100));
   for (const sim::Location& place : diagnostic.places) {
     const OwnFile* file = own_file(place, context);
     if (file != nullptr && (finding.locations.empty() || !place.label.empty())) {
@@ -123,9 +129,10 @@ std::string why_not_an_entry_point(const Function& function) {
 
 sim::Finding missing_entry_point(const std::string& declaration, const Context& context) {
   const std::string name = function_name_in(declaration);
-  sim::Finding finding{.kind = "missing-entry-point",
+  sim::Finding finding{.kind = sim::Kind::missing_entry_point,
                        .message = fmt::format("the tests call `{}`, which is not defined", name),
-                       .help = fmt::format("define it exactly as `{}`", declaration)};
+                       .help = fmt::format("define it exactly as `{}`", declaration),
+                       .names = {name}};
   for (const auto& [path, file] : context.files) {
     if (const Function* namesake = file.outline.find(name)) {
       finding.message = fmt::format("`{}` is not defined as the tests call it", name);
@@ -180,12 +187,13 @@ Code code_at(const sim::Location& place, const Context& context) {
 // host code, and in kernels that are never launched, the tests see any harm for themselves.
 sim::Finding unset_variable(const Diagnostic& diagnostic, const Context& context) {
   sim::Finding finding = plain_finding(diagnostic, context);
-  finding.kind = "uninitialized";
+  finding.kind = sim::Kind::uninitialized;
   finding.severity = code_at(diagnostic.places.front(), context) == Code::device
                          ? sim::Severity::error
                          : sim::Severity::warning;
   finding.message = replace_all(finding.message, "\"", "`");
   finding.locations.front().label = "read here";
+  finding.locations.front().action = sim::Action::reads;
   finding.help = "give it a value where you declare it; a local variable does not start at zero";
   return finding;
 }
@@ -197,7 +205,7 @@ sim::Finding removed_api(const Diagnostic& warning, std::string_view words,
   words = words.substr(0, words.find_first_of("\"["));
   const std::size_t end = words.find("; ");
   sim::Finding finding = plain_finding(warning, context);
-  finding.kind = "removed-api";
+  finding.kind = sim::Kind::removed_api;
   finding.severity = context.is_answer ? sim::Severity::warning : sim::Severity::note;
   finding.message = printable_line(words.substr(0, end));
   finding.notes = {"gpulab supplies it, but plain nvcc would reject this line"};
@@ -214,7 +222,7 @@ sim::Finding explain_warning(const Diagnostic& warning, const Context& context) 
   const bool uses_stand_in =
       warning.number == kDeviceVariableRead || warning.number == kDeviceVariableWritten;
   if (uses_stand_in && code_at(warning.places.front(), context) == Code::host) {
-    finding.kind = "wrong-side";
+    finding.kind = sim::Kind::wrong_side;
     finding.severity = sim::Severity::error;
     finding.message = replace_all(finding.message, "\"", "`");
     finding.notes = {"host code reaches only a stand-in for it, which no kernel sees"};
@@ -234,7 +242,7 @@ sim::Finding explain_error(const Diagnostic& diagnostic, const Context& context)
   }
   if (symbol == "main") {
     return {
-        .kind = "missing-entry-point",
+        .kind = sim::Kind::missing_entry_point,
         .message = "the program has no `main`",
         .help = "name the file that has it too; to test an answer to a lab, use `gpulab check`"};
   }

@@ -22,12 +22,12 @@ struct WholeAttempt : Attempt {
 
 // All the units compiled, and then linked if they all succeeded.
 WholeAttempt compile_and_link(const std::vector<Unit>& units, const Job& job,
-                              const Workshop& workshop) {
+                              const CompilerDriver& driver) {
   std::vector<Attempt> steps(units.size());
   std::vector<Nans> nans(units.size());
   parallel_for(units.size(), [&](std::size_t i) {
-    steps[i] = workshop.compile(units[i], i);
-    nans[i] = nans_in(steps[i].output.bytes, units[i], i, workshop);
+    steps[i] = driver.compile(units[i], i);
+    nans[i] = nans_in(steps[i].output.bytes, units[i], i, driver);
   });
 
   WholeAttempt whole{{.ok = true, .from_cache = true}};
@@ -46,7 +46,7 @@ WholeAttempt compile_and_link(const std::vector<Unit>& units, const Job& job,
   }
   if (!whole.ok) return whole;
   objects.insert(objects.end(), job.objects.begin(), job.objects.end());
-  Attempt linked = workshop.link(objects, job.other_inputs);
+  Attempt linked = driver.link(objects, job.other_inputs);
   add(linked);
   whole.output.bytes = std::move(linked.output.bytes);
   return whole;
@@ -82,13 +82,13 @@ Unit stand_ins_for(const std::set<std::string>& calls) {
   return unit;
 }
 
-WholeAttempt attempt_job(const Job& job, const Workshop& workshop) {
+WholeAttempt attempt_job(const Job& job, const CompilerDriver& driver) {
   std::vector<Unit> units = job.units;
-  WholeAttempt attempt = compile_and_link(units, job, workshop);
+  WholeAttempt attempt = compile_and_link(units, job, driver);
   if (units.size() > 1 && needs_one_unit(attempt)) {
     const bool shares_variables = attempt.output.log.find(kExternVariable) != std::string::npos;
     units = with_cuda_units_merged(units);
-    attempt = compile_and_link(units, job, workshop);
+    attempt = compile_and_link(units, job, driver);
     if (shares_variables && attempt.output.log.find("redefinition of") != std::string::npos) {
       throw sim::Unsupported(
           "the simulator does not support a `__device__` or `__constant__` variable that several "
@@ -99,7 +99,7 @@ WholeAttempt attempt_job(const Job& job, const Workshop& workshop) {
   const auto missing = missing_cuda_calls(parse_diagnostics(attempt.output.log));
   if (missing.empty()) return attempt;
   units.push_back(stand_ins_for(missing));
-  return compile_and_link(units, job, workshop);
+  return compile_and_link(units, job, driver);
 }
 
 std::shared_ptr<const TempFolder> folder_for_programs() {
@@ -112,25 +112,25 @@ std::shared_ptr<const TempFolder> folder_for_programs() {
 
 sim::Finding unexplained_failure(const Attempt& attempt) {
   if (!attempt.limit_passed.empty()) {
-    return {.kind = "compile-error",
+    return {.kind = sim::Kind::compile_error,
             .message = "the compiler " + attempt.limit_passed + ", and was stopped",
             .help = "look for a huge unrolled loop, array or template, or an #include of a device"};
   }
-  return {.kind = "compile-error",
+  return {.kind = sim::Kind::compile_error,
           .message = "the compiler failed on this code",
           .notes = {printable(shorten(trim(without_resources(attempt.output.log)), 1000))}};
 }
 
 }  // namespace
 
-Program run_job(const Job& job, const Workshop& workshop) {
-  WholeAttempt attempt = attempt_job(job, workshop);
+Program run_job(const Job& job, const CompilerDriver& driver) {
+  WholeAttempt attempt = attempt_job(job, driver);
   const bool may_be_the_machine =
       !attempt.ok && attempt.limit_passed.empty() &&
       !blames_own_code(parse_diagnostics(attempt.output.log), job.context);
   if (may_be_the_machine) {
-    workshop.require_working_compiler();
-    attempt = attempt_job(job, workshop);
+    driver.require_working_compiler();
+    attempt = attempt_job(job, driver);
   }
 
   const std::string& log = attempt.output.log;
@@ -141,7 +141,8 @@ Program run_job(const Job& job, const Workshop& workshop) {
                   .nan_literals_are_unset = attempt.nans == Nans::from_unset_variables,
                   .from_cache = attempt.from_cache};
   const auto stops_the_build = [](const sim::Finding& finding) {
-    return finding.kind == "compile-error" || finding.kind == "missing-entry-point";
+    return finding.kind == sim::Kind::compile_error ||
+           finding.kind == sim::Kind::missing_entry_point;
   };
   if (attempt.ok) {
     std::erase_if(program.findings, stops_the_build);  // a #pragma can print anything

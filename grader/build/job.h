@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "build/driver.h"
 #include "build/explain.h"
-#include "build/workshop.h"
 
 namespace gpulab::build {
 
@@ -17,6 +17,6 @@ struct Job {
   Context context;
 };
 
-Program run_job(const Job& job, const Workshop& workshop);
+Program run_job(const Job& job, const CompilerDriver& driver);
 
 }  // namespace gpulab::build

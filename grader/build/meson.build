@@ -10,7 +10,7 @@ builder_lib = static_library(
   'own_program.cpp',
   'suite.cpp',
   'toolchain.cpp',
-  'workshop.cpp',
+  'driver.cpp',
   dependencies: [ptx, sandbox, submission, support],
 )
 builder = declare_dependency(link_with: builder_lib, dependencies: [ptx, sandbox, submission, support])

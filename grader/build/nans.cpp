@@ -49,13 +49,14 @@ bool may_mean_a_nan(const Module& unoptimised) {
 
 }  // namespace
 
-Nans nans_in(std::string_view object, Unit unit, std::size_t number, const Workshop& workshop) try {
-  if (workshop.target() != Target::simulator || unit.extension != ".cu") return Nans::none;
+Nans nans_in(std::string_view object, Unit unit, std::size_t number,
+             const CompilerDriver& driver) try {
+  if (driver.target() != Target::simulator || unit.extension != ".cu") return Nans::none;
   const Module optimised = sim::ptx::parse(sim::ptx_of(sim::fatbin_in(object)));
   if (!any_operand(optimised, is_nan_literal)) return Nans::none;
   unit.phase = "-ptx";
   unit.flags.emplace_back("--device-debug");
-  const Attempt plain = workshop.compile(unit, number);
+  const Attempt plain = driver.compile(unit, number);
   if (!plain.ok || may_mean_a_nan(sim::ptx::parse(plain.output.bytes))) return Nans::meant;
   return Nans::from_unset_variables;
 } catch (const sim::Unsupported&) {

@@ -82,7 +82,7 @@ Program build_own_program(const std::vector<fs::path>& files, const Options& opt
     if (covered.insert(full_path(source)).second) job.units.push_back(unit_for(source));
   }
   if (job.units.empty()) throw Refusal("there is no source file to compile; name a .cu file");
-  return run_job(job, Workshop(options));
+  return run_job(job, CompilerDriver(options));
 }
 
 }  // namespace gpulab::build

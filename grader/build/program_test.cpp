@@ -51,7 +51,7 @@ int exit_code_of(const Program& program) {
 }
 
 MATCHER_P4(IsFinding, kind, severity, file, line, "") {
-  *result_listener << arg.kind << ": " << arg.message;
+  *result_listener << name_of(arg.kind) << ": " << arg.message;
   return arg.kind == kind && arg.severity == severity && !arg.locations.empty() &&
          arg.locations[0].file == file && arg.locations[0].line == line;
 }
@@ -73,8 +73,8 @@ TEST(BuildAnswer, LeavesReadablePtxThatNamesTheSourceTheSameEverywhere) {
 
 TEST(BuildAnswer, AnUnsetVariableIsAnErrorOnlyInAKernelThatCanRun) {
   EXPECT_THAT(build_text(kKernelsWithUnsetSums).findings,
-              ElementsAre(IsFinding("uninitialized", sim::Severity::error, "twice.cu", 2),
-                          IsFinding("uninitialized", sim::Severity::warning, "twice.cu", 3)));
+              ElementsAre(IsFinding(sim::Kind::uninitialized, sim::Severity::error, "twice.cu", 2),
+                          IsFinding(sim::Kind::uninitialized, sim::Severity::warning, "twice.cu", 3)));
 }
 
 TEST(BuildAnswer, CompilesTheSameTextOnlyOnce) {
@@ -119,13 +119,13 @@ TEST(BuildAnswer, NamesTheLineOfACompileError) {
 
   EXPECT_FALSE(program.ok());
   EXPECT_THAT(program.findings,
-              ElementsAre(IsFinding("compile-error", sim::Severity::error, "twice.cu", 2)));
+              ElementsAre(IsFinding(sim::Kind::compile_error, sim::Severity::error, "twice.cu", 2)));
 }
 
 TEST(BuildAnswer, PointsAtAnEntryPointWithOtherParameters) {
   EXPECT_THAT(
       build_text("\nint twice(long x) { return 2 * x; }").findings,
-      ElementsAre(AllOf(IsFinding("missing-entry-point", sim::Severity::error, "twice.cu", 2),
+      ElementsAre(AllOf(IsFinding(sim::Kind::missing_entry_point, sim::Severity::error, "twice.cu", 2),
                         Field(&sim::Finding::help, HasSubstr("int twice(int x)")))));
 }
 
@@ -137,13 +137,13 @@ TEST(BuildAnswer, CannotIncludeAFileFromOutside) {
   const Program program = build_text("#include \"" + (staff / "solution.cu").native() + "\"\n");
 
   EXPECT_THAT(program.findings,
-              ElementsAre(IsFinding("compile-error", sim::Severity::error, "twice.cu", 1)));
+              ElementsAre(IsFinding(sim::Kind::compile_error, sim::Severity::error, "twice.cu", 1)));
   EXPECT_THAT(program.log, Not(HasSubstr("secret")));
 }
 
 TEST(BuildAnswer, AForgedDiskErrorIsStillACompileError) {
   EXPECT_THAT(build_text("#error No space left on device\n").findings,
-              ElementsAre(IsFinding("compile-error", sim::Severity::error, "twice.cu", 1)));
+              ElementsAre(IsFinding(sim::Kind::compile_error, sim::Severity::error, "twice.cu", 1)));
 }
 
 TEST(BuildAnswer, ACallThatTheSimulatorLacksIsNotTheStudentsFault) {
@@ -184,7 +184,7 @@ TEST(BuildOwnProgram, AFunctionThatLacksItsReturnStillReturns) {
 
   EXPECT_EQ(exit_code_of(program), 5);
   EXPECT_THAT(program.findings,
-              Contains(IsFinding("compiler-warning", sim::Severity::note, folder / "main.cu", 2)));
+              Contains(IsFinding(sim::Kind::compiler_warning, sim::Severity::note, folder / "main.cu", 2)));
 }
 
 TEST(BuildOwnProgram, TheSimulatorGetsOptimisedKernelsThoughAMakefileAsksForDebugging) {

@@ -57,9 +57,9 @@ Mark mark_from_results(Student student, const judge::Result& raw, const judge::R
     mark.categories.at(static_cast<std::size_t>(row.category)) += row.score;
   }
   for (const sim::Finding& finding : counted.findings) {
-    const bool cost_points = finding.kind == "technique";
+    const bool cost_points = finding.kind == sim::Kind::technique;
     if (finding.severity != sim::Severity::note || cost_points) {
-      mark.finding_kinds.insert(finding.kind);
+      mark.finding_kinds.insert(name_of(finding.kind));
     }
   }
   for (const judge::TestResult& test : counted.tests) {

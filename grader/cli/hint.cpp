@@ -9,7 +9,7 @@
 #include "cli/output.h"
 #include "course/course.h"
 #include "judge/grade.h"
-#include "report/agenda.h"
+#include "report/diagnostics.h"
 #include "report/finding_text.h"
 #include "support/files.h"
 #include "support/hash.h"
@@ -48,9 +48,9 @@ std::vector<std::string> present_hints(const course::Lab& lab, const judge::Resu
                                        const report::Item& first) {
   std::vector<std::string> keys = {result.failures.front()};
   if (first.test != nullptr && !report::is_unstarted(result)) {
-    keys = {first.finding.kind, first.test->group};
+    keys = {name_of(first.finding.kind), first.test->group};
   }
-  if (first.finding.kind == "technique") {
+  if (first.finding.kind == sim::Kind::technique) {
     const auto missed = std::find_if(result.rubric.begin(), result.rubric.end(), [](auto& row) {
       return row.category == judge::Category::technique && row.standing == judge::Standing::missed;
     });
@@ -69,7 +69,7 @@ int give_hint(const AnswerOptions& answer) {
     return publish(result, {});
   }
   const report::Style style = report::style_for(stdout);
-  const std::vector<report::Item> items = report::agenda_of(result);
+  const std::vector<report::Item> items = report::diagnostics_of(result);
   std::string text;
   if (result.failures.empty() || items.empty()) {
     text = lab.name + " passes its public tests, so there is nothing to hint at.\n";

@@ -51,11 +51,11 @@ std::string overrun_help(const Element& element) {
 struct Wording {
   const Fault& fault;
 
-  Finding access(const char* kind, bool writes, std::string array, std::string message,
+  Finding access(Kind kind, bool writes, std::string array, std::string message,
                  std::string help) const {
     Finding finding = finding_at(fault, kind, writes ? "writes" : "reads", std::move(message),
                                  std::move(help), writes ? Action::writes : Action::reads);
-    finding.subject = std::move(array);
+    finding.names = {std::move(array)};
     return finding;
   }
 
@@ -73,22 +73,21 @@ struct Wording {
       element.offset = std::max(element.offset, elements * element.bytes);
     }
     Finding finding = access(
-        "out-of-bounds", overrun.writes, element.array,
+        Kind::out_of_bounds, overrun.writes, element.array,
         fmt::format("{} is {}, but {}", element_name(element), participle(overrun.writes), limit),
         overrun_help(element));
     if (element.is_sized_by_launch) {
-      add_line(
-          finding, fault.scene.launched_at,
-          fmt::format("launched here with {} bytes of shared memory", element.array_bytes));
+      add_line(finding, fault.scene.launched_at,
+               fmt::format("launched here with {} bytes of shared memory", element.array_bytes));
     }
     add_line(finding, element.allocated_at,
-                  fmt::format("{} bytes allocated here", element.array_bytes));
+             fmt::format("{} bytes allocated here", element.array_bytes));
     return finding;
   }
 
   Finding operator()(const UseAfterFree& use) const {
     Finding finding = access(
-        "use-after-free", use.writes, use.array,
+        Kind::use_after_free, use.writes, use.array,
         fmt::format("{} is {} after it was freed",
                     use.array.empty() ? "memory" : "`" + use.array + "`", participle(use.writes)),
         "free it only after the last kernel that uses it");
@@ -99,7 +98,7 @@ struct Wording {
 
   Finding operator()(const Misaligned& odd) const {
     return access(
-        "misaligned", odd.writes, odd.element.array,
+        Kind::misaligned, odd.writes, odd.element.array,
         fmt::format("an access of {0} bytes starts at byte {1} of {2}, which is not aligned to {0}",
                     odd.access_bytes, odd.element.offset, array_name(odd.element)),
         odd.access_bytes <= 8
@@ -115,16 +114,17 @@ struct Wording {
     const char* const done = participle(wild.writes);
     Finding finding;
     if (wild.address < kFirstProgramByte) {
-      finding = access("out-of-bounds", wild.writes, "",
-                       fmt::format("a null pointer is {} in a kernel", done),
-                       "check that `cudaMalloc` was called for this pointer, and that it succeeded");
-    } else if (looks_like_host_address(wild.address)) {
       finding =
-          access("wrong-side", wild.writes, "", fmt::format("host memory is {} in a kernel", done),
-                 "allocate with `cudaMalloc`, copy the data over with `cudaMemcpy`, and pass "
-                 "the device pointer; pointers inside a struct need the same");
+          access(Kind::out_of_bounds, wild.writes, "",
+                 fmt::format("a null pointer is {} in a kernel", done),
+                 "check that `cudaMalloc` was called for this pointer, and that it succeeded");
+    } else if (looks_like_host_address(wild.address)) {
+      finding = access(Kind::wrong_side, wild.writes, "",
+                       fmt::format("host memory is {} in a kernel", done),
+                       "allocate with `cudaMalloc`, copy the data over with `cudaMemcpy`, and pass "
+                       "the device pointer; pointers inside a struct need the same");
     } else {
-      finding = access("out-of-bounds", wild.writes, "",
+      finding = access(Kind::out_of_bounds, wild.writes, "",
                        fmt::format("an address far outside every object is {}", done),
                        "check the index for overflow and for unsigned values that go below 0, and "
                        "that the pointer has been set");
@@ -135,10 +135,11 @@ struct Wording {
 
   Finding operator()(const UnsetMemory& unset) const {
     const Element& element = unset.element;
-    Finding finding = finding_at(
-        fault, "uninitialized", "reads it",
-        fmt::format("{} is read, but nothing has set it", element_name(element)), "", Action::reads);
-    finding.subject = element.array;
+    Finding finding =
+        finding_at(fault, Kind::uninitialized, "reads it",
+                   fmt::format("{} is read, but nothing has set it", element_name(element)), "",
+                   Action::reads);
+    finding.names = {element.array};
     if (element.space == Space::shared) {
       finding.notes.emplace_back(
           "shared memory starts as garbage, and garbage times zero can be NaN");
@@ -157,7 +158,7 @@ struct Wording {
   }
 
   Finding operator()(const UnsetVariable& /*unset*/) const {
-    return finding_at(fault, "uninitialized", "uses it",
+    return finding_at(fault, Kind::uninitialized, "uses it",
                       "a variable is used before it is given a value",
                       "initialise it where it is declared, as in `float sum = 0;`");
   }
@@ -166,7 +167,7 @@ struct Wording {
 
   Finding operator()(const CopyInFlight& early) const {
     Finding finding =
-        access("race", false, early.element.array,
+        access(Kind::race, false, early.element.array,
                fmt::format("{} is read while an asynchronous copy may still be filling it",
                            element_name(early.element)),
                "commit the copies, wait for their group (`__pipeline_wait_prior`), and then call "
@@ -176,14 +177,14 @@ struct Wording {
   }
 
   Finding operator()(const DifferentBarriers& split) const {
-    Finding finding = finding_at(fault, "barrier", "waits",
+    Finding finding = finding_at(fault, Kind::barrier, "waits",
                                  "threads of one block wait at different barriers", kBarrierHelp);
     finding.locations.push_back(doing(fault.scene, split.other, "waits"));
     return finding;
   }
 
   Finding operator()(const SkippedBarrier& skip) const {
-    Finding finding = finding_at(fault, "barrier", "waits",
+    Finding finding = finding_at(fault, Kind::barrier, "waits",
                                  "only some threads of a block reach this barrier", kBarrierHelp);
     finding.locations.push_back(doing(fault.scene, skip.skipper, "skips it and carries on"));
     return finding;
@@ -191,7 +192,7 @@ struct Wording {
 
   Finding operator()(const ReturnBeforeBarrier& returned) const {
     Finding finding =
-        finding_at(fault, "barrier", "waits", "some threads return before this barrier",
+        finding_at(fault, Kind::barrier, "waits", "some threads return before this barrier",
                    "keep idle threads going to the end, and guard only their work");
     finding.severity = Severity::warning;
     finding.notes.push_back(fmt::format(
@@ -202,7 +203,7 @@ struct Wording {
 
   Finding operator()(const StarvedBarrier& barrier) const {
     return finding_at(
-        fault, "hang", "waits",
+        fault, Kind::hang, "waits",
         fmt::format("barrier {} waits for {} threads, but only {} ever arrive", barrier.number,
                     barrier.expected, barrier.arrived),
         "give every `bar.sync` and `bar.arrive` on it the same number and the same count, which "
@@ -210,37 +211,38 @@ struct Wording {
   }
 
   Finding operator()(const LaneOutsideMask& outside) const {
-    return finding_at(fault, "barrier", "calls it",
-                      fmt::format("lane {} makes a warp-wide call whose mask {:#010x} leaves it out",
-                                  fault.witness.thread % kWarpSize, outside.mask),
-                      kMaskHelp);
+    return finding_at(
+        fault, Kind::barrier, "calls it",
+        fmt::format("lane {} makes a warp-wide call whose mask {:#010x} leaves it out",
+                    fault.witness.thread % kWarpSize, outside.mask),
+        kMaskHelp);
   }
 
   Finding operator()(const MissingLanes& missing) const {
-    return finding_at(
-        fault, "barrier", "waits",
-        fmt::format("a warp-wide call waits for lanes {:#010x}, which never make it", missing.lanes),
-        kMaskHelp);
+    return finding_at(fault, Kind::barrier, "waits",
+                      fmt::format("a warp-wide call waits for lanes {:#010x}, which never make it",
+                                  missing.lanes),
+                      kMaskHelp);
   }
 
   Finding operator()(const AbsentLane& absent) const {
     return finding_at(
-        fault, "barrier", "gets an undefined value",
+        fault, Kind::barrier, "gets an undefined value",
         fmt::format("a shuffle reads from lane {}, which does not take part", absent.lane),
         kMaskHelp);
   }
 
   Finding operator()(const PartialWarp& /*partial*/) const {
-    return finding_at(fault, "barrier", "calls it",
+    return finding_at(fault, Kind::barrier, "calls it",
                       "only part of a warp reaches a tensor-core operation",
                       "all 32 lanes must make the call together: guard it only with conditions "
                       "that are the same across the warp");
   }
 
   Finding operator()(const Deadlock& deadlock) const {
-    Finding finding =
-        finding_at(fault, "hang", "spins", "threads wait in a loop for a change that never comes",
-                   "check that the lock is released, or that the flag is set, on every path");
+    Finding finding = finding_at(
+        fault, Kind::hang, "spins", "threads wait in a loop for a change that never comes",
+        "check that the lock is released, or that the flag is set, on every path");
     if (deadlock.unstarted_blocks == 0) return finding;
     finding.notes.push_back(
         fmt::format("only {} such blocks fit on the GPU at once, so the other {} never start",
@@ -250,7 +252,7 @@ struct Wording {
   }
 
   Finding operator()(const EndlessLoop& /*loop*/) const {
-    return finding_at(fault, "hang", "keeps coming back",
+    return finding_at(fault, Kind::hang, "keeps coming back",
                       fmt::format("a loop in `{}` can never end", fault.scene.kernel),
                       "check that the loop changes the variable that its condition tests, and that "
                       "the step is not 0");
@@ -258,7 +260,7 @@ struct Wording {
 
   Finding operator()(const SpentBudget& budget) const {
     return finding_at(
-        fault, "hang", "was last seen",
+        fault, Kind::hang, "was last seen",
         fmt::format("`{}` is still running after {} warp instructions, far more than the job needs",
                     fault.scene.kernel, budget.warp_instructions),
         "look for a loop whose counter does not advance, or for threads that each do the whole "
@@ -273,9 +275,9 @@ struct Wording {
         "recursion in a kernel overflows the thread's stack",
         "a kernel frees memory that `malloc` did not give it, or frees it twice",
         "a barrier's number must be below 16, and its count a multiple of 32"};
-    Finding finding = finding_at(fault, "api-error", "stops the kernel", messages[abort.reason],
+    Finding finding = finding_at(fault, Kind::api_error, "stops the kernel", messages[abort.reason],
                                  "every later CUDA call fails too, so fix this first");
-    if (abort.reason == Abort::assertion) finding.subject = "assert";
+    if (abort.reason == Abort::assertion) finding.names = {"assert"};
     return finding;
   }
 };

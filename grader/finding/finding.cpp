@@ -17,7 +17,7 @@ bool lies_within(const Finding& one, const Finding& other) {
 // and the next.
 bool repeats_the_step(const Finding& held, const Finding& race) {
   constexpr int kFurthestStep = 8;  // in lines
-  if (held.cause != Cause::lockstep || race.subject != held.subject) return false;
+  if (held.cause != Cause::lockstep || race.names != held.names) return false;
   const Location& first = held.locations.front();
   const Location& later = race.locations.front();
   return first.file == later.file && std::abs(first.line - later.line) <= kFurthestStep;
@@ -33,17 +33,19 @@ bool has_same_cause(const Finding& held, const Finding& finding) {
     return says_the_same && held.locations.size() == finding.locations.size();
   }
   if (lies_within(held, finding) && lies_within(finding, held)) return true;
-  if (finding.kind == "race") return shares_a_line(held, finding) || repeats_the_step(held, finding);
+  if (finding.kind == Kind::race)
+    return shares_a_line(held, finding) || repeats_the_step(held, finding);
   if (held.severity != finding.severity) return false;
-  if (finding.kind == "out-of-bounds") return shares_a_line(held, finding);
-  return says_the_same && (finding.kind == "api-error" || held.has_line(finding.locations.front()));
+  if (finding.kind == Kind::out_of_bounds) return shares_a_line(held, finding);
+  return says_the_same &&
+         (finding.kind == Kind::api_error || held.has_line(finding.locations.front()));
 }
 
 void absorb(Finding& held, const Finding& finding) {
   constexpr std::size_t kMostRaceLocations = 4;
   constexpr std::size_t kMostLocations = 5;
   constexpr std::size_t kMostNotes = 5;
-  if (finding.kind == "race") {
+  if (finding.kind == Kind::race) {
     for (const Location& at : finding.locations) {
       if (held.locations.size() < kMostRaceLocations && !held.has_line(at))
         held.locations.push_back(at);
@@ -53,7 +55,8 @@ void absorb(Finding& held, const Finding& finding) {
   if (lies_within(held, finding) && lies_within(finding, held)) return;
   Location main = finding.locations.front();
   main.label = "also here";
-  if (held.locations.size() < kMostLocations && !held.has_line(main)) held.locations.push_back(main);
+  if (held.locations.size() < kMostLocations && !held.has_line(main))
+    held.locations.push_back(main);
   const std::string note = "also, " + finding.message;
   const bool is_news = held.message != finding.message && std::ranges::count(held.notes, note) == 0;
   if (is_news && held.notes.size() < kMostNotes) held.notes.push_back(note);

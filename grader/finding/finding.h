@@ -1,22 +1,24 @@
-// What the simulator has to say about a program.
+// What gpulab has to say about a program. Its words are for people: code goes by the other fields.
 #pragma once
 
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "finding/kind.h"
+
 namespace gpulab::sim {
 
 enum class Severity { note, warning, error };
 
-// What a line does to the finding's subject, which tells `s[i] = s[j]`'s two sides apart.
+// What a line does to what the finding names, which tells `s[i] = s[j]`'s two sides apart.
 enum class Action { other, reads, writes };
 
 // Why two accesses race.
 enum class Cause {
   unknown,
   no_barrier,
-  lockstep,         // a line races with itself, within a block
+  lockstep,  // a line races with itself, within a block
   between_blocks,
   no_release,       // the threads do meet at an atomic, but no fence publishes the access
   narrow_scope,     // two atomics, of which one has block scope
@@ -47,13 +49,13 @@ inline bool on_same_line(const Location& a, const Location& b) {
 }
 
 struct Finding {
-  std::string kind;  // "race", "out-of-bounds", ...
+  Kind kind = Kind::crash;
   Severity severity = Severity::error;
   std::string message;              // a lowercase headline that stands alone
   std::vector<Location> locations;  // the main one first
   std::vector<std::string> notes;   // facts
   std::string help;                 // what to do
-  std::string subject;  // the array, call or kernel that it is about, as the source names it
+  std::vector<std::string> names;   // of the arrays, calls and kernels that it is about
   Cause cause = Cause::unknown;
 
   bool has_line(const Location& line) const;

@@ -53,8 +53,8 @@ Location doing(const Scene& scene, const Witness& witness, const std::string& de
   return at;
 }
 
-Finding finding_at(const Fault& fault, const char* kind, const std::string& deed,
-                   std::string message, std::string help, Action action) {
+Finding finding_at(const Fault& fault, Kind kind, const std::string& deed, std::string message,
+                   std::string help, Action action) {
   return {.kind = kind,
           .message = std::move(message),
           .locations = {doing(fault.scene, fault.witness, deed, action)},

@@ -18,8 +18,8 @@ Location doing(const Scene& scene, const Witness& witness, const std::string& de
                Action action = Action::other);
 
 // A finding at the fault's own witness, with a note of its block and launch.
-Finding finding_at(const Fault& fault, const char* kind, const std::string& deed,
-                   std::string message, std::string help, Action action = Action::other);
+Finding finding_at(const Fault& fault, Kind kind, const std::string& deed, std::string message,
+                   std::string help, Action action = Action::other);
 
 Finding describe_race(const Fault& fault, const fault::Race& race);
 

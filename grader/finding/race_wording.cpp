@@ -24,13 +24,15 @@ Remedy remedy_for(Cause cause) {
       return {"other threads wait on this word, and a compiler may delay or split a plain store",
               "set a flag or release a lock with `atomicExch`"};
     case Cause::narrow_scope:
-      return {"an atomic with block scope is atomic only among the threads of one block",
-              "use device scope: `atomicAdd` for `atomicAdd_block`, or `cuda::thread_scope_device`"};
+      return {
+          "an atomic with block scope is atomic only among the threads of one block",
+          "use device scope: `atomicAdd` for `atomicAdd_block`, or `cuda::thread_scope_device`"};
     case Cause::no_release:
-      return {"an atomic or a flag orders other memory only behind a fence, and "
-              "`__threadfence_block()` reaches only its own block",
-              "finish with the data, call `__threadfence()`, and only then set the flag or release "
-              "the lock; the other thread must wait on that same word"};
+      return {
+          "an atomic or a flag orders other memory only behind a fence, and "
+          "`__threadfence_block()` reaches only its own block",
+          "finish with the data, call `__threadfence()`, and only then set the flag or release "
+          "the lock; the other thread must wait on that same word"};
     case Cause::stale_read:
       return {"an atomic makes its own update whole, but not a plain read beside it",
               "use the value that the atomic returns, or `atomicMax` or a loop around `atomicCAS`; "
@@ -62,14 +64,14 @@ Finding describe_race(const Fault& fault, const Race& race) {
   const std::string element = element_name(race.element);
   const Remedy remedy = remedy_for(race.cause);
   Finding finding =
-      finding_at(fault, "race", "",
+      finding_at(fault, Kind::race, "",
                  race.earlier_verb != Race::reads && race.later_verb != Race::reads
                      ? fmt::format("two threads write {}, in no fixed order", element)
                      : fmt::format("one thread may read {} while another writes it", element),
                  remedy.help);
   finding.severity = severity_of(race.cause);
   finding.cause = race.cause;
-  finding.subject = race.element.array;
+  finding.names = {race.element.array};
   finding.locations = {access(race.earlier, race.earlier_verb),
                        access(fault.witness, race.later_verb)};
   if (race.earlier_verb != Race::reads) std::swap(finding.locations[0], finding.locations[1]);

@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "judge/suite.h"
+#include "common/testing/suite.h"
 #include "support/errors.h"
 
 namespace gpulab::judge {

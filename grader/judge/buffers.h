@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "judge/arena.h"
-#include "judge/session.h"
+#include "judge/bench.h"
 
 namespace gpulab::judge {
 

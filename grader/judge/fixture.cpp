@@ -117,11 +117,12 @@ bool Fixture::call(const suite::Problem& problem, const std::string& entry_point
     throw Failure(fmt::format("a test calls `{}`, which lab.toml's `entry_points` lacks{}",
                               entry_point, did_you_mean(entry_point, names)));
   }
-  if (!session_) {
-    session_ = (on_gpu() ? start_gpu_session : start_sim_session)(subject_, is_speed_test_);
+  if (!bench_) {
+    bench_ = on_gpu() ? start_gpu_bench(subject_, is_speed_test_)
+                      : start_sim_bench(subject_, is_speed_test_, record_.result.name);
   }
   record_.result.sizes = describe_sizes(problem.sizes());
-  CallOutcome outcome = session_->call(
+  CallOutcome outcome = bench_->call(
       {entry_point, static_cast<std::int32_t>(named - names.begin()), arguments, problem.work()});
 
   record_.timed_out = outcome.timed_out;
@@ -142,7 +143,7 @@ bool Fixture::call(const suite::Problem& problem, const std::string& entry_point
 }
 
 bool Fixture::wants_another_round() {
-  return session_ && !record_.failed() && session_->wants_another_round();
+  return bench_ && !record_.failed() && bench_->wants_another_round();
 }
 
 // Only now is it known whether the outputs were right. If not, that says more than the gate would.
@@ -158,7 +159,7 @@ void Fixture::judge_the_gate() {
 Record Fixture::finish() {
   TestResult& result = record_.result;
   result.findings = findings_.all();
-  if (session_) session_->finish(record_);
+  if (bench_) bench_->finish(record_);
   judge_the_gate();
   if (record_.failed() && !record_.calls.empty()) result.kernels = record_.calls.back().kernels;
   if (result.picture) draw_blocks(result.kernels, *result.picture);

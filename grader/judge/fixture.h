@@ -37,7 +37,7 @@ class Fixture {
   bool is_speed_test_;
   std::string seed_;
   std::uint64_t seeds_used_ = 0;
-  std::unique_ptr<Session> session_;  // starts at the first call
+  std::unique_ptr<Bench> bench_;  // starts at the first call
   sim::Findings findings_;
   Record record_;
 };

@@ -11,6 +11,7 @@
 #include "judge/reference.h"
 #include "judge/score.h"
 #include "sandbox/confined.h"
+#include "session/session.h"
 #include "sim/model/metrics.h"
 #include "support/errors.h"
 #include "support/hash.h"
@@ -71,7 +72,7 @@ class Grading {
   void use_card(std::optional<gpu::Card> card, const std::string& note) {
     card_ = std::move(card);
     result_.device = card_ ? Device::gpu : Device::sim;
-    result_.device_name = card_ ? card_->name : "simulated H100";
+    result_.device_name = card_ ? card_->name : simulated_device_name();
     result_.advisory = why_advisory(course_, options_, result_);
     if (!note.empty()) result_.notes.push_back(note);
   }

@@ -6,9 +6,9 @@ run_program_lib = static_library(
   'run_program',
   'progress_meter.cpp',
   'run_program.cpp',
-  dependencies: [builder, device, result],
+  dependencies: [result, session],
 )
-run_program = declare_dependency(link_with: run_program_lib, dependencies: [builder, device, result])
+run_program = declare_dependency(link_with: run_program_lib, dependencies: [result, session])
 test(
   'progress',
   executable('progress_meter_test', 'progress_meter_test.cpp', dependencies: [run_program, gtest_main]),
@@ -23,14 +23,14 @@ judge_lib = static_library(
   'control.cpp',
   'fixture.cpp',
   'googletest.cpp',
-  'gpu_session.cpp',
+  'gpu_bench.cpp',
   'grade.cpp',
   'plan.cpp',
   'record.cpp',
   'reference.cpp',
   'runner.cpp',
   'score.cpp',
-  'sim_session.cpp',
+  'sim_bench.cpp',
   'student_process.cpp',
   'suite.cpp',
   'technique.cpp',
@@ -38,10 +38,10 @@ judge_lib = static_library(
   'verify.cpp',
   'workers.cpp',
   cpp_args: '-ffp-contract=off',  # so that a seed gives the same inputs on every processor
-  dependencies: [builder, course, device, gmock, gpu, gtest, json, result],
+  dependencies: [course, gmock, gpu, gtest, json, result, session],
 )
 # Whole, since suites are loaded at run time and call parts that gpulab itself does not.
 judge = declare_dependency(
   link_whole: judge_lib,
-  dependencies: [builder, course, device, gmock, gpu, gtest, result],
+  dependencies: [course, gmock, gpu, gtest, result, session],
 )

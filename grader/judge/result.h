@@ -6,11 +6,14 @@
 #include <string>
 #include <vector>
 
+#include "common/testing/picture.h"
 #include "finding/finding.h"
-#include "judge/picture.h"
 #include "sim/model/counters.h"
 
 namespace gpulab::judge {
+
+using suite::Cell;
+using suite::Picture;
 
 enum class Mode { check, grade, run };
 enum class Outcome { graded, compile_error, refused, not_graded };

@@ -9,7 +9,7 @@
 #include "build/program.h"
 #include "build/toolchain.h"
 #include "judge/progress_meter.h"
-#include "sim/device/device.h"
+#include "session/session.h"
 #include "sim/model/metrics.h"
 #include "support/files.h"
 #include "support/paths.h"
@@ -20,7 +20,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr int kProgramsDeviceDescriptor = 60;  // clear of those that a shell hands out
 constexpr std::size_t kMostShownSourceBytes = std::size_t{8} << 20;
 
 bool belongs_to_toolchain(const fs::path& file) {
@@ -38,21 +37,17 @@ std::optional<std::string> own_source(const std::string& path) {
   return read_file(path, kMostShownSourceBytes);
 }
 
-// Renames the files in a result as the user knows them, and attaches their text.
+// Names files as the user knows them, and attaches their text.
 class SourceNamer {
  public:
   SourceNamer(const std::vector<fs::path>& given, Result& result) : result_(result) {
     for (const fs::path& file : given) add(full_path(file), file.lexically_normal());
   }
 
-  void rename_all() {
-    for (sim::Finding& finding : result_.findings) {
-      for (sim::Location& at : finding.locations) rename(at);
-    }
-    for (sim::KernelReport& kernel : result_.kernels) {
-      rename(kernel.launched_at);
-      for (sim::LineReport& line : kernel.lines) rename(line.location);
-    }
+  std::string operator()(const std::string& file) {
+    const fs::path path = full_path(file);
+    const fs::path here = fs::current_path();
+    return add(path, is_within(path, here) ? path.lexically_relative(here) : path);
   }
 
  private:
@@ -63,13 +58,6 @@ class SourceNamer {
     if (!is_new) return entry->second;
     if (auto text = own_source(path)) result_.sources.push_back({name, name, std::move(*text)});
     return entry->second;
-  }
-
-  void rename(sim::Location& at) {
-    if (at.file.empty()) return;
-    const fs::path path = full_path(at.file);
-    const fs::path here = fs::current_path();
-    at.file = add(path, is_within(path, here) ? path.lexically_relative(here) : path);
   }
 
   Result& result_;
@@ -96,7 +84,7 @@ class InterruptWatch {
   void (*before_)(int);
 };
 
-sim::DeviceOptions device_options_for(const build::Program& program, const RunOptions& options) {
+sim::DeviceOptions device_options_for(const RunOptions& options) {
   const auto on_progress =
       [meter = ProgressMeter(options.estimate), &options,
        start = std::chrono::steady_clock::now()](const sim::Progress& now) mutable {
@@ -105,52 +93,40 @@ sim::DeviceOptions device_options_for(const build::Program& program, const RunOp
         const auto line = meter.update(now, elapsed.count());
         if (line && options.on_progress) options.on_progress(*line);
       };
-  return {.program = program.executable,
-          .user_source = own_source,
-          .resources = program.kernels,
+  return {.user_source = own_source,
           .estimate = options.estimate,
-          .nan_literals_are_unset = program.nan_literals_are_unset,
           .has_libraries = true,
           .progress = on_progress};
 }
 
 // Returns whether any of it was sampled.
-bool take_activity(sim::Device& device, Result& result) {
-  sim::Activity activity = device.take_activity();
+bool take_activity(Session& session, Result& result) {
+  sim::Activity activity = session.take_activity();
   result.findings.insert(result.findings.end(), activity.findings.begin(), activity.findings.end());
   result.kernels = std::move(activity.kernels);
   return activity.is_sampled;
 }
 
-int serve_to_the_end(sim::Device& device, const build::Program& program,
-                     const RunOptions& options) {
-  Command command{
-      .arguments = {program.executable},
-      .environment = {fmt::format("{}={}", sim::kDeviceVariable, kProgramsDeviceDescriptor)},
-      .descriptors = {{device.process_descriptor(), kProgramsDeviceDescriptor}}};
-  command.arguments.insert(command.arguments.end(), options.arguments.begin(),
-                           options.arguments.end());
-  Process process(command);
-  device.process_started();
-  device.serve();
-  const Exit exit = process.wait();
-  device.finish(exit.ok());
+int run_to_the_end(Session& session, const RunOptions& options) {
+  Process process(session.command(options.arguments));
+  const Exit exit = session.serve_to_the_end(process);
   return exit.signal != 0 ? kSignalStatus + exit.signal : exit.code;
 }
 
-void execute(const build::Program& program, const RunOptions& options, Result& result) {
-  sim::Device device(device_options_for(program, options));
+void execute(const build::Program& program, const RunOptions& options, SourceNamer& namer,
+             Result& result) {
+  Session session(program, device_options_for(options), std::ref(namer));
   const InterruptWatch watch;
   try {
-    result.program_status = serve_to_the_end(device, program, options);
+    result.program_status = run_to_the_end(session, options);
   } catch (const Interrupted&) {
     result.program_status = kInterruptedStatus;
   } catch (const sim::Unsupported&) {
-    take_activity(device, result);
+    take_activity(session, result);
     throw;
   }
   // A program whose launches were sampled is bound to find its own results wrong.
-  const bool is_sampled = take_activity(device, result);
+  const bool is_sampled = take_activity(session, result);
   if (result.program_status == kInterruptedStatus && !has_error(result.findings)) {
     result.message = "the run was interrupted; it had found no error up to then";
     return;
@@ -161,7 +137,7 @@ void execute(const build::Program& program, const RunOptions& options, Result& r
   for (const sim::KernelReport& kernel : result.kernels) {
     for (sim::Finding& note : sim::speed_notes(kernel)) {
       const bool is_a_librarys =
-          !note.locations.empty() && belongs_to_toolchain(note.locations[0].file);
+          !note.locations.empty() && belongs_to_toolchain(fs::absolute(note.locations[0].file));
       if (!is_a_librarys) result.findings.push_back(std::move(note));
     }
   }
@@ -171,27 +147,31 @@ void execute(const build::Program& program, const RunOptions& options, Result& r
 
 Result run_program(const RunOptions& options) {
   Result result{.mode = Mode::run,
-                .device_name = "simulated H100",
+                .device_name = simulated_device_name(),
                 .cuda_version = build::toolchain().cuda_version};
+  SourceNamer namer(options.files, result);
   try {
     const build::Program program =
         build::build_own_program(options.files, {.nvcc_args = options.nvcc_args});
     result.findings = program.findings;
+    for (sim::Finding& finding : result.findings) {
+      for (sim::Location& at : finding.locations) at.file = namer(at.file);
+    }
     if (program.ok()) {
-      execute(program, options, result);
+      execute(program, options, namer, result);
     } else {
       result.outcome = Outcome::compile_error;
       result.compiler_output = program.log;
     }
   } catch (const sim::Unsupported& lack) {
-    sim::Finding finding{.kind = "unsupported",
+    sim::Finding finding{.kind = sim::Kind::unsupported,
                          .message = lack.what(),
                          .notes = {"this is a limit of gpulab, not a fault in the program"}};
-    if (lack.where().line != 0) finding.locations = {lack.where()};
+    if (lack.where().line != 0)
+      finding.locations = {{namer(lack.where().file), lack.where().line, lack.where().column}};
     result.findings.insert(result.findings.begin(), std::move(finding));
     result.outcome = Outcome::not_graded;
   }
-  SourceNamer(options.files, result).rename_all();
   return result;
 }
 

@@ -206,8 +206,7 @@ void apply_gate(const Records& records, Result& result) {
   }
   if (tally.evaded == 0) return;
   result.message =
-      "the results are right, but your own kernels did not compute them, so the answer scores 0\n"
-      "help: do the arithmetic in a kernel that you wrote, not on the host or in a library";
+      "the results are right, but your own kernels did not compute them, so the answer scores 0";
 }
 
 }  // namespace
@@ -239,7 +238,7 @@ void list_verdicts(const Records& records, Result& result) {
     result.tests.push_back(record.result);
     for (const sim::Finding& finding : record.result.findings) {
       findings.add(finding);
-      if (finding.severity == sim::Severity::error) add_failure(result, finding.kind);
+      if (finding.severity == sim::Severity::error) add_failure(result, name_of(finding.kind));
     }
   }
   result.findings.insert(result.findings.end(), findings.all().begin(), findings.all().end());

@@ -7,7 +7,7 @@
 
 #include "common/harness/harness_protocol.h"
 #include "judge/arena.h"
-#include "judge/session.h"
+#include "judge/bench.h"
 #include "sandbox/confined.h"
 
 namespace gpulab::judge {

@@ -1,4 +1,4 @@
-#include "judge/suite.h"
+#include "common/testing/suite.h"
 
 #include <algorithm>
 
@@ -37,6 +37,10 @@ void fill_uniform(std::span<T> values, double low, double high) {
 }
 
 }  // namespace
+
+void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& body) {
+  parallel_for(count, body);
+}
 
 bool on_gpu() { return Fixture::current().on_gpu(); }
 

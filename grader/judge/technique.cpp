@@ -60,12 +60,13 @@ std::string describe(const Limit& limit, double value) {
 
 sim::Finding explain(const course::Technique& technique, const Limit& limit, const Usage& call,
                      const std::string& detail) {
-  sim::Finding miss{.kind = "technique",
+  sim::Finding miss{.kind = sim::Kind::technique,
                     .severity = sim::Severity::note,
                     .message = fmt::format("missed \"{}\": {}", technique.name, detail),
                     .help = technique.advice};
   if (const std::optional<sim::Blame> blame = sim::blame(call.kernels, limit.counter)) {
     if (blame->location.line > 0) miss.locations = {blame->location};
+    miss.names = {blame->array};
     if (!blame->why.empty()) miss.notes.push_back(blame->why);
   }
   miss.notes.push_back("counted with " + call.sizes);

@@ -8,7 +8,7 @@
 
 #include "build/program.h"
 #include "course/lab.h"
-#include "judge/session.h"
+#include "judge/bench.h"
 
 namespace gpulab::judge {
 
@@ -28,8 +28,9 @@ struct Subject {
   std::filesystem::path reference;  // on a GPU, the program to time it against
 };
 
-std::unique_ptr<Session> start_sim_session(const Subject& subject, bool is_speed_test);
-std::unique_ptr<Session> start_gpu_session(const Subject& subject, bool is_speed_test);
+std::unique_ptr<Bench> start_sim_bench(const Subject& subject, bool is_speed_test,
+                                       const std::string& test);
+std::unique_ptr<Bench> start_gpu_bench(const Subject& subject, bool is_speed_test);
 
 // Both load the suite and use GoogleTest's globals, so they belong in a worker.
 std::vector<std::string> list_tests(const std::filesystem::path& suite);

@@ -47,7 +47,7 @@ std::string_view line_of(const Result& result, const sim::Finding& finding) {
 // The compiler objects, in its own words, to a line that gives the macro a value of its own.
 void require_no_redefinition(const Result& result, const Defines& defines) {
   for (const sim::Finding& finding : result.findings) {
-    if (!finding.kind.starts_with("compile")) continue;
+    if (!is_from_compiler(finding.kind)) continue;
     const std::string line = replace_all(line_of(result, finding), " =", "=");
     for (const std::string& define : defines) {
       const std::string macro = macro_of(define);
@@ -64,7 +64,8 @@ void require_no_redefinition(const Result& result, const Defines& defines) {
 
 std::string first_problem(const Result& result) {
   for (const sim::Finding& finding : result.findings) {
-    if (finding.severity == sim::Severity::error) return finding.kind + ": " + finding.message;
+    if (finding.severity == sim::Severity::error)
+      return name_of(finding.kind) + ": " + finding.message;
   }
   for (const TestResult& test : result.tests) {
     if (test.verdict != Verdict::failed) continue;

@@ -85,7 +85,8 @@ Problems faults_of(const Result& result) {
   Problems faults;
   for (const sim::Finding& finding : result.findings) {
     if (finding.severity != sim::Severity::error) continue;
-    faults.push_back(fmt::format("{}{}: {}", place_of(finding), finding.kind, finding.message));
+    faults.push_back(
+        fmt::format("{}{}: {}", place_of(finding), name_of(finding.kind), finding.message));
   }
   for (const TestResult& test : result.tests) {
     if (test.verdict != Verdict::failed || test.message.empty()) continue;
@@ -145,7 +146,9 @@ Problems unless_it_loses(const course::Mistake& mistake, const Result& result) {
   if (!is_meant_to_be_wrong && loses(result, "correctness")) {
     problems.emplace_back("it loses correctness, which its first line does not name");
   }
-  const auto is_the_finding = [&](const sim::Finding& one) { return one.kind == mistake.finding; };
+  const auto is_the_finding = [&](const sim::Finding& one) {
+    return name_of(one.kind) == mistake.finding;
+  };
   if (!mistake.finding.empty() &&
       std::none_of(result.findings.begin(), result.findings.end(), is_the_finding)) {
     problems.push_back(fmt::format("there is no finding of kind `{}`", mistake.finding));

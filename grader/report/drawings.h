@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "judge/picture.h"
+#include "common/testing/picture.h"
 #include "sim/model/counters.h"
 
 namespace gpulab::report {

@@ -21,7 +21,7 @@ inline constexpr const char* kHostile =
     "::add-mask::a\n ::error::forged\n##[error]forged";
 
 inline sim::Finding race() {
-  return {.kind = "race",
+  return {.kind = sim::Kind::race,
           .message = "`ring[1]` may be read before it is written",
           .locations = {{"rotate.cu", 5, 3, "thread 0 reads here"},
                         {"rotate.cu", 4, 3, "thread 1 writes here"}},
@@ -113,7 +113,7 @@ inline judge::Result failing_in_secret() {
   test.message = "out[SECRET] is wrong";
   test.output = "SECRET";
   test.replay = "gpulab grade --seed SECRET";
-  test.findings = {{.kind = "out-of-bounds",
+  test.findings = {{.kind = sim::Kind::out_of_bounds,
                     .message = "`in[SECRET]`",
                     .locations = {{"rotate.cu", 4, 3, "SECRET"}},
                     .notes = {"SECRET"}}};
@@ -125,9 +125,12 @@ inline judge::Result failing_in_secret() {
 inline judge::Result hostile() {
   judge::Result result = racing();
   const std::string text = kHostile;
-  const sim::Finding finding{"race", sim::Severity::error,
-                             text,   {{text, 1, 1, text}, {text + "2", 1, 1, text}},
-                             {text}, text};
+  const sim::Finding finding{sim::Kind::race,
+                             sim::Severity::error,
+                             text,
+                             {{text, 1, 1, text}, {text + "2", 1, 1, text}},
+                             {text},
+                             text};
   result.findings = result.tests[0].findings = {finding, finding};
   result.sources = {{text, text, text}};
   result.tests[0].message = result.tests[0].output = result.compiler_output = text;

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
 
-enum class Direction { either, read, write };
+using sim::Action;
 
 // A name with its subscripts and arguments: `tile[y][x]`, `cudaFree(p)`, `sum`.
 struct Term {
@@ -110,32 +110,13 @@ std::vector<Term> terms_within(std::string_view code, Span statement) {
   return terms;
 }
 
-// "`tile[255]` is read by `sum`" gives "tile" and "sum".
-std::vector<std::string_view> quoted_names(std::string_view words) {
-  const std::vector<std::string_view> pieces = split(words, '`');
-  std::vector<std::string_view> names;
-  for (std::size_t i = 1; i < pieces.size(); i += 2) names.push_back(term_at(pieces[i], 0).name);
-  return names;
-}
-
-Direction direction_of(std::string_view words) {
-  const auto says = [&](std::initializer_list<std::string_view> stems) {
-    const std::vector<std::string_view> list = split(words, ' ');
-    return std::any_of(list.begin(), list.end(),
-                       [&](std::string_view word) { return starts_with_any(word, stems); });
-  };
-  const bool reads = says({"read", "load"});
-  const bool writes = says({"writ", "wrote", "stor", "overwrit"});
-  return reads == writes ? Direction::either : reads ? Direction::read : Direction::write;
-}
-
 // The one term that fits, if there is just one.
 template <typename Predicate>
-std::optional<Span> only_term(const std::vector<Term>& terms, Direction direction, Predicate fits) {
+std::optional<Span> only_term(const std::vector<Term>& terms, Action action, Predicate fits) {
   std::optional<Span> found;
   for (const Term& term : terms) {
-    if (!fits(term) || (direction == Direction::read && !term.is_read) ||
-        (direction == Direction::write && !term.is_written)) {
+    if (!fits(term) || (action == Action::reads && !term.is_read) ||
+        (action == Action::writes && !term.is_written)) {
       continue;
     }
     if (found) return std::nullopt;
@@ -187,26 +168,19 @@ Span expression_at(std::string_view line, const sim::Location& at, const sim::Fi
   const std::size_t column = static_cast<std::size_t>(std::max(at.column, 1)) - 1;
   const bool has_column =
       at.column > 0 && column < code.size() && code[column] != ' ' && code[column] != '\t';
-  if (has_column && finding.kind.starts_with("compile")) return token_at(code, column);
+  if (has_column && sim::is_from_compiler(finding.kind)) return token_at(code, column);
 
   const Span statement = statement_at(code, has_column ? column : first, !has_column);
   const std::vector<Term> terms = terms_within(code, statement);
-  const bool is_alone = finding.locations.size() == 1;
-  // A technique's headline is about the whole call, and its first note about the line.
-  const std::string& subject =
-      finding.kind == "technique" && !finding.notes.empty() ? finding.notes[0] : finding.message;
-  const Direction direction = direction_of(at.label.empty() && is_alone ? subject : at.label);
-
-  // Compilers put names in double quotes.
-  const std::string words = replace_all(at.label + " " + subject, "\"", "`");
-  for (const std::string_view name : quoted_names(words)) {
+  for (const std::string& whole_name : finding.names) {
+    const std::string_view name = term_at(whole_name, 0).name;  // less any template arguments
     const auto is_named = [&](const Term& term) { return term.name == name; };
     if (std::none_of(terms.begin(), terms.end(), is_named)) continue;
-    return only_term(terms, direction, is_named).value_or(statement);
+    return only_term(terms, at.action, is_named).value_or(statement);
   }
   if (has_column && is_inside_statement(code, column)) return token_at(code, column);
-  if (direction == Direction::either || hides_accesses(code, statement, terms)) return statement;
-  return only_term(terms, direction, [](const Term& term) { return term.is_subscripted; })
+  if (at.action == Action::other || hides_accesses(code, statement, terms)) return statement;
+  return only_term(terms, at.action, [](const Term& term) { return term.is_subscripted; })
       .value_or(statement);
 }
 

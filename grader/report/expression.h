@@ -1,7 +1,8 @@
 // Which part of a source line a finding is about.
 //
-// nvcc's line tables point at the start of a statement, so the expression is worked out from the
-// finding's own words. When they leave a doubt, the whole statement is meant.
+// nvcc's line tables point at the start of a statement, so the expression is worked out from what
+// the finding names, and what the line does to that. When they leave a doubt, the whole statement
+// is meant.
 #pragma once
 
 #include <cstddef>

@@ -8,57 +8,57 @@
 namespace gpulab::report {
 namespace {
 
-std::string underlined(const std::string& line, const std::string& message,
-                       const std::string& label = "", int column = 0,
-                       const std::string& kind = "race") {
+using sim::Action;
+
+std::string underlined(const std::string& line, const std::string& name,
+                       Action action = Action::other, int column = 0,
+                       sim::Kind kind = sim::Kind::race) {
   const sim::Finding finding{
-      .kind = kind, .message = message, .locations = {{"a.cu", 1, column, label}}};
+      .kind = kind, .locations = {{"a.cu", 1, column, "", action}}, .names = {name}};
   const auto [begin, end] = expression_at(line, finding.locations[0], finding);
   return line.substr(begin, end - begin);
 }
 
 TEST(Expression, IsTheAccessToTheArrayThatTheFindingNames) {
-  EXPECT_EQ(underlined("  sum += as[y][i] * bs[i][x];", "`bs[3]` races", "", 3), "bs[i][x]");
+  EXPECT_EQ(underlined("  sum += as[y][i] * bs[i][x];", "bs", Action::other, 3), "bs[i][x]");
 }
 
 TEST(Expression, TellsTheWriteFromTheReadOfOneArray) {
   const std::string line = "  s[t] = s[t + d] + 1;";
-  EXPECT_EQ(underlined(line, "`s[4]` races", "thread 4 writes here", 3), "s[t]");
-  EXPECT_EQ(underlined(line, "`s[4]` races", "thread 0 reads here", 3), "s[t + d]");
+  EXPECT_EQ(underlined(line, "s", Action::writes, 3), "s[t]");
+  EXPECT_EQ(underlined(line, "s", Action::reads, 3), "s[t + d]");
 }
 
 TEST(Expression, IsTheOnlyStoreWhenTheArrayHasAnotherNameThere) {
-  EXPECT_EQ(underlined("if (i < n) c[at[i]] = a[i];", "write past `d_c`"), "c[at[i]]");
+  EXPECT_EQ(underlined("if (i < n) c[at[i]] = a[i];", "d_c", Action::writes), "c[at[i]]");
 }
 
 TEST(Expression, IsTheWholeStatementWhenTwoAccessesFit) {
-  EXPECT_EQ(underlined("  x = s[0] + s[1];  // add", "`s[1]` is unset", "read here", 3),
-            "x = s[0] + s[1]");
+  EXPECT_EQ(underlined("  x = s[0] + s[1];  // add", "s", Action::reads, 3), "x = s[0] + s[1]");
 }
 
 TEST(Expression, IsTheWholeStatementWhenAnAccessMayBeOutOfSight) {
-  EXPECT_EQ(underlined("x = *p + b[i];", "read past `d_a`"), "x = *p + b[i]");
-  EXPECT_EQ(underlined("x = AT(i) + b[i];", "read past `d_a`"), "x = AT(i) + b[i]");
-  EXPECT_EQ(underlined("x = b[i] +", "read past `d_a`"), "x = b[i] +");
+  EXPECT_EQ(underlined("x = *p + b[i];", "d_a", Action::reads), "x = *p + b[i]");
+  EXPECT_EQ(underlined("x = AT(i) + b[i];", "d_a", Action::reads), "x = AT(i) + b[i]");
+  EXPECT_EQ(underlined("x = b[i] +", "d_a", Action::reads), "x = b[i] +");
 }
 
 TEST(Expression, TakesInACallOrALaunch) {
-  EXPECT_EQ(underlined("if (ok) __syncthreads();", "not all reach `__syncthreads()`"),
-            "__syncthreads()");
-  EXPECT_EQ(underlined("  add<<<g, b>>>(x, n);", "`add` has too many threads"),
-            "add<<<g, b>>>(x, n)");
+  EXPECT_EQ(underlined("if (ok) __syncthreads();", "__syncthreads"), "__syncthreads()");
+  EXPECT_EQ(underlined("  add<<<g, b>>>(x, n);", "add<float>"), "add<<<g, b>>>(x, n)");
 }
 
 TEST(Expression, IgnoresCommentsAndStrings) {
-  EXPECT_EQ(underlined(R"(/* s[0] */ printf("s[1]\"", s[2]); // s[3])", "`s[2]` is unset"), "s[2]");
+  EXPECT_EQ(underlined(R"(/* s[0] */ printf("s[1]\"", s[2]); // s[3])", "s"), "s[2]");
 }
 
 TEST(Expression, StaysWithinTheStatementAtTheColumn) {
-  EXPECT_EQ(underlined("s[0] = 1; s[1] = 2;", "`s[1]` races", "writes here", 11), "s[1]");
+  EXPECT_EQ(underlined("s[0] = 1; s[1] = 2;", "s", Action::writes, 11), "s[1]");
 }
 
 TEST(Expression, TrustsACompilersColumn) {
-  EXPECT_EQ(underlined("  y = f(oops) + 1;", "undefined", "", 9, "compile-error"), "oops");
+  EXPECT_EQ(underlined("  y = f(oops) + 1;", "", Action::other, 9, sim::Kind::compile_error),
+            "oops");
 }
 
 TEST(Expression, LiesWithinAnyLine) {
@@ -71,9 +71,10 @@ TEST(Expression, LiesWithinAnyLine) {
   };
   for (int trial = 0; trial < 20000; ++trial) {
     const std::string line = noise();
-    const sim::Finding finding{.kind = trial % 4 == 0 ? "compile-error" : "race",
-                               .message = noise() + " read",
-                               .locations = {{"a.cu", 1, static_cast<int>(random() % 18) - 2}}};
+    const sim::Finding finding{
+        .kind = trial % 4 == 0 ? sim::Kind::compile_error : sim::Kind::race,
+        .locations = {{"a.cu", 1, static_cast<int>(random() % 18) - 2, "", Action::reads}},
+        .names = {noise()}};
     const auto [begin, end] = expression_at(line, finding.locations[0], finding);
     ASSERT_TRUE(begin <= end && end <= line.size()) << line;
   }

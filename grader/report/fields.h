@@ -12,6 +12,7 @@ void list_fields(sim::Location& at, auto& field) {
   field("line", at.line);
   field("column", at.column);
   field("label", at.label);
+  field("action", at.action);
 }
 
 void list_fields(sim::Finding& finding, auto& field) {
@@ -21,6 +22,7 @@ void list_fields(sim::Finding& finding, auto& field) {
   field("locations", finding.locations);
   field("notes", finding.notes);
   field("help", finding.help);
+  field("names", finding.names);
 }
 
 void list_fields(sim::AccessSample& sample, auto& field) {

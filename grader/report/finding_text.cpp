@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t kUnwrappedCodeWidth = 160;
 
 std::string tag_of(const sim::Finding& finding) {
-  return fmt::format("{}[{}]", name_of(finding.severity), printable_line(finding.kind));
+  return fmt::format("{}[{}]", name_of(finding.severity), name_of(finding.kind));
 }
 
 // At most `limit` bytes from the end, starting at a whole character.

@@ -5,7 +5,7 @@
 #include <array>
 #include <cctype>
 
-#include "report/agenda.h"
+#include "report/diagnostics.h"
 #include "report/finding_text.h"
 #include "report/terminal.h"
 #include "report/wording.h"
@@ -84,13 +84,13 @@ std::string github_annotations(const judge::Result& result,
   std::string commands = fmt::format("::notice title={}::{}\n", command_property(title_of(view)),
                                      command_data(shorten(join(summary, "\n"), kAnnotationBytes)));
   std::array<int, 3> used = {1, 0, 0};
-  for (const Item& item : agenda_of(view)) {
+  for (const Item& item : diagnostics_of(view)) {
     const auto level = static_cast<std::size_t>(item.finding.severity);
     if (++used.at(level) > kAnnotationsPerLevel) continue;
     commands += fmt::format(
         "::{} {}title={}::{}\n", kLevels.at(level),
         place_properties(item.finding, view.sources, workspace),
-        command_property(item.finding.kind),
+        command_property(name_of(item.finding.kind)),
         command_data(shorten(trim(render_finding(item.finding, view.sources)), kAnnotationBytes)));
   }
   return commands;
@@ -100,7 +100,7 @@ std::string github_summary(const judge::Result& result) {
   const judge::Result view = view_to_return(result);
   std::string markdown =
       fmt::format("## {}\n\n**{}**\n\n", markdown_text(title_of(view)), verdict_and_score(view));
-  if (const std::vector<Item> items = agenda_of(view); !items.empty()) {
+  if (const std::vector<Item> items = diagnostics_of(view); !items.empty()) {
     markdown += markdown_block(render_finding(items.front().finding, view.sources));
   }
   markdown += markdown_rubric(view);

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "report/agenda.h"
+#include "report/diagnostics.h"
 #include "report/terminal.h"
 #include "report/wording.h"
 #include "support/text.h"

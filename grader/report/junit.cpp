@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "report/agenda.h"
+#include "report/diagnostics.h"
 #include "report/html.h"
 #include "report/terminal.h"
 #include "report/wording.h"

@@ -1,6 +1,6 @@
 report_lib = static_library(
   'report',
-  'agenda.cpp',
+  'diagnostics.cpp',
   'drawings.cpp',
   'excerpt.cpp',
   'expression.cpp',

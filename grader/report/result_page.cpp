@@ -7,7 +7,7 @@
 #include <utility>
 #include <vector>
 
-#include "report/agenda.h"
+#include "report/diagnostics.h"
 #include "report/drawings.h"
 #include "report/html.h"
 #include "report/source_view.h"
@@ -56,9 +56,10 @@ std::string excerpt_html(const Excerpt& excerpt, Ink ink, const Sources& sources
 
 std::string finding_html(const sim::Finding& finding, const Sources& sources, bool is_open) {
   const Ink ink = ink_of(finding.severity);
-  std::string html = fmt::format(
-      R"(<details class="finding"{}><summary>{} {}</summary>)", is_open ? " open" : "",
-      pill(ink, name_of(finding.severity) + ": " + finding.kind), prose_html(finding.message));
+  std::string html =
+      fmt::format(R"(<details class="finding"{}><summary>{} {}</summary>)", is_open ? " open" : "",
+                  pill(ink, name_of(finding.severity) + ": " + name_of(finding.kind)),
+                  prose_html(finding.message));
   if (!finding.locations.empty()) {
     html += "<table class=\"excerpt\">";
     for (const Excerpt& excerpt : excerpts_of(finding, sources)) {
@@ -72,7 +73,7 @@ std::string finding_html(const sim::Finding& finding, const Sources& sources, bo
   return html + "</details>\n";
 }
 
-std::string agenda_html(const std::vector<Item>& items, const judge::Result& result) {
+std::string diagnostics_html(const std::vector<Item>& items, const judge::Result& result) {
   std::string html;
   for (const Item& item : items) html += finding_html(item.finding, result.sources, html.empty());
   return html + folded_text("What the compiler printed", result.compiler_output);
@@ -132,7 +133,7 @@ std::string tests_html(const judge::Result& result) {
     std::vector<std::string> causes;
     for (const sim::Finding& finding : test.findings) {
       if (finding.severity == sim::Severity::error)
-        causes.push_back(finding.kind + ": " + finding.message);
+        causes.push_back(name_of(finding.kind) + ": " + finding.message);
     }
     if (!symptom_of(test).empty()) causes.push_back(symptom_of(test));
     const bool has_failed = test.verdict == judge::Verdict::failed;
@@ -158,12 +159,12 @@ const std::vector<sim::KernelReport>& counted_kernels(const judge::Result& resul
 }  // namespace
 
 std::string result_page(const judge::Result& result) {
-  const std::vector<Item> items = agenda_of(result);
+  const std::vector<Item> items = diagnostics_of(result);
   const bool is_done = judge::exit_status(result) == 0;
   return page(title_of(result) + " (" + verdict_and_score(result) + ")",
               header_html(result) +
                   section("findings", is_done ? "Worth a look" : "Fix this next",
-                          agenda_html(items, result)) +
+                          diagnostics_html(items, result)) +
                   section("output", "The output", pictures_html(items, result)) +
                   section("source", "Line by line",
                           source_view(result.sources, items, counted_kernels(result))) +

@@ -44,7 +44,7 @@ std::map<std::string, FileFacts> gather_facts(const std::vector<Item>& items,
       if (facts.ink == Ink::plain) facts.ink = ink;  // the items come in order of urgency
       const bool is_main = &at == finding.locations.data();
       facts.remarks += fmt::format(
-          R"(<p class="remark {}"><b>{}</b> {}</p>)", name_of(ink), escape_html(finding.kind),
+          R"(<p class="remark {}"><b>{}</b> {}</p>)", name_of(ink), name_of(finding.kind),
           prose_html(is_main || at.label.empty() ? finding.message : at.label));
     }
   }

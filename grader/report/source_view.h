@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "report/agenda.h"
+#include "report/diagnostics.h"
 #include "report/excerpt.h"
 #include "sim/model/counters.h"
 

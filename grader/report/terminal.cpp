@@ -6,7 +6,7 @@
 #include <utility>
 #include <vector>
 
-#include "report/agenda.h"
+#include "report/diagnostics.h"
 #include "report/finding_text.h"
 #include "report/wording.h"
 #include "support/text.h"
@@ -48,7 +48,7 @@ class TerminalWriter {
         is_cramped_(is_cramped) {}
 
   std::string write() {
-    write_agenda();
+    write_diagnostics();
     write_compiler_output();
     if (is_full_) write_tests();
     if (is_full_ || result_.mode == judge::Mode::run) write_kernels();
@@ -77,8 +77,8 @@ class TerminalWriter {
     if (!text_.empty() && !text_.ends_with("\n\n")) text_ += "\n";
   }
 
-  void write_agenda() {
-    const std::vector<Item> items = agenda_of(result_);
+  void write_diagnostics() {
+    const std::vector<Item> items = diagnostics_of(result_);
     // A whole program's faults are seldom effects of one another, so `run` shows several.
     const std::size_t faults = std::count_if(items.begin(), items.end(), [](const Item& item) {
       return item.finding.severity != sim::Severity::note;

@@ -16,6 +16,7 @@ inline constexpr std::array kCategories = {judge::Category::correctness, judge::
 
 // Each enumeration's names, in the order of its values. JSON stores these.
 constexpr auto names_of(sim::Severity /*any*/) { return std::array{"note", "warning", "error"}; }
+constexpr auto names_of(sim::Action /*any*/) { return std::array{"other", "reads", "writes"}; }
 constexpr auto names_of(judge::Mode /*any*/) { return std::array{"check", "grade", "run"}; }
 constexpr auto names_of(judge::Device /*any*/) { return std::array{"sim", "gpu"}; }
 constexpr auto names_of(judge::Outcome /*any*/) {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "common/testing/shapes.h"
+#include "common/testing/suite.h"
 #include "common/testing/wrong_cells.h"
-#include "judge/suite.h"
 
 namespace gpulab::suite {
 

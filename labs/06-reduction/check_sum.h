@@ -10,9 +10,8 @@
 #include <string>
 #include <vector>
 
+#include "common/testing/suite.h"
 #include "common/testing/wrong_cells.h"
-#include "judge/suite.h"
-#include "support/parallel.h"
 
 namespace gpulab::suite {
 
@@ -34,7 +33,7 @@ inline double fill_summable(std::span<float> values) {
   // On every core, since a GPU's timing repeats this on millions of values.
   constexpr std::size_t kStretch = 1 << 22;
   std::vector<double> totals(values.size() / kStretch + 1);
-  parallel_for(totals.size(), [&](std::size_t stretch) {
+  on_all_cores(totals.size(), [&](std::size_t stretch) {
     const std::span<float> rest = values.subspan(stretch * kStretch);
     double total = 0;
     for (float& value : rest.first(std::min(rest.size(), kStretch))) {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "judge/suite.h"
+#include "common/testing/suite.h"
 
 inline void check_scale(int n) {
   using namespace gpulab::suite;

@@ -43,7 +43,7 @@ std::vector<std::string> verdicts_of(const Ran& ran) {
   std::vector<std::string> verdicts;
   for (const sim::Finding& fault : ran.faults) {
     verdicts.push_back((fault.severity == sim::Severity::error ? "error " : "warning ") +
-                       fault.kind);
+                       name_of(fault.kind));
   }
   return verdicts;
 }

@@ -58,7 +58,7 @@ double Grading::share(judge::Category category) const {
 
 bool Grading::finds(std::string_view kind, int line) const {
   return std::any_of(result.findings.begin(), result.findings.end(), [&](const auto& finding) {
-    return finding.kind == kind &&
+    return name_of(finding.kind) == kind &&
            std::any_of(finding.locations.begin(), finding.locations.end(),
                        [&](const sim::Location& at) { return at.line == line; });
   });

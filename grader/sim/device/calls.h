@@ -1,4 +1,4 @@
-// The table of runtime calls. A handler takes the session and the call's own arguments, with
+// The table of runtime calls. A handler takes the context and the call's own arguments, with
 // pointers as the process's addresses. It returns nothing or an error code, or throws CallFailed.
 #pragma once
 
@@ -8,39 +8,39 @@
 #include <type_traits>
 #include <utility>
 
-#include "sim/device/session.h"
+#include "sim/device/context.h"
 
 namespace gpulab::sim {
 
 struct Call {
-  cudaError_t (*handle)(Session&, const wire::Arguments&) = nullptr;
+  cudaError_t (*handle)(Context&, const wire::Arguments&) = nullptr;
   bool needs_working_device = true;  // so it fails once a kernel has faulted
 };
 
 using Calls = std::map<std::string_view, Call>;
 
 template <class Result, class... Parameters, std::size_t... Index>
-cudaError_t apply_words(Result (*handler)(Session&, Parameters...), Session& session,
+cudaError_t apply_words(Result (*handler)(Context&, Parameters...), Context& context,
                         [[maybe_unused]] const wire::Arguments& words,
                         std::index_sequence<Index...> /*indices*/) {
   if constexpr (std::is_void_v<Result>) {
-    handler(session, static_cast<Parameters>(std::get<Index>(words))...);
+    handler(context, static_cast<Parameters>(std::get<Index>(words))...);
     return cudaSuccess;
   } else {
-    return handler(session, static_cast<Parameters>(std::get<Index>(words))...);
+    return handler(context, static_cast<Parameters>(std::get<Index>(words))...);
   }
 }
 
 template <class Result, class... Parameters>
-constexpr auto indices_of(Result (* /*handler*/)(Session&, Parameters...)) {
+constexpr auto indices_of(Result (* /*handler*/)(Context&, Parameters...)) {
   return std::index_sequence_for<Parameters...>{};
 }
 
 // A call that uses the GPU.
 template <auto Handler>
 constexpr Call device_call() {
-  return {[](Session& session, const wire::Arguments& words) {
-    return apply_words(Handler, session, words, indices_of(Handler));
+  return {[](Context& context, const wire::Arguments& words) {
+    return apply_words(Handler, context, words, indices_of(Handler));
   }};
 }
 
@@ -51,7 +51,7 @@ constexpr Call host_call() {
 }
 
 // For settings that change nothing in a simulation.
-inline void accept_and_ignore(Session& /*session*/) {}
+inline void accept_and_ignore(Context& /*context*/) {}
 
 Calls allocation_calls();
 Calls copy_calls();

@@ -59,8 +59,8 @@ void for_each_piece(const Place& to, const Place& from, const Extent& whole, Vis
   }
 }
 
-bool is_freed(Session& session, const Copy& copy, const End& end) {
-  return report_if_freed(session, end, copy.call, copy.issued_at);
+bool is_freed(Context& context, const Copy& copy, const End& end) {
+  return report_if_freed(context, end, copy.call, copy.issued_at);
 }
 
 // No store sets the padding in a struct, and only the width of a gap tells it from a missed member.
@@ -79,33 +79,34 @@ std::string share_unwritten(const Allocation& allocation, const UnsetBytes& unse
                      element_of(allocation, allocation.address + unset.first));
 }
 
-void report_unset(Session& session, const Copy& copy, UnsetBytes unset) {
-  if (unset.count == 0 || session.options.estimate) return;
-  for (Finding& cause : unset.causes) session.report(std::move(cause));
+void report_unset(Context& context, const Copy& copy, UnsetBytes unset) {
+  if (unset.count == 0 || context.options.estimate) return;
+  for (Finding& cause : unset.causes) context.report(std::move(cause));
   // The host will read them next, which is no second fault.
-  if (Mapping* mapping = session.pages.find(copy.to.allocation)) mapping->watches_unset = false;
+  if (Mapping* mapping = context.pages.find(copy.to.allocation)) mapping->watches_unset = false;
   const Allocation& allocation = *copy.from.allocation;
   const std::size_t copied = bytes_in(copy.extent);
   // After an error, missing output is only its consequence.
-  if (!unset.causes.empty() || session.has_had_error) return;
+  if (!unset.causes.empty() || context.has_had_error) return;
   if (may_be_padding(allocation, unset, copied)) return;
   const bool is_whole = unset.count == copied;
   Finding finding{
-      .kind = "uninitialized",
+      .kind = Kind::uninitialized,
       .severity = Severity::warning,
       .message = fmt::format("{} is copied to the host, but {} was never written",
                              name_of(allocation), is_whole ? "it" : "part of it"),
-      .locations = session.lines.lines_of(copy.issued_at, "copied here"),
+      .locations = context.lines.lines_of(copy.issued_at, "copied here"),
       .notes = {share_unwritten(allocation, unset, copied),
                 "on a GPU such bytes hold leftovers; here they read as NaN or a huge integer"},
       .help = is_whole ? "check that a kernel writes to this pointer before the copy"
                        : "check that the grid covers every element: round the number of blocks "
-                         "up, as in `(n + threads - 1) / threads`"};
+                         "up, as in `(n + threads - 1) / threads`",
+      .names = {allocation.name}};
   finding.locations.push_back(allocation_line(allocation));
-  session.report(std::move(finding));
+  context.report(std::move(finding));
 }
 
-void move_bytes(Session& session, const Copy& copy) {
+void move_bytes(Context& context, const Copy& copy) {
   Allocation* const to = copy.to.allocation;
   Allocation* const from = copy.from.allocation;
   const bool leaves_device = copy.to.is_on_host() && !copy.from.is_on_host();
@@ -117,9 +118,9 @@ void move_bytes(Session& session, const Copy& copy) {
     if (copy.staged) {
       piece = std::span(*copy.staged).subspan(std::exchange(done, done + size), size);
     } else if (from == nullptr) {
-      session.peer.read(from_address, piece);
+      context.peer.read(from_address, piece);
     } else if (to == nullptr || leaves_device) {
-      UnsetBytes found = session.memory.read(*from, from_address - from->address, piece);
+      UnsetBytes found = context.memory.read(*from, from_address - from->address, piece);
       if (unset.count == 0) unset.first = found.first;
       unset.count += found.count;
       unset.longest_gap = std::max(unset.longest_gap, found.longest_gap);
@@ -128,33 +129,33 @@ void move_bytes(Session& session, const Copy& copy) {
       }
     }
     if (to == nullptr) {
-      session.peer.write(to_address, piece);
+      context.peer.write(to_address, piece);
     } else if (from == nullptr) {
-      session.memory.write(*to, to_address - to->address, piece);
+      context.memory.write(*to, to_address - to->address, piece);
     } else {
-      session.memory.copy(*to, to_address - to->address, *from, from_address - from->address, size);
+      context.memory.copy(*to, to_address - to->address, *from, from_address - from->address, size);
     }
   };
   if (from == nullptr && to != nullptr && bytes_in(copy.extent) == to->size) {
-    session.memory.expect_whole_write(*to);
+    context.memory.expect_whole_write(*to);
   }
   for_each_piece(copy.to.place, copy.from.place, copy.extent, move_piece);
-  if (leaves_device) report_unset(session, copy, std::move(unset));
+  if (leaves_device) report_unset(context, copy, std::move(unset));
 }
 
 // Managed memory that the device has just written lies there, without having migrated.
-void place_on_device(Session& session, const End& end, const Extent& extent) {
-  Mapping* mapping = session.pages.find(end.allocation);
+void place_on_device(Context& context, const End& end, const Extent& extent) {
+  Mapping* mapping = context.pages.find(end.allocation);
   if (mapping == nullptr || end.is_on_host()) return;
   mapping->move_to(Side::device, end.offset(), bytes_in(extent));
 }
 
-Cost count_copy(Session& session, const Copy& copy) {
+Cost count_copy(Context& context, const Copy& copy) {
   const std::size_t bytes = bytes_in(copy.extent);
   const auto is_pinned = [&](const End& end) {
-    return end.allocation != nullptr || is_registered(session, end.place.address);
+    return end.allocation != nullptr || is_registered(context, end.place.address);
   };
-  Counters& totals = session.activity.totals;
+  Counters& totals = context.activity.totals;
   ++totals.copies;
   if (copy.to.is_on_host() && copy.from.is_on_host()) return {};
   if (copy.from.is_on_host()) {
@@ -173,41 +174,41 @@ Cost count_copy(Session& session, const Copy& copy) {
   return {transfer_ms(Transfer::within_device, bytes), Engine::compute};
 }
 
-Cost run_copy(Session& session, const Copy& copy, Footprint* footprint) {
-  if (is_freed(session, copy, copy.to) || is_freed(session, copy, copy.from)) return {};
-  move_bytes(session, copy);
-  place_on_device(session, copy.to, copy.extent);
+Cost run_copy(Context& context, const Copy& copy, Footprint* footprint) {
+  if (is_freed(context, copy, copy.to) || is_freed(context, copy, copy.from)) return {};
+  move_bytes(context, copy);
+  place_on_device(context, copy.to, copy.extent);
   record_use(footprint, copy.from, copy.extent, AccessKind::load);
   record_use(footprint, copy.to, copy.extent, AccessKind::store);
-  return count_copy(session, copy);
+  return count_copy(context, copy);
 }
 
-Cost run_fill(Session& session, const Copy& fill, std::byte value, Footprint* footprint) {
-  if (is_freed(session, fill, fill.to)) return {};
+Cost run_fill(Context& context, const Copy& fill, std::byte value, Footprint* footprint) {
+  if (is_freed(context, fill, fill.to)) return {};
   Allocation& to = *fill.to.allocation;
   for_each_piece(fill.to.place, fill.to.place, fill.extent,
                  [&](Address first, Address /*same*/, std::size_t size) {
-                   session.memory.fill(to, first - to.address, size, value);
+                   context.memory.fill(to, first - to.address, size, value);
                  });
-  place_on_device(session, fill.to, fill.extent);
+  place_on_device(context, fill.to, fill.extent);
   record_use(footprint, fill.to, fill.extent, AccessKind::store);
   return {transfer_ms(Transfer::fill, bytes_in(fill.extent)), Engine::compute};
 }
 
-void stage(Session& session, Copy& copy) {
+void stage(Context& context, Copy& copy) {
   copy.staged = std::make_shared<std::vector<std::byte>>(bytes_in(copy.extent));
   std::size_t done = 0;
   for_each_piece(copy.to.place, copy.from.place, copy.extent,
                  [&](Address /*to*/, Address from, std::size_t size) {
-                   session.peer.read(from, std::span(*copy.staged).subspan(done, size));
+                   context.peer.read(from, std::span(*copy.staged).subspan(done, size));
                    done += size;
                  });
 }
 
 // Returns whether the host can reach this end at all.
-bool close_end(Session& session, const End& end) {
-  Mapping* mapping = session.pages.find(end.allocation);
-  if (mapping != nullptr) close_to_host(session, *mapping);
+bool close_end(Context& context, const End& end) {
+  Mapping* mapping = context.pages.find(end.allocation);
+  if (mapping != nullptr) close_to_host(context, *mapping);
   return mapping != nullptr || end.allocation == nullptr;
 }
 
@@ -227,49 +228,49 @@ void record_use(Footprint* footprint, const End& end, const Extent& extent, Acce
 
 // Which copies block the host follows "API synchronization behavior" in the runtime's manual. Where
 // that leaves room, they block, so that no program is blamed for what a GPU always gets right.
-void issue_copy(Session& session, Place to, Place from, Extent extent, int kind,
+void issue_copy(Context& context, Place to, Place from, Extent extent, int kind,
                 std::optional<Address> stream) {
-  const Stream queue = session.stream_of(stream.value_or(0));
+  const Stream queue = context.stream_of(stream.value_or(0));
   if (is_empty(extent)) return;
-  Copy copy{.to = checked_end(session, to, extent, Role::destination),
-            .from = checked_end(session, from, extent, Role::source),
+  Copy copy{.to = checked_end(context, to, extent, Role::destination),
+            .from = checked_end(context, from, extent, Role::source),
             .extent = extent,
-            .issued_at = session.call.request.stack,
-            .call = session.call.name};
-  check_copy(session, copy.to, copy.from, extent, kind);
+            .issued_at = context.call.request.stack,
+            .call = context.call.name};
+  check_copy(context, copy.to, copy.from, extent, kind);
 
-  session.charge(effort_for(extent));
-  const bool host_reaches_to = close_end(session, copy.to);
-  const bool host_reaches_from = close_end(session, copy.from);
+  context.charge(effort_for(extent));
+  const bool host_reaches_to = close_end(context, copy.to);
+  const bool host_reaches_from = close_end(context, copy.from);
   const bool blocks =
       stream ? copy.to.allocation == nullptr || (copy.to.is_on_host() && copy.from.is_on_host())
              : host_reaches_to || host_reaches_from;
-  if (!blocks && copy.from.allocation == nullptr) stage(session, copy);
-  const auto run = [&session, copy](Footprint* seen) { return run_copy(session, copy, seen); };
+  if (!blocks && copy.from.allocation == nullptr) stage(context, copy);
+  const auto run = [&context, copy](Footprint* seen) { return run_copy(context, copy, seen); };
   const Ticket ticket =
-      session.issue(queue, {.run = run, .held_bytes = copy.staged ? copy.staged->size() : 0});
-  if (blocks) session.wait(ticket);
+      context.issue(queue, {.run = run, .held_bytes = copy.staged ? copy.staged->size() : 0});
+  if (blocks) context.wait(ticket);
 }
 
-void issue_fill(Session& session, Place to, int value, Extent extent,
+void issue_fill(Context& context, Place to, int value, Extent extent,
                 std::optional<Address> stream) {
-  const Stream queue = session.stream_of(stream.value_or(0));
+  const Stream queue = context.stream_of(stream.value_or(0));
   if (is_empty(extent)) return;
-  const Copy fill{.to = checked_end(session, to, extent, Role::destination),
+  const Copy fill{.to = checked_end(context, to, extent, Role::destination),
                   .extent = extent,
-                  .issued_at = session.call.request.stack,
-                  .call = session.call.name};
+                  .issued_at = context.call.request.stack,
+                  .call = context.call.name};
   if (fill.to.allocation == nullptr) {
-    if (is_registered(session, to.address)) throw lacking("a fill of registered host memory");
-    reject_host_pointer(session, fill.to, Role::destination);
+    if (is_registered(context, to.address)) throw lacking("a fill of registered host memory");
+    reject_host_pointer(context, fill.to, Role::destination);
   }
-  session.charge(effort_for(extent));
-  const bool blocks = close_end(session, fill.to) && !stream;
-  const auto run = [&session, fill, value](Footprint* seen) {
-    return run_fill(session, fill, static_cast<std::byte>(value), seen);
+  context.charge(effort_for(extent));
+  const bool blocks = close_end(context, fill.to) && !stream;
+  const auto run = [&context, fill, value](Footprint* seen) {
+    return run_fill(context, fill, static_cast<std::byte>(value), seen);
   };
-  const Ticket ticket = session.issue(queue, {.run = run});
-  if (blocks) session.wait(ticket);
+  const Ticket ticket = context.issue(queue, {.run = run});
+  if (blocks) context.wait(ticket);
 }
 
 }  // namespace gpulab::sim

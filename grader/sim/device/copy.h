@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <optional>
 
-#include "sim/device/session.h"
+#include "sim/device/context.h"
 
 namespace gpulab::sim {
 
@@ -37,9 +37,9 @@ struct End {
 void record_use(Footprint* footprint, const End& end, const Extent& extent, AccessKind kind);
 
 // `stream` is the handle that an asynchronous call was given, and empty for any other.
-void issue_copy(Session& session, Place to, Place from, Extent extent, int kind,
+void issue_copy(Context& context, Place to, Place from, Extent extent, int kind,
                 std::optional<Address> stream);
-void issue_fill(Session& session, Place to, int value, Extent extent,
+void issue_fill(Context& context, Place to, int value, Extent extent,
                 std::optional<Address> stream);
 
 }  // namespace gpulab::sim

@@ -9,28 +9,28 @@
 namespace gpulab::sim {
 namespace {
 
-std::optional<Address> stream_if_async(const Session& session, Address stream) {
-  return session.call.name.ends_with("Async") ? std::optional(stream) : std::nullopt;
+std::optional<Address> stream_if_async(const Context& context, Address stream) {
+  return context.call.name.ends_with("Async") ? std::optional(stream) : std::nullopt;
 }
 
 // `argument` is the pointer's position in the call.
-Place linear(const Session& session, Address address, std::size_t size, std::size_t argument) {
+Place linear(const Context& context, Address address, std::size_t size, std::size_t argument) {
   return {.address = address,
           .pitch = size,
-          .host_bytes = session.call.request.host_bytes.at(argument)};
+          .host_bytes = context.call.request.host_bytes.at(argument)};
 }
 
-void on_memcpy(Session& session, Address to, Address from, std::size_t size, int kind,
+void on_memcpy(Context& context, Address to, Address from, std::size_t size, int kind,
                Address stream) {
-  issue_copy(session, linear(session, to, size, 0), linear(session, from, size, 1), {size}, kind,
-             stream_if_async(session, stream));
+  issue_copy(context, linear(context, to, size, 0), linear(context, from, size, 1), {size}, kind,
+             stream_if_async(context, stream));
 }
 
-void on_memcpy_2d(Session& session, Address to, std::size_t to_pitch, Address from,
+void on_memcpy_2d(Context& context, Address to, std::size_t to_pitch, Address from,
                   std::size_t from_pitch, std::size_t width, std::size_t height, int kind,
                   Address stream) {
-  issue_copy(session, linear(session, to, to_pitch, 0), {from, from_pitch}, {width, height}, kind,
-             stream_if_async(session, stream));
+  issue_copy(context, linear(context, to, to_pitch, 0), {from, from_pitch}, {width, height}, kind,
+             stream_if_async(context, stream));
 }
 
 Place place_in(const cudaPitchedPtr& volume, const cudaPos& corner) {
@@ -40,22 +40,22 @@ Place place_in(const cudaPitchedPtr& volume, const cudaPos& corner) {
           volume.pitch, slice_pitch};
 }
 
-void on_memcpy_3d(Session& session, Address parameters, Address stream) {
-  const auto given = load<cudaMemcpy3DParms>(session, parameters);
+void on_memcpy_3d(Context& context, Address parameters, Address stream) {
+  const auto given = load<cudaMemcpy3DParms>(context, parameters);
   if (given.srcArray != nullptr || given.dstArray != nullptr) throw lacking("CUDA arrays");
-  const int kind = load<int>(session, parameters + offsetof(cudaMemcpy3DParms, kind));
-  issue_copy(session, place_in(given.dstPtr, given.dstPos), place_in(given.srcPtr, given.srcPos),
+  const int kind = load<int>(context, parameters + offsetof(cudaMemcpy3DParms, kind));
+  issue_copy(context, place_in(given.dstPtr, given.dstPos), place_in(given.srcPtr, given.srcPos),
              {given.extent.width, given.extent.height, given.extent.depth}, kind,
-             stream_if_async(session, stream));
+             stream_if_async(context, stream));
 }
 
-const Allocation& variable_named(Session& session, Address symbol) {
-  const Allocation* variable = session.modules.variable(symbol);
+const Allocation& variable_named(Context& context, Address symbol) {
+  const Allocation* variable = context.modules.variable(symbol);
   // Host code knows a __managed__ variable by its real address.
-  const Mapping* mapping = session.pages.find(session.memory.find(symbol));
+  const Mapping* mapping = context.pages.find(context.memory.find(symbol));
   if (mapping != nullptr && mapping->own_data != nullptr) variable = mapping->allocation;
   if (variable == nullptr) {
-    session.reject(cudaErrorInvalidSymbol, Severity::error,
+    context.reject(cudaErrorInvalidSymbol, Severity::error,
                    "it is not given a `__device__` or `__constant__` variable",
                    "pass the variable itself, with no `&` and no quotes; memory from `cudaMalloc` "
                    "takes plain `cudaMemcpy`");
@@ -63,53 +63,53 @@ const Allocation& variable_named(Session& session, Address symbol) {
   return *variable;
 }
 
-Place in_variable(Session& session, Address symbol, std::size_t offset, std::size_t size, int kind,
+Place in_variable(Context& context, Address symbol, std::size_t offset, std::size_t size, int kind,
                   cudaMemcpyKind usual_kind) {
-  const Allocation& variable = variable_named(session, symbol);
+  const Allocation& variable = variable_named(context, symbol);
   if (kind != usual_kind && kind != cudaMemcpyDeviceToDevice && kind != cudaMemcpyDefault) {
-    session.reject(cudaErrorInvalidMemcpyDirection, Severity::error, "the direction is wrong",
+    context.reject(cudaErrorInvalidMemcpyDirection, Severity::error, "the direction is wrong",
                    "leave the direction out; the argument before it is an offset");
   }
   if (offset > variable.size) {
-    session.reject(cudaErrorInvalidValue, Severity::error,
+    context.reject(cudaErrorInvalidValue, Severity::error,
                    fmt::format("the offset, {}, lies past the variable's end", offset));
   }
   return {variable.address + offset, size};
 }
 
-void on_memcpy_to_symbol(Session& session, Address symbol, Address from, std::size_t size,
+void on_memcpy_to_symbol(Context& context, Address symbol, Address from, std::size_t size,
                          std::size_t offset, int kind, Address stream) {
-  issue_copy(session, in_variable(session, symbol, offset, size, kind, cudaMemcpyHostToDevice),
-             linear(session, from, size, 1), {size}, kind, stream_if_async(session, stream));
+  issue_copy(context, in_variable(context, symbol, offset, size, kind, cudaMemcpyHostToDevice),
+             linear(context, from, size, 1), {size}, kind, stream_if_async(context, stream));
 }
 
-void on_memcpy_from_symbol(Session& session, Address to, Address symbol, std::size_t size,
+void on_memcpy_from_symbol(Context& context, Address to, Address symbol, std::size_t size,
                            std::size_t offset, int kind, Address stream) {
-  issue_copy(session, linear(session, to, size, 0),
-             in_variable(session, symbol, offset, size, kind, cudaMemcpyDeviceToHost), {size}, kind,
-             stream_if_async(session, stream));
+  issue_copy(context, linear(context, to, size, 0),
+             in_variable(context, symbol, offset, size, kind, cudaMemcpyDeviceToHost), {size}, kind,
+             stream_if_async(context, stream));
 }
 
-void on_symbol_address(Session& session, Address result, Address symbol) {
-  store(session, result, variable_named(session, symbol).address);
+void on_symbol_address(Context& context, Address result, Address symbol) {
+  store(context, result, variable_named(context, symbol).address);
 }
 
-void on_symbol_size(Session& session, Address result, Address symbol) {
-  store(session, result, variable_named(session, symbol).size);
+void on_symbol_size(Context& context, Address result, Address symbol) {
+  store(context, result, variable_named(context, symbol).size);
 }
 
-void on_memset(Session& session, Address to, int value, std::size_t size, Address stream) {
-  issue_fill(session, {to, size}, value, {size}, stream_if_async(session, stream));
+void on_memset(Context& context, Address to, int value, std::size_t size, Address stream) {
+  issue_fill(context, {to, size}, value, {size}, stream_if_async(context, stream));
 }
 
-void on_memset_2d(Session& session, Address to, std::size_t pitch, int value, std::size_t width,
+void on_memset_2d(Context& context, Address to, std::size_t pitch, int value, std::size_t width,
                   std::size_t height, Address stream) {
-  issue_fill(session, {to, pitch}, value, {width, height}, stream_if_async(session, stream));
+  issue_fill(context, {to, pitch}, value, {width, height}, stream_if_async(context, stream));
 }
 
-void on_memset_3d(Session& session, Address to, std::size_t pitch, std::size_t rows, int value,
+void on_memset_3d(Context& context, Address to, std::size_t pitch, std::size_t rows, int value,
                   std::size_t width, std::size_t height, std::size_t depth) {
-  issue_fill(session, {to, pitch, pitch * rows}, value, {width, height, depth}, std::nullopt);
+  issue_fill(context, {to, pitch, pitch * rows}, value, {width, height, depth}, std::nullopt);
 }
 
 }  // namespace

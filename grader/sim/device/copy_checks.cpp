@@ -4,8 +4,8 @@
 
 #include <array>
 
-#include "sim/device/allocation.h"
 #include "chip/chip.h"
+#include "sim/device/allocation.h"
 #include "sim/device/host_access.h"
 #include "sim/device/wording.h"
 #include "support/text.h"
@@ -20,8 +20,8 @@ constexpr const char* kSizeHelp =
 
 const char* noun_of(Role role) { return role == Role::source ? "source" : "destination"; }
 
-std::string action_of(const Session& session, Role role) {
-  return fmt::format("`{}` {}", session.call.name, role == Role::source ? "reads" : "writes");
+std::string action_of(const Context& context, Role role) {
+  return fmt::format("`{}` {}", context.call.name, role == Role::source ? "reads" : "writes");
 }
 
 // From the first byte to just past the last; the largest size if that overflows.
@@ -36,57 +36,58 @@ std::size_t reach_of(const Place& place, const Extent& extent) {
   return overflows ? ~std::size_t{0} : reach;
 }
 
-void check_pitch(Session& session, const Place& place, const Extent& extent, Role role) {
+void check_pitch(Context& context, const Place& place, const Extent& extent, Role role) {
   if (place.pitch < extent.width) {
-    session.reject(cudaErrorInvalidPitchValue, Severity::error,
+    context.reject(cudaErrorInvalidPitchValue, Severity::error,
                    fmt::format("rows are {} bytes wide, but the {}'s pitch is only {}",
                                extent.width, noun_of(role), place.pitch),
                    "pitches and the width are in bytes, and the height is in rows");
   }
   if (extent.depth > 1 && place.slice_pitch / place.pitch < extent.height) {
-    session.reject(cudaErrorInvalidValue, Severity::error,
+    context.reject(cudaErrorInvalidValue, Severity::error,
                    fmt::format("the extent has more rows than a slice of the {}", noun_of(role)));
   }
 }
 
-void check_host_end(Session& session, const Place& place, std::size_t reach, Role role) {
-  if (place.address == 0 && session.has_failed_allocation) throw CallFailed(cudaErrorInvalidValue);
+void check_host_end(Context& context, const Place& place, std::size_t reach, Role role) {
+  if (place.address == 0 && context.has_failed_allocation) throw CallFailed(cudaErrorInvalidValue);
   if (place.address == 0 || is_device_address(place.address)) {
-    session.reject(
+    context.reject(
         cudaErrorInvalidValue, Severity::error,
         fmt::format("its {} is a {} pointer", noun_of(role), place.address == 0 ? "null" : "stray"),
         "allocate it first; a function that allocates for its caller must take the "
         "pointer by reference");
   }
   if (reach > chip().memory_bytes) {
-    session.reject(cudaErrorInvalidValue, Severity::error,
+    context.reject(cudaErrorInvalidValue, Severity::error,
                    fmt::format("it is given a size of {} bytes", static_cast<std::int64_t>(reach)),
                    "the size overflows if it is computed in `int`");
   }
 }
 
-Finding overrun_by(const Session& session, const End& end, std::size_t reach, Role role) {
+Finding overrun_by(const Context& context, const End& end, std::size_t reach, Role role) {
   const Allocation& allocation = *end.allocation;
   const auto offset = static_cast<std::int64_t>(end.offset());
-  return {.kind = "out-of-bounds",
+  return {.kind = Kind::out_of_bounds,
           .message =
-              fmt::format("{} {} bytes of {}{}, which has only {}", action_of(session, role),
+              fmt::format("{} {} bytes of {}{}, which has only {}", action_of(context, role),
                           static_cast<std::int64_t>(reach), name_of(allocation),
                           offset != 0 ? fmt::format(" from byte {}", offset) : "", allocation.size),
           .locations = {allocation_line(allocation)},
-          .help = kSizeHelp};
+          .help = kSizeHelp,
+          .names = {allocation.name}};
 }
 
 // A real runtime cannot see this, and goes ahead.
-void check_host_array(Session& session, const End& end, const Extent& extent, Role role) {
+void check_host_array(Context& context, const End& end, const Extent& extent, Role role) {
   const std::size_t reach = reach_of(end.place, extent);
   const std::size_t room = end.place.host_bytes;
   if (end.allocation != nullptr || room == 0 || reach <= room) return;
-  session.fail(
+  context.fail(
       cudaSuccess,
-      {.kind = "out-of-bounds",
+      {.kind = Kind::out_of_bounds,
        .message = fmt::format("{} {} bytes of a host array that has only {}",
-                              action_of(session, role), reach, room),
+                              action_of(context, role), reach, room),
        .notes = {"a real run would damage or misread what lies next to it; this copy is not made"},
        .help = room == sizeof(Address)
                    ? "if that is the address of a pointer, remove the `&`; otherwise check the size"
@@ -95,28 +96,28 @@ void check_host_array(Session& session, const End& end, const Extent& extent, Ro
 
 }  // namespace
 
-End checked_end(Session& session, const Place& place, const Extent& extent, Role role) {
-  check_pitch(session, place, extent, role);
-  const End end{place, session.memory.find(place.address)};
+End checked_end(Context& context, const Place& place, const Extent& extent, Role role) {
+  check_pitch(context, place, extent, role);
+  const End end{place, context.memory.find(place.address)};
   const std::size_t reach = reach_of(place, extent);
   if (end.allocation == nullptr) {
-    check_host_end(session, place, reach, role);
+    check_host_end(context, place, reach, role);
   } else if (end.allocation->freed_at) {
-    session.fail(cudaErrorInvalidValue, use_after_free(action_of(session, role), *end.allocation));
+    context.fail(cudaErrorInvalidValue, use_after_free(action_of(context, role), *end.allocation));
   } else if (!end.allocation->contains(place.address, reach)) {
-    session.fail(cudaErrorInvalidValue, overrun_by(session, end, reach, role));
+    context.fail(cudaErrorInvalidValue, overrun_by(context, end, reach, role));
   }
   return end;
 }
 
-void check_copy(Session& session, const End& to, const End& from, const Extent& extent, int kind) {
+void check_copy(Context& context, const End& to, const End& from, const Extent& extent, int kind) {
   if (kind < cudaMemcpyHostToHost || kind > cudaMemcpyDefault) {
-    session.reject(cudaErrorInvalidMemcpyDirection, Severity::error,
+    context.reject(cudaErrorInvalidMemcpyDirection, Severity::error,
                    fmt::format("{} is not a direction", kind));
   }
   // NVIDIA's runtime minds only that an end said to be on the device is known to it.
   const auto is_unknown = [&](const End& end) {
-    return end.allocation == nullptr && !is_registered(session, end.place.address);
+    return end.allocation == nullptr && !is_registered(context, end.place.address);
   };
   const bool is_to_wrong =
       (kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice) && is_unknown(to);
@@ -125,36 +126,36 @@ void check_copy(Session& session, const End& to, const End& from, const Extent& 
   if ((is_to_wrong || is_from_wrong) && (to.allocation != nullptr || from.allocation != nullptr)) {
     const char* right =
         kKindNames.at(is_to_wrong ? cudaMemcpyDeviceToHost : cudaMemcpyHostToDevice);
-    session.reject(
+    context.reject(
         cudaErrorInvalidValue, Severity::error,
         fmt::format("the direction is `{}`, but the {} is host memory", kKindNames.at(kind),
                     is_to_wrong ? "destination" : "source"),
         fmt::format("the destination comes first: swap the pointers, or use `{}`", right));
   }
-  if (is_to_wrong) reject_host_pointer(session, to, Role::destination);
-  if (is_from_wrong) reject_host_pointer(session, from, Role::source);
-  check_host_array(session, to, extent, Role::destination);
-  check_host_array(session, from, extent, Role::source);
+  if (is_to_wrong) reject_host_pointer(context, to, Role::destination);
+  if (is_from_wrong) reject_host_pointer(context, from, Role::source);
+  check_host_array(context, to, extent, Role::destination);
+  check_host_array(context, from, extent, Role::source);
 }
 
-bool report_if_freed(Session& session, const End& end, const std::string& call,
+bool report_if_freed(Context& context, const End& end, const std::string& call,
                      const wire::Stack& issued_at) {
   if (end.allocation == nullptr || !end.allocation->freed_at) return false;
   Finding finding = use_after_free(fmt::format("`{}` uses", call), *end.allocation);
-  finding.locations.insert(finding.locations.begin(), session.lines.line_of(issued_at));
-  session.report(std::move(finding));
+  finding.locations.insert(finding.locations.begin(), context.lines.line_of(issued_at));
+  context.report(std::move(finding));
   return true;
 }
 
-void reject_host_pointer(Session& session, const End& end, Role role) {
-  if (const Allocation* variable = session.modules.variable(end.place.address)) {
-    session.reject(cudaErrorInvalidValue, Severity::error,
+void reject_host_pointer(Context& context, const End& end, Role role) {
+  if (const Allocation* variable = context.modules.variable(end.place.address)) {
+    context.reject(cudaErrorInvalidValue, Severity::error,
                    fmt::format("host code cannot take the address of {}, which lives on the device",
                                name_of(*variable)),
                    "use `cudaMemcpyToSymbol` and `cudaMemcpyFromSymbol`, or get the address from "
                    "`cudaGetSymbolAddress`");
   }
-  session.reject(cudaErrorInvalidValue, Severity::error,
+  context.reject(cudaErrorInvalidValue, Severity::error,
                  fmt::format("its {} is not device memory", noun_of(role)),
                  "pass a pointer that `cudaMalloc` has set, with no `&` before it");
 }

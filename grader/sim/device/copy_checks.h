@@ -8,16 +8,16 @@ namespace gpulab::sim {
 enum class Role { source, destination };
 
 // Finds the memory that a place names, and checks that the extent fits it.
-End checked_end(Session& session, const Place& place, const Extent& extent, Role role);
+End checked_end(Context& context, const Place& place, const Extent& extent, Role role);
 
 // Checks the direction, and the size of host arrays.
-void check_copy(Session& session, const End& to, const End& from, const Extent& extent, int kind);
+void check_copy(Context& context, const End& to, const End& from, const Extent& extent, int kind);
 
 // For work that is about to run, since cudaFreeAsync may have come first.
-bool report_if_freed(Session& session, const End& end, const std::string& call,
+bool report_if_freed(Context& context, const End& end, const std::string& call,
                      const wire::Stack& issued_at);
 
 // For an end that must not be the host's ordinary memory.
-[[noreturn]] void reject_host_pointer(Session& session, const End& end, Role role);
+[[noreturn]] void reject_host_pointer(Context& context, const End& end, Role role);
 
 }  // namespace gpulab::sim

@@ -56,28 +56,28 @@ Finding explain_signal(int number, Address address, wire::Touch touch, Address s
           .help = "look for a function that should return a value and does not"};
 }
 
-void on_signal(Session& session, int number, Address address, wire::Word touch_word,
+void on_signal(Context& context, int number, Address address, wire::Word touch_word,
                Address stack_pointer) {
   const wire::Touch touch = touch_of(touch_word);
   if (number == SIGSEGV && is_device_address(address) && touch != wire::Touch::execute) {
-    host_faulted(session, address, touch);
+    host_faulted(context, address, touch);
     return;
   }
   constexpr int kSignalMask = 0x3f;
   Finding finding = explain_signal(number, address, touch, stack_pointer);
-  finding.kind = "crash";
+  finding.kind = Kind::crash;
   // Many programs answer a failed call with `assert` or `abort`. That is no second fault.
-  if (number == SIGABRT && session.has_had_error) finding.severity = Severity::note;
-  halt_for_crash(session, std::move(finding), "it stops here", number & kSignalMask);
+  if (number == SIGABRT && context.has_had_error) finding.severity = Severity::note;
+  halt_for_crash(context, std::move(finding), "it stops here", number & kSignalMask);
 }
 
-void on_access(Session& session, Address first, std::size_t size, wire::Word touch) {
-  host_will_touch(session, first, size, touch_of(touch));
+void on_access(Context& context, Address first, std::size_t size, wire::Word touch) {
+  host_will_touch(context, first, size, touch_of(touch));
 }
 
-void on_bad_pointer(Session& session) {
-  halt_for_crash(session,
-                 {.kind = "out-of-bounds",
+void on_bad_pointer(Context& context) {
+  halt_for_crash(context,
+                 {.kind = Kind::out_of_bounds,
                   .message = "a CUDA call is given host memory that does not exist",
                   .notes = {"a real CUDA runtime crashes here"},
                   .help = "check that the host pointer was set, that its array is as large as the "
@@ -85,9 +85,9 @@ void on_bad_pointer(Session& session) {
                  {}, SIGSEGV);
 }
 
-void on_host_free(Session& session, Address address) {
-  const Allocation* allocation = session.memory.find(address);
-  Finding finding{.kind = "wrong-side",
+void on_host_free(Context& context, Address address) {
+  const Allocation* allocation = context.memory.find(address);
+  Finding finding{.kind = Kind::wrong_side,
                   .message = "`free` or `delete` is given memory that CUDA allocated",
                   .notes = {"the program crashes here"}};
   if (allocation != nullptr) {
@@ -96,15 +96,15 @@ void on_host_free(Session& session, Address address) {
     finding.locations = {allocation_line(*allocation)};
     finding.help = fmt::format("release it with `{}`", freeing_call(*allocation));
   }
-  halt_for_crash(session, std::move(finding), {}, SIGSEGV);
+  halt_for_crash(context, std::move(finding), {}, SIGSEGV);
 }
 
-void on_cannot_map(Session& /*session*/) {
+void on_cannot_map(Context& /*context*/) {
   throw lacking("managed or pinned memory that this machine cannot map into the program");
 }
 
-void on_unconfigured_launch(Session& session) {
-  session.fail(cudaErrorMissingConfiguration, {.kind = "bad-launch",
+void on_unconfigured_launch(Context& context) {
+  context.fail(cudaErrorMissingConfiguration, {.kind = Kind::bad_launch,
                                                .message = "a kernel is called like a function",
                                                .help = "launch it with `<<<blocks, threads>>>`"});
 }

@@ -7,8 +7,8 @@
 
 #include "sim/device/allocation.h"
 #include "sim/device/calls.h"
+#include "sim/device/context.h"
 #include "sim/device/host_access.h"
-#include "sim/device/session.h"
 #include "sim/device/wording.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -45,76 +45,76 @@ CurrentCall call_in(const wire::Request& request) {
   return {request, std::string(name), has_per_thread_stream, is_second_version};
 }
 
-[[noreturn]] void refuse_unknown_call(Session& session) {
-  const std::string& name = session.call.name;
+[[noreturn]] void refuse_unknown_call(Context& context) {
+  const std::string& name = context.call.name;
   const bool is_plausible =
       (name.starts_with("cu") || name.starts_with("n") || name.starts_with("__cuda")) &&
       std::all_of(name.begin(), name.end(),
                   [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
   if (is_plausible) {
     throw Unsupported(lacking(fmt::format("`{}`", name)).what(),
-                      session.lines.line_of(session.call.request.stack));
+                      context.lines.line_of(context.call.request.stack));
   }
-  session.report({.kind = "crash",
+  context.report({.kind = Kind::crash,
                   .message = "the program has garbled its connection to the simulated GPU",
                   .help = "look for a stray write in host code"});
   throw Halted();
 }
 
-cudaError_t handle_call(Session& session) {
-  const auto found = all_calls().find(session.call.name);
-  if (found == all_calls().end()) refuse_unknown_call(session);
-  if (session.call.name.starts_with("cuda")) ++session.activity.calls[session.call.name];
-  session.charge(0);
+cudaError_t handle_call(Context& context) {
+  const auto found = all_calls().find(context.call.name);
+  if (found == all_calls().end()) refuse_unknown_call(context);
+  if (context.call.name.starts_with("cuda")) ++context.activity.calls[context.call.name];
+  context.charge(0);
   try {
-    if (found->second.needs_working_device && session.sticky_error != cudaSuccess) {
-      throw CallFailed(session.sticky_error);
+    if (found->second.needs_working_device && context.sticky_error != cudaSuccess) {
+      throw CallFailed(context.sticky_error);
     }
-    return found->second.handle(session, session.call.request.arguments);
+    return found->second.handle(context, context.call.request.arguments);
   } catch (const CallFailed& failure) {
-    if (session.last_errors.size() >= kMostThreads) session.last_errors.clear();
+    if (context.last_errors.size() >= kMostThreads) context.last_errors.clear();
     if (failure.code != cudaSuccess && failure.code != cudaErrorNotReady) {
-      session.last_errors[session.call.request.thread] = failure.code;
+      context.last_errors[context.call.request.thread] = failure.code;
     }
     return failure.code;
   } catch (const Unsupported& lack) {
     if (lack.where().line != 0) throw;
-    throw Unsupported(lack.what(), session.lines.line_of(session.call.request.stack));
+    throw Unsupported(lack.what(), context.lines.line_of(context.call.request.stack));
   }
 }
 
-void answer_next_call(Session& session) {
+void answer_next_call(Context& context) {
   constexpr double kMsPerNanosecond = 1e-6;
-  session.call = call_in(session.peer.next_request());
-  session.queue.pass_host_time(static_cast<double>(session.call.request.host_nanoseconds) *
+  context.call = call_in(context.peer.next_request());
+  context.queue.pass_host_time(static_cast<double>(context.call.request.host_nanoseconds) *
                                kMsPerNanosecond);
-  const cudaError_t result = handle_call(session);
-  if (!session.call.name.starts_with(wire::kUnanswered)) session.peer.finish_call(result);
+  const cudaError_t result = handle_call(context);
+  if (!context.call.name.starts_with(wire::kUnanswered)) context.peer.finish_call(result);
 }
 
 }  // namespace
 
 struct Device::State {
   State(DeviceOptions options, std::pair<Descriptor, Descriptor> sockets)
-      : session(std::move(options), std::move(sockets.first)),
+      : context(std::move(options), std::move(sockets.first)),
         process_socket(std::move(sockets.second)) {}
 
   void halt(int status) {
     has_halted = true;
-    session.queue.abandon();
-    session.peer.order_exit(status);
+    context.queue.abandon();
+    context.peer.order_exit(status);
   }
 
   Allocation& lent_buffer(Address first, std::size_t size) const {
-    Allocation* buffer = session.memory.find(first);
-    if (buffer == nullptr || !session.lent.contains(buffer->address) ||
+    Allocation* buffer = context.memory.find(first);
+    if (buffer == nullptr || !context.lent.contains(buffer->address) ||
         !buffer->contains(first, size)) {
       throw Failure("a test uses device memory that it did not allocate");
     }
     return *buffer;
   }
 
-  Session session;
+  Context context;
   Descriptor process_socket;
   bool has_halted = false;
 };
@@ -134,16 +134,16 @@ Device::Stop Device::serve(int watched, std::chrono::milliseconds timeout) {
   const bool is_timed = timeout.count() >= 0;
   try {
     if (!is_timed && watched < 0) {
-      for (;;) answer_next_call(state_->session);
+      for (;;) answer_next_call(state_->context);
     }
     for (;;) {
       const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - Clock::now());
       std::array<pollfd, 2> ends{
-          {{state_->session.peer.descriptor(), POLLIN, 0}, {watched, POLLIN, 0}}};
+          {{state_->context.peer.descriptor(), POLLIN, 0}, {watched, POLLIN, 0}}};
       poll(ends.data(), ends.size(), is_timed ? std::max(0, static_cast<int>(left.count())) : -1);
       // The device's socket goes first, so that what the process said before it is all heard.
       if (ends[0].revents != 0) {
-        answer_next_call(state_->session);
+        answer_next_call(state_->context);
       } else if (ends[1].revents != 0) {
         return Stop::ready;
       }
@@ -160,9 +160,9 @@ Device::Stop Device::serve(int watched, std::chrono::milliseconds timeout) {
 bool Device::synchronize() {
   if (state_->has_halted) return false;
   try {
-    state_->session.queue.wait_for_all();
+    state_->context.queue.wait_for_all();
   } catch (const Disconnected&) {
-    state_->session.queue.abandon();  // the process ended in the middle of a copy
+    state_->context.queue.abandon();  // the process ended in the middle of a copy
   } catch (const Halted& halted) {
     state_->halt(halted.status);
   }
@@ -170,62 +170,62 @@ bool Device::synchronize() {
 }
 
 void Device::finish(bool succeeded) {
-  Session& session = state_->session;
+  Context& context = state_->context;
   if (!synchronize()) return;
-  for (Mapping* mapping : session.pages.opened()) close_to_host(session, *mapping);
-  if (!session.output.empty()) {
-    Location launch = session.printed_by;
+  for (Mapping* mapping : context.pages.opened()) close_to_host(context, *mapping);
+  if (!context.output.empty()) {
+    Location launch = context.printed_by;
     launch.label = "launched here";
-    session.report({.kind = "missing-sync",
+    context.report({.kind = Kind::missing_sync,
                     .severity = Severity::warning,
                     .message = "the program ends without waiting for its kernel, so what the "
                                "kernel prints is lost",
                     .locations = {launch},
                     .notes = {fmt::format("it would have begun: {}",
-                                          shorten(split_lines(session.output).front(), 60))},
+                                          shorten(split_lines(context.output).front(), 60))},
                     .help = "call `cudaDeviceSynchronize()` after the launch"});
   }
-  if (succeeded && !session.has_had_error) report_leaks();
+  if (succeeded && !context.has_had_error) report_leaks();
 }
 
-void Device::report_leaks() { sim::report_leaks(state_->session); }
+void Device::report_leaks() { sim::report_leaks(state_->context); }
 
 void Device::set_budget(std::uint64_t warp_instructions) {
-  state_->session.budget = warp_instructions;
-  state_->session.is_graded = true;
+  state_->context.budget = warp_instructions;
+  state_->context.is_graded = true;
 }
 
 Activity Device::take_activity() {
-  Session& session = state_->session;
-  Activity activity = std::exchange(session.activity, {});
+  Context& context = state_->context;
+  Activity activity = std::exchange(context.activity, {});
   activity.totals.unchecked_launches = activity.unchecked_launches;
-  activity.findings = std::exchange(session.findings, {}).all();
-  session.has_skipped_work = false;
+  activity.findings = std::exchange(context.findings, {}).all();
+  context.has_skipped_work = false;
   return activity;
 }
 
 Address Device::allocate(std::size_t size, std::string name) {
-  Allocation* buffer = state_->session.memory.allocate(size, Residence::device, {});
+  Allocation* buffer = state_->context.memory.allocate(size, Residence::device, {});
   if (buffer == nullptr) throw lacking("this many allocations in one run");
   buffer->name = std::move(name);
-  state_->session.lent.insert(buffer->address);
+  state_->context.lent.insert(buffer->address);
   return buffer->address;
 }
 
 void Device::write(Address to, std::span<const std::byte> bytes) {
   Allocation& buffer = state_->lent_buffer(to, bytes.size());
-  state_->session.memory.write(buffer, to - buffer.address, bytes);
+  state_->context.memory.write(buffer, to - buffer.address, bytes);
 }
 
 UnsetBytes Device::read(Address from, std::span<std::byte> bytes) {
   Allocation& buffer = state_->lent_buffer(from, bytes.size());
-  UnsetBytes unset = state_->session.memory.read(buffer, from - buffer.address, bytes);
-  for (const Finding& cause : unset.causes) state_->session.report(cause);
+  UnsetBytes unset = state_->context.memory.read(buffer, from - buffer.address, bytes);
+  for (const Finding& cause : unset.causes) state_->context.report(cause);
   return unset;
 }
 
 void Device::unset(Address buffer) {
-  Memory& memory = state_->session.memory;
+  Memory& memory = state_->context.memory;
   Allocation& used = state_->lent_buffer(buffer, 0);
   Allocation* fresh = memory.allocate(used.size, Residence::device, {});
   if (fresh == nullptr) throw lacking("this many allocations in one run");
@@ -234,8 +234,8 @@ void Device::unset(Address buffer) {
 }
 
 void Device::release(Address buffer) {
-  state_->session.memory.release(state_->lent_buffer(buffer, 0), {});
-  state_->session.lent.erase(buffer);
+  state_->context.memory.release(state_->lent_buffer(buffer, 0), {});
+  state_->context.lent.erase(buffer);
 }
 
 }  // namespace gpulab::sim

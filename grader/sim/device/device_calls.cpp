@@ -3,8 +3,8 @@
 
 #include <array>
 
-#include "sim/device/allocation.h"
 #include "chip/chip.h"
+#include "sim/device/allocation.h"
 #include "sim/device/calls.h"
 #include "sim/device/error_codes.h"
 #include "sim/device/host_access.h"
@@ -13,90 +13,90 @@
 namespace gpulab::sim {
 namespace {
 
-cudaError_t on_peek_at_last_error(Session& session) {
-  session.activity.unchecked_launches = 0;
-  const auto found = session.last_errors.find(session.call.request.thread);
-  return found != session.last_errors.end() ? found->second : cudaSuccess;
+cudaError_t on_peek_at_last_error(Context& context) {
+  context.activity.unchecked_launches = 0;
+  const auto found = context.last_errors.find(context.call.request.thread);
+  return found != context.last_errors.end() ? found->second : cudaSuccess;
 }
 
-cudaError_t on_get_last_error(Session& session) {
-  const cudaError_t error = on_peek_at_last_error(session);
-  session.last_errors.erase(session.call.request.thread);
+cudaError_t on_get_last_error(Context& context) {
+  const cudaError_t error = on_peek_at_last_error(context);
+  context.last_errors.erase(context.call.request.thread);
   return error;
 }
 
 template <std::string_view (*kText)(int)>
-void on_error_text(Session& session, int code, Address result) {
+void on_error_text(Context& context, int code, Address result) {
   std::array<char, wire::kErrorTextBytes> text{};
   kText(code).copy(text.data(), text.size() - 1);
-  store(session, result, text);
+  store(context, result, text);
 }
 
 // The work goes on on device 0, so this spoils no result.
-void require_device(Session& session, int device) {
+void require_device(Context& context, int device) {
   if (device == 0) return;
-  session.reject(cudaErrorInvalidDevice, Severity::warning,
+  context.reject(cudaErrorInvalidDevice, Severity::warning,
                  fmt::format("there is no device {}", device),
                  "the simulator has one GPU, number 0; `cudaGetDeviceCount` tells how many");
 }
 
 template <int kValue>
-void on_constant(Session& session, Address result) {
-  store(session, result, kValue);
+void on_constant(Context& context, Address result) {
+  store(context, result, kValue);
 }
 
-void on_properties(Session& session, Address result, int device) {
-  require_device(session, device);
-  store(session, result, device_properties());
+void on_properties(Context& context, Address result, int device) {
+  require_device(context, device);
+  store(context, result, device_properties());
 }
 
-void on_attribute(Session& session, Address result, int attribute, int device) {
-  require_device(session, device);
+void on_attribute(Context& context, Address result, int attribute, int device) {
+  require_device(context, device);
   const std::optional<int> value = device_attribute(attribute);
   if (!value) {
-    session.reject(cudaErrorInvalidValue, Severity::warning,
+    context.reject(cudaErrorInvalidValue, Severity::warning,
                    fmt::format("{} is not an attribute", attribute));
   }
-  store(session, result, *value);
+  store(context, result, *value);
 }
 
-void on_priority_range(Session& session, Address least, Address greatest) {
+void on_priority_range(Context& context, Address least, Address greatest) {
   constexpr int kGreatestPriority = -5;
-  if (least != 0) store(session, least, 0);
-  if (greatest != 0) store(session, greatest, kGreatestPriority);
+  if (least != 0) store(context, least, 0);
+  if (greatest != 0) store(context, greatest, kGreatestPriority);
 }
 
-std::uint64_t& limit_named(Session& session, int limit) {
+std::uint64_t& limit_named(Context& context, int limit) {
   if (limit < 0 || limit >= static_cast<int>(chip().limits.size())) {
-    session.reject(cudaErrorUnsupportedLimit, Severity::warning,
+    context.reject(cudaErrorUnsupportedLimit, Severity::warning,
                    fmt::format("{} is not a limit", limit));
   }
-  return session.limits.try_emplace(limit, chip().limits.at(limit)).first->second;
+  return context.limits.try_emplace(limit, chip().limits.at(limit)).first->second;
 }
 
-void on_get_limit(Session& session, Address result, int limit) {
-  store(session, result, limit_named(session, limit));
+void on_get_limit(Context& context, Address result, int limit) {
+  store(context, result, limit_named(context, limit));
 }
 
-void on_set_limit(Session& session, int limit, std::uint64_t value) {
-  limit_named(session, limit) = value;
+void on_set_limit(Context& context, int limit, std::uint64_t value) {
+  limit_named(context, limit) = value;
 }
 
-void on_synchronize(Session& session) { session.wait(); }
+void on_synchronize(Context& context) { context.wait(); }
 
-void on_reset(Session& session) {
-  if (!session.lent.empty()) {
-    session.report_here(
-        {.kind = "api-error",
-         .message = fmt::format("`{}` frees the caller's arrays", session.call.name),
+void on_reset(Context& context) {
+  if (!context.lent.empty()) {
+    context.report_here(
+        {.kind = Kind::api_error,
+         .message = fmt::format("`{}` frees the caller's arrays", context.call.name),
          .help = "remove it, and free your own memory with `cudaFree`"});
   }
-  session.queue.wait_for_all();
-  session.sticky_error = cudaSuccess;
-  session.wait();
-  free_everything(session);
-  session.streams.clear();
-  session.events.clear();
+  context.queue.wait_for_all();
+  context.sticky_error = cudaSuccess;
+  context.wait();
+  free_everything(context);
+  context.streams.clear();
+  context.events.clear();
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ Device::Stop serve_requests(Device& device, const std::vector<wire::Request>& re
   return stop;
 }
 
-auto is_an_error(const std::string& kind) {
+auto is_an_error(Kind kind) {
   return testing::AllOf(Field(&Finding::kind, kind), Field(&Finding::severity, Severity::error));
 }
 
@@ -55,7 +55,7 @@ TEST(Device, AGarbledRequestHaltsItWithAFinding) {
   Device device({});
 
   EXPECT_EQ(serve_requests(device, {request_for(std::string(64, '\xff'))}), Device::Stop::halted);
-  EXPECT_THAT(device.take_activity().findings, ElementsAre(is_an_error("crash")));
+  EXPECT_THAT(device.take_activity().findings, ElementsAre(is_an_error(Kind::crash)));
 }
 
 TEST(Device, TheProcessCannotFreeTheJudgesBuffer) {
@@ -68,7 +68,7 @@ TEST(Device, TheProcessCannotFreeTheJudgesBuffer) {
   std::array<std::byte, 4> bytes{};
   EXPECT_EQ(device.read(buffer, bytes).count, 0U);
   EXPECT_EQ(bytes[3], std::byte{7});
-  EXPECT_THAT(device.take_activity().findings, ElementsAre(is_an_error("api-error")));
+  EXPECT_THAT(device.take_activity().findings, ElementsAre(is_an_error(Kind::api_error)));
 }
 
 TEST(Device, ABufferCanBeUnsetAgain) {
@@ -87,7 +87,7 @@ TEST(Device, AnAllocationPastTheLimitFails) {
 
   serve_requests(device, {request_for("cudaMalloc", {8, 1001})});
 
-  EXPECT_THAT(device.take_activity().findings, ElementsAre(is_an_error("api-error")));
+  EXPECT_THAT(device.take_activity().findings, ElementsAre(is_an_error(Kind::api_error)));
 }
 
 TEST(Device, EndlessCallsUseUpTheBudget) {
@@ -97,7 +97,7 @@ TEST(Device, EndlessCallsUseUpTheBudget) {
   const std::vector requests(20, request_for("cudaDeviceSynchronize"));
 
   EXPECT_EQ(serve_requests(device, requests), Device::Stop::halted);
-  EXPECT_THAT(device.take_activity().findings, ElementsAre(is_an_error("hang")));
+  EXPECT_THAT(device.take_activity().findings, ElementsAre(is_an_error(Kind::hang)));
 }
 
 TEST(Device, ServingPausesWhenTimeIsUpOrTheWatchedDescriptorIsReady) {

@@ -28,9 +28,15 @@ std::string host_action(Touch touch) {
   return touch == Touch::read ? "the host reads" : "the host touches";
 }
 
+Action action_of(Touch touch) {
+  return touch == Touch::write  ? Action::writes
+         : touch == Touch::read ? Action::reads
+                                : Action::other;
+}
+
 Finding device_pointer_on_host(const Allocation* allocation, Touch touch) {
   Finding finding{
-      .kind = "wrong-side",
+      .kind = Kind::wrong_side,
       .message = fmt::format("{} device memory", host_action(touch)),
       .notes = {"host code cannot follow a pointer to device memory, so the program crashes here"},
       .help = touch == Touch::write
@@ -40,6 +46,7 @@ Finding device_pointer_on_host(const Allocation* allocation, Touch touch) {
                     "`cudaMallocManaged`"};
   if (allocation == nullptr) return finding;
   finding.locations = {allocation_line(*allocation)};
+  finding.names = {allocation->name};
   if (!allocation->name.empty()) {
     finding.message =
         fmt::format("{} {}, which is device memory", host_action(touch), name_of(*allocation));
@@ -49,61 +56,66 @@ Finding device_pointer_on_host(const Allocation* allocation, Touch touch) {
 
 Finding host_overrun(const Allocation& allocation, Address address, Touch touch) {
   return {
-      .kind = "out-of-bounds",
+      .kind = Kind::out_of_bounds,
       .message = fmt::format("{} {}, outside the {} allocated", host_action(touch),
                              element_of(allocation, address), count_of(allocation.size, "byte")),
       .locations = {allocation_line(allocation)},
       .help =
           "check the index, and that the size of the allocation is in bytes: "
-          "`count * sizeof(type)`"};
+          "`count * sizeof(type)`",
+      .names = {allocation.name}};
 }
 
-Mapping& mapping_at(Session& session, Address address, Touch touch) {
-  const Allocation* allocation = session.memory.find(address);
+Mapping& mapping_at(Context& context, Address address, Touch touch) {
+  const Allocation* allocation = context.memory.find(address);
   const std::string label = host_action(touch) + " here";
-  Mapping* mapping = session.pages.find(allocation);
+  Mapping* mapping = context.pages.find(allocation);
   if (allocation != nullptr && allocation->freed_at && allocation->residence != Residence::device) {
-    halt_for_crash(session, use_after_free(host_action(touch), *allocation), label, SIGSEGV);
+    halt_for_crash(context, use_after_free(host_action(touch), *allocation), label, SIGSEGV,
+                   action_of(touch));
   }
   if (mapping == nullptr) {
-    halt_for_crash(session, device_pointer_on_host(allocation, touch), label, SIGSEGV);
+    halt_for_crash(context, device_pointer_on_host(allocation, touch), label, SIGSEGV,
+                   action_of(touch));
   }
   if (address - allocation->address >= mapping->pages->size()) {
-    halt_for_crash(session, host_overrun(*allocation, address, touch), label, SIGSEGV);
+    halt_for_crash(context, host_overrun(*allocation, address, touch), label, SIGSEGV,
+                   action_of(touch));
   }
   return *mapping;
 }
 
 // A kernel that polls may be waiting for this very write, so the write goes first.
-bool may_be_awaited(const Session& session, Touch touch) {
-  return touch == Touch::write && session.steps_taken < kMostSteps &&
-         session.queue.holds_polling_work();
+bool may_be_awaited(const Context& context, Touch touch) {
+  return touch == Touch::write && context.steps_taken < kMostSteps &&
+         context.queue.holds_polling_work();
 }
 
 // Reports a conflict with work that the host has not waited for, and goes on as if it had waited.
-void check_order(Session& session, Address first, std::size_t size, Touch touch) {
+void check_order(Context& context, Address first, std::size_t size, Touch touch) {
   const bool writes = touch == Touch::write;
-  if (!may_be_awaited(session, touch)) session.queue.run_ahead();
-  const auto use = session.queue.unawaited_use(first, size, writes);
+  if (!may_be_awaited(context, touch)) context.queue.run_ahead();
+  const auto use = context.queue.unawaited_use(first, size, writes);
   if (!use) return;
   if (!use->touched->is_signal) {
-    session.report_here(host_conflict(session, *use, writes), host_action(touch) + " here");
-    session.queue.wait_for_all();
+    context.report_here(host_conflict(context, *use, writes), host_action(touch) + " here",
+                        action_of(touch));
+    context.queue.wait_for_all();
   } else if (use->touched->writes()) {
-    session.queue.wait(use->issued);  // polling a flag is a way to wait
+    context.queue.wait(use->issued);  // polling a flag is a way to wait
   }
 }
 
 // Waiting would not cure a pointer that the host cannot follow, so that is looked at first.
-Mapping& ordered_mapping(Session& session, Address first, std::size_t size, Touch touch) {
-  const Mapping& before = mapping_at(session, first, touch);
+Mapping& ordered_mapping(Context& context, Address first, std::size_t size, Touch touch) {
+  const Mapping& before = mapping_at(context, first, touch);
   const Address end = before.allocation->address + before.pages->size();
-  check_order(session, first, std::min(size, end - first), touch);
-  return mapping_at(session, first, touch);  // queued work may have freed it
+  check_order(context, first, std::min(size, end - first), touch);
+  return mapping_at(context, first, touch);  // queued work may have freed it
 }
 
 // Values that a kernel computed from unset ones reach the host when their chunk does.
-void bring_to_host(Session& session, Mapping& mapping, std::size_t offset, std::size_t size,
+void bring_to_host(Context& context, Mapping& mapping, std::size_t offset, std::size_t size,
                    Touch touch) {
   Allocation& allocation = *mapping.allocation;
   const std::size_t end = std::min(offset + size, allocation.size);
@@ -111,17 +123,17 @@ void bring_to_host(Session& session, Mapping& mapping, std::size_t offset, std::
   for (std::size_t at = offset - offset % mapping.chunk_bytes; at < end;
        at += mapping.chunk_bytes) {
     if (mapping.sides[at / mapping.chunk_bytes] == Side::device && touch != Touch::write &&
-        !session.options.estimate) {
+        !context.options.estimate) {
       std::vector<std::byte> chunk(std::min(mapping.chunk_bytes, allocation.size - at));
-      for (Finding& cause : session.memory.read(allocation, at, chunk).causes) {
-        session.report(std::move(cause));
+      for (Finding& cause : context.memory.read(allocation, at, chunk).causes) {
+        context.report(std::move(cause));
       }
     }
-    moved += migrate(session, mapping, Side::host, at, 1);
+    moved += migrate(context, mapping, Side::host, at, 1);
   }
-  if (moved > 0) session.spend_host_time(transfer_ms(Transfer::fault, moved));
+  if (moved > 0) context.spend_host_time(transfer_ms(Transfer::fault, moved));
   if (touch == Touch::write && (end - 1) / mapping.chunk_bytes + 1 == mapping.sides.size()) {
-    mapping.tail_writer = session.call.request.stack;
+    mapping.tail_writer = context.call.request.stack;
   }
 }
 
@@ -139,37 +151,38 @@ bool holds_poison(const Mapping& mapping, std::size_t offset, std::size_t size) 
   return false;
 }
 
-void report_unset_read(Session& session, Mapping& mapping, std::size_t offset,
+void report_unset_read(Context& context, Mapping& mapping, std::size_t offset,
                        const wire::Stack& stack) {
   mapping.watches_unset = false;
-  if (session.has_had_error || session.options.estimate) return;
+  if (context.has_had_error || context.options.estimate) return;
   const Allocation& allocation = *mapping.allocation;
   Finding finding{
-      .kind = "uninitialized",
+      .kind = Kind::uninitialized,
       .severity = Severity::warning,
       .message = fmt::format("the host reads {}, which nothing has written",
                              element_of(allocation, allocation.address + offset)),
-      .locations = session.lines.lines_of(stack, "the host reads here"),
+      .locations = context.lines.lines_of(stack, "the host reads here"),
       .notes = {"CUDA does not promise zeros; here such bytes read as NaN or a huge integer"},
       .help =
           "set the memory first, or check that the grid covers every element: round the "
-          "number of blocks up"};
+          "number of blocks up",
+      .names = {allocation.name}};
   finding.locations.push_back(allocation_line(allocation));
-  session.report(std::move(finding));
+  context.report(std::move(finding));
 }
 
-void check_is_set(Session& session, Mapping& mapping, std::size_t offset, Touch touch) {
+void check_is_set(Context& context, Mapping& mapping, std::size_t offset, Touch touch) {
   if (!mapping.watches_unset || word_at(mapping, offset) != kPoison) return;
   if (touch == Touch::read) {
-    report_unset_read(session, mapping, offset, session.call.request.stack);
+    report_unset_read(context, mapping, offset, context.call.request.stack);
   } else if (!mapping.first_write) {
-    mapping.first_write = {offset - offset % sizeof kPoison, session.call.request.stack};
+    mapping.first_write = {offset - offset % sizeof kPoison, context.call.request.stack};
   }
 }
 
 // `counts[i] += 1` can be one instruction, which faults as a write. It leaves words that are near
 // the poison and not equal to it, as hardly any run of stored values is.
-void check_first_write(Session& session, Mapping& mapping) {
+void check_first_write(Context& context, Mapping& mapping) {
   constexpr std::uint32_t kNear = 1 << 17;
   constexpr std::size_t kMostWords = 1024;
   const auto write = std::exchange(mapping.first_write, std::nullopt);
@@ -184,31 +197,31 @@ void check_first_write(Session& session, Mapping& mapping) {
     has_pair = has_pair || (offset > first && word != kPoison &&
                             word_at(mapping, offset - sizeof kPoison) != kPoison);
   }
-  if (has_pair) report_unset_read(session, mapping, first, stack);
+  if (has_pair) report_unset_read(context, mapping, first, stack);
 }
 
-Openness openness_of(Session& session, const Mapping& mapping, std::size_t page, bool seeks_unset) {
+Openness openness_of(Context& context, const Mapping& mapping, std::size_t page, bool seeks_unset) {
   const Address first = mapping.allocation->address + page;
   const std::size_t size = host_page_bytes();
-  if (session.steps_taken >= kMostSteps) return Openness::writable;
-  if (session.queue.holds_polling_work()) return Openness::closed;
+  if (context.steps_taken >= kMostSteps) return Openness::writable;
+  if (context.queue.holds_polling_work()) return Openness::closed;
   if (seeks_unset && holds_poison(mapping, page, size)) return Openness::closed;
-  if (session.queue.unawaited_use(first, size, false)) return Openness::closed;
-  return session.queue.unawaited_use(first, size, true) ? Openness::readable : Openness::writable;
+  if (context.queue.unawaited_use(first, size, false)) return Openness::closed;
+  return context.queue.unawaited_use(first, size, true) ? Openness::readable : Openness::writable;
 }
 
 // Opens the page, and as many of its neighbours in the chunk as need no more watching than it does.
-void open_around(Session& session, Mapping& mapping, std::size_t offset, Touch touch,
+void open_around(Context& context, Mapping& mapping, std::size_t offset, Touch touch,
                  bool seeks_unset) {
   const std::size_t step = host_page_bytes();
   const auto openness_at = [&](std::size_t page) {
-    return openness_of(session, mapping, page, seeks_unset);
+    return openness_of(context, mapping, page, seeks_unset);
   };
   std::size_t begin = offset - offset % step;
   const Openness openness = openness_at(begin);
   if (openness == Openness::closed || (openness == Openness::readable && touch == Touch::write)) {
-    ++session.steps_taken;
-    session.pages.open_for_one_instruction(mapping, begin);
+    ++context.steps_taken;
+    context.pages.open_for_one_instruction(mapping, begin);
     return;
   }
   const std::size_t lowest = offset - offset % mapping.chunk_bytes;
@@ -216,45 +229,45 @@ void open_around(Session& session, Mapping& mapping, std::size_t offset, Touch t
   std::size_t end = begin + step;
   while (begin > lowest && openness_at(begin - step) == openness) begin -= step;
   while (end < highest && openness_at(end) == openness) end += step;
-  session.pages.open(mapping, begin, end - begin, openness == Openness::writable);
+  context.pages.open(mapping, begin, end - begin, openness == Openness::writable);
   if (openness == Openness::readable) {
-    session.last_read_only_fault = mapping.allocation->address + offset;
+    context.last_read_only_fault = mapping.allocation->address + offset;
   }
 }
 
-void require_pointer(Session& session, Address pointer) {
+void require_pointer(Context& context, Address pointer) {
   if (pointer != 0) return;
-  session.reject(cudaErrorInvalidValue, Severity::error, "it is given a null pointer",
+  context.reject(cudaErrorInvalidValue, Severity::error, "it is given a null pointer",
                  "pass the address of a variable, as in `cudaMalloc(&pointer, bytes)`");
 }
 
 }  // namespace
 
-void host_faulted(Session& session, Address address, Touch touch) {
+void host_faulted(Context& context, Address address, Touch touch) {
   // Where the processor does not say, a second fault on a page that can be read is a write.
-  if (std::exchange(session.last_read_only_fault, 0) == address && touch == Touch::unknown) {
+  if (std::exchange(context.last_read_only_fault, 0) == address && touch == Touch::unknown) {
     touch = Touch::write;
   }
-  Mapping& mapping = ordered_mapping(session, address, 1, touch);
+  Mapping& mapping = ordered_mapping(context, address, 1, touch);
   const std::size_t offset = address - mapping.allocation->address;
-  bring_to_host(session, mapping, offset, 1, touch);
-  const bool is_checked_read = touch == Touch::read && !session.options.estimate;
-  check_is_set(session, mapping, offset, touch);
-  open_around(session, mapping, offset, touch, is_checked_read && mapping.watches_unset);
+  bring_to_host(context, mapping, offset, 1, touch);
+  const bool is_checked_read = touch == Touch::read && !context.options.estimate;
+  check_is_set(context, mapping, offset, touch);
+  open_around(context, mapping, offset, touch, is_checked_read && mapping.watches_unset);
 }
 
-void host_will_touch(Session& session, Address first, std::size_t size, Touch touch) {
+void host_will_touch(Context& context, Address first, std::size_t size, Touch touch) {
   if (!is_device_address(first) || size == 0) return;
-  Mapping& mapping = ordered_mapping(session, first, size, touch);
+  Mapping& mapping = ordered_mapping(context, first, size, touch);
   const std::size_t offset = first - mapping.allocation->address;
   size = std::min(size, mapping.pages->size() - offset);
-  bring_to_host(session, mapping, offset, size, touch);
-  session.pages.open(mapping, offset, size, true);
+  bring_to_host(context, mapping, offset, size, touch);
+  context.pages.open(mapping, offset, size, true);
 }
 
-void close_to_host(Session& session, Mapping& mapping) {
-  check_first_write(session, mapping);
-  session.pages.close(mapping);
+void close_to_host(Context& context, Mapping& mapping) {
+  check_first_write(context, mapping);
+  context.pages.close(mapping);
   const auto reach = mapping.take_overrun();
   if (!reach) return;
   const Allocation& allocation = *mapping.allocation;
@@ -262,37 +275,38 @@ void close_to_host(Session& session, Mapping& mapping) {
       host_overrun(allocation, allocation.address + allocation.size + *reach - 1, Touch::write);
   finding.locations.insert(
       finding.locations.begin(),
-      session.lines.line_of(mapping.tail_writer, "the host starts writing near its end here"));
-  session.report(std::move(finding));
+      context.lines.line_of(mapping.tail_writer, "the host starts writing near its end here"));
+  context.report(std::move(finding));
 }
 
-std::size_t migrate(Session& session, Mapping& mapping, Side to, std::size_t offset,
+std::size_t migrate(Context& context, Mapping& mapping, Side to, std::size_t offset,
                     std::size_t size) {
   const std::size_t moved = mapping.move_to(to, offset, size);
   if (mapping.allocation->residence != Residence::managed) return 0;
-  Counters& totals = session.activity.totals;
+  Counters& totals = context.activity.totals;
   (to == Side::device ? totals.pages_to_device : totals.pages_to_host) +=
       (moved + kCountedPageBytes - 1) / kCountedPageBytes;
   return moved;
 }
 
-void halt_for_crash(Session& session, Finding finding, std::string label, int signal) {
+void halt_for_crash(Context& context, Finding finding, std::string label, int signal,
+                    Action action) {
   constexpr int kSignalStatus = 128;
-  session.queue.wait_for_all();
-  session.report_here(std::move(finding), std::move(label));
+  context.queue.wait_for_all();
+  context.report_here(std::move(finding), std::move(label), action);
   throw Halted(kSignalStatus + signal);
 }
 
-void load_bytes(Session& session, Address from, std::span<std::byte> into) {
-  require_pointer(session, from);
-  host_will_touch(session, from, into.size(), Touch::read);
-  session.peer.read(from, into);
+void load_bytes(Context& context, Address from, std::span<std::byte> into) {
+  require_pointer(context, from);
+  host_will_touch(context, from, into.size(), Touch::read);
+  context.peer.read(from, into);
 }
 
-void store_bytes(Session& session, Address to, std::span<const std::byte> bytes) {
-  require_pointer(session, to);
-  host_will_touch(session, to, bytes.size(), Touch::write);
-  session.peer.write(to, bytes);
+void store_bytes(Context& context, Address to, std::span<const std::byte> bytes) {
+  require_pointer(context, to);
+  host_will_touch(context, to, bytes.size(), Touch::write);
+  context.peer.write(to, bytes);
 }
 
 }  // namespace gpulab::sim

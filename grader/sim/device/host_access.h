@@ -5,41 +5,42 @@
 #include <cstddef>
 #include <span>
 
-#include "sim/device/session.h"
+#include "sim/device/context.h"
 
 namespace gpulab::sim {
 
 // Host code has faulted at an address in the device's range. Checks the access and lets it go on,
 // or reports why it cannot and halts.
-void host_faulted(Session& session, Address address, wire::Touch touch);
+void host_faulted(Context& context, Address address, wire::Touch touch);
 
 // The same for bytes that are about to be used. Ordinary host memory needs nothing.
-void host_will_touch(Session& session, Address first, std::size_t size, wire::Touch touch);
+void host_will_touch(Context& context, Address first, std::size_t size, wire::Touch touch);
 
 // Before work that may use the mapping is issued, or it is freed.
-void close_to_host(Session& session, Mapping& mapping);
+void close_to_host(Context& context, Mapping& mapping);
 
 // Moves managed memory, and counts it. Returns the number of bytes that moved.
-std::size_t migrate(Session& session, Mapping& mapping, Side to, std::size_t offset,
+std::size_t migrate(Context& context, Mapping& mapping, Side to, std::size_t offset,
                     std::size_t size);
 
 // Finishes the queued work, whose faults may be the cause, then halts as the signal would.
-[[noreturn]] void halt_for_crash(Session& session, Finding finding, std::string label, int signal);
+[[noreturn]] void halt_for_crash(Context& context, Finding finding, std::string label, int signal,
+                                 Action action = Action::other);
 
 // A call's inputs and results. A null pointer fails the call.
-void load_bytes(Session& session, Address from, std::span<std::byte> into);
-void store_bytes(Session& session, Address to, std::span<const std::byte> bytes);
+void load_bytes(Context& context, Address from, std::span<std::byte> into);
+void store_bytes(Context& context, Address to, std::span<const std::byte> bytes);
 
 template <class T>
-T load(Session& session, Address from) {
+T load(Context& context, Address from) {
   T value{};
-  load_bytes(session, from, std::as_writable_bytes(std::span(&value, 1)));
+  load_bytes(context, from, std::as_writable_bytes(std::span(&value, 1)));
   return value;
 }
 
 template <class T>
-void store(Session& session, Address to, const T& value) {
-  store_bytes(session, to, std::as_bytes(std::span(&value, 1)));
+void store(Context& context, Address to, const T& value) {
+  store_bytes(context, to, std::as_bytes(std::span(&value, 1)));
 }
 
 inline bool is_device_address(Address address) {

@@ -3,14 +3,14 @@
 
 #include <cstring>
 
+#include "chip/chip.h"
+#include "chip/occupancy.h"
 #include "sim/device/allocation.h"
 #include "sim/device/calls.h"
-#include "chip/chip.h"
 #include "sim/device/host_access.h"
 #include "sim/device/kernel_run.h"
 #include "sim/device/launch_limits.h"
 #include "sim/device/wording.h"
-#include "chip/occupancy.h"
 
 namespace gpulab::sim {
 namespace {
@@ -18,48 +18,48 @@ namespace {
 constexpr std::size_t kMostParameterBytes = 32'764;
 
 template <Modules::Kind kKind>
-void on_register(Session& session, Address module, Address handle, Address name,
+void on_register(Context& context, Address module, Address handle, Address name,
                  std::size_t name_length) {
-  session.modules.add(handle, {kKind, module, name, name_length});
+  context.modules.add(handle, {kKind, module, name, name_length});
 }
 
-RegisteredKernel& kernel_of(Session& session, Address handle) {
-  RegisteredKernel* entry = session.modules.kernel(handle);
+RegisteredKernel& kernel_of(Context& context, Address handle) {
+  RegisteredKernel* entry = context.modules.kernel(handle);
   if (entry == nullptr) {
-    session.reject(cudaErrorInvalidResourceHandle, Severity::error,
+    context.reject(cudaErrorInvalidResourceHandle, Severity::error,
                    "it is not given a `__global__` function");
   }
   return *entry;
 }
 
 // `pointers` is the host's array of a pointer to each argument.
-std::vector<std::byte> fetch_arguments(Session& session, const Kernel& kernel, Address pointers) {
+std::vector<std::byte> fetch_arguments(Context& context, const Kernel& kernel, Address pointers) {
   if (kernel.parameter_bytes > kMostParameterBytes) throw lacking("this many parameters");
   std::vector<std::byte> bytes(kernel.parameter_bytes);
   if (kernel.parameters.empty()) return bytes;
   std::vector<Address> addresses(kernel.parameters.size());
-  load_bytes(session, pointers, std::as_writable_bytes(std::span(addresses)));
+  load_bytes(context, pointers, std::as_writable_bytes(std::span(addresses)));
   std::vector<Peer::Wanted> wanted;
   for (std::size_t i = 0; i < addresses.size(); ++i) {
     const Kernel::Parameter& parameter = kernel.parameters[i];
-    host_will_touch(session, addresses[i], parameter.size, wire::Touch::read);
+    host_will_touch(context, addresses[i], parameter.size, wire::Touch::read);
     wanted.push_back({addresses[i], std::span(bytes).subspan(parameter.offset, parameter.size)});
   }
-  session.peer.read(wanted);
+  context.peer.read(wanted);
   return bytes;
 }
 
 // Learns from a kernel's pointers what each allocation holds. An H100 takes the host's own pointer
 // to registered memory, so those are turned to their mirrors.
-void follow_pointers(Session& session, const RegisteredKernel& entry, Launch& launch) {
+void follow_pointers(Context& context, const RegisteredKernel& entry, Launch& launch) {
   for (std::size_t i = 0; i < entry.kernel->parameters.size(); ++i) {
     const Kernel::Parameter& parameter = entry.kernel->parameters[i];
     if (parameter.size != sizeof(Address)) continue;
     Address pointer = 0;
     std::memcpy(&pointer, &launch.parameters[parameter.offset], sizeof pointer);
-    pointer = mirrored_address(session, pointer).value_or(pointer);
+    pointer = mirrored_address(context, pointer).value_or(pointer);
     std::memcpy(&launch.parameters[parameter.offset], &pointer, sizeof pointer);
-    Allocation* allocation = session.memory.find(pointer);
+    Allocation* allocation = context.memory.find(pointer);
     if (allocation != nullptr && allocation->element_bytes == 0) {
       allocation->element_bytes = entry.element_bytes[i];
     }
@@ -68,22 +68,22 @@ void follow_pointers(Session& session, const RegisteredKernel& entry, Launch& la
 
 // Registered memory cannot be shared or closed, so a kernel that may use it runs at once, between a
 // copy into its mirror and a copy back.
-void issue_with_mirrors(Session& session, Stream stream, Work work) {
+void issue_with_mirrors(Context& context, Stream stream, Work work) {
   std::map<Address, std::vector<std::byte>> before;
-  for (const auto& [host, registered] : session.registered) {
+  for (const auto& [host, registered] : context.registered) {
     if (registered.mirror == nullptr) continue;
-    if (before.empty()) session.wait();
+    if (before.empty()) context.wait();
     std::vector<std::byte>& bytes = before[host];
     bytes.resize(registered.size);
-    session.peer.read(host, bytes);
-    session.memory.write(*registered.mirror, 0, bytes);
+    context.peer.read(host, bytes);
+    context.memory.write(*registered.mirror, 0, bytes);
   }
-  session.issue(stream, std::move(work));
-  if (!before.empty()) session.queue.wait_for_all();
+  context.issue(stream, std::move(work));
+  if (!before.empty()) context.queue.wait_for_all();
   for (const auto& [host, bytes] : before) {
-    const std::byte* after = session.registered.at(host).mirror->data;
+    const std::byte* after = context.registered.at(host).mirror->data;
     if (std::memcmp(after, bytes.data(), bytes.size()) != 0) {
-      session.peer.write(host, {after, bytes.size()});
+      context.peer.write(host, {after, bytes.size()});
     }
   }
 }
@@ -92,40 +92,41 @@ Dim3 dim3_of(wire::Word plane, std::uint32_t z) {
   return {static_cast<std::uint32_t>(plane), static_cast<std::uint32_t>(plane >> 32), z};
 }
 
-void on_launch(Session& session, Address handle, wire::Word grid_plane, std::uint32_t grid_z,
+void on_launch(Context& context, Address handle, wire::Word grid_plane, std::uint32_t grid_z,
                wire::Word block_plane, std::uint32_t block_z, Address arguments,
                std::size_t shared_bytes, Address stream_handle) {
-  ++session.activity.unchecked_launches;
-  const RegisteredKernel& entry = kernel_of(session, handle);
+  ++context.activity.unchecked_launches;
+  const RegisteredKernel& entry = kernel_of(context, handle);
   Launch launch{.kernel = entry.kernel,
                 .grid = dim3_of(grid_plane, grid_z),
                 .block = dim3_of(block_plane, block_z),
                 .dynamic_shared_bytes = shared_bytes,
-                .launched_at = session.lines.line_of(session.call.request.stack)};
+                .launched_at = context.lines.line_of(context.call.request.stack)};
   const std::string name = fmt::format("kernel `{}`", entry.kernel->name);
   if (const auto refusal = check_launch(entry, launch.grid, launch.block, shared_bytes)) {
-    session.fail(refusal->code,
-                 {.kind = "bad-launch",
+    context.fail(refusal->code,
+                 {.kind = Kind::bad_launch,
                   .message = fmt::format("{} is launched with {}", name, refusal->why),
-                  .help = refusal->help});
+                  .help = refusal->help,
+                  .names = {entry.kernel->name}});
   }
-  const Stream stream = session.stream_of(stream_handle);
-  launch.parameters = fetch_arguments(session, *entry.kernel, arguments);
-  follow_pointers(session, entry, launch);
+  const Stream stream = context.stream_of(stream_handle);
+  launch.parameters = fetch_arguments(context, *entry.kernel, arguments);
+  follow_pointers(context, entry, launch);
   // A kernel can reach any mapped memory, through pointers that it loads.
-  for (Mapping* mapping : session.pages.opened()) close_to_host(session, *mapping);
+  for (Mapping* mapping : context.pages.opened()) close_to_host(context, *mapping);
 
-  session.queued_blocks += launch.grid.count();
-  auto run = [&session, launch = std::move(launch),
+  context.queued_blocks += launch.grid.count();
+  auto run = [&context, launch = std::move(launch),
               compiled = Compiled{entry.resources, entry.cubin}](Footprint* seen) {
-    return run_kernel(session, launch, compiled, seen);
+    return run_kernel(context, launch, compiled, seen);
   };
-  issue_with_mirrors(session, stream,
+  issue_with_mirrors(context, stream,
                      {.name = name, .run = std::move(run), .may_poll = entry.may_poll});
 }
 
-void on_get_attributes(Session& session, Address result, Address handle) {
-  const RegisteredKernel& entry = kernel_of(session, handle);
+void on_get_attributes(Context& context, Address result, Address handle) {
+  const RegisteredKernel& entry = kernel_of(context, handle);
   cudaFuncAttributes attributes{};
   attributes.sharedSizeBytes = entry.kernel->static_shared_bytes;
   attributes.maxThreadsPerBlock = static_cast<int>(most_threads_per_block(entry));
@@ -134,32 +135,33 @@ void on_get_attributes(Session& session, Address result, Address handle) {
   attributes.binaryVersion = static_cast<int>(chip().architecture);
   attributes.maxDynamicSharedSizeBytes = static_cast<int>(entry.dynamic_shared_limit);
   attributes.preferredShmemCarveout = cudaSharedmemCarveoutDefault;
-  store(session, result, attributes);
+  store(context, result, attributes);
 }
 
-void on_set_attribute(Session& session, Address handle, int attribute, int value) {
-  RegisteredKernel& entry = kernel_of(session, handle);
+void on_set_attribute(Context& context, Address handle, int attribute, int value) {
+  RegisteredKernel& entry = kernel_of(context, handle);
   if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return;
   const std::size_t most = chip().block_shared_bytes_on_request - entry.kernel->static_shared_bytes;
-  if (value < 0 || entry.kernel->static_shared_bytes + value > chip().block_shared_bytes_on_request) {
-    session.reject(
+  if (value < 0 ||
+      entry.kernel->static_shared_bytes + value > chip().block_shared_bytes_on_request) {
+    context.reject(
         cudaErrorInvalidValue, Severity::warning,
         fmt::format("the kernel can have at most {} bytes of dynamic shared memory", most));
   }
   entry.dynamic_shared_limit = value;
 }
 
-void on_occupancy(Session& session, Address result, Address handle, int threads,
+void on_occupancy(Context& context, Address result, Address handle, int threads,
                   std::size_t shared_bytes) {
-  const RegisteredKernel& entry = kernel_of(session, handle);
+  const RegisteredKernel& entry = kernel_of(context, handle);
   if (threads <= 0) {
-    session.reject(cudaErrorInvalidValue, Severity::warning, "the block has no threads");
+    context.reject(cudaErrorInvalidValue, Severity::warning, "the block has no threads");
   }
   const BlockNeeds needs{static_cast<std::uint64_t>(threads), entry.resources.registers,
                          entry.kernel->static_shared_bytes + shared_bytes};
   const bool fits =
       needs.threads <= most_threads_per_block(entry) && shared_bytes <= entry.dynamic_shared_limit;
-  store(session, result, fits ? occupancy_of(needs).blocks_per_sm : 0U);
+  store(context, result, fits ? occupancy_of(needs).blocks_per_sm : 0U);
 }
 
 }  // namespace

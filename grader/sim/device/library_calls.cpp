@@ -65,39 +65,39 @@ struct Columns {
   std::size_t count() const { return extent.height; }
 };
 
-Columns checked_columns(Session& session, const wire::Product::Operand& given, std::size_t rows,
+Columns checked_columns(Context& context, const wire::Product::Operand& given, std::size_t rows,
                         std::size_t columns, Role role) {
   if (given.transposition != 0) std::swap(rows, columns);
   const std::size_t bytes = bytes_of(given.number);
   if (given.leading_dimension < static_cast<std::int64_t>(rows)) {
-    session.reject(cudaErrorInvalidValue, Severity::error,
+    context.reject(cudaErrorInvalidValue, Severity::error,
                    fmt::format("a matrix has {} rows, but a leading dimension of only {}", rows,
                                given.leading_dimension),
                    "cuBLAS reads matrices column by column; for row-major ones, swap A and B");
   }
   const Extent extent{rows * bytes, columns};
   const End end =
-      checked_end(session, {given.address, given.leading_dimension * bytes}, extent, role);
-  if (end.allocation == nullptr) reject_host_pointer(session, end, role);
+      checked_end(context, {given.address, given.leading_dimension * bytes}, extent, role);
+  if (end.allocation == nullptr) reject_host_pointer(context, end, role);
   end.allocation->element_bytes = bytes;
-  if (Mapping* mapping = session.pages.find(end.allocation)) close_to_host(session, *mapping);
+  if (Mapping* mapping = context.pages.find(end.allocation)) close_to_host(context, *mapping);
   return {end, extent, given.number};
 }
 
 // A library call while it runs.
 struct LibraryRun {
-  Session& session;
+  Context& context;
   std::string name;
   wire::Stack issued_at;
 
   void report_unset(const Allocation& allocation, UnsetBytes unset) const {
-    for (Finding& cause : unset.causes) session.report(std::move(cause));
+    for (Finding& cause : unset.causes) context.report(std::move(cause));
     if (unset.count == 0 || !unset.causes.empty()) return;
-    session.report(
-        {.kind = "uninitialized",
+    context.report(
+        {.kind = Kind::uninitialized,
          .message = fmt::format("`{}` reads {}, which nothing has set", name,
                                 element_of(allocation, allocation.address + unset.first)),
-         .locations = {session.lines.line_of(issued_at), allocation_line(allocation)},
+         .locations = {context.lines.line_of(issued_at), allocation_line(allocation)},
          .help = "copy the data in first; the result is read too, unless beta is 0"});
   }
 
@@ -110,7 +110,7 @@ struct LibraryRun {
     std::vector<std::byte> column(from.extent.width);
     for (std::size_t j = 0; j < from.count(); ++j) {
       const std::size_t offset = from.end.offset() + j * from.end.place.pitch;
-      report_unset(allocation, session.memory.read(allocation, offset, column));
+      report_unset(allocation, context.memory.read(allocation, offset, column));
       for (std::size_t i = 0; i < rows; ++i) {
         values[transposes ? i * from.count() + j : j * rows + i] =
             decoded(&column[i * bytes], from.number);
@@ -124,13 +124,13 @@ struct LibraryRun {
     std::vector<std::byte> encoded(values.size() * bytes);
     for (std::size_t i = 0; i < values.size(); ++i)
       encode(values[i], to.number, &encoded[i * bytes]);
-    session.memory.write(*to.end.allocation, to.end.offset() + offset, encoded);
+    context.memory.write(*to.end.allocation, to.end.offset() + offset, encoded);
   }
 
   // False if cudaFreeAsync has come first.
   bool touch(const Columns& columns, AccessKind kind, Footprint* footprint) const {
     record_use(footprint, columns.end, columns.extent, kind);
-    return !report_if_freed(session, columns.end, name, issued_at);
+    return !report_if_freed(context, columns.end, name, issued_at);
   }
 };
 
@@ -155,7 +155,7 @@ void multiply(const LibraryRun& run, const Product& product) {
   for (double& value : c) value *= product.beta;
   constexpr std::size_t kColumnsAtOnce = 16;  // share each column of `a` while it is in the cache
   for (std::size_t first = 0; first < n; first += kColumnsAtOnce) {
-    tell_progress(run.session, {run.name, first, n, 0, first == 0});
+    tell_progress(run.context, {run.name, first, n, 0, first == 0});
     for (std::size_t step = 0; step < k; ++step) {
       for (std::size_t j = first; j < std::min(n, first + kColumnsAtOnce); ++j) {
         add_multiple({&c[j * m], m}, &a[step * m], product.alpha * b[j * k + step]);
@@ -179,43 +179,45 @@ Cost run_product(const LibraryRun& run, const Product& product, Footprint* footp
       !run.touch(product.c, AccessKind::store, footprint)) {
     return {};
   }
-  if (run.session.options.estimate && work > kLargestUnderEstimate) {
-    run.session.activity.is_sampled = true;
+  if (run.context.options.estimate && work > kLargestUnderEstimate) {
+    run.context.activity.is_sampled = true;
   } else {
     multiply(run, product);
   }
   const bool uses_tensor_cores =
       product.given.may_round_operands != 0 || bytes_of(product.a.number) < sizeof(float);
-  return {chip().product_start_ms + work / (uses_tensor_cores ? chip().tf32_rate : chip().fp32_rate), Engine::compute};
+  return {
+      chip().product_start_ms + work / (uses_tensor_cores ? chip().tf32_rate : chip().fp32_rate),
+      Engine::compute};
 }
 
-double scalar_at(Session& session, Address address, Number number) {
+double scalar_at(Context& context, Address address, Number number) {
   std::array<std::byte, sizeof(double)> bytes{};
-  load_bytes(session, address, std::span(bytes).first(bytes_of(number)));
+  load_bytes(context, address, std::span(bytes).first(bytes_of(number)));
   return decoded(bytes.data(), number);
 }
 
 // A confined answer has no such calls to link with, but could forge them.
-LibraryRun start_call(Session& session) {
-  if (!session.options.has_libraries) throw lacking("NVIDIA's libraries in an answer");
-  return {session, session.call.name, session.call.request.stack};
+LibraryRun start_call(Context& context) {
+  if (!context.options.has_libraries) throw lacking("NVIDIA's libraries in an answer");
+  return {context, context.call.name, context.call.request.stack};
 }
 
-void on_product(Session& session, Address request) {
-  const LibraryRun run = start_call(session);
-  const auto given = load<wire::Product>(session, request);
+void on_product(Context& context, Address request) {
+  const LibraryRun run = start_call(context);
+  const auto given = load<wire::Product>(context, request);
   if (given.m < 0 || given.n < 0 || given.k < 0) {
-    session.reject(cudaErrorInvalidValue, Severity::error, "one of m, n and k is negative");
+    context.reject(cudaErrorInvalidValue, Severity::error, "one of m, n and k is negative");
   }
   if (given.m == 0 || given.n == 0) return;
   if (given.k == 0) throw lacking("a product with k = 0");
   const Product product{given,
-                        checked_columns(session, given.a, given.m, given.k, Role::source),
-                        checked_columns(session, given.b, given.k, given.n, Role::source),
-                        checked_columns(session, given.c, given.m, given.n, Role::destination),
-                        scalar_at(session, given.alpha, given.scalar),
-                        scalar_at(session, given.beta, given.scalar)};
-  session.issue(session.stream_of(given.stream), {.run = [run, product](Footprint* seen) {
+                        checked_columns(context, given.a, given.m, given.k, Role::source),
+                        checked_columns(context, given.b, given.k, given.n, Role::source),
+                        checked_columns(context, given.c, given.m, given.n, Role::destination),
+                        scalar_at(context, given.alpha, given.scalar),
+                        scalar_at(context, given.beta, given.scalar)};
+  context.issue(context.stream_of(given.stream), {.run = [run, product](Footprint* seen) {
                   return run_product(run, product, seen);
                 }});
 }
@@ -237,19 +239,19 @@ void fill_randomly(const LibraryRun& run, const wire::RandomFill& fill, const Co
   }
 }
 
-void on_random_fill(Session& session, Address request) {
-  const LibraryRun run = start_call(session);
-  const auto fill = load<wire::RandomFill>(session, request);
+void on_random_fill(Context& context, Address request) {
+  const LibraryRun run = start_call(context);
+  const auto fill = load<wire::RandomFill>(context, request);
   if (fill.count == 0) return;
   if (fill.count > INT32_MAX) throw lacking("this many random numbers at once");
   const auto count = static_cast<std::int32_t>(fill.count);
   const Columns to =
-      checked_columns(session, {fill.address, fill.number, count}, count, 1, Role::destination);
+      checked_columns(context, {fill.address, fill.number, count}, count, 1, Role::destination);
   const auto work = [run, fill, to](Footprint* seen) {
     if (run.touch(to, AccessKind::store, seen)) fill_randomly(run, fill, to);
     return Cost{transfer_ms(Transfer::fill, to.extent.width), Engine::compute};
   };
-  session.issue(session.stream_of(fill.stream), {.run = work});
+  context.issue(context.stream_of(fill.stream), {.run = work});
 }
 
 }  // namespace

@@ -7,14 +7,14 @@ namespace gpulab::sim {
 namespace {
 
 // Hints change no result, so failing ones are only warnings.
-Allocation& managed_range(Session& session, Address first, std::size_t size) {
-  Allocation* allocation = session.memory.find(first);
-  if (session.pages.find(allocation) == nullptr || allocation->residence != Residence::managed) {
-    session.reject(cudaErrorInvalidValue, Severity::warning, "this is not managed memory",
+Allocation& managed_range(Context& context, Address first, std::size_t size) {
+  Allocation* allocation = context.memory.find(first);
+  if (context.pages.find(allocation) == nullptr || allocation->residence != Residence::managed) {
+    context.reject(cudaErrorInvalidValue, Severity::warning, "this is not managed memory",
                    "it applies only to memory from `cudaMallocManaged`");
   }
   if (!allocation->contains(first, size)) {
-    session.reject(cudaErrorInvalidValue, Severity::warning,
+    context.reject(cudaErrorInvalidValue, Severity::warning,
                    "the range runs past the end of the allocation");
   }
   return *allocation;
@@ -22,48 +22,48 @@ Allocation& managed_range(Session& session, Address first, std::size_t size) {
 
 // CUDA 12 names the place by a device's number. Its `_v2` calls and CUDA 13 take a structure of a
 // type and a number, and then flags.
-bool takes_location(const Session& session) {
-  return CUDART_VERSION >= 13000 || session.call.is_second_version;
+bool takes_location(const Context& context) {
+  return CUDART_VERSION >= 13000 || context.call.is_second_version;
 }
 
-Side side_named(Session& session, wire::Word place) {
+Side side_named(Context& context, wire::Word place) {
   constexpr int kDeviceType = 1;
   const auto low = static_cast<int>(place);
-  const bool is_device = takes_location(session) ? low == kDeviceType : low != cudaCpuDeviceId;
-  const int device = takes_location(session) ? static_cast<int>(place >> 32) : low;
+  const bool is_device = takes_location(context) ? low == kDeviceType : low != cudaCpuDeviceId;
+  const int device = takes_location(context) ? static_cast<int>(place >> 32) : low;
   if (is_device && device != 0) {
-    session.reject(cudaErrorInvalidDevice, Severity::warning, "there is only device 0",
+    context.reject(cudaErrorInvalidDevice, Severity::warning, "there is only device 0",
                    "get the device's number from `cudaGetDevice`");
   }
   return is_device ? Side::device : Side::host;
 }
 
-void on_prefetch(Session& session, Address first, std::size_t size, wire::Word place,
+void on_prefetch(Context& context, Address first, std::size_t size, wire::Word place,
                  wire::Word fourth, wire::Word fifth) {
-  const Stream stream = session.stream_of(takes_location(session) ? fifth : fourth);
+  const Stream stream = context.stream_of(takes_location(context) ? fifth : fourth);
   if (size == 0) return;
-  Allocation& allocation = managed_range(session, first, size);
-  const Side side = side_named(session, place);
-  if (side == Side::device) close_to_host(session, *session.pages.find(&allocation));
-  const auto run = [&session, &allocation, first, size, side](Footprint* /*footprint*/) {
-    Mapping* mapping = session.pages.find(&allocation);
+  Allocation& allocation = managed_range(context, first, size);
+  const Side side = side_named(context, place);
+  if (side == Side::device) close_to_host(context, *context.pages.find(&allocation));
+  const auto run = [&context, &allocation, first, size, side](Footprint* /*footprint*/) {
+    Mapping* mapping = context.pages.find(&allocation);
     if (mapping == nullptr) return Cost{};
-    const std::size_t moved = migrate(session, *mapping, side, first - allocation.address, size);
+    const std::size_t moved = migrate(context, *mapping, side, first - allocation.address, size);
     return Cost{moved > 0 ? transfer_ms(Transfer::prefetch, moved) : 0,
                 side == Side::device ? Engine::to_device : Engine::to_host};
   };
-  session.issue(stream, {.run = run});
+  context.issue(stream, {.run = run});
 }
 
-void on_advise(Session& session, Address first, std::size_t size) {
-  managed_range(session, first, size);
+void on_advise(Context& context, Address first, std::size_t size) {
+  managed_range(context, first, size);
 }
 
 // Host code calls this before it first touches a __managed__ variable of the module.
-void on_init_module(Session& session, Address module) {
-  for (const auto& [holder, variable] : session.modules.managed_variables(module)) {
-    if (session.pages.find(variable) == nullptr) session.pages.share(*variable);
-    store(session, holder, variable->address);
+void on_init_module(Context& context, Address module) {
+  for (const auto& [holder, variable] : context.modules.managed_variables(module)) {
+    if (context.pages.find(variable) == nullptr) context.pages.share(*variable);
+    store(context, holder, variable->address);
   }
 }
 

@@ -1,6 +1,7 @@
 device_lib = static_library(
   'device',
   'allocation.cpp',
+  'context.cpp',
   'copy.cpp',
   'copy_calls.cpp',
   'copy_checks.cpp',
@@ -21,7 +22,6 @@ device_lib = static_library(
   'modules.cpp',
   'peer.cpp',
   'properties.cpp',
-  'session.cpp',
   'stream_calls.cpp',
   'wording.cpp',
   'work_queue.cpp',

@@ -12,55 +12,55 @@ namespace {
 constexpr std::size_t kMostHandles = 100'000;
 
 // Unlike any pointer or small number that an unset handle might hold.
-Address new_handle(Session& session, Address result) {
-  if (session.streams.size() + session.events.size() >= kMostHandles) {
+Address new_handle(Context& context, Address result) {
+  if (context.streams.size() + context.events.size() >= kMostHandles) {
     throw lacking("more than 100,000 streams and events at once");
   }
-  const Address handle = kDeviceEnd + ++session.handles_given * alignof(std::max_align_t);
-  store(session, result, handle);
+  const Address handle = kDeviceEnd + ++context.handles_given * alignof(std::max_align_t);
+  store(context, result, handle);
   return handle;
 }
 
-Ticket mark(Session& session, Address stream) {
-  return session.issue(session.stream_of(stream), {});
+Ticket mark(Context& context, Address stream) {
+  return context.issue(context.stream_of(stream), {});
 }
 
-void on_stream_create_with_flags(Session& session, Address result, unsigned flags) {
+void on_stream_create_with_flags(Context& context, Address result, unsigned flags) {
   if (flags > cudaStreamNonBlocking) {
-    session.reject(cudaErrorInvalidValue, Severity::error, fmt::format("{} is not a flag", flags));
+    context.reject(cudaErrorInvalidValue, Severity::error, fmt::format("{} is not a flag", flags));
   }
-  const Address handle = new_handle(session, result);
-  session.streams[handle] = {.id = handle, .is_blocking = flags == cudaStreamDefault};
+  const Address handle = new_handle(context, result);
+  context.streams[handle] = {.id = handle, .is_blocking = flags == cudaStreamDefault};
 }
 
-void on_stream_create(Session& session, Address result) {
-  on_stream_create_with_flags(session, result, cudaStreamDefault);
+void on_stream_create(Context& context, Address result) {
+  on_stream_create_with_flags(context, result, cudaStreamDefault);
 }
 
 // Its queued work still runs.
-void on_stream_destroy(Session& session, Address handle) {
-  if (session.streams.erase(handle) != 0) return;
-  session.reject(cudaErrorInvalidResourceHandle, Severity::warning,
+void on_stream_destroy(Context& context, Address handle) {
+  if (context.streams.erase(handle) != 0) return;
+  context.reject(cudaErrorInvalidResourceHandle, Severity::warning,
                  "the stream was never created, or has been destroyed already");
 }
 
 // A query is answered the same way: its work runs, so a loop that polls ends at once.
-void on_stream_synchronize(Session& session, Address stream) {
-  session.wait(mark(session, stream));
+void on_stream_synchronize(Context& context, Address stream) {
+  context.wait(mark(context, stream));
 }
 
-void on_event_create_with_flags(Session& session, Address result, unsigned flags) {
-  session.events[new_handle(session, result)] = {.is_timed = (flags & cudaEventDisableTiming) == 0};
+void on_event_create_with_flags(Context& context, Address result, unsigned flags) {
+  context.events[new_handle(context, result)] = {.is_timed = (flags & cudaEventDisableTiming) == 0};
 }
 
-void on_event_create(Session& session, Address result) {
-  on_event_create_with_flags(session, result, cudaEventDefault);
+void on_event_create(Context& context, Address result) {
+  on_event_create_with_flags(context, result, cudaEventDefault);
 }
 
-Event& event_of(Session& session, Address handle, Severity severity = Severity::error) {
-  const auto found = session.events.find(handle);
-  if (found == session.events.end()) {
-    session.reject(cudaErrorInvalidResourceHandle, severity,
+Event& event_of(Context& context, Address handle, Severity severity = Severity::error) {
+  const auto found = context.events.find(handle);
+  if (found == context.events.end()) {
+    context.reject(cudaErrorInvalidResourceHandle, severity,
                    "its event was never created, or has been destroyed",
                    "call `cudaEventCreate` before an event's first use, and `cudaEventDestroy` "
                    "after its last");
@@ -68,47 +68,47 @@ Event& event_of(Session& session, Address handle, Severity severity = Severity::
   return found->second;
 }
 
-void on_event_destroy(Session& session, Address handle) {
-  event_of(session, handle, Severity::warning);
-  session.events.erase(handle);
+void on_event_destroy(Context& context, Address handle) {
+  event_of(context, handle, Severity::warning);
+  context.events.erase(handle);
 }
 
-void on_event_record(Session& session, Address handle, Address stream) {
-  Event& event = event_of(session, handle);
-  session.queue.pass_host_time(chip().event_ms);
-  event.recorded = mark(session, stream);
+void on_event_record(Context& context, Address handle, Address stream) {
+  Event& event = event_of(context, handle);
+  context.queue.pass_host_time(chip().event_ms);
+  event.recorded = mark(context, stream);
 }
 
-void on_event_synchronize(Session& session, Address handle) {
-  if (const Ticket recorded = event_of(session, handle).recorded) session.wait(recorded);
+void on_event_synchronize(Context& context, Address handle) {
+  if (const Ticket recorded = event_of(context, handle).recorded) context.wait(recorded);
 }
 
-void on_stream_wait_event(Session& session, Address stream, Address handle) {
-  session.queue.push(session.stream_of(stream), {}, event_of(session, handle).recorded);
+void on_stream_wait_event(Context& context, Address stream, Address handle) {
+  context.queue.push(context.stream_of(stream), {}, event_of(context, handle).recorded);
 }
 
 // A time that cannot be had spoils no result, so all of these are warnings.
-double time_of(Session& session, Address handle) {
-  const Event& event = event_of(session, handle, Severity::warning);
+double time_of(Context& context, Address handle) {
+  const Event& event = event_of(context, handle, Severity::warning);
   if (!event.recorded || !event.is_timed) {
-    session.reject(cudaErrorInvalidResourceHandle, Severity::warning,
+    context.reject(cudaErrorInvalidResourceHandle, Severity::warning,
                    event.is_timed ? "one of its events was never recorded"
                                   : "one of its events was created with `cudaEventDisableTiming`",
                    "record both events with `cudaEventRecord`, before and after the work");
   }
-  if (!session.queue.is_surely_done(*event.recorded)) {
-    session.reject(cudaErrorNotReady, Severity::warning,
+  if (!context.queue.is_surely_done(*event.recorded)) {
+    context.reject(cudaErrorNotReady, Severity::warning,
                    "the work before its events may not have finished",
                    "call `cudaEventSynchronize` on the later event first");
   }
-  session.wait(event.recorded);
+  context.wait(event.recorded);
   return event.recorded->end_ms;
 }
 
-void on_elapsed_time(Session& session, Address result, Address start, Address stop) {
-  const double start_ms = result != 0 ? time_of(session, start) : 0;
-  const double stop_ms = result != 0 ? time_of(session, stop) : 0;
-  store(session, result, static_cast<float>(stop_ms - start_ms));
+void on_elapsed_time(Context& context, Address result, Address start, Address stop) {
+  const double start_ms = result != 0 ? time_of(context, start) : 0;
+  const double stop_ms = result != 0 ? time_of(context, stop) : 0;
+  store(context, result, static_cast<float>(stop_ms - start_ms));
 }
 
 }  // namespace

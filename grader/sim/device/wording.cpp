@@ -40,10 +40,11 @@ Location freeing_line(const Allocation& allocation) {
 }
 
 Finding use_after_free(const std::string& who, const Allocation& allocation) {
-  return {.kind = "use-after-free",
+  return {.kind = Kind::use_after_free,
           .message = fmt::format("{} {} after it was freed", who, name_of(allocation)),
           .locations = {freeing_line(allocation)},
-          .help = "free it only after its last use"};
+          .help = "free it only after its last use",
+          .names = {allocation.name}};
 }
 
 }  // namespace gpulab::sim

@@ -45,11 +45,12 @@ TEST_P(ControlFlow, CallsThroughAPointerWithALocalsAddress) {
 
 TEST_P(ControlFlow, ReportsThreadsThatGoRoundABarrier) {
   EXPECT_THAT(run("barrier_under_guard", threads(64)).findings,
-              IsError("barrier", {"__syncthreads", "out[threadIdx.x] = 1"}));
+              IsError(Kind::barrier, {"__syncthreads", "out[threadIdx.x] = 1"}));
 }
 
 TEST_P(ControlFlow, BlamesOnlyTheFirstBarrierThatThreadsMiss) {
-  EXPECT_THAT(run("barrier_in_a_fold", threads(64)).findings, IsError("barrier", {"// guarded"}));
+  EXPECT_THAT(run("barrier_in_a_fold", threads(64)).findings,
+              IsError(Kind::barrier, {"// guarded"}));
 }
 
 TEST_P(ControlFlow, SynchronisesAGroupOfSeveralWarps) {
@@ -61,7 +62,7 @@ TEST_P(ControlFlow, SynchronisesAGroupOfSeveralWarps) {
 
 TEST_P(ControlFlow, OnlyWarnsOfIdleThreadsThatReturnBeforeABarrier) {
   EXPECT_THAT(run("returns_before_barrier", threads(64)).findings,
-              IsWarning("barrier", {"__syncthreads"}));
+              IsWarning(Kind::barrier, {"__syncthreads"}));
 }
 
 TEST_P(ControlFlow, ShufflesAcrossAWarp) {
@@ -71,11 +72,11 @@ TEST_P(ControlFlow, ShufflesAcrossAWarp) {
 }
 
 TEST_P(ControlFlow, ReportsAShuffleFromALaneThatIsNotThere) {
-  EXPECT_THAT(run("shuffles_a_sum", threads(40)).findings, IsError("barrier", {"__shfl_down"}));
+  EXPECT_THAT(run("shuffles_a_sum", threads(40)).findings, IsError(Kind::barrier, {"__shfl_down"}));
 }
 
 TEST_P(ControlFlow, ReportsAMaskThatLeavesOutItsCaller) {
-  EXPECT_THAT(run("mask_leaves_out_caller").findings, IsError("barrier", {"0xffff"}));
+  EXPECT_THAT(run("mask_leaves_out_caller").findings, IsError(Kind::barrier, {"0xffff"}));
 }
 
 TEST_P(ControlFlow, PrintsInThreadOrder) {
@@ -93,13 +94,13 @@ TEST_P(ControlFlow, StopsAtAFailedAssertion) {
 TEST_P(ControlFlow, ReportsALockThatIsNeverReleased) {
   const Outcome outcome = run("never_released", threads(1));
   EXPECT_EQ(outcome.result.stop, Stop::deadlock);
-  EXPECT_THAT(outcome.findings, IsError("hang", {"atomicCAS"}));
+  EXPECT_THAT(outcome.findings, IsError(Kind::hang, {"atomicCAS"}));
 }
 
 TEST_P(ControlFlow, ProvesALoopEndlessOnceItsCounterStandsStill) {
   const Outcome outcome = run("halves_for_ever", threads(32));
   EXPECT_EQ(outcome.result.stop, Stop::endless);
-  EXPECT_THAT(outcome.findings, IsError("hang", {"half /= 2"}));
+  EXPECT_THAT(outcome.findings, IsError(Kind::hang, {"half /= 2"}));
 }
 
 TEST_P(ControlFlow, LetsLongLoopsFinish) {
@@ -135,7 +136,7 @@ TEST_P(ControlFlow, NeedsAWaitAfterAnAsynchronousCopy) {
   EXPECT_THAT(right.findings, IsEmpty());
   EXPECT_EQ(right.out[0], 63);
   EXPECT_THAT(run("copies_without_waiting", threads(64)).findings,
-              IsError("race", {"cp.async.ca", "tile[63 -"}));
+              IsError(Kind::race, {"cp.async.ca", "tile[63 -"}));
 }
 
 TEST_P(ControlFlow, OrdersABlockByItsPipeline) {
@@ -143,7 +144,7 @@ TEST_P(ControlFlow, OrdersABlockByItsPipeline) {
   EXPECT_THAT(right.findings, IsEmpty());
   EXPECT_EQ(right.out[959], 256);
   EXPECT_THAT(run("pipeline_without_waiting", threads(64)).findings,
-              IsError("race", {"[63 - threadIdx.x]"}));
+              IsError(Kind::race, {"[63 - threadIdx.x]"}));
 }
 
 }  // namespace

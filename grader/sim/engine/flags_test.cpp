@@ -11,9 +11,9 @@ Outcome run_flags(const std::string& kernel, const Shape& shape,
 }
 
 TEST(Volatile, DoesNotMakeAnUpdateAtomic) {
-  EXPECT_THAT(run_flags("volatile_total", threads(1, 2)).findings, IsError("race", {"+= 1"}));
+  EXPECT_THAT(run_flags("volatile_total", threads(1, 2)).findings, IsError(Kind::race, {"+= 1"}));
   EXPECT_THAT(run_flags("volatile_maximum", threads(1, 3)).findings,
-              IsError("race", {"*largest ="}));
+              IsError(Kind::race, {"*largest ="}));
 }
 
 TEST(Volatile, MakesAFlagOfAWordThatIsPolledOrOnlyTested) {
@@ -25,7 +25,7 @@ TEST(Volatile, MakesAFlagOfAWordThatIsPolledOrOnlyTested) {
 TEST(Scope, OfABlockDoesNotReachAnotherBlocksAtomics) {
   EXPECT_THAT(run_flags("block_scoped_total", threads(64)).findings, IsEmpty());
   EXPECT_THAT(run_flags("block_scoped_total", threads(64, 2)).findings,
-              IsError("race", {"atomicAdd_block"}));
+              IsError(Kind::race, {"atomicAdd_block"}));
 }
 
 TEST(Release, OrdersDataOnlyIfItRunsInTimeAndReachesTheReader) {
@@ -35,21 +35,21 @@ TEST(Release, OrdersDataOnlyIfItRunsInTimeAndReachesTheReader) {
   for (const char* kernel : {"letter_whose_fence_never_runs", "letter_with_a_narrow_fence",
                              "letter_with_a_late_fence"}) {
     const Outcome outcome = run_flags(kernel, threads(1, 2));
-    ASSERT_THAT(outcome.findings, IsError("race", {"*letter = 42", "= *letter"})) << kernel;
+    ASSERT_THAT(outcome.findings, IsError(Kind::race, {"*letter = 42", "= *letter"})) << kernel;
     EXPECT_EQ(outcome.findings[0].cause, Cause::no_release) << kernel;
   }
 }
 
 TEST(Release, ByAPlainStoreAfterAFenceIsOnlyAWarning) {
   const Outcome outcome = run_flags("unlocks_by_a_plain_store", threads(40, 2));
-  EXPECT_THAT(outcome.findings, IsWarning("race", {"*in = 0"}));
+  EXPECT_THAT(outcome.findings, IsWarning(Kind::race, {"*in = 0"}));
   EXPECT_EQ(outcome.in[1], 1 + 80);
 }
 
 TEST(Release, OfReadsNeedsOnlyABarrier) {
   EXPECT_THAT(run_flags("shifts_down_in_place", threads(64, 3)).findings, IsEmpty());
   EXPECT_THAT(run_flags("shifts_down_without_a_barrier", threads(64, 3)).findings,
-              IsError("race", {"value = tiles", "- blockDim.x] ="}));
+              IsError(Kind::race, {"value = tiles", "- blockDim.x] ="}));
 }
 
 TEST(StrongRead, OrdersTheAtomicsThatItSaw) {
@@ -59,7 +59,7 @@ TEST(StrongRead, OrdersTheAtomicsThatItSaw) {
 
 TEST(Severity, IsAWarningWhereEveryReaderHasStoredTheSameItself) {
   EXPECT_THAT(run_flags("all_set_a_shared_variable", threads(64, 2)).findings,
-              IsWarning("race", {"count = in["}));
+              IsWarning(Kind::race, {"count = in["}));
 }
 
 TEST(NamedBarriers, LetAProducerRunBesideItsConsumers) {
@@ -67,14 +67,14 @@ TEST(NamedBarriers, LetAProducerRunBesideItsConsumers) {
   EXPECT_THAT(outcome.findings, IsEmpty());
   EXPECT_EQ(outcome.out[33], 1 + 33 + 65 + 97);
   EXPECT_THAT(run_flags("producer_that_never_waits", threads(96)).findings,
-              IsError("race", {"box[threadIdx.x] =", "sum += box"}));
+              IsError(Kind::race, {"box[threadIdx.x] =", "sum += box"}));
 }
 
 TEST(Barriers, OfEitherKindHangIfTooFewArrive) {
   EXPECT_THAT(run_flags("barrier_counts_too_many", threads(128)).findings,
-              IsError("hang", {"bar.sync"}));
+              IsError(Kind::hang, {"bar.sync"}));
   EXPECT_THAT(run_flags("memory_barrier_counts_too_many", threads(64)).findings,
-              IsError("hang", {"arrive_and_wait"}));
+              IsError(Kind::hang, {"arrive_and_wait"}));
 }
 
 TEST(Polling, CostsEachBlockAFewPassesHoweverLongItWaits) {
@@ -90,7 +90,7 @@ TEST(Polling, DeadlocksWhereMoreBlocksMustMeetThanFit) {
   EXPECT_THAT(run_flags("all_blocks_meet", threads(1, 20), {.resident_blocks = 20}).findings,
               IsEmpty());
   EXPECT_THAT(run_flags("all_blocks_meet", threads(1, 21), {.resident_blocks = 20}).findings,
-              IsError("hang", {"arrived.load"}));
+              IsError(Kind::hang, {"arrived.load"}));
 }
 
 TEST(Polling, IsNoDeadlockIfTheLoopHasAnotherWayOut) {

@@ -17,7 +17,7 @@ LaunchResult execute(const Launch& launch, Memory& memory, Findings& findings,
   worker.sites.unbind_all();
   for (Finding& finding : worker.events.launch_ends()) {
     // Threads that have missed a barrier are bound to race.
-    const bool is_a_symptom = worker.out_of_step && finding.kind == "race";
+    const bool is_a_symptom = worker.out_of_step && finding.kind == Kind::race;
     if (worker.checking && !is_a_symptom) findings.add(std::move(finding));
   }
   worker.result.profile = worker.meter.profile();

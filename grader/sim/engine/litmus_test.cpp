@@ -16,7 +16,9 @@ constexpr int kKernels = 600;
 
 // For a longer search: --gtest_shuffle --gtest_repeat=100.
 std::uint64_t first_seed() {
-  return GTEST_FLAG_GET(shuffle) ? std::uint64_t{kKernels} * ::testing::UnitTest::GetInstance()->random_seed() : 0;
+  return GTEST_FLAG_GET(shuffle)
+             ? std::uint64_t{kKernels} * ::testing::UnitTest::GetInstance()->random_seed()
+             : 0;
 }
 
 // By line of PTX, the lanes' bytes and the sum of their places in a cache line.
@@ -39,7 +41,9 @@ struct LitmusRun {
     const auto zeros = [&](std::size_t count) { return rig.upload(std::vector<int>(count)); };
     const std::array arrays{zeros(4 * litmus::kElements), zeros(2 * litmus::kMostSteps),
                             zeros(litmus::kThreads), zeros(litmus::kMostSteps * litmus::kThreads)};
-    stop = rig.launch("litmus", threads(litmus::kBlockThreads, litmus::kBlocks), arrays[0], arrays[1], arrays[2], arrays[3]).stop;
+    stop = rig.launch("litmus", threads(litmus::kBlockThreads, litmus::kBlocks), arrays[0],
+                      arrays[1], arrays[2], arrays[3])
+               .stop;
     data = rig.download(arrays[0]);
     results = rig.download(arrays[2]);
     turns = rig.download(arrays[3]);
@@ -68,7 +72,8 @@ TEST_P(Litmus, FindsARaceJustWhereTheReferenceDoes) {
     ASSERT_EQ(!run.findings.empty(), has_race)
         << "seed " << seed << ::testing::PrintToString(run.findings) << litmus::ptx_of(kernel);
     for (const Finding& finding : run.findings) {
-      ASSERT_TRUE(finding.kind == "race" && finding.severity == Severity::error) << "seed " << seed;
+      ASSERT_TRUE(finding.kind == Kind::race && finding.severity == Severity::error)
+          << "seed " << seed;
     }
   }
   EXPECT_THAT(racy, ::testing::AllOf(::testing::Gt(kKernels / 5), ::testing::Lt(kKernels * 4 / 5)));
@@ -98,7 +103,7 @@ TEST_P(Litmus, GivesTheSameInBothWaysOnCompiledKernels) {
       const Outcome careful = run_kernel(file, kernel.name, threads(64, 2), {.lane_by_lane = true});
 
       const auto verdicts = [](const Outcome& outcome) {
-        std::set<std::pair<std::string, Severity>> all;
+        std::set<std::pair<Kind, Severity>> all;
         for (const Finding& finding : outcome.findings) all.emplace(finding.kind, finding.severity);
         return all;
       };

@@ -22,18 +22,19 @@ TEST_P(RaceCheck, AcceptsTilesBetweenTwoBarriers) {
 TEST_P(RaceCheck, ReportsEitherMissingBarrierOnceWithBothLines) {
   for (const char* kernel : {"tiles_without_first_barrier", "tiles_without_second_barrier"}) {
     EXPECT_THAT(run(kernel, threads(64, 3)).findings,
-                IsError("race", {"tile[threadIdx.x] =", "sum += tile[k]"}))
+                IsError(Kind::race, {"tile[threadIdx.x] =", "sum += tile[k]"}))
         << kernel;
   }
 }
 
 TEST_P(RaceCheck, TakesAnUnsetReadOnARacingLineForASymptom) {
   EXPECT_THAT(run("broadcast_without_barrier", threads(64)).findings,
-              IsError("race", {"first = in[100]", "= first"}));
+              IsError(Kind::race, {"first = in[100]", "= first"}));
 }
 
 TEST_P(RaceCheck, DoesNotTrustAWarpToRunInLockstep) {
-  EXPECT_THAT(run("warp_sum_in_lockstep", threads(64)).findings, IsError("race", {"sums[t] +="}));
+  EXPECT_THAT(run("warp_sum_in_lockstep", threads(64)).findings,
+              IsError(Kind::race, {"sums[t] +="}));
   const Outcome synced = run("warp_sum", threads(64));
   EXPECT_THAT(synced.findings, IsEmpty());
   EXPECT_EQ(synced.out[0], 63 * 64 / 2);
@@ -42,7 +43,7 @@ TEST_P(RaceCheck, DoesNotTrustAWarpToRunInLockstep) {
 TEST_P(RaceCheck, NeedsABarrierBetweenAScansReadsAndWrites) {
   for (const unsigned count : {32, 128}) {
     EXPECT_THAT(run("scan_in_place", threads(count)).findings,
-                IsError("race", {"partial[t - back]", "partial[t] += earlier"}));
+                IsError(Kind::race, {"partial[t - back]", "partial[t] += earlier"}));
     const Outcome right = run("scan_in_two_steps", threads(count));
     EXPECT_THAT(right.findings, IsEmpty());
     EXPECT_EQ(right.out[count - 1], (count - 1) * count / 2);
@@ -50,8 +51,8 @@ TEST_P(RaceCheck, NeedsABarrierBetweenAScansReadsAndWrites) {
 }
 
 TEST_P(RaceCheck, ReportsAPlainTotalWithinAWarpAndAcrossBlocks) {
-  EXPECT_THAT(run("plain_total", threads(2)).findings, IsError("race", {"in[0] +="}));
-  EXPECT_THAT(run("plain_total", threads(1, 2)).findings, IsError("race", {"in[0] +="}));
+  EXPECT_THAT(run("plain_total", threads(2)).findings, IsError(Kind::race, {"in[0] +="}));
+  EXPECT_THAT(run("plain_total", threads(1, 2)).findings, IsError(Kind::race, {"in[0] +="}));
 }
 
 TEST_P(RaceCheck, AcceptsAnAtomicTotal) {
@@ -61,7 +62,8 @@ TEST_P(RaceCheck, AcceptsAnAtomicTotal) {
 }
 
 TEST_P(RaceCheck, OnlyWarnsOfWritersThatAgree) {
-  EXPECT_THAT(run("same_value", threads(64, 2)).findings, IsWarning("race", {"out[5] = in[7]"}));
+  EXPECT_THAT(run("same_value", threads(64, 2)).findings,
+              IsWarning(Kind::race, {"out[5] = in[7]"}));
 }
 
 TEST_P(RaceCheck, AcceptsWritersOfOneConstant) {
@@ -69,21 +71,22 @@ TEST_P(RaceCheck, AcceptsWritersOfOneConstant) {
 }
 
 TEST_P(RaceCheck, ReportsAMissingBarrierWhateverTheData) {
-  EXPECT_THAT(run("equal_tiles_without_second_barrier", threads(64)).findings, IsError("race", {">= 0", "sum += tile[63"}));
+  EXPECT_THAT(run("equal_tiles_without_second_barrier", threads(64)).findings,
+              IsError(Kind::race, {">= 0", "sum += tile[63"}));
 }
 
 TEST_P(RaceCheck, ReportsABlockThatOverwritesWhatAnEarlierOneRead) {
-  EXPECT_THAT(run("shift_in_place", threads(32, 2)).findings, IsError("race", {"+ 32]"}));
+  EXPECT_THAT(run("shift_in_place", threads(32, 2)).findings, IsError(Kind::race, {"+ 32]"}));
 }
 
 TEST_P(RaceCheck, TellsStridedLanesApart) {
   EXPECT_THAT(run("column_each", threads(64)).findings, IsEmpty());
-  EXPECT_THAT(run("overlapping_columns", threads(32)).findings, IsError("race", {"+ row] ="}));
+  EXPECT_THAT(run("overlapping_columns", threads(32)).findings, IsError(Kind::race, {"+ row] ="}));
 }
 
 TEST_P(RaceCheck, TellsTheBytesOfAWordApart) {
   EXPECT_THAT(run("byte_each", threads(33, 3)).findings, IsEmpty());
-  EXPECT_THAT(run("byte_for_two", threads(32)).findings, IsError("race", {"/ 2] ="}));
+  EXPECT_THAT(run("byte_for_two", threads(32)).findings, IsError(Kind::race, {"/ 2] ="}));
 }
 
 TEST_P(RaceCheck, NeedsBarriersAroundAHistogramsAtomics) {
@@ -91,15 +94,15 @@ TEST_P(RaceCheck, NeedsBarriersAroundAHistogramsAtomics) {
   EXPECT_THAT(right.findings, IsEmpty());
   EXPECT_EQ(right.out[64], 32);
   EXPECT_THAT(run("counts_before_zeros", threads(64)).findings,
-              IsError("race", {"bins[threadIdx.x] = 0", "atomicAdd"}));
+              IsError(Kind::race, {"bins[threadIdx.x] = 0", "atomicAdd"}));
   EXPECT_THAT(run("counts_read_early", threads(64)).findings,
-              IsError("race", {"= bins[threadIdx.x]", "atomicAdd"}));
+              IsError(Kind::race, {"= bins[threadIdx.x]", "atomicAdd"}));
 }
 
 TEST_P(RaceCheck, KnowsThatABarrierDoesNotReachOtherBlocks) {
   EXPECT_THAT(run("zeroed_by_first_block", threads(64)).findings, IsEmpty());
   EXPECT_THAT(run("zeroed_by_first_block", threads(64, 2)).findings,
-              IsError("race", {"in[1] = 0", "atomicAdd"}));
+              IsError(Kind::race, {"in[1] = 0", "atomicAdd"}));
 }
 
 TEST_P(RaceCheck, AcceptsALockThatLanesAndBlocksContendFor) {
@@ -109,7 +112,8 @@ TEST_P(RaceCheck, AcceptsALockThatLanesAndBlocksContendFor) {
 }
 
 TEST_P(RaceCheck, ReportsALockWithoutFences) {
-  EXPECT_THAT(run("lock_without_fences", threads(1, 3)).findings, IsError("race", {"in[1] +="}));
+  EXPECT_THAT(run("lock_without_fences", threads(1, 3)).findings,
+              IsError(Kind::race, {"in[1] +="}));
 }
 
 TEST_P(RaceCheck, AcceptsResultsPublishedByAFence) {

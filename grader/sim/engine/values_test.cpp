@@ -15,9 +15,9 @@ class ValueCheck : public OnEachVectorUnit {
 INSTANTIATE_TEST_SUITE_P(Units, ValueCheck, OnEachVectorUnit::units());
 
 TEST_P(ValueCheck, ReportsAnUnsetValueInAResultABranchOrAnAddress) {
-  EXPECT_THAT(run("adds_into_unset").findings, IsError("uninitialized", {"+="}));
-  EXPECT_THAT(run("branches_on_unset").findings, IsError("uninitialized", {"> 0"}));
-  EXPECT_THAT(run("indexes_by_unset").findings, IsError("uninitialized", {"% 2]"}));
+  EXPECT_THAT(run("adds_into_unset").findings, IsError(Kind::uninitialized, {"+="}));
+  EXPECT_THAT(run("branches_on_unset").findings, IsError(Kind::uninitialized, {"> 0"}));
+  EXPECT_THAT(run("indexes_by_unset").findings, IsError(Kind::uninitialized, {"% 2]"}));
 }
 
 TEST_P(ValueCheck, IgnoresAnUnsetValueThatIsThrownAway) {
@@ -32,63 +32,64 @@ TEST_P(ValueCheck, IgnoresATilesPadding) {
 
 TEST_P(ValueCheck, TakesUnsetTimesZeroAsUnset) {
   EXPECT_THAT(run("unset_times_zero", threads(64)).findings,
-              IsError("uninitialized", {"sum += tile[y][k]"}));
+              IsError(Kind::uninitialized, {"sum += tile[y][k]"}));
 }
 
 TEST_P(ValueCheck, GivesEachBlockFreshSharedMemory) {
   EXPECT_THAT(run("shared_from_last_block", threads(32, 2)).findings,
-              IsError("uninitialized", {"= kept["}));
+              IsError(Kind::uninitialized, {"= kept["}));
 }
 
 TEST_P(ValueCheck, KeepsALocalArrayForEachThread) {
   const Outcome outcome = run("local_array", threads(40, 2));
   EXPECT_THAT(outcome.findings, IsEmpty());
   EXPECT_EQ(outcome.out[79], 70);
-  EXPECT_THAT(run("unset_local_array").findings, IsError("uninitialized", {"array[picked]"}));
-  EXPECT_THAT(run("past_local_array").findings, IsError("out-of-bounds", {"array[picked]"}));
+  EXPECT_THAT(run("unset_local_array").findings, IsError(Kind::uninitialized, {"array[picked]"}));
+  EXPECT_THAT(run("past_local_array").findings, IsError(Kind::out_of_bounds, {"array[picked]"}));
 }
 
 TEST_P(ValueCheck, GivesEachLocalArrayItsOwnBounds) {
   EXPECT_EQ(run("two_local_arrays").out[31], 1321);
   const Outcome outcome = run("into_next_local_array");
-  ASSERT_THAT(outcome.findings, IsError("out-of-bounds", {"first[i] ="}));
+  ASSERT_THAT(outcome.findings, IsError(Kind::out_of_bounds, {"first[i] ="}));
   EXPECT_THAT(outcome.findings[0].message, HasSubstr("there are only 4"));
 }
 
 TEST_P(ValueCheck, NamesTheElementAndThreadOfAnOverrun) {
   const Outcome outcome = run("writes_past_end");
-  ASSERT_THAT(outcome.findings, IsError("out-of-bounds", {"+ 993]"}));
+  ASSERT_THAT(outcome.findings, IsError(Kind::out_of_bounds, {"+ 993]"}));
   EXPECT_THAT(outcome.findings[0].message, HasSubstr("element 1024 of"));
   EXPECT_EQ(outcome.findings[0].locations[0].label, "thread 31 writes here");
   EXPECT_EQ(outcome.result.stop, Stop::none);
 }
 
 TEST_P(ValueCheck, ReportsAReadBeforeTheStart) {
-  EXPECT_THAT(run("reads_before_start").findings, IsError("out-of-bounds", {"- 1]"}));
+  EXPECT_THAT(run("reads_before_start").findings, IsError(Kind::out_of_bounds, {"- 1]"}));
 }
 
 TEST_P(ValueCheck, FaultsWhereTheChipWould) {
   EXPECT_EQ(run("reads_far_away", threads(1)).result.stop, Stop::illegal_address);
   const Outcome misaligned = run("misaligned_quad", threads(1));
-  EXPECT_THAT(misaligned.findings, IsError("misaligned", {"in + 1"}));
+  EXPECT_THAT(misaligned.findings, IsError(Kind::misaligned, {"in + 1"}));
   EXPECT_EQ(misaligned.result.stop, Stop::misaligned_address);
 }
 
 TEST_P(ValueCheck, GivesEachSharedArrayItsOwnBounds) {
   const Outcome outcome = run("into_next_tile");
-  ASSERT_THAT(outcome.findings, IsError("out-of-bounds", {"row[1]"}));
+  ASSERT_THAT(outcome.findings, IsError(Kind::out_of_bounds, {"row[1]"}));
   EXPECT_THAT(outcome.findings[0].message, HasSubstr("element 32 of `left`"));
 }
 
 TEST_P(ValueCheck, BoundsDynamicSharedMemoryByTheLaunch) {
   EXPECT_THAT(run("dynamic_shared", {{1}, {32}, 128}).findings, IsEmpty());
   EXPECT_THAT(run("dynamic_shared", {{1}, {32}, 32}).findings,
-              IsError("out-of-bounds", {"slots[threadIdx.x] ="}));
+              IsError(Kind::out_of_bounds, {"slots[threadIdx.x] ="}));
 }
 
 TEST_P(ValueCheck, BoundsConstantMemory) {
   EXPECT_EQ(run("past_constant", threads(4)).out[3], 4);
-  EXPECT_THAT(run("past_constant", threads(5)).findings, IsError("out-of-bounds", {"kWeights["}));
+  EXPECT_THAT(run("past_constant", threads(5)).findings,
+              IsError(Kind::out_of_bounds, {"kWeights["}));
 }
 
 TEST_P(ValueCheck, ChecksAddressesThatFollowNoPattern) {
@@ -96,7 +97,7 @@ TEST_P(ValueCheck, ChecksAddressesThatFollowNoPattern) {
   EXPECT_THAT(outcome.findings, IsEmpty());
   for (int i = 0; i < 1024; ++i) ASSERT_EQ(outcome.out[i * 37 % 1024], i * 101 % 1024) << i;
   EXPECT_THAT(run("scatters_past_end", threads(256, 4)).findings,
-              IsError("out-of-bounds", {"% 1025"}));
+              IsError(Kind::out_of_bounds, {"% 1025"}));
 }
 
 // Block 1 is traced, so it takes apart the loads that block 0 made together.

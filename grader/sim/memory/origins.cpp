@@ -28,9 +28,10 @@ void Origins::note_store(Shadow shadow, Location at) {
 }
 
 void Origins::excuse_unset_reads_in(const Finding& race) {
-  if (race.kind != "race" || race.severity != Severity::error) return;
+  if (race.kind != Kind::race || race.severity != Severity::error) return;
   for (Origin& origin : origins_) {
-    origin.excused |= origin.suspicion == Suspicion::unset && race.has_line(origin.fault.witness.at);
+    origin.excused |=
+        origin.suspicion == Suspicion::unset && race.has_line(origin.fault.witness.at);
   }
 }
 

@@ -77,7 +77,9 @@ std::optional<Blame> blame_waste(Kernels kernels, std::string_view name) {
   }
   if (worst == nullptr) return std::nullopt;
   const Location& location = suspect->line->location;
-  return Blame{location, model::describe_waste(*worst, location.line)};
+  Blame found{location, model::describe_waste(*worst, location.line), worst->object};
+  found.location.action = worst->is_store ? Action::writes : Action::reads;
+  return found;
 }
 
 std::optional<Blame> blame_amount(Kernels kernels, std::string_view name) {

@@ -56,9 +56,9 @@ TEST(Advice, PointsAtWhatCostsTime) {
   const auto notes = [](const Trial& trial) { return speed_notes(profile(trial)); };
 
   EXPECT_THAT(notes({"add_to_n_totals", {256}, {256}, 1}),
-              Contains(Field(&Finding::kind, "contended-atomic")));
+              Contains(Field(&Finding::kind, Kind::contended_atomic)));
   EXPECT_THAT(notes({"iterate_floats", {2}, {256}, 20'000}),
-              Contains(Field(&Finding::kind, "small-grid")));
+              Contains(Field(&Finding::kind, Kind::small_grid)));
 }
 
 TEST(Advice, IsSilentOnAGoodKernelAndOnOneTooShortToMatter) {

@@ -43,6 +43,7 @@ struct Blame {
   // "each warp's load of `a` on line 14 touches 32 sectors where 4 would do: neighbouring threads
   // read different rows"
   std::string why;
+  std::string array;  // if it is about one
 };
 
 // What is most responsible for a metric's value. Empty if no line or launch is.

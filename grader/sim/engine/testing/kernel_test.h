@@ -11,7 +11,7 @@
 namespace gpulab::sim {
 
 inline void PrintTo(const Finding& finding, std::ostream* out) {
-  *out << finding.kind << " (severity " << static_cast<int>(finding.severity)
+  *out << name_of(finding.kind) << " (severity " << static_cast<int>(finding.severity)
        << "): " << finding.message;
   for (const Location& at : finding.locations) *out << "; line " << at.line << ": " << at.label;
 }
@@ -62,8 +62,7 @@ inline std::string source_at(const Location& at) {
 }
 
 // One finding and no other, whose lines hold each of `snippets`.
-inline auto IsOnly(Severity severity, const std::string& kind,
-                   const std::vector<std::string>& snippets) {
+inline auto IsOnly(Severity severity, Kind kind, const std::vector<std::string>& snippets) {
   using namespace ::testing;
   std::vector<Matcher<Finding>> all{Field(&Finding::kind, kind),
                                     Field(&Finding::severity, severity)};
@@ -73,11 +72,11 @@ inline auto IsOnly(Severity severity, const std::string& kind,
   return ElementsAre(AllOfArray(all));
 }
 
-inline auto IsError(const std::string& kind, const std::vector<std::string>& snippets) {
+inline auto IsError(Kind kind, const std::vector<std::string>& snippets) {
   return IsOnly(Severity::error, kind, snippets);
 }
 
-inline auto IsWarning(const std::string& kind, const std::vector<std::string>& snippets) {
+inline auto IsWarning(Kind kind, const std::vector<std::string>& snippets) {
   return IsOnly(Severity::warning, kind, snippets);
 }
 

@@ -1,4 +1,4 @@
-#include "build/workshop.h"
+#include "build/driver.h"
 
 #include <fmt/core.h>
 
@@ -52,30 +52,30 @@ std::vector<fs::path> inputs_in(const TempFolder& folder) {
 
 }  // namespace
 
-Workshop::Workshop(Options options) : options_(std::move(options)) {}
+CompilerDriver::CompilerDriver(Options options) : options_(std::move(options)) {}
 
-Workshop::Workshop(Options options, std::vector<Stock> stock)
-    : options_(std::move(options)), stock_(std::move(stock)) {
+CompilerDriver::CompilerDriver(Options options, std::vector<InputFile> files)
+    : options_(std::move(options)), files_(std::move(files)) {
   for (const fs::path& folder : header_folders(options_)) {
     for (const fs::path& file : list_files(folder)) {
-      stock_->push_back({"include" / file, read_file(folder / file)});
+      files_->push_back({"include" / file, read_file(folder / file)});
     }
   }
   for (const char* header : {kCompatibilityHeader, kArraySizesHeader}) {
-    stock_->push_back({header, read_file(data_file(header))});
+    files_->push_back({header, read_file(data_file(header))});
   }
   Hasher hasher;
   // A build that could read more must not stand in for one that could not.
   hasher.add(join(sandbox::available_layers().names(), ","));
-  for (const Stock& file : *stock_) hasher.add(file.name.native()).add(file.bytes);
-  stock_hash_ = hasher.hex();
+  for (const InputFile& file : *files_) hasher.add(file.name.native()).add(file.bytes);
+  files_hash_ = hasher.hex();
 }
 
-std::vector<std::string> Workshop::compile_flags(const Unit& unit) const {
+std::vector<std::string> CompilerDriver::compile_flags(const Unit& unit) const {
   std::vector<std::string> flags = flags_for_compiling(options_);
   flags.push_back(unit.phase);
   flags.insert(flags.end(), unit.flags.begin(), unit.flags.end());
-  if (stock_) {
+  if (files_) {
     flags.emplace_back("-Iinclude");
   } else {
     for (const fs::path& folder : header_folders(options_)) flags.push_back("-I" + folder.native());
@@ -83,21 +83,21 @@ std::vector<std::string> Workshop::compile_flags(const Unit& unit) const {
   return flags;
 }
 
-std::string Workshop::text_of(const Unit& unit) const {
+std::string CompilerDriver::text_of(const Unit& unit) const {
   std::string text;
   const auto include = [&](const fs::path& header) {
-    text += fmt::format("#include \"{}\"\n", (stock_ ? header : data_file(header)).native());
+    text += fmt::format("#include \"{}\"\n", (files_ ? header : data_file(header)).native());
   };
   if (unit.extension == ".cu" || unit.uses_runtime) include(kCompatibilityHeader);
   if (unit.extension == ".cu" && options_.target == Target::simulator) include(kArraySizesHeader);
   return text + unit.text;
 }
 
-Attempt Workshop::compile(const Unit& unit, std::size_t number) const {
+Attempt CompilerDriver::compile(const Unit& unit, std::size_t number) const {
   Hasher hasher;
-  hasher.add(toolchain().identity).add(stock_hash_).add(join(compile_flags(unit), "\n"));
+  hasher.add(toolchain().identity).add(files_hash_).add(join(compile_flags(unit), "\n"));
   hasher.add(std::to_string(number)).add(unit.extension).add(text_of(unit));
-  if (!stock_) {
+  if (!files_) {
     hasher.add(fs::current_path().native());
     for (const char* name :
          {"CPATH", "CPLUS_INCLUDE_PATH", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
@@ -115,14 +115,14 @@ Attempt Workshop::compile(const Unit& unit, std::size_t number) const {
   return attempt;
 }
 
-Attempt Workshop::compile_afresh(const Unit& unit, std::size_t number, Inputs& inputs) const {
+Attempt CompilerDriver::compile_afresh(const Unit& unit, std::size_t number, Inputs& inputs) const {
   const TempFolder folder = sandbox::make_scratch();
   const std::string name = fmt::format("unit{}{}", number, unit.extension);
   write_scratch_file(folder / name, text_of(unit));
 
   std::vector<std::string> arguments = compile_flags(unit);
-  if (stock_) {
-    for (const Stock& file : *stock_) write_scratch_file(folder / file.name, file.bytes);
+  if (files_) {
+    for (const InputFile& file : *files_) write_scratch_file(folder / file.name, file.bytes);
     arguments.insert(arguments.end(), {"--keep", name});
   } else {
     arguments.insert(arguments.end(),
@@ -131,12 +131,12 @@ Attempt Workshop::compile_afresh(const Unit& unit, std::size_t number, Inputs& i
   Attempt attempt = run_nvcc(folder, arguments);
   const fs::path fatbin = (folder / name).replace_extension(".fatbin");
   if (exists(fatbin)) attempt.output.fatbin_hash = hash_hex(read_file(fatbin));
-  if (attempt.ok && !stock_) inputs.files = inputs_in(folder);
+  if (attempt.ok && !files_) inputs.files = inputs_in(folder);
   return attempt;
 }
 
-Attempt Workshop::link(const std::vector<std::string>& objects,
-                       const std::vector<fs::path>& other_inputs) const {
+Attempt CompilerDriver::link(const std::vector<std::string>& objects,
+                             const std::vector<fs::path>& other_inputs) const {
   std::vector<Part> parts;
   for (const std::string& object : objects) parts.push_back({Part::object, object});
   const auto add = [&](Part::Kind kind, const fs::path& file) {
@@ -144,7 +144,7 @@ Attempt Workshop::link(const std::vector<std::string>& objects,
   };
   for (const fs::path& library : options_.libraries) add(Part::whole_archive, library);
   if (options_.target == Target::simulator) {
-    if (!stock_) add(Part::archive, built_file(kStandInLibraries));
+    if (!files_) add(Part::archive, built_file(kStandInLibraries));
     add(Part::whole_archive, built_file(kStandInRuntime));
   }
   // The user's own libraries may change without our seeing it.
@@ -153,7 +153,7 @@ Attempt Workshop::link(const std::vector<std::string>& objects,
   }
 
   Hasher hasher;
-  hasher.add(toolchain().identity).add(stock_hash_).add(join(flags_for_linking(options_), "\n"));
+  hasher.add(toolchain().identity).add(files_hash_).add(join(flags_for_linking(options_), "\n"));
   for (const Part& part : parts) hasher.add(std::to_string(part.kind)).add(part.bytes);
   const Cache cache;
   if (auto cached = cache.load(hasher.hex())) {
@@ -164,8 +164,8 @@ Attempt Workshop::link(const std::vector<std::string>& objects,
   return attempt;
 }
 
-Attempt Workshop::link_afresh(const std::vector<Part>& parts,
-                              const std::vector<fs::path>& other_inputs) const {
+Attempt CompilerDriver::link_afresh(const std::vector<Part>& parts,
+                                    const std::vector<fs::path>& other_inputs) const {
   const TempFolder folder = sandbox::make_scratch();
   std::vector<std::string> arguments;
   for (const Part& part : parts) {
@@ -184,13 +184,13 @@ Attempt Workshop::link_afresh(const std::vector<Part>& parts,
   return run_nvcc(folder, arguments);
 }
 
-Attempt Workshop::run_nvcc(const TempFolder& folder,
-                           const std::vector<std::string>& arguments) const {
+Attempt CompilerDriver::run_nvcc(const TempFolder& folder,
+                                 const std::vector<std::string>& arguments) const {
   Command command{.arguments = {toolchain().nvcc, "-o", folder / kOutput},
                   .environment = {"LC_ALL=C", "TMPDIR=" + folder.path().native()}};
   command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
   Attempt attempt;
-  if (stock_) {
+  if (files_) {
     sandbox::Confined nvcc(
         command, {.scratch = folder.path(), .may_start_programs = true, .limits = kCompilerLimits});
     const sandbox::Outcome outcome = nvcc.wait();
@@ -213,15 +213,15 @@ Attempt Workshop::run_nvcc(const TempFolder& folder,
   return attempt;
 }
 
-void Workshop::require_working_compiler() const {
+void CompilerDriver::require_working_compiler() const {
   Options plain = options_;
   plain.libraries.clear();
   plain.replace_main = false;
-  const Workshop workshop = stock_ ? Workshop(plain, {}) : Workshop(plain);
+  const CompilerDriver driver = files_ ? CompilerDriver(plain, {}) : CompilerDriver(plain);
   Inputs unused;
-  Attempt attempt = workshop.compile_afresh(
+  Attempt attempt = driver.compile_afresh(
       {.text = "__global__ void kernel() {}\nint main() { kernel<<<1, 1>>>(); }\n"}, 0, unused);
-  if (attempt.ok) attempt = workshop.link({attempt.output.bytes}, {});
+  if (attempt.ok) attempt = driver.link({attempt.output.bytes}, {});
   if (!attempt.ok) {
     throw Failure("nvcc cannot build even an empty program with these options:\n" +
                   printable(shorten(trim(attempt.output.log), 2000)));

@@ -51,12 +51,12 @@ struct CurrentCall {
   bool is_second_version = false;
 };
 
-struct Session {
-  Session(DeviceOptions device_options, Descriptor socket);
+struct Context {
+  Context(DeviceOptions device_options, Descriptor socket);
 
   void report(Finding finding);
   // Puts the lines of the current call before the finding's own.
-  void report_here(Finding finding, std::string label = {});
+  void report_here(Finding finding, std::string label = {}, Action action = Action::other);
   // Reports here, with a note of what the call returns, and ends the call.
   [[noreturn]] void fail(cudaError_t code, Finding finding, std::string label = {});
   // The same, for an `api-error` that reads "`cudaSetDevice` fails: " and then `why`.

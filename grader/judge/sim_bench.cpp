@@ -8,14 +8,14 @@
 #include "judge/control.h"
 #include "judge/student_process.h"
 #include "judge/test_job.h"
-#include "sim/device/device.h"
+#include "session/session.h"
 #include "sim/ir/module.h"
 #include "sim/model/metrics.h"
+#include "support/hash.h"
 
 namespace gpulab::judge {
 namespace {
 
-constexpr int kDeviceDescriptor = 5;
 constexpr std::uint64_t kDeviceMemory = std::uint64_t{1} << 30;
 // Host code is limited by its steps. Its time only keeps it from holding up the grading for ever.
 constexpr sandbox::Limits kHostLimits{.cpu_seconds = 120, .idle_seconds = 5};
@@ -69,79 +69,54 @@ class SimArena final : public Arena {
   sim::Device& device_;
 };
 
-sim::DeviceOptions device_options(const Subject& subject) {
+sim::DeviceOptions device_options(const Subject& subject, std::uint64_t order_seed) {
   const auto user_source = [&subject](const std::string& path) -> std::optional<std::string> {
     for (const submission::Source& source : subject.program.sources) {
       if (path == std::string(build::kSourceRoot) + source.name) return source.text;
     }
     return std::nullopt;
   };
-  return {.program = subject.program.executable,
-          .user_source = user_source,
-          .resources = subject.program.kernels,
+  return {.user_source = user_source,
           .trusted_fatbins = subject.program.fatbin_hashes,
-          .nan_literals_are_unset = subject.program.nan_literals_are_unset,
+          .order_seed = order_seed,
           .memory_limit = kDeviceMemory,
           .managed_limit = kDeviceMemory};
 }
 
-// One process with its own simulated GPU.
+// The student's process, with its session and the test's buffers.
 class Machine {
  public:
   Machine(const Subject& subject, const sim::DeviceOptions& options)
-      : device_(options),
-        device_memory_(device_),
+      : session_(subject.program, options, build::source_name),
+        device_memory_(session_.device()),
         buffers_(subject.lab->pointers == course::Pointers::host ? static_cast<Arena&>(host_memory_)
                                                                  : device_memory_),
-        process_({.arguments = {subject.program.executable.string()},
-                  .environment = {fmt::format("{}={}", sim::kDeviceVariable, kDeviceDescriptor)},
-                  .descriptors = {{device_.process_descriptor(), kDeviceDescriptor}}},
-                 {.limits = kHostLimits}, host_memory_) {
-    device_.process_started();
-  }
+        process_(session_.command(), {.limits = kHostLimits}, host_memory_) {}
 
   // Leaves the outputs in the arena.
   CallOutcome run(const Call& call, std::uint64_t budget) {
     buffers_.upload(call);
-    device_.set_budget(budget);
+    session_.device().set_budget(budget);
     harness::Request request = buffers_.request_for(call);
     request.host_steps = host_steps_for(call.work);
     process_.send(request);
-    const sim::Device::Stop stop = device_.serve(process_.socket());
-    if (stop == sim::Device::Stop::halted) return {};
-    const std::optional<harness::Reply> reply = process_.receive();
-    // A process that dies closes both connections, and may have said why on the device's.
-    if (!reply && stop == sim::Device::Stop::ready &&
-        device_.serve() == sim::Device::Stop::halted) {
-      return {};
-    }
-    CallOutcome outcome = process_.outcome_of(call, reply);
-    if (outcome.returned) outcome.returned = device_.synchronize();
+    if (!session_.serve_until_reply(process_.socket())) return {};
+    CallOutcome outcome = process_.outcome_of(call, process_.receive());
+    if (outcome.returned) outcome.returned = session_.device().synchronize();
     return outcome;
   }
 
-  sim::Device& device() { return device_; }
+  Session& session() { return session_; }
   Buffers& buffers() { return buffers_; }
   StudentProcess& process() { return process_; }
 
  private:
-  sim::Device device_;
+  Session session_;
   HostArena host_memory_;
   SimArena device_memory_;
   Buffers buffers_;
   StudentProcess process_;
 };
-
-void use_source_names(sim::Activity& activity) {
-  const auto rename = [](sim::Location& at) { at.file = build::source_name(at.file); };
-  for (sim::Finding& finding : activity.findings) {
-    std::for_each(finding.locations.begin(), finding.locations.end(), rename);
-  }
-  for (sim::KernelReport& kernel : activity.kernels) {
-    rename(kernel.launched_at);
-    for (sim::LineReport& line : kernel.lines) rename(line.location);
-  }
-}
 
 // Library code that is inlined into a student's kernel counts at the student's line, so only a
 // library's own kernel runs mostly on the toolkit's lines.
@@ -204,12 +179,13 @@ void mark_outputs_unwritten(const Call& call) {
   }
 }
 
-class SimSession final : public Session {
+class SimBench final : public Bench {
  public:
-  SimSession(const Subject& subject, bool is_speed_test)
+  SimBench(const Subject& subject, bool is_speed_test, std::uint64_t order_seed)
       : subject_(subject),
         is_speed_test_(is_speed_test),
-        machine_(subject, device_options(subject)) {}
+        options_(device_options(subject, order_seed)),
+        machine_(subject, options_) {}
 
   CallOutcome call(const Call& call) override {
     const std::uint64_t budget = budget_for(call.work, is_speed_test_);
@@ -219,11 +195,11 @@ class SimSession final : public Session {
     CallOutcome outcome = machine_.run(call, budget);
     if (outcome.returned) outcome.failures = machine_.buffers().download(call);
 
-    sim::Activity activity = machine_.device().take_activity();
-    use_source_names(activity);
+    sim::Activity activity = machine_.session().take_activity();
     outcome.findings = std::move(activity.findings);
-    outcome.timed_out |= std::any_of(outcome.findings.begin(), outcome.findings.end(),
-                                     [](const auto& finding) { return finding.kind == "hang"; });
+    outcome.timed_out |=
+        std::any_of(outcome.findings.begin(), outcome.findings.end(),
+                    [](const auto& finding) { return finding.kind == sim::Kind::hang; });
     outcome.is_stuck |= activity.is_stuck;
     if (call.buffers().empty()) {
       set_up_calls_.push_back(call);
@@ -247,9 +223,8 @@ class SimSession final : public Session {
 
   void finish(Record& record) override {
     if (!record.failed()) {
-      machine_.device().report_leaks();
-      sim::Activity activity = machine_.device().take_activity();
-      use_source_names(activity);
+      machine_.session().device().report_leaks();
+      sim::Activity activity = machine_.session().take_activity();
       for (sim::Finding& leak : activity.findings)
         record.result.findings.push_back(std::move(leak));
     }
@@ -282,7 +257,7 @@ class SimSession final : public Session {
 
   bool run_control(const Call& call, std::uint64_t budget) {
     if (!control_) {
-      sim::DeviceOptions options = device_options(subject_);
+      sim::DeviceOptions options = options_;
       options.edit_code = spoil_arithmetic;
       control_.emplace(subject_, options);
     }
@@ -300,6 +275,7 @@ class SimSession final : public Session {
 
   const Subject& subject_;
   bool is_speed_test_;
+  sim::DeviceOptions options_;
   Machine machine_;
   std::optional<Machine> control_;
   bool control_has_ended_ = false;
@@ -308,8 +284,13 @@ class SimSession final : public Session {
 
 }  // namespace
 
-std::unique_ptr<Session> start_sim_session(const Subject& subject, bool is_speed_test) {
-  return std::make_unique<SimSession>(subject, is_speed_test);
+// Each test runs its blocks and warps in an order of its own, so that an answer which counts on one
+// fails. The speed test keeps that of their indices, so that no time depends on the seed.
+std::unique_ptr<Bench> start_sim_bench(const Subject& subject, bool is_speed_test,
+                                       const std::string& test) {
+  const std::uint64_t order_seed =
+      is_speed_test ? 0 : derive_seed(subject.seed, "order of " + test);
+  return std::make_unique<SimBench>(subject, is_speed_test, order_seed);
 }
 
 }  // namespace gpulab::judge

@@ -1,4 +1,4 @@
-// A student's process on some device, as one test sees it.
+// A test bench: a student's process on some device, as one test sees it.
 #pragma once
 
 #include <cstdint>
@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "common/testing/suite.h"
 #include "judge/record.h"
-#include "judge/suite.h"
 
 namespace gpulab::judge {
 
@@ -34,9 +34,9 @@ struct CallOutcome {
   std::optional<Usage> usage;
 };
 
-class Session {
+class Bench {
  public:
-  virtual ~Session() = default;
+  virtual ~Bench() = default;
 
   virtual CallOutcome call(const Call& call) = 0;
   // After each run of the test's body that passed: whether to run it once more.

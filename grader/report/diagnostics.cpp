@@ -1,4 +1,4 @@
-#include "report/agenda.h"
+#include "report/diagnostics.h"
 
 #include <fmt/core.h>
 
@@ -21,15 +21,12 @@ using sim::Finding;
 using sim::Severity;
 
 // The first line is the headline. The others are notes, with the indented lines that follow them.
-Finding finding_from_text(std::string kind, std::string_view text) {
-  constexpr std::string_view kHelp = "help: ";
-  Finding finding{.kind = std::move(kind)};
+Finding finding_from_text(sim::Kind kind, std::string_view text) {
+  Finding finding{.kind = kind};
   for (const std::string_view line : split_lines(text)) {
     if (trim(line).empty()) continue;
     if (finding.message.empty()) {
       finding.message = line;
-    } else if (line.starts_with(kHelp) && finding.help.empty()) {
-      finding.help = line.substr(kHelp.size());
     } else if (line.starts_with(' ') && !finding.notes.empty()) {
       finding.notes.back().append("\n").append(line);
     } else {
@@ -69,10 +66,8 @@ Item item_for(const Finding& finding, const Result& result) {
     }
     item.test = &test;
     if (finding.severity == Severity::note) break;
-    const bool has_sizes = std::any_of(finding.notes.begin(), finding.notes.end(), [&](auto& note) {
-      return !test.sizes.empty() && note.find(test.sizes) != std::string::npos;
-    });
-    if (!has_sizes) item.finding.notes.push_back("in " + test_and_sizes(test));
+    // The judge has noted the test in every finding that it has left whole.
+    if (finding.notes.empty()) item.finding.notes.push_back("in " + test_and_sizes(test));
     break;
   }
   return item;
@@ -95,7 +90,8 @@ void add_failed_tests(const Result& result, std::vector<Item>& items) {
 // missed technique follows them, and may be why a test outside the groups did not finish.
 void sort_by_stage(const Result& result, std::vector<Item>& items) {
   const auto stage_of = [&](const Item& item) {
-    if (item.finding.kind == "technique") return std::pair(false, std::ssize(result.rubric) - 1);
+    if (item.finding.kind == sim::Kind::technique)
+      return std::pair(false, std::ssize(result.rubric) - 1);
     if (item.test == nullptr) return std::pair(false, std::ptrdiff_t{-1});
     const auto row = std::find_if(result.rubric.begin(), result.rubric.end(),
                                   [&](auto& other) { return other.name == item.test->group; });
@@ -143,7 +139,7 @@ void say_where_to_start(const Result& result, Item& item) {
 void add_missed_techniques(const Result& result, std::vector<Item>& items) {
   const std::size_t before = items.size();
   for (const Finding& finding : result.findings) {
-    if (finding.kind == "technique") {
+    if (finding.kind == sim::Kind::technique) {
       items.push_back({finding});
       items.back().finding.severity = Severity::error;  // it keeps the answer from passing
     }
@@ -151,7 +147,8 @@ void add_missed_techniques(const Result& result, std::vector<Item>& items) {
   if (items.size() > before) return;
   for (const judge::RubricRow& row : result.rubric) {
     if (row.category == judge::Category::technique && row.standing == judge::Standing::missed) {
-      items.push_back({{"technique", Severity::error, "missed: " + row.name, {}, {row.detail}}});
+      items.push_back(
+          {{sim::Kind::technique, Severity::error, "missed: " + row.name, {}, {row.detail}}});
     }
   }
 }
@@ -162,9 +159,10 @@ void add_slowness(const Result& result, std::vector<Item>& items) {
            (row.standing == judge::Standing::partial || row.standing == judge::Standing::missed);
   });
   if (lost == result.rubric.end()) return;
-  if (!result.speed) return items.push_back({{"speed", Severity::error, lost->detail}});
+  if (!result.speed) return items.push_back({{sim::Kind::speed, Severity::error, lost->detail}});
   const judge::Speed& speed = *result.speed;
-  Finding finding{"speed", speed.ratio > speed.pass_ratio ? Severity::error : Severity::note,
+  Finding finding{sim::Kind::speed,
+                  speed.ratio > speed.pass_ratio ? Severity::error : Severity::note,
                   "it takes " + speed_text(speed)};
   finding.notes.push_back(fmt::format("the pass mark is {} times the reference, and full marks {}",
                                       figure(speed.pass_ratio), figure(speed.full_ratio)));
@@ -185,7 +183,10 @@ void add_slowness(const Result& result, std::vector<Item>& items) {
 }
 
 Finding stoppage_of(const Result& result) {
-  Finding finding = finding_from_text(name_of(result.outcome), result.message);
+  sim::Kind kind = sim::Kind::not_graded;
+  if (result.outcome == judge::Outcome::compile_error) kind = sim::Kind::compile_error;
+  if (result.outcome == judge::Outcome::refused) kind = sim::Kind::refused;
+  Finding finding = finding_from_text(kind, result.message);
   if (finding.message.empty()) finding.message = verdict_of(result).words;
   if (result.outcome == judge::Outcome::not_graded) {
     // Why a hidden test could not be run stays with that test, which a student's view empties.
@@ -203,11 +204,11 @@ bool is_unstarted(const Result& result) {
   return !result.failures.empty() && result.failures.front() == "start";
 }
 
-std::vector<Item> agenda_of(const Result& result) {
+std::vector<Item> diagnostics_of(const Result& result) {
   std::vector<Item> items;
   const auto add_findings = [&](auto is_wanted) {
     for (const Finding& finding : result.findings) {
-      if (finding.kind != "technique" && is_wanted(finding)) {
+      if (finding.kind != sim::Kind::technique && is_wanted(finding)) {
         items.push_back(item_for(finding, result));
       }
     }
@@ -219,7 +220,9 @@ std::vector<Item> agenda_of(const Result& result) {
   if (!is_graded && !findings_explain) items.push_back({stoppage_of(result)});
   add_findings(is_error);
   if (is_graded && !result.message.empty()) {
-    items.push_back({finding_from_text("gate", result.message)});
+    items.push_back({finding_from_text(sim::Kind::gate, result.message)});
+    items.back().finding.help =
+        "do the arithmetic in a kernel that you wrote, not on the host or in a library";
   } else if (is_graded) {
     add_failed_tests(result, items);
     add_missed_techniques(result, items);
@@ -236,7 +239,7 @@ std::vector<Item> agenda_of(const Result& result) {
 
 bool has_unset_values(const TestResult& test) {
   return std::any_of(test.findings.begin(), test.findings.end(), [](const Finding& finding) {
-    return finding.kind == "uninitialized" && is_error(finding);
+    return finding.kind == sim::Kind::uninitialized && is_error(finding);
   });
 }
 
@@ -245,7 +248,7 @@ std::string symptom_of(const TestResult& test) {
 }
 
 Finding failure_of(const TestResult& test) {
-  Finding finding = finding_from_text("test", test.message);
+  Finding finding = finding_from_text(sim::Kind::test, test.message);
   if (!finding.message.empty()) {
     if (const std::string note = note_on_launch(test); !note.empty()) finding.notes.push_back(note);
     finding.notes.push_back("in " + test_and_sizes(test));

@@ -14,9 +14,9 @@ namespace {
 // The simulator has already turned away answers that are hopelessly slow, so this is for hangs.
 constexpr std::chrono::seconds kCallLimit(60);
 
-class GpuSession final : public Session {
+class GpuBench final : public Bench {
  public:
-  explicit GpuSession(const Subject& subject)
+  explicit GpuBench(const Subject& subject)
       : answer_(subject.program.executable, subject.lab->pointers) {}
 
   CallOutcome call(const Call& call) override {
@@ -31,9 +31,9 @@ class GpuSession final : public Session {
 
 // The reference runs alone at first, and its outputs are the ones that the test checks. Then the
 // answer joins in, for one round to warm up and as many more as the stopwatch wants.
-class TimedSession final : public Session {
+class TimedBench final : public Bench {
  public:
-  explicit TimedSession(const Subject& subject)
+  explicit TimedBench(const Subject& subject)
       : subject_(subject), reference_(subject.reference, subject.lab->pointers) {
     // Each round makes its large arrays anew. Keeping their pages saves most of a round's time.
     mallopt(M_MMAP_MAX, 0);
@@ -125,9 +125,9 @@ class TimedSession final : public Session {
 
 }  // namespace
 
-std::unique_ptr<Session> start_gpu_session(const Subject& subject, bool is_speed_test) {
-  if (is_speed_test) return std::make_unique<TimedSession>(subject);
-  return std::make_unique<GpuSession>(subject);
+std::unique_ptr<Bench> start_gpu_bench(const Subject& subject, bool is_speed_test) {
+  if (is_speed_test) return std::make_unique<TimedBench>(subject);
+  return std::make_unique<GpuBench>(subject);
 }
 
 }  // namespace gpulab::judge

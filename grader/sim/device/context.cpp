@@ -1,10 +1,10 @@
-#include "sim/device/session.h"
+#include "sim/device/context.h"
 
 #include <fmt/core.h>
 
+#include "chip/chip.h"
 #include "sim/device/error_codes.h"
 #include "sim/device/missing_sync.h"
-#include "chip/chip.h"
 
 namespace gpulab::sim {
 namespace {
@@ -14,23 +14,23 @@ constexpr std::size_t kMostFindings = 200;
 constexpr Address kLegacyHandle = 1;
 constexpr Address kPerThreadHandle = 2;
 
-WorkQueue::OnConflict conflict_reporter(Session& session) {
-  if (session.options.estimate) return nullptr;
-  return [&session](const Use& earlier, const Use& later, bool is_harmless) {
-    session.report(stream_conflict(session, earlier, later, is_harmless));
+WorkQueue::OnConflict conflict_reporter(Context& context) {
+  if (context.options.estimate) return nullptr;
+  return [&context](const Use& earlier, const Use& later, bool is_harmless) {
+    context.report(stream_conflict(context, earlier, later, is_harmless));
   };
 }
 
 }  // namespace
 
-Session::Session(DeviceOptions device_options, Descriptor socket)
+Context::Context(DeviceOptions device_options, Descriptor socket)
     : options(std::move(device_options)),
       peer(std::move(socket)),
       lines(options.program, options.user_source),
       queue(memory, conflict_reporter(*this)) {}
 
-void Session::report(Finding finding) {
-  if (has_skipped_work && finding.kind == "uninitialized") return;
+void Context::report(Finding finding) {
+  if (has_skipped_work && finding.kind == Kind::uninitialized) return;
   const bool is_error = finding.severity == Severity::error;
   if (findings.all().size() >= kMostFindings && (!is_error || findings.has_error())) return;
   has_had_error = has_had_error || is_error;
@@ -38,13 +38,15 @@ void Session::report(Finding finding) {
   findings.add(std::move(finding));
 }
 
-void Session::report_here(Finding finding, std::string label) {
-  const std::vector<Location> here = lines.lines_of(call.request.stack, std::move(label));
+void Context::report_here(Finding finding, std::string label, Action action) {
+  std::vector<Location> here = lines.lines_of(call.request.stack, std::move(label));
+  if (!here.empty()) here.front().action = action;
+  finding.names.insert(finding.names.begin(), call.name);
   finding.locations.insert(finding.locations.begin(), here.begin(), here.end());
   report(std::move(finding));
 }
 
-void Session::fail(cudaError_t code, Finding finding, std::string label) {
+void Context::fail(cudaError_t code, Finding finding, std::string label) {
   const std::string subject = call.name == "cudaLaunchKernel"
                                   ? "the kernel does not run, and `cudaGetLastError`"
                                   : "the call does nothing, and";
@@ -60,15 +62,15 @@ void Session::fail(cudaError_t code, Finding finding, std::string label) {
   throw CallFailed(code);
 }
 
-void Session::reject(cudaError_t code, Severity severity, const std::string& why,
+void Context::reject(cudaError_t code, Severity severity, const std::string& why,
                      std::string help) {
-  fail(code, {.kind = "api-error",
+  fail(code, {.kind = Kind::api_error,
               .severity = severity,
               .message = fmt::format("`{}` fails: {}", call.name, why),
               .help = std::move(help)});
 }
 
-Stream Session::stream_of(Address handle) {
+Stream Context::stream_of(Address handle) {
   if (handle == kPerThreadHandle || (handle == 0 && call.has_per_thread_stream)) {
     return {.id = ~call.request.thread};
   }
@@ -88,7 +90,7 @@ void Activity::add_time(double ms) {
   overhead_ms += std::min(ms, chip().launch_ms);
 }
 
-Ticket Session::issue(Stream stream, Work work) {
+Ticket Context::issue(Stream stream, Work work) {
   if (work.name.empty()) work.name = fmt::format("`{}`", call.name);
   work.issued_at = call.request.stack;
   if (work.run) {
@@ -102,7 +104,7 @@ Ticket Session::issue(Stream stream, Work work) {
   return queue.push(stream, std::move(work));
 }
 
-void Session::wait(const Ticket& ticket) {
+void Context::wait(const Ticket& ticket) {
   if (ticket) {
     queue.wait(ticket);
   } else {
@@ -113,12 +115,12 @@ void Session::wait(const Ticket& ticket) {
   if (sticky_error != cudaSuccess) throw CallFailed(sticky_error);
 }
 
-void Session::charge(std::uint64_t bytes) {
+void Context::charge(std::uint64_t bytes) {
   constexpr std::uint64_t kInstructionsPerCall = 100;
   constexpr std::uint64_t kBytesPerInstruction = 128;
   const std::uint64_t cost = kInstructionsPerCall + bytes / kBytesPerInstruction;
   if (cost > budget) {
-    report_here({.kind = "hang",
+    report_here({.kind = Kind::hang,
                  .message = "the program makes far more CUDA calls than this size needs",
                  .help = "look for a loop that never ends, or that calls CUDA for each element"});
     throw Halted();
@@ -126,7 +128,7 @@ void Session::charge(std::uint64_t bytes) {
   budget -= cost;
 }
 
-void Session::spend_host_time(double ms) {
+void Context::spend_host_time(double ms) {
   activity.add_time(ms);
   queue.pass_host_time(ms);
 }

@@ -17,7 +17,7 @@ struct Item {
 // The findings, and as findings too whatever else fell short: a refusal, the work gate, a wrong
 // output, the speed. Early stages come before later ones, causes before their effects, and what
 // costs points before advice.
-std::vector<Item> agenda_of(const judge::Result& result);
+std::vector<Item> diagnostics_of(const judge::Result& result);
 
 // Whether the answer fails because its kernels store nothing yet.
 bool is_unstarted(const judge::Result& result);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace gpulab::judge {
+namespace gpulab::suite {
 
 // In rising order of interest: a cell that stands for several takes the greatest.
 enum class Cell : std::uint8_t { right, unwritten, wrong };
@@ -24,4 +24,4 @@ struct Picture {
   std::size_t block_columns = 0;
 };
 
-}  // namespace gpulab::judge
+}  // namespace gpulab::suite

@@ -28,17 +28,17 @@ struct Attempt {
   bool from_cache = false;
 };
 
-struct Stock {
+struct InputFile {
   std::filesystem::path name;
   std::string bytes;
 };
 
-class Workshop {
+class CompilerDriver {
  public:
   // Compiles files where they lie, unconfined.
-  explicit Workshop(Options options);
-  // Compiles in the sandbox, where there is nothing to read but `stock` and the toolchain.
-  Workshop(Options options, std::vector<Stock> stock);
+  explicit CompilerDriver(Options options);
+  // Compiles in the sandbox, where there is nothing to read but `files` and the toolchain.
+  CompilerDriver(Options options, std::vector<InputFile> files);
 
   Target target() const { return options_.target; }
 
@@ -67,8 +67,8 @@ class Workshop {
                       const std::vector<std::filesystem::path>& other_inputs) const;
 
   Options options_;
-  std::optional<std::vector<Stock>> stock_;
-  std::string stock_hash_;
+  std::optional<std::vector<InputFile>> files_;
+  std::string files_hash_;
 };
 
 }  // namespace gpulab::build

@@ -1,0 +1,190 @@
+// What a lab's GoogleTest suites use to call the student's code, which runs in another process.
+//
+//   TEST(Sizes, One) {
+//     const int n = 1;
+//     Problem problem({{"n", n}}, /*work=*/n);
+//     const auto x = problem.input("x", random_values<float>(n));
+//     const auto y = problem.output<float>("y", n);
+//     if (!problem.call("negate", x, y, n)) return;
+//     EXPECT_EQ(y[0], -x[0]);
+//   }
+//
+// Each test has a student process of its own, which lives through all of the test's calls.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "common/testing/picture.h"
+
+namespace gpulab::suite {
+
+// Whether this run is on a real card, where a test can afford larger sizes.
+bool on_gpu();
+
+// Randomness comes from the seed and the test's name, and student code cannot predict it.
+// A whole number from `low` to `high`, both included.
+int random_int(int low, int high);
+// Uniform from `low` to `high`, with every bit of precision in use. Fast: meant for gigabytes.
+void fill_random(std::span<float> values, double low = -1, double high = 1);
+void fill_random(std::span<double> values, double low = -1, double high = 1);
+
+template <typename T>
+std::vector<T> random_values(std::size_t count, double low = -1, double high = 1) {
+  std::vector<T> values(count);
+  fill_random(std::span<T>(values), low, high);
+  return values;
+}
+
+// Calls body(0) ... body(count - 1), on all the cores that the grader may use.
+void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& body);
+
+// Each 4 bytes of an output hold this before a call. It is a NaN as a float and as a double.
+inline constexpr std::uint32_t kUnwritten = 0x7ff7ffa5;
+
+template <typename T>
+bool is_unwritten(const T& value) {
+  static constexpr std::uint32_t kWords[] = {kUnwritten, kUnwritten, kUnwritten, kUnwritten};
+  static_assert(sizeof(T) <= sizeof(kWords));
+  return std::memcmp(static_cast<const void*>(&value), kWords, sizeof(T)) == 0;
+}
+
+// Fails the test. The message is what the student reads: say what is wrong, and where.
+void fail(const std::string& message);
+void fail(const std::string& message, Picture picture);
+
+enum class Role { input, output, in_out };
+
+// The untyped part of a buffer.
+struct Storage {
+  std::string name;
+  Role role = Role::input;
+  std::span<std::byte> bytes;
+  std::shared_ptr<void> owner;  // of the bytes
+};
+
+// One argument of a call. The harness converts numbers to the parameter's own type.
+struct Argument {
+  enum class Kind { integer, real, bytes, pointer };
+
+  Kind kind = Kind::integer;
+  std::int64_t integer = 0;  // or a pointer's offset in bytes
+  double real = 0;
+  std::vector<std::byte> bytes;
+  std::shared_ptr<Storage> storage;
+};
+
+// An array that the student's code gets a pointer to: the same pointer at every call. Copies of a
+// Buffer share the array.
+template <typename T>
+class Buffer {
+ public:
+  Buffer(std::string name, Role role, std::vector<T> values) {
+    auto owner = std::make_shared<std::vector<T>>(std::move(values));
+    values_ = *owner;
+    storage_ = std::make_shared<Storage>(
+        Storage{std::move(name), role, std::as_writable_bytes(values_), std::move(owner)});
+  }
+
+  // What the next call is given or, for outputs, what the last one left. Write to it freely.
+  std::span<T> values() const { return values_; }
+  T& operator[](std::size_t index) const { return values_[index]; }
+  std::size_t size() const { return values_.size(); }
+
+  // A pointer to one of the elements, to pass in place of the buffer.
+  Argument from(std::size_t index) const {
+    return {.kind = Argument::Kind::pointer,
+            .integer = static_cast<std::int64_t>(index * sizeof(T)),
+            .storage = storage_};
+  }
+
+ private:
+  std::span<T> values_;
+  std::shared_ptr<Storage> storage_;
+};
+
+struct Quantity {
+  template <typename Number>
+  Quantity(std::string name, Number value)
+      : name(std::move(name)), value(static_cast<double>(value)) {}
+
+  std::string name;
+  double value;
+};
+
+// One set of sizes, and the calls made with them.
+class Problem {
+ public:
+  // `sizes` appear in messages. `work` is what one call must do at the least, such as m * n * k
+  // multiply-adds; the gate and the instruction budget scale with it. A limit in lab.toml can
+  // divide by "work", by any of the sizes, or by a quantity given to `define`.
+  Problem(std::vector<Quantity> sizes, double work) : sizes_(std::move(sizes)), work_(work) {}
+
+  void define(Quantity quantity) { defined_.push_back(std::move(quantity)); }
+
+  // The test fails if a call changes it.
+  template <typename T>
+  Buffer<T> input(std::string name, std::vector<T> values) const {
+    return {std::move(name), Role::input, std::move(values)};
+  }
+
+  // Unset before each call: reading it is a finding, and what is not written stays `is_unwritten`.
+  template <typename T>
+  Buffer<T> output(std::string name, std::size_t count) const {
+    return {std::move(name), Role::output, std::vector<T>(count)};
+  }
+
+  template <typename T>
+  Buffer<T> in_out(std::string name, std::vector<T> values) const {
+    return {std::move(name), Role::in_out, std::move(values)};
+  }
+
+  // Calls an entry point with buffers, numbers and plain structs, and waits for its kernels. A
+  // call with buffers is counted and timed; one without is set-up or clean-up. Returns false,
+  // having failed the test, if there are no outputs to look at: after a crash, say.
+  template <typename... Arguments>
+  [[nodiscard]] bool call(const std::string& entry_point, const Arguments&... arguments) const {
+    return call_with(entry_point, {to_argument(arguments)...});
+  }
+
+  const std::vector<Quantity>& sizes() const { return sizes_; }
+  const std::vector<Quantity>& defined() const { return defined_; }
+  double work() const { return work_; }
+
+ private:
+  static Argument to_argument(const Argument& argument) { return argument; }
+
+  template <typename T>
+  static Argument to_argument(const Buffer<T>& buffer) {
+    return buffer.from(0);
+  }
+
+  template <typename T>
+  static Argument to_argument(const T& value) {
+    static_assert(std::is_trivially_copyable_v<T> && !std::is_pointer_v<T>);
+    if constexpr (std::is_floating_point_v<T>) {
+      return {.kind = Argument::Kind::real, .real = value};
+    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
+      return {.kind = Argument::Kind::integer, .integer = static_cast<std::int64_t>(value)};
+    } else {
+      const auto bytes = std::as_bytes(std::span(&value, 1));
+      return {.kind = Argument::Kind::bytes, .bytes = {bytes.begin(), bytes.end()}};
+    }
+  }
+
+  bool call_with(const std::string& entry_point, const std::vector<Argument>& arguments) const;
+
+  std::vector<Quantity> sizes_;
+  std::vector<Quantity> defined_;
+  double work_;
+};
+
+}  // namespace gpulab::suite

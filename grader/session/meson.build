@@ -1,0 +1,2 @@
+session_lib = static_library('session', 'session.cpp', dependencies: [builder, device])
+session = declare_dependency(link_with: session_lib, dependencies: [builder, device])
