@@ -23,10 +23,11 @@ inline constexpr const char* kHostile =
 inline sim::Finding race() {
   return {.kind = sim::Kind::race,
           .message = "`ring[1]` may be read before it is written",
-          .locations = {{"rotate.cu", 5, 3, "thread 0 reads here"},
-                        {"rotate.cu", 4, 3, "thread 1 writes here"}},
+          .locations = {{"rotate.cu", 5, 3, "thread 0 reads here", sim::Action::reads},
+                        {"rotate.cu", 4, 3, "thread 1 writes here", sim::Action::writes}},
           .notes = {"nothing orders the two (block 0, n = 64)"},
-          .help = "put a barrier between them"};
+          .help = "put a barrier between them",
+          .names = {"ring"}};
 }
 
 inline sim::KernelReport kernel() {
@@ -116,7 +117,7 @@ inline judge::Result failing_in_secret() {
   test.findings = {{.kind = sim::Kind::out_of_bounds,
                     .message = "`in[SECRET]`",
                     .locations = {{"rotate.cu", 4, 3, "SECRET"}},
-                    .notes = {"SECRET"}}};
+                    .notes = {"in hidden test Sizes.Odd, with n = SECRET"}}};
   result.findings = test.findings;
   return result;
 }
