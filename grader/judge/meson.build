@@ -45,3 +45,4 @@ judge = declare_dependency(
   link_whole: judge_lib,
   dependencies: [course, gmock, gpu, gtest, result, session],
 )
+test('score', executable('score_test', 'score_test.cpp', dependencies: [judge, gtest_main]))
