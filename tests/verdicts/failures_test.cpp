@@ -21,8 +21,8 @@ TEST(OurFailure, ACallThatTheSimulatorLacks) {
 }
 
 TEST(OurFailure, ALostGpuThoughAWrongAnswerNeverGetsAsFarAsIt) {
-  const std::vector<std::string> lost = {"LD_LIBRARY_PATH=" +
-                                         built_file("tests/verdicts").native()};
+  const std::vector<std::string> lost = {"LD_LIBRARY_PATH=" + built_file("tests/verdicts").native(),
+                                         "FAKE_CARD_IS_LOST=1"};
   const Answer racy = Answer().replacing("__syncthreads();  // used", "");
 
   EXPECT_THAT(run_gpulab({"check", "--device", "gpu"}, Answer(), lost), IsNotGraded("off the bus"));

@@ -1,4 +1,10 @@
-lost_driver = shared_library('cuda', 'lost_driver.cpp', dependencies: cuda_headers, soversion: 1)
+fake_driver = shared_library(
+  'cuda',
+  'fake_driver.cpp',
+  include_directories: includes,
+  dependencies: cuda_headers,
+  soversion: 1,
+)
 
 test(
   'verdicts',
@@ -7,6 +13,7 @@ test(
     'authoring_test.cpp',
     'commands_test.cpp',
     'failures_test.cpp',
+    'fake_card_test.cpp',
     'grading.cpp',
     'mistakes_test.cpp',
     'rubric_test.cpp',
@@ -14,6 +21,6 @@ test(
     'tricks_test.cpp',
     dependencies: [report, gtest_main],
   ),
-  depends: [product, lost_driver],
+  depends: [product, fake_driver],
   timeout: 1200,
 )
