@@ -28,7 +28,7 @@ TEST(Tight, ChangingBudgets) {
 }
 TEST(Tight, EveryOrderOfSizes) { check_strided_each(every_order({19, 67, 131}), /*max_blocks=*/3); }
 TEST(Tight, AMillionCellsForOneBlock) { check_strided({1031, 1021, 1}, /*max_blocks=*/1); }
-TEST(Tight, AnOddBudget) { check_strided({1031, 1021, 1}, /*max_blocks=*/263); }
+TEST(Tight, AnOddBudget) { check_strided({269, 263, 3}, /*max_blocks=*/67); }
 TEST(Tight, LongAndRagged) { check_strided_each(longest_shapes(), /*max_blocks=*/5); }
 TEST(Tight, Largest) { check_strided_each(largest_shapes(17'000'000), /*max_blocks=*/4096); }
 

@@ -94,6 +94,18 @@ TEST_F(Authoring, VerifyNamesAStageThatIsMissing) {
   EXPECT_THAT(run({"verify"}).out, ContainsRegex("lab.toml:[0-9]+: .*plane.cu is missing"));
 }
 
+TEST_F(Authoring, CallsThatAreTooLargeToControlStillEarnTheirGroupsPoints) {
+  edit("labs/00-scale/public_test.cpp", "check_scale(4096)", "check_scale(3 << 20)");
+  edit("solutions/00-scale/mistakes/no_guard.cu", "  scale_kernel<<<", R"(
+      float peek[32];
+      if (n >= 32) cudaMemcpy(peek, x, sizeof peek, cudaMemcpyDeviceToHost);
+      scale_kernel<<<)");
+
+  EXPECT_THAT(
+      run({"check", "scale", "solutions/00-scale/mistakes/no_guard.cu", "--device=sim"}).out,
+      HasSubstr("20/100"));
+}
+
 TEST_F(Authoring, ACourseThatNeedsMeasuredTimesLeavesSpeedPendingAndTheResultAdvisory) {
   edit("course.toml", "Programming\"", "Programming\"\n[marks]\ndevice = \"gpu\"\ncuda = \"11\"");
   const Captured graded = run({"grade", "scale", solution(), "--device", "sim"});
