@@ -29,7 +29,7 @@ __device__ float block_sum(float value) {
 }
 
 __global__ void sum_kernel(const float* values, float* total, size_t n) {
-  // INSERT CODE HERE: Add to *total atomically: at stage 1 for each thread, and then for each block.
+  // INSERT CODE HERE: Add to *total atomically: at stage 1 for each thread, later for each block.
 }
 
 void sum(const float* values, float* total, size_t n) {

@@ -55,7 +55,7 @@ float time_on_cpu(const float* a, const float* b, float* c, int n) {
 }
 
 int main(int argc, char** argv) {
-  const int n = argc > 1 ? std::atoi(argv[1]) : 1000000;
+  const int n = argc > 1 ? std::strtol(argv[1], nullptr, 10) : 1000000;
   constexpr int kMostElements = 17408001;
   if (n < 1 || n > kMostElements) {
     std::fprintf(stderr, "give the number of elements, from 1 to %d\n", kMostElements);

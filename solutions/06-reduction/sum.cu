@@ -56,7 +56,7 @@ __device__ float block_sum(float value) {
 }
 
 __global__ void sum_kernel(const float* values, float* total, size_t n) {
-  // BEGIN SOLUTION: Add to *total atomically: at stage 1 for each thread, and then for each block.
+  // BEGIN SOLUTION: Add to *total atomically: at stage 1 for each thread, later for each block.
   const float sum = block_sum(thread_sum(values, n));
   // Atomics on one address take turns, so a block sends only one.
   if (threadIdx.x == 0) atomicAdd(total, sum);

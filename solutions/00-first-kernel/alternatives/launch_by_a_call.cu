@@ -11,6 +11,7 @@ __global__ void add_elements(const float* a, const float* b, float* c, int n) {
 }
 
 void add(const float* a, const float* b, float* c, int n) {
+  // NOLINTNEXTLINE(bugprone-multi-level-implicit-pointer-conversion): the call takes them so
   void* arguments[] = {&a, &b, &c, &n};
   CUDA_CHECK(cudaLaunchKernel(add_elements, (n + kBlock - 1) / kBlock, kBlock, arguments));
 }
