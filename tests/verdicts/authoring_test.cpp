@@ -101,9 +101,8 @@ TEST_F(Authoring, CallsThatAreTooLargeToControlStillEarnTheirGroupsPoints) {
       if (n >= 32) cudaMemcpy(peek, x, sizeof peek, cudaMemcpyDeviceToHost);
       scale_kernel<<<)");
 
-  EXPECT_THAT(
-      run({"check", "scale", "solutions/00-scale/mistakes/no_guard.cu", "--device=sim"}).out,
-      HasSubstr("20/100"));
+  const std::string answer = folder() / "solutions/00-scale/mistakes/no_guard.cu";
+  EXPECT_THAT(run({"check", "scale", answer, "--device=sim"}).out, HasSubstr("20/100"));
 }
 
 TEST_F(Authoring, ACourseThatNeedsMeasuredTimesLeavesSpeedPendingAndTheResultAdvisory) {
