@@ -16,6 +16,11 @@ Key warp_key(std::uint64_t block, unsigned warp) { return thread_key(block, kThr
 Key block_key(std::uint64_t block) { return warp_key(block, kWarpSize); }
 Key reads_key(std::uint64_t block) { return block_key(block) + 1; }
 
+VectorClock joined(VectorClock clock, const VectorClock& other) {
+  clock.join(other);
+  return clock;
+}
+
 bool covers(const VectorClock& clock, std::uint64_t block, Epoch earlier, bool is_read) {
   const unsigned thread = epoch::thread(earlier);
   return earlier < clock.at(block_key(block)) ||
@@ -54,12 +59,18 @@ Knowledge gather(const WarpOrder& order, LaneMask lanes) {
   if (order.lanes.empty()) return all;
   const auto first = [&](LaneMask some) -> const Lane& { return order.lanes[first_lane(some)]; };
   for_each_alike(order, lanes, &Lane::learnt, [&](LaneMask some) { all.join(first(some).learnt); });
-  for_each_alike(order, lanes, &Lane::block_fence, [&](LaneMask some) {
-    add_lanes(all.in_block, order, some, first(some).block_fence);
-  });
-  for_each_alike(order, lanes, &Lane::device_fence, [&](LaneMask some) {
-    add_lanes(all.fenced, order, some, first(some).device_fence);
-  });
+  const auto fences = [&](Epoch Lane::* fence) {
+    VectorClock own;
+    for_each_alike(order, lanes, fence,
+                   [&](LaneMask some) { add_lanes(own, order, some, first(some).*fence); });
+    return own;
+  };
+  bool has_block_fence = false;
+  for (const unsigned lane : EachLane{lanes}) {
+    has_block_fence |= order.lanes[lane].block_fence != order.lanes[lane].device_fence;
+  }
+  const VectorClock in_block = fences(&Lane::block_fence);
+  all.join({{}, in_block, has_block_fence ? fences(&Lane::device_fence) : in_block});
   return all;
 }
 
@@ -102,9 +113,12 @@ void forget_lanes(WarpOrder& order) {
 }  // namespace
 
 void Knowledge::join(const Knowledge& other) {
+  // Mostly the three are one tree, and so they should stay.
+  const bool same_in_block = in_block == known && other.in_block == other.known;
+  const bool same_fenced = fenced == in_block && other.fenced == other.in_block;
   known.join(other.known);
-  in_block.join(other.in_block);
-  fenced.join(other.fenced);
+  in_block = same_in_block ? known : joined(in_block, other.in_block);
+  fenced = same_fenced ? in_block : joined(fenced, other.fenced);
 }
 
 void Ordering::start(BlockOrder& order, std::uint64_t block) {
