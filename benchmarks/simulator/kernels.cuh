@@ -85,6 +85,16 @@ __global__ void scan(const int* values, int* sums) {
   sums[thread_index()] = partial[t];
 }
 
+__device__ int tickets;
+
+// Every thread fences and draws a ticket, which is the most work for the race check.
+__global__ void sum_with_fences(const int* values, int* total, int n) {
+  if (thread_index() >= n) return;
+  atomicAdd(total, values[thread_index()]);
+  __threadfence();
+  if (atomicAdd(&tickets, 1) == n - 1) tickets = 0;
+}
+
 __global__ void count_in_global(const unsigned char* bytes, int* counts, int n) {
   const int i = thread_index();
   if (i < n) atomicAdd(&counts[bytes[i]], 1);

@@ -139,6 +139,9 @@ void time_folds() {
   });
   compare<int>("sum, tree", 1, sum,
                [&](int* total) { sum_by_tree<<<kBlocks, kBlock>>>(values.device, total, kCount); });
+  compare<int>("sum, fenced tickets", 1, sum, [&](int* total) {
+    sum_with_fences<<<kBlocks, kBlock>>>(values.device, total, kCount);
+  });
   const auto scan_each_block = [&](int* sums) {
     for (int i = 0, running = 0; i < kCount; ++i) {
       sums[i] = running = values.host[i] + (i % kBlock == 0 ? 0 : running);

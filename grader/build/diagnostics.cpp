@@ -40,10 +40,10 @@ std::string_view between(std::string_view text, std::string_view before, std::st
 }
 
 // nvcc's "file(12): ", or the GNU tools' "file:12:" with any column.
-std::optional<sim::Location> take_place(std::string_view& line) {
+std::optional<Location> take_place(std::string_view& line) {
   for (std::size_t at = 0; (at = line.find_first_of("(:", at + 1)) != kNowhere;) {
     std::string_view rest = line.substr(at + 1);
-    sim::Location place{.file = std::string(line.substr(0, at)), .line = take_number(rest)};
+    Location place{.file = std::string(line.substr(0, at)), .line = take_number(rest)};
     const bool is_gnu = line[at] == ':';
     if (place.line <= 0 ||
         !(is_gnu ? take_prefix(rest, ":") || rest == "," : take_prefix(rest, "): "))) {
@@ -133,7 +133,7 @@ unsigned figure(std::string_view line, std::string_view unit) {
 
 std::vector<Diagnostic> parse_diagnostics(std::string_view log) {
   std::vector<Diagnostic> all;
-  std::vector<sim::Location> includers;
+  std::vector<Location> includers;
   bool takes_details = false;
   const std::vector<std::string_view> lines = split_lines(log);
   for (std::size_t i = 0; i < lines.size(); ++i) {
@@ -152,7 +152,7 @@ std::vector<Diagnostic> parse_diagnostics(std::string_view log) {
         line.starts_with('/') && tool < line.find(':')) {
       line.remove_prefix(tool + 4);
     }
-    const std::optional<sim::Location> place = take_place(line);
+    const std::optional<Location> place = take_place(line);
     takes_details = false;
     if (is_includer) {
       if (place) includers.push_back(*place);

@@ -16,7 +16,7 @@ struct Diagnostic {
   int number = 0;  // nvcc's own, as in "warning #549-D"; 0 if it has none
   std::string message;
   // Its own place first, if it has one; then what included or instantiated that, innermost first.
-  std::vector<sim::Location> places;
+  std::vector<Location> places;
   std::vector<std::string> details;
   std::string undefined_symbol;  // demangled, if that is the complaint
 

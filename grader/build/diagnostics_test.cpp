@@ -9,8 +9,6 @@
 namespace gpulab::build {
 namespace {
 
-using sim::Location;
-
 constexpr std::string_view kTemplateError =
     R"(/cuda/include/sum.h(7): error: no operator "+" matches these operands
             operand types are: Pair + Pair
@@ -104,14 +102,14 @@ TEST(Explain, ALibraryCallIsTheFaultOfAnAnswerButNotOfAProgram) {
   const std::vector<Diagnostic> errors =
       parse_diagnostics("a.cu:4: undefined reference to `cublasCreate_v2'\n");
 
-  EXPECT_EQ(explain(errors, {.is_answer = true}).at(0).kind, sim::Kind::compile_error);
-  EXPECT_THROW(explain(errors, {}), sim::Unsupported);
+  EXPECT_EQ(explain(errors, {.is_answer = true}).at(0).kind, Kind::compile_error);
+  EXPECT_THROW(explain(errors, {}), Unsupported);
 }
 
 TEST(Explain, AStudentsOwnFunctionIsNotMistakenForCudas) {
   EXPECT_EQ(
       explain(parse_diagnostics("a.cu:4: undefined reference to `cudaMultiply'\n"), {}).at(0).kind,
-      sim::Kind::compile_error);
+      Kind::compile_error);
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ constexpr Advice kAdvice[] = {
     {"`omp_", "OpenMP needs `--nvcc-args=\"-Xcompiler -fopenmp\"`"},
 };
 
-const OwnFile* own_file(const sim::Location& place, const Context& context) {
+const OwnFile* own_file(const Location& place, const Context& context) {
   const auto found = context.files.find(std::filesystem::path(place.file).lexically_normal());
   return found == context.files.end() ? nullptr : &found->second;
 }
@@ -90,17 +90,16 @@ bool needs_cuda_library(const Diagnostic& diagnostic) {
          names_cuda_library(diagnostic.message);
 }
 
-sim::Finding plain_finding(const Diagnostic& diagnostic, const Context& context) {
-  sim::Finding finding{
-      .kind = diagnostic.is_error ? sim::Kind::compile_error : sim::Kind::compiler_warning,
-      .severity = diagnostic.is_error ? sim::Severity::error : sim::Severity::note,
-      .message = printable_line(shorten(diagnostic.message, 400))};
+Finding plain_finding(const Diagnostic& diagnostic, const Context& context) {
+  Finding finding{.kind = diagnostic.is_error ? Kind::compile_error : Kind::compiler_warning,
+                  .severity = diagnostic.is_error ? Severity::error : Severity::note,
+                  .message = printable_line(shorten(diagnostic.message, 400))};
   // Compilers put names in quotes.
   const std::string words = replace_all(diagnostic.message, "`", "\"");
   const std::vector<std::string_view> pieces = split(words, '"');
   for (std::size_t i = 1; i < pieces.size(); i += 2)
     finding.names.push_back(shorten(pieces[i], 100));
-  for (const sim::Location& place : diagnostic.places) {
+  for (const Location& place : diagnostic.places) {
     const OwnFile* file = own_file(place, context);
     if (file != nullptr && (finding.locations.empty() || !place.label.empty())) {
       finding.locations.push_back({file->name, place.line, 0, place.label});
@@ -127,12 +126,12 @@ std::string why_not_an_entry_point(const Function& function) {
   return "this one has other parameter types, or is inside a namespace or a class";
 }
 
-sim::Finding missing_entry_point(const std::string& declaration, const Context& context) {
+Finding missing_entry_point(const std::string& declaration, const Context& context) {
   const std::string name = function_name_in(declaration);
-  sim::Finding finding{.kind = sim::Kind::missing_entry_point,
-                       .message = fmt::format("the tests call `{}`, which is not defined", name),
-                       .help = fmt::format("define it exactly as `{}`", declaration),
-                       .names = {name}};
+  Finding finding{.kind = Kind::missing_entry_point,
+                  .message = fmt::format("the tests call `{}`, which is not defined", name),
+                  .help = fmt::format("define it exactly as `{}`", declaration),
+                  .names = {name}};
   for (const auto& [path, file] : context.files) {
     if (const Function* namesake = file.outline.find(name)) {
       finding.message = fmt::format("`{}` is not defined as the tests call it", name);
@@ -174,7 +173,7 @@ std::set<std::string> names_in_reach(const Context& context) {
 
 enum class Code { unreached, host, device };
 
-Code code_at(const sim::Location& place, const Context& context) {
+Code code_at(const Location& place, const Context& context) {
   for (const Function& function : own_file(place, context)->outline.functions) {
     if (place.line < function.line || place.line > function.last_line) continue;
     if (!names_in_reach(context).contains(function.name)) break;
@@ -185,45 +184,44 @@ Code code_at(const sim::Location& place, const Context& context) {
 
 // The compiler may make up a value here, which the simulator could not tell from a real one. In
 // host code, and in kernels that are never launched, the tests see any harm for themselves.
-sim::Finding unset_variable(const Diagnostic& diagnostic, const Context& context) {
-  sim::Finding finding = plain_finding(diagnostic, context);
-  finding.kind = sim::Kind::uninitialized;
+Finding unset_variable(const Diagnostic& diagnostic, const Context& context) {
+  Finding finding = plain_finding(diagnostic, context);
+  finding.kind = Kind::uninitialized;
   finding.severity = code_at(diagnostic.places.front(), context) == Code::device
-                         ? sim::Severity::error
-                         : sim::Severity::warning;
+                         ? Severity::error
+                         : Severity::warning;
   finding.message = replace_all(finding.message, "\"", "`");
   finding.locations.front().label = "read here";
-  finding.locations.front().action = sim::Action::reads;
+  finding.locations.front().action = Action::reads;
   finding.help = "give it a value where you declare it; a local variable does not start at zero";
   return finding;
 }
 
 // `words` are compat.h's: "CUDA has removed `old`; use `new`". An answer is held to today's CUDA,
 // while a program for `run` may well be someone else's, and old.
-sim::Finding removed_api(const Diagnostic& warning, std::string_view words,
-                         const Context& context) {
+Finding removed_api(const Diagnostic& warning, std::string_view words, const Context& context) {
   words = words.substr(0, words.find_first_of("\"["));
   const std::size_t end = words.find("; ");
-  sim::Finding finding = plain_finding(warning, context);
-  finding.kind = sim::Kind::removed_api;
-  finding.severity = context.is_answer ? sim::Severity::warning : sim::Severity::note;
+  Finding finding = plain_finding(warning, context);
+  finding.kind = Kind::removed_api;
+  finding.severity = context.is_answer ? Severity::warning : Severity::note;
   finding.message = printable_line(words.substr(0, end));
   finding.notes = {"gpulab supplies it, but plain nvcc would reject this line"};
   if (end != std::string_view::npos) finding.help = printable_line(trim(words.substr(end + 2)));
   return finding;
 }
 
-sim::Finding explain_warning(const Diagnostic& warning, const Context& context) {
+Finding explain_warning(const Diagnostic& warning, const Context& context) {
   if (const std::size_t at = warning.message.find("CUDA has removed "); at != std::string::npos) {
     return removed_api(warning, std::string_view(warning.message).substr(at), context);
   }
   if (warning.number == kUsedBeforeSet) return unset_variable(warning, context);
-  sim::Finding finding = plain_finding(warning, context);
+  Finding finding = plain_finding(warning, context);
   const bool uses_stand_in =
       warning.number == kDeviceVariableRead || warning.number == kDeviceVariableWritten;
   if (uses_stand_in && code_at(warning.places.front(), context) == Code::host) {
-    finding.kind = sim::Kind::wrong_side;
-    finding.severity = sim::Severity::error;
+    finding.kind = Kind::wrong_side;
+    finding.severity = Severity::error;
     finding.message = replace_all(finding.message, "\"", "`");
     finding.notes = {"host code reaches only a stand-in for it, which no kernel sees"};
     finding.help = "use `cudaMemcpyToSymbol` and `cudaMemcpyFromSymbol`, or make it `__managed__`";
@@ -231,8 +229,8 @@ sim::Finding explain_warning(const Diagnostic& warning, const Context& context) 
   return finding;
 }
 
-sim::Finding explain_error(const Diagnostic& diagnostic, const Context& context) {
-  sim::Finding finding = plain_finding(diagnostic, context);
+Finding explain_error(const Diagnostic& diagnostic, const Context& context) {
+  Finding finding = plain_finding(diagnostic, context);
   const std::string& symbol = diagnostic.undefined_symbol;
   for (const std::string& entry : context.entry_points) {
     const bool is_ours = !symbol.empty() && finding.locations.empty();
@@ -242,18 +240,17 @@ sim::Finding explain_error(const Diagnostic& diagnostic, const Context& context)
   }
   if (symbol == "main") {
     return {
-        .kind = sim::Kind::missing_entry_point,
+        .kind = Kind::missing_entry_point,
         .message = "the program has no `main`",
         .help = "name the file that has it too; to test an answer to a lab, use `gpulab check`"};
   }
   return finding;
 }
 
-sim::Unsupported lacking_at(const std::string& what, const Diagnostic& error,
-                            const Context& context) {
-  const std::vector<sim::Location> places = plain_finding(error, context).locations;
-  return sim::Unsupported("the simulator does not support " + what,
-                          places.empty() ? sim::Location{} : places.front());
+Unsupported lacking_at(const std::string& what, const Diagnostic& error, const Context& context) {
+  const std::vector<Location> places = plain_finding(error, context).locations;
+  return Unsupported("the simulator does not support " + what,
+                     places.empty() ? Location{} : places.front());
 }
 
 void throw_if_only_cuda_is_missing(const std::vector<Diagnostic>& errors, const Context& context) {
@@ -303,17 +300,16 @@ bool blames_own_code(const std::vector<Diagnostic>& diagnostics, const Context& 
   return !errors.front().undefined_symbol.empty() || is_in_own_file(errors.front(), context);
 }
 
-std::vector<sim::Finding> explain(const std::vector<Diagnostic>& diagnostics,
-                                  const Context& context) {
+std::vector<Finding> explain(const std::vector<Diagnostic>& diagnostics, const Context& context) {
   const std::vector<Diagnostic> errors = errors_among(diagnostics);
   throw_if_only_cuda_is_missing(errors, context);
 
-  std::vector<sim::Finding> findings;
-  const auto add = [&](sim::Finding finding, std::size_t limit) {
-    const auto same_kind = [&](const sim::Finding& held) {
+  std::vector<Finding> findings;
+  const auto add = [&](Finding finding, std::size_t limit) {
+    const auto same_kind = [&](const Finding& held) {
       return held.kind == finding.kind && held.severity == finding.severity;
     };
-    const auto same = [&](const sim::Finding& held) {
+    const auto same = [&](const Finding& held) {
       return held.message == finding.message && held.severity == finding.severity;
     };
     const std::size_t count = std::count_if(findings.begin(), findings.end(), same_kind);
@@ -326,9 +322,8 @@ std::vector<sim::Finding> explain(const std::vector<Diagnostic>& diagnostics,
     if (!errors.empty() || !is_in_own_file(warning, context)) continue;
     add(explain_warning(warning, context), kMaxWarnings);
   }
-  std::stable_sort(
-      findings.begin(), findings.end(),
-      [](const sim::Finding& a, const sim::Finding& b) { return a.severity > b.severity; });
+  std::stable_sort(findings.begin(), findings.end(),
+                   [](const Finding& a, const Finding& b) { return a.severity > b.severity; });
   return findings;
 }
 

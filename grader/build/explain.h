@@ -28,8 +28,7 @@ std::set<std::string> missing_cuda_calls(const std::vector<Diagnostic>& diagnost
 // Whether the fault lies in the person's code beyond doubt, and not in the machine.
 bool blames_own_code(const std::vector<Diagnostic>& diagnostics, const Context& context);
 
-// Errors first. Throws sim::Unsupported if all that is missing is a part of CUDA.
-std::vector<sim::Finding> explain(const std::vector<Diagnostic>& diagnostics,
-                                  const Context& context);
+// Errors first. Throws Unsupported if all that is missing is a part of CUDA.
+std::vector<Finding> explain(const std::vector<Diagnostic>& diagnostics, const Context& context);
 
 }  // namespace gpulab::build

@@ -40,7 +40,7 @@ Words users_flags(const Options& options) {
   for (std::size_t i = 0; i < options.nvcc_args.size(); ++i) {
     const std::string& word = options.nvcc_args[i];
     if (simulated && word.find("-fsanitize=address") != std::string::npos) {
-      throw sim::Unsupported(
+      throw Unsupported(
           "the simulator does not support AddressSanitizer, which takes the addresses of device "
           "memory");
     }
@@ -70,7 +70,8 @@ Words with_common_flags(Words flags, const Options& options) {
   }
   if (std::none_of(users.begin(), users.end(), chooses_architecture)) {
     const bool simulated = options.target == Target::simulator;
-    flags.push_back(fmt::format("-arch=sm_{}", simulated ? static_cast<int>(sim::chip().architecture) : options.compute_capability));
+    flags.push_back(fmt::format("-arch=sm_{}", simulated ? static_cast<int>(chip().architecture)
+                                                         : options.compute_capability));
   }
   flags.emplace_back("-Wno-deprecated-gpu-targets");
   flags.insert(flags.end(), users.begin(), users.end());

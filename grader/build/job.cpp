@@ -90,7 +90,7 @@ WholeAttempt attempt_job(const Job& job, const CompilerDriver& driver) {
     units = with_cuda_units_merged(units);
     attempt = compile_and_link(units, job, driver);
     if (shares_variables && attempt.output.log.find("redefinition of") != std::string::npos) {
-      throw sim::Unsupported(
+      throw Unsupported(
           "the simulator does not support a `__device__` or `__constant__` variable that several "
           "files share through `extern`");
     }
@@ -110,13 +110,13 @@ std::shared_ptr<const TempFolder> folder_for_programs() {
   return forbids_programs ? std::make_shared<const TempFolder>(cache_folder()) : folder;
 }
 
-sim::Finding unexplained_failure(const Attempt& attempt) {
+Finding unexplained_failure(const Attempt& attempt) {
   if (!attempt.limit_passed.empty()) {
-    return {.kind = sim::Kind::compile_error,
+    return {.kind = Kind::compile_error,
             .message = "the compiler " + attempt.limit_passed + ", and was stopped",
             .help = "look for a huge unrolled loop, array or template, or an #include of a device"};
   }
-  return {.kind = sim::Kind::compile_error,
+  return {.kind = Kind::compile_error,
           .message = "the compiler failed on this code",
           .notes = {printable(shorten(trim(without_resources(attempt.output.log)), 1000))}};
 }
@@ -140,9 +140,8 @@ Program run_job(const Job& job, const CompilerDriver& driver) {
                   .fatbin_hashes = attempt.fatbin_hashes,
                   .nan_literals_are_unset = attempt.nans == Nans::from_unset_variables,
                   .from_cache = attempt.from_cache};
-  const auto stops_the_build = [](const sim::Finding& finding) {
-    return finding.kind == sim::Kind::compile_error ||
-           finding.kind == sim::Kind::missing_entry_point;
+  const auto stops_the_build = [](const Finding& finding) {
+    return finding.kind == Kind::compile_error || finding.kind == Kind::missing_entry_point;
   };
   if (attempt.ok) {
     std::erase_if(program.findings, stops_the_build);  // a #pragma can print anything

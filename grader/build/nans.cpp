@@ -59,7 +59,7 @@ Nans nans_in(std::string_view object, Unit unit, std::size_t number,
   const Attempt plain = driver.compile(unit, number);
   if (!plain.ok || may_mean_a_nan(sim::ptx::parse(plain.output.bytes))) return Nans::meant;
   return Nans::from_unset_variables;
-} catch (const sim::Unsupported&) {
+} catch (const Unsupported&) {
   return Nans::none;  // if the code is ever needed, the simulator says why it cannot be read
 }
 

@@ -1,7 +1,7 @@
 // Compiles and links CUDA programs with nvcc. Results are cached by content.
 //
 // Code that does not compile is a result. A missing compiler or a full disk throws Failure, and a
-// CUDA call that the simulator lacks throws sim::Unsupported.
+// CUDA call that the simulator lacks throws Unsupported.
 #pragma once
 
 #include <filesystem>
@@ -42,7 +42,7 @@ struct Program {
   // Errors of kind "compile-error" or "missing-entry-point", the first cause first; nvcc's warning
   // 549 as "uninitialized"; a use of what CUDA has removed as "removed-api"; its other warnings as
   // notes of kind "compiler-warning".
-  std::vector<sim::Finding> findings;
+  std::vector<Finding> findings;
   std::string log;                                      // what the compiler printed. Hostile bytes
   std::map<std::string, sim::KernelResources> kernels;  // from ptxas, by mangled name
   std::set<std::string> fatbin_hashes;                  // of an answer, as nvcc made them

@@ -73,8 +73,8 @@ TEST(BuildAnswer, LeavesReadablePtxThatNamesTheSourceTheSameEverywhere) {
 
 TEST(BuildAnswer, AnUnsetVariableIsAnErrorOnlyInAKernelThatCanRun) {
   EXPECT_THAT(build_text(kKernelsWithUnsetSums).findings,
-              ElementsAre(IsFinding(sim::Kind::uninitialized, sim::Severity::error, "twice.cu", 2),
-                          IsFinding(sim::Kind::uninitialized, sim::Severity::warning, "twice.cu", 3)));
+              ElementsAre(IsFinding(Kind::uninitialized, Severity::error, "twice.cu", 2),
+                          IsFinding(Kind::uninitialized, Severity::warning, "twice.cu", 3)));
 }
 
 TEST(BuildAnswer, CompilesTheSameTextOnlyOnce) {
@@ -119,14 +119,14 @@ TEST(BuildAnswer, NamesTheLineOfACompileError) {
 
   EXPECT_FALSE(program.ok());
   EXPECT_THAT(program.findings,
-              ElementsAre(IsFinding(sim::Kind::compile_error, sim::Severity::error, "twice.cu", 2)));
+              ElementsAre(IsFinding(Kind::compile_error, Severity::error, "twice.cu", 2)));
 }
 
 TEST(BuildAnswer, PointsAtAnEntryPointWithOtherParameters) {
   EXPECT_THAT(
       build_text("\nint twice(long x) { return 2 * x; }").findings,
-      ElementsAre(AllOf(IsFinding(sim::Kind::missing_entry_point, sim::Severity::error, "twice.cu", 2),
-                        Field(&sim::Finding::help, HasSubstr("int twice(int x)")))));
+      ElementsAre(AllOf(IsFinding(Kind::missing_entry_point, Severity::error, "twice.cu", 2),
+                        Field(&Finding::help, HasSubstr("int twice(int x)")))));
 }
 
 TEST(BuildAnswer, CannotIncludeAFileFromOutside) {
@@ -137,18 +137,18 @@ TEST(BuildAnswer, CannotIncludeAFileFromOutside) {
   const Program program = build_text("#include \"" + (staff / "solution.cu").native() + "\"\n");
 
   EXPECT_THAT(program.findings,
-              ElementsAre(IsFinding(sim::Kind::compile_error, sim::Severity::error, "twice.cu", 1)));
+              ElementsAre(IsFinding(Kind::compile_error, Severity::error, "twice.cu", 1)));
   EXPECT_THAT(program.log, Not(HasSubstr("secret")));
 }
 
 TEST(BuildAnswer, AForgedDiskErrorIsStillACompileError) {
   EXPECT_THAT(build_text("#error No space left on device\n").findings,
-              ElementsAre(IsFinding(sim::Kind::compile_error, sim::Severity::error, "twice.cu", 1)));
+              ElementsAre(IsFinding(Kind::compile_error, Severity::error, "twice.cu", 1)));
 }
 
 TEST(BuildAnswer, ACallThatTheSimulatorLacksIsNotTheStudentsFault) {
   EXPECT_THROW(build_text("int twice(int) { return cudaGraphicsUnregisterResource(nullptr); }"),
-               sim::Unsupported);
+               Unsupported);
 }
 
 TEST(BuildAnswer, ACompilerThatCannotWorkIsOurFailure) {
@@ -184,7 +184,7 @@ TEST(BuildOwnProgram, AFunctionThatLacksItsReturnStillReturns) {
 
   EXPECT_EQ(exit_code_of(program), 5);
   EXPECT_THAT(program.findings,
-              Contains(IsFinding(sim::Kind::compiler_warning, sim::Severity::note, folder / "main.cu", 2)));
+              Contains(IsFinding(Kind::compiler_warning, Severity::note, folder / "main.cu", 2)));
 }
 
 TEST(BuildOwnProgram, TheSimulatorGetsOptimisedKernelsThoughAMakefileAsksForDebugging) {

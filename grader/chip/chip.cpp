@@ -8,7 +8,7 @@
 #include "support/files.h"
 #include "support/paths.h"
 
-namespace gpulab::sim {
+namespace gpulab {
 namespace {
 
 template <class T>
@@ -73,4 +73,4 @@ const Chip& chip() {
   return kChip;
 }
 
-}  // namespace gpulab::sim
+}  // namespace gpulab

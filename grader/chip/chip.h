@@ -26,7 +26,7 @@
   X(within_device_bytes)
 // clang-format on
 
-namespace gpulab::sim {
+namespace gpulab {
 
 struct Chip {
   std::string name;       // "H100"
@@ -66,4 +66,4 @@ Chip parse_chip(std::string_view toml);
 
 const Chip& chip();
 
-}  // namespace gpulab::sim
+}  // namespace gpulab

@@ -8,7 +8,7 @@
 #include "support/paths.h"
 #include "support/text.h"
 
-namespace gpulab::sim {
+namespace gpulab {
 namespace {
 
 TEST(Chip, TakesItsShapeFromTheDriversAttributes) {
@@ -19,7 +19,8 @@ TEST(Chip, TakesItsShapeFromTheDriversAttributes) {
 }
 
 TEST(Chip, NamesAFigureThatItsFileLacks) {
-  const std::string text = replace_all(read_file(data_file("chips/h100.toml")), "l1_latency", "typo");
+  const std::string text =
+      replace_all(read_file(data_file("chips/h100.toml")), "l1_latency", "typo");
 
   EXPECT_THAT([&] { parse_chip(text); },
               testing::ThrowsMessage<Failure>(testing::HasSubstr("measured.l1_latency")));
@@ -32,4 +33,4 @@ TEST(Occupancy, HoldsAsManyBlocksAsTheScarcestResourceAllows) {
 }
 
 }  // namespace
-}  // namespace gpulab::sim
+}  // namespace gpulab

@@ -5,7 +5,7 @@
 #include <bit>
 #include <cstdint>
 
-namespace gpulab::sim {
+namespace gpulab {
 
 using Address = std::uint64_t;
 
@@ -49,4 +49,4 @@ struct EachLane {
   bool operator==(const EachLane&) const = default;
 };
 
-}  // namespace gpulab::sim
+}  // namespace gpulab

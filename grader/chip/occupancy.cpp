@@ -7,7 +7,7 @@
 
 #include "chip/chip.h"
 
-namespace gpulab::sim {
+namespace gpulab {
 
 std::uint64_t Occupancy::resident_blocks() const {
   return static_cast<std::uint64_t>(blocks_per_sm * chip().sms);
@@ -38,4 +38,4 @@ Occupancy occupancy_of(const BlockNeeds& block, std::uint64_t grid_blocks) {
           .waves = blocks > 0 ? static_cast<double>(grid_blocks) / (blocks * chip().sms) : 0};
 }
 
-}  // namespace gpulab::sim
+}  // namespace gpulab

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string>
 
-namespace gpulab::sim {
+namespace gpulab {
 
 struct Occupancy {
   unsigned blocks_per_sm = 0;  // that fit at once
@@ -29,4 +29,4 @@ constexpr unsigned registers_or_default(unsigned registers) {
 // `blocks_per_sm` is 0 if not even one block fits.
 Occupancy occupancy_of(const BlockNeeds& block, std::uint64_t grid_blocks = 1);
 
-}  // namespace gpulab::sim
+}  // namespace gpulab

@@ -9,6 +9,7 @@
 
 #include "classroom/csv.h"
 #include "report/html.h"
+#include "support/statistics.h"
 #include "support/text.h"
 
 namespace gpulab::classroom {
@@ -52,11 +53,6 @@ std::string bar_chart(const Counts& counts, std::string_view tone, std::size_t m
   return html_table({}, rows, "counts");
 }
 
-double median_of(std::vector<double> values) {
-  std::sort(values.begin(), values.end());
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
 std::string score_spread(const ClassSummary& summary) {
   const double width = summary.maximum / kScoreBins;
   Counts bins = {{"full marks", 0}};
@@ -76,7 +72,7 @@ std::string score_spread(const ClassSummary& summary) {
       std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
   return fmt::format("<p>{} of {} have a mark. The mean is {} and the median {}, out of {}.</p>\n",
                      values.size(), summary.marks.size(), format_mark(mean),
-                     format_mark(median_of(values)), format_mark(summary.maximum)) +
+                     format_mark(median(values)), format_mark(summary.maximum)) +
          bar_chart(bins, "accent");
 }
 
@@ -110,7 +106,7 @@ std::string speed_spread(const std::vector<Mark>& marks, bool measured) {
   if (ratios.empty()) return "";
   return fmt::format("<p>{} time over the reference's, for {}. The median is {:.2f}×.</p>\n",
                      measured ? "Measured" : "Modelled", count_of(ratios.size(), "right answer"),
-                     median_of(ratios)) +
+                     median(ratios)) +
          bar_chart(bins, "good");
 }
 

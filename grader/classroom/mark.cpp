@@ -56,9 +56,9 @@ Mark mark_from_results(Student student, const judge::Result& raw, const judge::R
   for (const judge::RubricRow& row : counted.rubric) {
     mark.categories.at(static_cast<std::size_t>(row.category)) += row.score;
   }
-  for (const sim::Finding& finding : counted.findings) {
-    const bool cost_points = finding.kind == sim::Kind::technique;
-    if (finding.severity != sim::Severity::note || cost_points) {
+  for (const Finding& finding : counted.findings) {
+    const bool cost_points = finding.kind == Kind::technique;
+    if (finding.severity != Severity::note || cost_points) {
       mark.finding_kinds.insert(name_of(finding.kind));
     }
   }

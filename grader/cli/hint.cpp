@@ -50,7 +50,7 @@ std::vector<std::string> present_hints(const course::Lab& lab, const judge::Resu
   if (first.test != nullptr && !report::is_unstarted(result)) {
     keys = {name_of(first.finding.kind), first.test->group};
   }
-  if (first.finding.kind == sim::Kind::technique) {
+  if (first.finding.kind == Kind::technique) {
     const auto missed = std::find_if(result.rubric.begin(), result.rubric.end(), [](auto& row) {
       return row.category == judge::Category::technique && row.standing == judge::Standing::missed;
     });

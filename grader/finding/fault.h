@@ -11,7 +11,7 @@
 #include "chip/geometry.h"
 #include "finding/finding.h"
 
-namespace gpulab::sim {
+namespace gpulab {
 
 // The launch that is running.
 struct Scene {
@@ -148,4 +148,4 @@ struct Fault {
 
 Finding describe(const Fault& fault);
 
-}  // namespace gpulab::sim
+}  // namespace gpulab

@@ -4,7 +4,7 @@
 
 #include "finding/phrases.h"
 
-namespace gpulab::sim {
+namespace gpulab {
 namespace {
 
 using namespace fault;
@@ -304,4 +304,4 @@ Finding describe(const Fault& fault) {
   return finding;
 }
 
-}  // namespace gpulab::sim
+}  // namespace gpulab

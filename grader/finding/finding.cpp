@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gpulab::sim {
+namespace gpulab {
 namespace {
 
 bool shares_a_line(const Finding& one, const Finding& other) {
@@ -84,4 +84,4 @@ void Findings::add(Finding finding) {
   }
 }
 
-}  // namespace gpulab::sim
+}  // namespace gpulab

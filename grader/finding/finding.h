@@ -7,7 +7,7 @@
 
 #include "finding/kind.h"
 
-namespace gpulab::sim {
+namespace gpulab {
 
 enum class Severity { note, warning, error };
 
@@ -72,7 +72,7 @@ class Findings {
   void add(Finding finding);
 
   const std::vector<Finding>& all() const { return findings_; }
-  bool has_error() const { return sim::has_error(findings_); }
+  bool has_error() const { return gpulab::has_error(findings_); }
 
  private:
   std::vector<Finding> findings_;
@@ -94,4 +94,4 @@ inline Unsupported lacking(const std::string& what, Location where = {}) {
   return Unsupported("the simulator does not support " + what, std::move(where));
 }
 
-}  // namespace gpulab::sim
+}  // namespace gpulab

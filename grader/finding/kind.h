@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <string>
 
-namespace gpulab::sim {
+namespace gpulab {
 
 enum class Kind : std::uint8_t {
   // Faults of a running program.
@@ -70,4 +70,4 @@ constexpr bool is_from_compiler(Kind kind) {
 
 inline std::string name_of(Kind kind) { return names_of(kind).at(static_cast<std::size_t>(kind)); }
 
-}  // namespace gpulab::sim
+}  // namespace gpulab

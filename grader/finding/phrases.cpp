@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-namespace gpulab::sim {
+namespace gpulab {
 namespace {
 
 std::string coordinates(const Dim3& shape, std::uint64_t index) {
@@ -63,4 +63,4 @@ Finding finding_at(const Fault& fault, Kind kind, const std::string& deed, std::
           .help = std::move(help)};
 }
 
-}  // namespace gpulab::sim
+}  // namespace gpulab

@@ -5,7 +5,7 @@
 
 #include "finding/fault.h"
 
-namespace gpulab::sim {
+namespace gpulab {
 
 std::string thread_name(const Scene& scene, unsigned thread);     // "thread (3, 4)"
 std::string block_name(const Scene& scene, std::uint64_t block);  // "block 7"
@@ -23,4 +23,4 @@ Finding finding_at(const Fault& fault, Kind kind, const std::string& deed, std::
 
 Finding describe_race(const Fault& fault, const fault::Race& race);
 
-}  // namespace gpulab::sim
+}  // namespace gpulab

@@ -2,7 +2,7 @@
 
 #include "finding/phrases.h"
 
-namespace gpulab::sim {
+namespace gpulab {
 namespace {
 
 using fault::Race;
@@ -87,4 +87,4 @@ Finding describe_race(const Fault& fault, const Race& race) {
   return finding;
 }
 
-}  // namespace gpulab::sim
+}  // namespace gpulab

@@ -8,6 +8,8 @@
 #include <limits>
 #include <utility>
 
+#include "support/statistics.h"
+
 namespace gpulab::gpu {
 namespace {
 
@@ -45,12 +47,6 @@ Estimate estimate_from(const std::vector<double>& ratios) {
 }
 
 }  // namespace
-
-double median(std::vector<double> values) {
-  if (values.empty()) return 0;
-  std::sort(values.begin(), values.end());
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
 
 void Stopwatch::add_pair(double ms, double reference_ms) {
   answers_.push_back(ms);

@@ -7,8 +7,6 @@
 
 namespace gpulab::gpu {
 
-double median(std::vector<double> values);
-
 struct Timing {
   double ms = 0;  // medians
   double reference_ms = 0;

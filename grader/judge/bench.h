@@ -30,7 +30,7 @@ struct CallOutcome {
   bool is_stuck = false;              // no more time would have helped
   bool is_too_slow = false;           // by a clock, which says nothing of whether it is right
   std::vector<std::string> failures;  // in words, beside any `error` findings
-  std::vector<sim::Finding> findings;
+  std::vector<Finding> findings;
   std::optional<Usage> usage;
 };
 

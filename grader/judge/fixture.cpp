@@ -95,10 +95,10 @@ void Fixture::fail(const std::string& message, std::optional<Picture> picture) {
   if (picture && !result.picture) result.picture = shrunk(*picture);
 }
 
-void Fixture::take_findings(std::vector<sim::Finding> findings) {
-  for (sim::Finding& finding : findings) {
-    if (finding.severity == sim::Severity::error) record_.result.verdict = Verdict::failed;
-    if (finding.severity != sim::Severity::note) {
+void Fixture::take_findings(std::vector<Finding> findings) {
+  for (Finding& finding : findings) {
+    if (finding.severity == Severity::error) record_.result.verdict = Verdict::failed;
+    if (finding.severity != Severity::note) {
       finding.notes.push_back(
           fmt::format("in test {}, with {}", record_.result.name, record_.result.sizes));
     } else if (!is_speed_test_) {

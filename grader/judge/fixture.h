@@ -30,7 +30,7 @@ class Fixture {
   Record finish();
 
  private:
-  void take_findings(std::vector<sim::Finding> findings);
+  void take_findings(std::vector<Finding> findings);
   void judge_the_gate();
 
   const Subject& subject_;
@@ -38,7 +38,7 @@ class Fixture {
   std::string seed_;
   std::uint64_t seeds_used_ = 0;
   std::unique_ptr<Bench> bench_;  // starts at the first call
-  sim::Findings findings_;
+  Findings findings_;
   Record record_;
 };
 

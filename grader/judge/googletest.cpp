@@ -66,8 +66,8 @@ Record run_test(const Subject& subject, const PlannedTest& test) {
       std::ignore = RUN_ALL_TESTS();  // the listener has the verdict
     } while (running.wants_another_round());
     return running.finish();
-  } catch (const sim::Unsupported& lack) {
-    sim::Location at = lack.where();
+  } catch (const Unsupported& lack) {
+    Location at = lack.where();
     at.file = build::source_name(at.file);
     return {.result = {.name = test.name}, .our_failure = lack.what(), .unsupported_at = at};
   }

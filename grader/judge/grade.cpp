@@ -175,7 +175,7 @@ class Grading {
 
   // The words may hold figures that student code chose, so a hidden test's stay with that test.
   [[noreturn]] void give_up(const Record& record) {
-    if (!record.result.hidden) throw sim::Unsupported(record.our_failure, record.unsupported_at);
+    if (!record.result.hidden) throw Unsupported(record.our_failure, record.unsupported_at);
     result_.tests = {record.result};
     result_.tests.back().message = record.our_failure;
     throw Failure("gpulab could not run the hidden test " + record.result.name);
@@ -310,8 +310,7 @@ class Grading {
 
   void add_speed_notes() {
     for (const sim::KernelReport& kernel : result_.kernels) {
-      for (sim::Finding& note : sim::speed_notes(kernel))
-        result_.findings.push_back(std::move(note));
+      for (Finding& note : sim::speed_notes(kernel)) result_.findings.push_back(std::move(note));
     }
   }
 
@@ -373,8 +372,8 @@ Result grade(const course::Course& course, const course::Lab& lab,
     result.outcome = Outcome::refused;
     result.message = refusal.what();
     result.rubric = empty_rubric(lab, "needs a usable answer");
-  } catch (const sim::Unsupported& lack) {
-    const sim::Location& at = lack.where();
+  } catch (const Unsupported& lack) {
+    const Location& at = lack.where();
     leave_ungraded(result, at.line > 0 ? fmt::format("{}:{}: {}", at.file, at.line, lack.what())
                                        : lack.what());
   } catch (const std::exception& error) {

@@ -103,8 +103,8 @@ bool is_wanted(const Lab& lab, const std::vector<Record>& records, std::size_t i
 
 void call_it_slow(Record& record) {
   record.is_too_slow = true;
-  for (sim::Finding& finding : record.result.findings) {
-    if (finding.kind != sim::Kind::hang) continue;
+  for (Finding& finding : record.result.findings) {
+    if (finding.kind != Kind::hang) continue;
     finding.notes.push_back(std::exchange(
         finding.message, "the answer is right at small sizes, but too slow to finish a large one"));
     finding.help =

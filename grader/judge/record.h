@@ -41,7 +41,7 @@ struct Record {
   std::vector<Usage> calls;
   std::optional<gpu::Timing> timing;
   std::string our_failure;  // why there is no verdict
-  sim::Location unsupported_at;
+  Location unsupported_at;
 
   bool failed() const { return result.verdict == Verdict::failed; }
   bool is_wrong() const { return failed() && !is_too_slow; }

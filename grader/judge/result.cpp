@@ -11,11 +11,11 @@ bool has_row(const Result& result, Standing standing) {
 }
 
 // Student code chooses all of a finding but its kind, so only a line of a real file gets through.
-sim::Finding kind_and_line(const sim::Finding& finding, const std::vector<SourceFile>& sources) {
-  sim::Finding bare{
+Finding kind_and_line(const Finding& finding, const std::vector<SourceFile>& sources) {
+  Finding bare{
       .kind = finding.kind, .severity = finding.severity, .message = "found by a hidden test"};
   if (finding.locations.empty()) return bare;
-  const sim::Location& at = finding.locations.front();
+  const Location& at = finding.locations.front();
   for (const SourceFile& source : sources) {
     const auto lines = std::count(source.text.begin(), source.text.end(), '\n') + 1;
     if (source.name == at.file && at.line >= 1 && at.line <= lines) {
@@ -27,19 +27,18 @@ sim::Finding kind_and_line(const sim::Finding& finding, const std::vector<Source
 
 TestResult hidden_view(const TestResult& test, const std::vector<SourceFile>& sources) {
   TestResult view{.name = test.name, .group = test.group, .hidden = true, .verdict = test.verdict};
-  const auto error = std::find_if(test.findings.begin(), test.findings.end(), [](const auto& one) {
-    return one.severity == sim::Severity::error;
-  });
+  const auto error = std::find_if(test.findings.begin(), test.findings.end(),
+                                  [](const auto& one) { return one.severity == Severity::error; });
   if (error != test.findings.end()) view.findings = {kind_and_line(*error, sources)};
   return view;
 }
 
-bool holds(const std::vector<sim::Finding>& findings, const sim::Finding& finding) {
+bool holds(const std::vector<Finding>& findings, const Finding& finding) {
   return std::find(findings.begin(), findings.end(), finding) != findings.end();
 }
 
-bool is_covered(const sim::Finding& bare, const std::vector<sim::Finding>& findings) {
-  return std::any_of(findings.begin(), findings.end(), [&](const sim::Finding& other) {
+bool is_covered(const Finding& bare, const std::vector<Finding>& findings) {
+  return std::any_of(findings.begin(), findings.end(), [&](const Finding& other) {
     if (other.kind != bare.kind || other.severity != bare.severity) return false;
     return bare.locations.empty() ||
            std::any_of(other.locations.begin(), other.locations.end(), [&](const auto& at) {
@@ -82,12 +81,12 @@ int exit_status(const Result& result) {
 }
 
 Result student_view(Result result) {
-  const auto comes_from = [&](bool hidden, const sim::Finding& finding) {
+  const auto comes_from = [&](bool hidden, const Finding& finding) {
     return std::any_of(result.tests.begin(), result.tests.end(), [&](const TestResult& test) {
       return test.hidden == hidden && holds(test.findings, finding);
     });
   };
-  std::erase_if(result.findings, [&](const sim::Finding& finding) {
+  std::erase_if(result.findings, [&](const Finding& finding) {
     return comes_from(true, finding) && !comes_from(false, finding);
   });
   result.seed.clear();
@@ -95,7 +94,7 @@ Result student_view(Result result) {
     test.replay.clear();
     if (!test.hidden) continue;
     test = hidden_view(test, result.sources);
-    for (const sim::Finding& bare : test.findings) {
+    for (const Finding& bare : test.findings) {
       if (!is_covered(bare, result.findings)) result.findings.push_back(bare);
     }
   }

@@ -36,7 +36,7 @@ struct TestResult {
   Verdict verdict = Verdict::not_run;
   std::string sizes;    // of the failing call, or else the last: "m = 3, n = 4, k = 5"
   std::string message;  // why it failed, in one or more lines; findings may say it all
-  std::vector<sim::Finding> findings;
+  std::vector<Finding> findings;
   std::string output;                      // what the program printed, cut short; hostile text
   std::optional<Picture> picture;          // of a wrong output
   std::vector<sim::KernelReport> kernels;  // of a failed test's last call
@@ -96,7 +96,7 @@ struct Result {
 
   // The compiler's and every test's, once for each cause. A missed technique is a `note` of kind
   // `technique`, at the line responsible.
-  std::vector<sim::Finding> findings;
+  std::vector<Finding> findings;
   std::string compiler_output;                       // when compiling failed
   std::vector<sim::KernelReport> kernels;            // on the speed test; for `run`, all of them
   std::vector<sim::KernelReport> reference_kernels;  // without their lines

@@ -121,7 +121,7 @@ void execute(const build::Program& program, const RunOptions& options, SourceNam
     result.program_status = run_to_the_end(session, options);
   } catch (const Interrupted&) {
     result.program_status = kInterruptedStatus;
-  } catch (const sim::Unsupported&) {
+  } catch (const Unsupported&) {
     take_activity(session, result);
     throw;
   }
@@ -135,7 +135,7 @@ void execute(const build::Program& program, const RunOptions& options, SourceNam
   result.passed = !has_error(result.findings) && (result.program_status == 0 || is_sampled);
   if (has_error(result.findings)) return;
   for (const sim::KernelReport& kernel : result.kernels) {
-    for (sim::Finding& note : sim::speed_notes(kernel)) {
+    for (Finding& note : sim::speed_notes(kernel)) {
       const bool is_a_librarys =
           !note.locations.empty() && belongs_to_toolchain(fs::absolute(note.locations[0].file));
       if (!is_a_librarys) result.findings.push_back(std::move(note));
@@ -154,8 +154,8 @@ Result run_program(const RunOptions& options) {
     const build::Program program =
         build::build_own_program(options.files, {.nvcc_args = options.nvcc_args});
     result.findings = program.findings;
-    for (sim::Finding& finding : result.findings) {
-      for (sim::Location& at : finding.locations) at.file = namer(at.file);
+    for (Finding& finding : result.findings) {
+      for (Location& at : finding.locations) at.file = namer(at.file);
     }
     if (program.ok()) {
       execute(program, options, namer, result);
@@ -163,10 +163,10 @@ Result run_program(const RunOptions& options) {
       result.outcome = Outcome::compile_error;
       result.compiler_output = program.log;
     }
-  } catch (const sim::Unsupported& lack) {
-    sim::Finding finding{.kind = sim::Kind::unsupported,
-                         .message = lack.what(),
-                         .notes = {"this is a limit of gpulab, not a fault in the program"}};
+  } catch (const Unsupported& lack) {
+    Finding finding{.kind = Kind::unsupported,
+                    .message = lack.what(),
+                    .notes = {"this is a limit of gpulab, not a fault in the program"}};
     if (lack.where().line != 0)
       finding.locations = {{namer(lack.where().file), lack.where().line, lack.where().column}};
     result.findings.insert(result.findings.begin(), std::move(finding));

@@ -88,10 +88,9 @@ bool block_without(const std::vector<std::string>& techniques, const Rubric& rub
   return false;
 }
 
-std::optional<sim::Finding> score_technique(const course::Lab& lab,
-                                            const course::Technique& technique,
-                                            const Records& records, const Rubric& rubric,
-                                            RubricRow& row) {
+std::optional<Finding> score_technique(const course::Lab& lab, const course::Technique& technique,
+                                       const Records& records, const Rubric& rubric,
+                                       RubricRow& row) {
   std::vector<const Usage*> calls;
   bool is_voided = false;
   for (const Record& record : records) {
@@ -188,7 +187,7 @@ bool launches_nothing(const Records& records) {
     const auto& findings = record.result.findings;
     return record.is_right ||
            std::any_of(findings.begin(), findings.end(),
-                       [](auto& finding) { return finding.severity == sim::Severity::error; }) ||
+                       [](auto& finding) { return finding.severity == Severity::error; }) ||
            std::any_of(record.calls.begin(), record.calls.end(),
                        [](const Usage& call) { return call.totals.global_store_bytes > 0; });
   });
@@ -232,13 +231,13 @@ std::vector<RubricRow> empty_rubric(const course::Lab& lab, const std::string& w
 }
 
 void list_verdicts(const Records& records, Result& result) {
-  sim::Findings findings;
+  Findings findings;
   for (const Record& record : records) {
     if (record.skipped && !record.failed()) continue;
     result.tests.push_back(record.result);
-    for (const sim::Finding& finding : record.result.findings) {
+    for (const Finding& finding : record.result.findings) {
       findings.add(finding);
-      if (finding.severity == sim::Severity::error) add_failure(result, name_of(finding.kind));
+      if (finding.severity == Severity::error) add_failure(result, name_of(finding.kind));
     }
   }
   result.findings.insert(result.findings.end(), findings.all().begin(), findings.all().end());

@@ -177,7 +177,7 @@ TEST_F(Scoring, ATestThatSkipsItselfIsNotListed) {
 }
 
 TEST_F(Scoring, AFaultThatTwoTestsFindIsListedOnceAndBeforeTheirGroup) {
-  const sim::Finding race{.kind = sim::Kind::race, .locations = {{.file = "a.cu", .line = 7}}};
+  const Finding race{.kind = Kind::race, .locations = {{.file = "a.cu", .line = 7}}};
   fail("Edges.Odd").result.findings = {race};
   fail("Edges.Tiny").result.findings = {race};
   const Result result = scored();
@@ -187,7 +187,7 @@ TEST_F(Scoring, AFaultThatTwoTestsFindIsListedOnceAndBeforeTheirGroup) {
 }
 
 TEST_F(Scoring, AWarningIsShownAndCostsNothing) {
-  const sim::Finding leak{.kind = sim::Kind::leak, .severity = sim::Severity::warning};
+  const Finding leak{.kind = Kind::leak, .severity = Severity::warning};
   record("Edges.Odd").result.findings = {leak};
   const Result result = scored();
 
@@ -251,7 +251,7 @@ TEST_F(Techniques, AMissLosesThatTechniqueAloneAndThePass) {
   EXPECT_THAT(standings(result), ElementsAre(earned, earned, missed, earned, earned));
   EXPECT_EQ(total(result), 65);
   EXPECT_THAT(result.failures, ElementsAre("shared loads"));
-  EXPECT_THAT(result.findings, ElementsAre(Field(&sim::Finding::kind, sim::Kind::technique)));
+  EXPECT_THAT(result.findings, ElementsAre(Field(&Finding::kind, Kind::technique)));
   EXPECT_FALSE(result.passed);
   EXPECT_EQ(exit_status(result), 1);
 }
@@ -578,8 +578,8 @@ TEST_F(HiddenTest, ShowsAStudentOnlyItsNameItsVerdictAndOneFindingsKindAndLine) 
   TestResult& secret = fail("Edges.Secret").result;
   secret.sizes = secret.message = secret.output = secret.replay = "n = 777";
   secret.findings = {
-      {.kind = sim::Kind::race, .message = "n = 777", .locations = {{.file = "a.cu", .line = 2}}},
-      {.kind = sim::Kind::out_of_bounds, .message = "n = 777"}};
+      {.kind = Kind::race, .message = "n = 777", .locations = {{.file = "a.cu", .line = 2}}},
+      {.kind = Kind::out_of_bounds, .message = "n = 777"}};
   Result result = scored();
   result.sources = {{.name = "a.cu", .text = "one\ntwo\n"}};
   const Result view = student_view(result);
@@ -589,7 +589,7 @@ TEST_F(HiddenTest, ShowsAStudentOnlyItsNameItsVerdictAndOneFindingsKindAndLine) 
   EXPECT_EQ(shown.verdict, Verdict::failed);
   EXPECT_THAT(shown.sizes + shown.message + shown.output + shown.replay, IsEmpty());
   ASSERT_EQ(shown.findings.size(), 1U);
-  EXPECT_EQ(shown.findings[0].kind, sim::Kind::race);
+  EXPECT_EQ(shown.findings[0].kind, Kind::race);
   EXPECT_EQ(shown.findings[0].locations.at(0).line, 2);
   EXPECT_THAT(shown.findings[0].message, Not(HasSubstr("777")));
   EXPECT_EQ(view.findings, shown.findings);
@@ -665,7 +665,7 @@ TEST(TechniqueLimit, ExplainsAMissInTheLabsWordsWithItsAdvice) {
 
   EXPECT_EQ(verdict.detail, "a multiply-add loads 8 bytes; the lab asks for at most 1.1");
   ASSERT_TRUE(verdict.miss);
-  EXPECT_EQ(verdict.miss->severity, sim::Severity::note);
+  EXPECT_EQ(verdict.miss->severity, Severity::note);
   EXPECT_EQ(verdict.miss->help, "use tiles");
   EXPECT_THAT(verdict.miss->notes, Contains("counted with n = 10"));
 }

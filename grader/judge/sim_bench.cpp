@@ -84,9 +84,9 @@ sim::DeviceOptions device_options(const Subject& subject, std::uint64_t order_se
 }
 
 // The student's process, with its session and the test's buffers.
-class Machine {
+class SimulatedProcess {
  public:
-  Machine(const Subject& subject, const sim::DeviceOptions& options)
+  SimulatedProcess(const Subject& subject, const sim::DeviceOptions& options)
       : session_(subject.program, options, build::source_name),
         device_memory_(session_.device()),
         buffers_(subject.lab->pointers == course::Pointers::host ? static_cast<Arena&>(host_memory_)
@@ -185,21 +185,21 @@ class SimBench final : public Bench {
       : subject_(subject),
         is_speed_test_(is_speed_test),
         options_(device_options(subject, order_seed)),
-        machine_(subject, options_) {}
+        student_(subject, options_) {}
 
   CallOutcome call(const Call& call) override {
     const std::uint64_t budget = budget_for(call.work, is_speed_test_);
     mark_outputs_unwritten(call);
     const bool is_large = is_too_large_to_control(call);
     const Snapshot before = is_large ? Snapshot{} : outputs_of(call);
-    CallOutcome outcome = machine_.run(call, budget);
-    if (outcome.returned) outcome.failures = machine_.buffers().download(call);
+    CallOutcome outcome = student_.run(call, budget);
+    if (outcome.returned) outcome.failures = student_.buffers().download(call);
 
-    sim::Activity activity = machine_.session().take_activity();
+    sim::Activity activity = student_.session().take_activity();
     outcome.findings = std::move(activity.findings);
     outcome.timed_out |=
         std::any_of(outcome.findings.begin(), outcome.findings.end(),
-                    [](const auto& finding) { return finding.kind == sim::Kind::hang; });
+                    [](const auto& finding) { return finding.kind == Kind::hang; });
     outcome.is_stuck |= activity.is_stuck;
     if (call.buffers().empty()) {
       set_up_calls_.push_back(call);
@@ -223,13 +223,12 @@ class SimBench final : public Bench {
 
   void finish(Record& record) override {
     if (!record.failed()) {
-      machine_.session().device().report_leaks();
-      sim::Activity activity = machine_.session().take_activity();
-      for (sim::Finding& leak : activity.findings)
-        record.result.findings.push_back(std::move(leak));
+      student_.session().device().report_leaks();
+      sim::Activity activity = student_.session().take_activity();
+      for (Finding& leak : activity.findings) record.result.findings.push_back(std::move(leak));
     }
-    machine_.process().stop();
-    record.result.output = machine_.process().output();
+    student_.process().stop();
+    record.result.output = student_.process().output();
   }
 
  private:
@@ -266,7 +265,7 @@ class SimBench final : public Bench {
         if (!control_->run(set_up, budget).returned) return false;
       }
       if (!control_->run(call, budget).returned) return false;
-    } catch (const sim::Unsupported&) {
+    } catch (const Unsupported&) {
       return false;  // nonsense can lead a program anywhere
     }
     control_->buffers().download(call);
@@ -276,8 +275,8 @@ class SimBench final : public Bench {
   const Subject& subject_;
   bool is_speed_test_;
   sim::DeviceOptions options_;
-  Machine machine_;
-  std::optional<Machine> control_;
+  SimulatedProcess student_;
+  std::optional<SimulatedProcess> control_;
   bool control_has_ended_ = false;
   std::vector<Call> set_up_calls_;  // that the control has yet to make
 };

@@ -58,12 +58,12 @@ std::string describe(const Limit& limit, double value) {
   return describe_measurement(limit, value) + "; the lab asks for " + needed;
 }
 
-sim::Finding explain(const course::Technique& technique, const Limit& limit, const Usage& call,
-                     const std::string& detail) {
-  sim::Finding miss{.kind = sim::Kind::technique,
-                    .severity = sim::Severity::note,
-                    .message = fmt::format("missed \"{}\": {}", technique.name, detail),
-                    .help = technique.advice};
+Finding explain(const course::Technique& technique, const Limit& limit, const Usage& call,
+                const std::string& detail) {
+  Finding miss{.kind = Kind::technique,
+               .severity = Severity::note,
+               .message = fmt::format("missed \"{}\": {}", technique.name, detail),
+               .help = technique.advice};
   if (const std::optional<sim::Blame> blame = sim::blame(call.kernels, limit.counter)) {
     if (blame->location.line > 0) miss.locations = {blame->location};
     miss.names = {blame->array};

@@ -11,8 +11,8 @@
 namespace gpulab::judge {
 
 struct TechniqueVerdict {
-  std::string detail;                // what was measured, and what is needed
-  std::optional<sim::Finding> miss;  // with the line responsible
+  std::string detail;           // what was measured, and what is needed
+  std::optional<Finding> miss;  // with the line responsible
 };
 
 // Throws CourseError if a limit divides by something that a call does not define.

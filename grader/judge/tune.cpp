@@ -32,9 +32,9 @@ void require_macros(const submission::Submission& answer, const Defines& defines
   }
 }
 
-std::string_view line_of(const Result& result, const sim::Finding& finding) {
+std::string_view line_of(const Result& result, const Finding& finding) {
   if (finding.locations.empty()) return "";
-  const sim::Location& at = finding.locations.front();
+  const Location& at = finding.locations.front();
   for (const SourceFile& source : result.sources) {
     const std::vector<std::string_view> lines = split_lines(source.text);
     if (source.name == at.file && at.line >= 1 && at.line <= std::ssize(lines)) {
@@ -46,7 +46,7 @@ std::string_view line_of(const Result& result, const sim::Finding& finding) {
 
 // The compiler objects, in its own words, to a line that gives the macro a value of its own.
 void require_no_redefinition(const Result& result, const Defines& defines) {
-  for (const sim::Finding& finding : result.findings) {
+  for (const Finding& finding : result.findings) {
     if (!is_from_compiler(finding.kind)) continue;
     const std::string line = replace_all(line_of(result, finding), " =", "=");
     for (const std::string& define : defines) {
@@ -63,9 +63,8 @@ void require_no_redefinition(const Result& result, const Defines& defines) {
 }
 
 std::string first_problem(const Result& result) {
-  for (const sim::Finding& finding : result.findings) {
-    if (finding.severity == sim::Severity::error)
-      return name_of(finding.kind) + ": " + finding.message;
+  for (const Finding& finding : result.findings) {
+    if (finding.severity == Severity::error) return name_of(finding.kind) + ": " + finding.message;
   }
   for (const TestResult& test : result.tests) {
     if (test.verdict != Verdict::failed) continue;

@@ -76,15 +76,15 @@ Check check_guidance(const Lab& lab) {
   return check;
 }
 
-std::string place_of(const sim::Finding& finding) {
+std::string place_of(const Finding& finding) {
   if (finding.locations.empty()) return "";
   return fmt::format("{}:{}: ", finding.locations[0].file, finding.locations[0].line);
 }
 
 Problems faults_of(const Result& result) {
   Problems faults;
-  for (const sim::Finding& finding : result.findings) {
-    if (finding.severity != sim::Severity::error) continue;
+  for (const Finding& finding : result.findings) {
+    if (finding.severity != Severity::error) continue;
     faults.push_back(
         fmt::format("{}{}: {}", place_of(finding), name_of(finding.kind), finding.message));
   }
@@ -127,7 +127,7 @@ bool loses(const Result& result, const std::string& name) {
 bool says(const Result& result, const std::string& text) {
   std::string all = result.message;
   for (const TestResult& test : result.tests) all += '\n' + test.message;
-  for (const sim::Finding& finding : result.findings) {
+  for (const Finding& finding : result.findings) {
     all += '\n' + finding.message + '\n' + join(finding.notes, "\n");
   }
   return all.find(text) != std::string::npos;
@@ -146,7 +146,7 @@ Problems unless_it_loses(const course::Mistake& mistake, const Result& result) {
   if (!is_meant_to_be_wrong && loses(result, "correctness")) {
     problems.emplace_back("it loses correctness, which its first line does not name");
   }
-  const auto is_the_finding = [&](const sim::Finding& one) {
+  const auto is_the_finding = [&](const Finding& one) {
     return name_of(one.kind) == mistake.finding;
   };
   if (!mistake.finding.empty() &&

@@ -17,11 +17,9 @@ namespace {
 
 using judge::Result;
 using judge::TestResult;
-using sim::Finding;
-using sim::Severity;
 
 // The first line is the headline. The others are notes, with the indented lines that follow them.
-Finding finding_from_text(sim::Kind kind, std::string_view text) {
+Finding finding_from_text(Kind kind, std::string_view text) {
   Finding finding{.kind = kind};
   for (const std::string_view line : split_lines(text)) {
     if (trim(line).empty()) continue;
@@ -90,7 +88,7 @@ void add_failed_tests(const Result& result, std::vector<Item>& items) {
 // missed technique follows them, and may be why a test outside the groups did not finish.
 void sort_by_stage(const Result& result, std::vector<Item>& items) {
   const auto stage_of = [&](const Item& item) {
-    if (item.finding.kind == sim::Kind::technique)
+    if (item.finding.kind == Kind::technique)
       return std::pair(false, std::ssize(result.rubric) - 1);
     if (item.test == nullptr) return std::pair(false, std::ptrdiff_t{-1});
     const auto row = std::find_if(result.rubric.begin(), result.rubric.end(),
@@ -109,14 +107,14 @@ void drop_repeated_failures(std::vector<Item>& items) {
 }
 
 // A marker with no code between it and the end of its braces.
-std::optional<sim::Location> first_empty_gap(const Sources& sources) {
+std::optional<Location> first_empty_gap(const Sources& sources) {
   for (const judge::SourceFile& source : sources) {
     int number = 0;
     int gap = 0;
     for (const std::string_view whole : split_lines(source.text)) {
       const std::string_view line = trim(whole);
       ++number;
-      if (gap > 0 && line.starts_with('}')) return sim::Location{source.name, gap};
+      if (gap > 0 && line.starts_with('}')) return Location{source.name, gap};
       if (gap == 0 && line.find(course::kGapMarker) != std::string_view::npos) gap = number;
       if (!line.empty() && !line.starts_with("//")) gap = 0;
     }
@@ -139,7 +137,7 @@ void say_where_to_start(const Result& result, Item& item) {
 void add_missed_techniques(const Result& result, std::vector<Item>& items) {
   const std::size_t before = items.size();
   for (const Finding& finding : result.findings) {
-    if (finding.kind == sim::Kind::technique) {
+    if (finding.kind == Kind::technique) {
       items.push_back({finding});
       items.back().finding.severity = Severity::error;  // it keeps the answer from passing
     }
@@ -148,7 +146,7 @@ void add_missed_techniques(const Result& result, std::vector<Item>& items) {
   for (const judge::RubricRow& row : result.rubric) {
     if (row.category == judge::Category::technique && row.standing == judge::Standing::missed) {
       items.push_back(
-          {{sim::Kind::technique, Severity::error, "missed: " + row.name, {}, {row.detail}}});
+          {{Kind::technique, Severity::error, "missed: " + row.name, {}, {row.detail}}});
     }
   }
 }
@@ -159,10 +157,9 @@ void add_slowness(const Result& result, std::vector<Item>& items) {
            (row.standing == judge::Standing::partial || row.standing == judge::Standing::missed);
   });
   if (lost == result.rubric.end()) return;
-  if (!result.speed) return items.push_back({{sim::Kind::speed, Severity::error, lost->detail}});
+  if (!result.speed) return items.push_back({{Kind::speed, Severity::error, lost->detail}});
   const judge::Speed& speed = *result.speed;
-  Finding finding{sim::Kind::speed,
-                  speed.ratio > speed.pass_ratio ? Severity::error : Severity::note,
+  Finding finding{Kind::speed, speed.ratio > speed.pass_ratio ? Severity::error : Severity::note,
                   "it takes " + speed_text(speed)};
   finding.notes.push_back(fmt::format("the pass mark is {} times the reference, and full marks {}",
                                       figure(speed.pass_ratio), figure(speed.full_ratio)));
@@ -183,9 +180,9 @@ void add_slowness(const Result& result, std::vector<Item>& items) {
 }
 
 Finding stoppage_of(const Result& result) {
-  sim::Kind kind = sim::Kind::not_graded;
-  if (result.outcome == judge::Outcome::compile_error) kind = sim::Kind::compile_error;
-  if (result.outcome == judge::Outcome::refused) kind = sim::Kind::refused;
+  Kind kind = Kind::not_graded;
+  if (result.outcome == judge::Outcome::compile_error) kind = Kind::compile_error;
+  if (result.outcome == judge::Outcome::refused) kind = Kind::refused;
   Finding finding = finding_from_text(kind, result.message);
   if (finding.message.empty()) finding.message = verdict_of(result).words;
   if (result.outcome == judge::Outcome::not_graded) {
@@ -208,7 +205,7 @@ std::vector<Item> diagnostics_of(const Result& result) {
   std::vector<Item> items;
   const auto add_findings = [&](auto is_wanted) {
     for (const Finding& finding : result.findings) {
-      if (finding.kind != sim::Kind::technique && is_wanted(finding)) {
+      if (finding.kind != Kind::technique && is_wanted(finding)) {
         items.push_back(item_for(finding, result));
       }
     }
@@ -220,7 +217,7 @@ std::vector<Item> diagnostics_of(const Result& result) {
   if (!is_graded && !findings_explain) items.push_back({stoppage_of(result)});
   add_findings(is_error);
   if (is_graded && !result.message.empty()) {
-    items.push_back({finding_from_text(sim::Kind::gate, result.message)});
+    items.push_back({finding_from_text(Kind::gate, result.message)});
     items.back().finding.help =
         "do the arithmetic in a kernel that you wrote, not on the host or in a library";
   } else if (is_graded) {
@@ -239,7 +236,7 @@ std::vector<Item> diagnostics_of(const Result& result) {
 
 bool has_unset_values(const TestResult& test) {
   return std::any_of(test.findings.begin(), test.findings.end(), [](const Finding& finding) {
-    return finding.kind == sim::Kind::uninitialized && is_error(finding);
+    return finding.kind == Kind::uninitialized && is_error(finding);
   });
 }
 
@@ -248,7 +245,7 @@ std::string symptom_of(const TestResult& test) {
 }
 
 Finding failure_of(const TestResult& test) {
-  Finding finding = finding_from_text(sim::Kind::test, test.message);
+  Finding finding = finding_from_text(Kind::test, test.message);
   if (!finding.message.empty()) {
     if (const std::string note = note_on_launch(test); !note.empty()) finding.notes.push_back(note);
     finding.notes.push_back("in " + test_and_sizes(test));

@@ -10,7 +10,7 @@
 namespace gpulab::report {
 
 struct Item {
-  sim::Finding finding;
+  Finding finding;
   const judge::TestResult* test = nullptr;  // the first that shows it; points into the result
 };
 
@@ -29,7 +29,7 @@ bool has_unset_values(const judge::TestResult& test);
 std::string symptom_of(const judge::TestResult& test);
 
 // Why a test failed.
-sim::Finding failure_of(const judge::TestResult& test);
+Finding failure_of(const judge::TestResult& test);
 
 // All that is known of a failed test, as plain text.
 std::string explain_test(const judge::TestResult& test, const judge::Result& result);

@@ -20,11 +20,11 @@ inline constexpr const char* kHostile =
     "\x1b[2J\xe2\x80\xae\xff</pre><script>document.title='hacked'</script>]]>\"'|```\r"
     "::add-mask::a\n ::error::forged\n##[error]forged";
 
-inline sim::Finding race() {
-  return {.kind = sim::Kind::race,
+inline Finding race() {
+  return {.kind = Kind::race,
           .message = "`ring[1]` may be read before it is written",
-          .locations = {{"rotate.cu", 5, 3, "thread 0 reads here", sim::Action::reads},
-                        {"rotate.cu", 4, 3, "thread 1 writes here", sim::Action::writes}},
+          .locations = {{"rotate.cu", 5, 3, "thread 0 reads here", Action::reads},
+                        {"rotate.cu", 4, 3, "thread 1 writes here", Action::writes}},
           .notes = {"nothing orders the two (block 0, n = 64)"},
           .help = "put a barrier between them",
           .names = {"ring"}};
@@ -114,7 +114,7 @@ inline judge::Result failing_in_secret() {
   test.message = "out[SECRET] is wrong";
   test.output = "SECRET";
   test.replay = "gpulab grade --seed SECRET";
-  test.findings = {{.kind = sim::Kind::out_of_bounds,
+  test.findings = {{.kind = Kind::out_of_bounds,
                     .message = "`in[SECRET]`",
                     .locations = {{"rotate.cu", 4, 3, "SECRET"}},
                     .notes = {"in hidden test Sizes.Odd, with n = SECRET"}}};
@@ -126,12 +126,9 @@ inline judge::Result failing_in_secret() {
 inline judge::Result hostile() {
   judge::Result result = racing();
   const std::string text = kHostile;
-  const sim::Finding finding{sim::Kind::race,
-                             sim::Severity::error,
-                             text,
-                             {{text, 1, 1, text}, {text + "2", 1, 1, text}},
-                             {text},
-                             text};
+  const Finding finding{Kind::race, Severity::error,
+                        text,       {{text, 1, 1, text}, {text + "2", 1, 1, text}},
+                        {text},     text};
   result.findings = result.tests[0].findings = {finding, finding};
   result.sources = {{text, text, text}};
   result.tests[0].message = result.tests[0].output = result.compiler_output = text;

@@ -12,7 +12,7 @@ namespace {
 // Generated code can have a megabyte on one line.
 constexpr std::size_t kLongestExcerpt = 1000;
 
-std::string_view line_at(const sim::Location& at, const Sources& sources) {
+std::string_view line_at(const Location& at, const Sources& sources) {
   const judge::SourceFile* source = find_source(sources, at.file);
   if (source == nullptr || at.line < 1) return {};
   const std::vector<std::string_view> lines = split_lines(source->text);
@@ -26,9 +26,9 @@ std::string code_for_display(std::string_view code) {
 
 }  // namespace
 
-std::vector<Excerpt> excerpts_of(const sim::Finding& finding, const Sources& sources) {
+std::vector<Excerpt> excerpts_of(const Finding& finding, const Sources& sources) {
   std::vector<Excerpt> excerpts;
-  for (const sim::Location& at : finding.locations) {
+  for (const Location& at : finding.locations) {
     const std::string line = shorten(line_at(at, sources), kLongestExcerpt);
     const auto [begin, end] = expression_at(line, at, finding);
     excerpts.push_back({.at = at,
@@ -52,7 +52,7 @@ const judge::SourceFile* find_source(const Sources& sources, const std::string& 
   return found == sources.end() ? nullptr : &*found;
 }
 
-std::string place_of(const sim::Location& at, const Sources& sources) {
+std::string place_of(const Location& at, const Sources& sources) {
   const judge::SourceFile* source = find_source(sources, at.file);
   const std::string file =
       printable_line(source != nullptr && !source->path.empty() ? source->path : at.file);

@@ -14,8 +14,6 @@ namespace {
 
 constexpr std::size_t kNowhere = std::string_view::npos;
 
-using sim::Action;
-
 // A name with its subscripts and arguments: `tile[y][x]`, `cudaFree(p)`, `sum`.
 struct Term {
   Span span;
@@ -161,14 +159,14 @@ Span token_at(std::string_view code, std::size_t at) {
 
 }  // namespace
 
-Span expression_at(std::string_view line, const sim::Location& at, const sim::Finding& finding) {
+Span expression_at(std::string_view line, const Location& at, const Finding& finding) {
   const std::string code = code_only(line);
   const std::size_t first = code.find_first_not_of(" \t");
   if (first == kNowhere) return {std::min(line.find_first_not_of(" \t"), line.size()), line.size()};
   const std::size_t column = static_cast<std::size_t>(std::max(at.column, 1)) - 1;
   const bool has_column =
       at.column > 0 && column < code.size() && code[column] != ' ' && code[column] != '\t';
-  if (has_column && sim::is_from_compiler(finding.kind)) return token_at(code, column);
+  if (has_column && is_from_compiler(finding.kind)) return token_at(code, column);
 
   const Span statement = statement_at(code, has_column ? column : first, !has_column);
   const std::vector<Term> terms = terms_within(code, statement);

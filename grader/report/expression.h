@@ -21,6 +21,6 @@ struct Span {
 };
 
 // `line` is the text at `at`, one of the finding's locations.
-Span expression_at(std::string_view line, const sim::Location& at, const sim::Finding& finding);
+Span expression_at(std::string_view line, const Location& at, const Finding& finding);
 
 }  // namespace gpulab::report

@@ -8,12 +8,9 @@
 namespace gpulab::report {
 namespace {
 
-using sim::Action;
-
 std::string underlined(const std::string& line, const std::string& name,
-                       Action action = Action::other, int column = 0,
-                       sim::Kind kind = sim::Kind::race) {
-  const sim::Finding finding{
+                       Action action = Action::other, int column = 0, Kind kind = Kind::race) {
+  const Finding finding{
       .kind = kind, .locations = {{"a.cu", 1, column, "", action}}, .names = {name}};
   const auto [begin, end] = expression_at(line, finding.locations[0], finding);
   return line.substr(begin, end - begin);
@@ -57,8 +54,7 @@ TEST(Expression, StaysWithinTheStatementAtTheColumn) {
 }
 
 TEST(Expression, TrustsACompilersColumn) {
-  EXPECT_EQ(underlined("  y = f(oops) + 1;", "", Action::other, 9, sim::Kind::compile_error),
-            "oops");
+  EXPECT_EQ(underlined("  y = f(oops) + 1;", "", Action::other, 9, Kind::compile_error), "oops");
 }
 
 TEST(Expression, LiesWithinAnyLine) {
@@ -71,8 +67,8 @@ TEST(Expression, LiesWithinAnyLine) {
   };
   for (int trial = 0; trial < 20000; ++trial) {
     const std::string line = noise();
-    const sim::Finding finding{
-        .kind = trial % 4 == 0 ? sim::Kind::compile_error : sim::Kind::race,
+    const Finding finding{
+        .kind = trial % 4 == 0 ? Kind::compile_error : Kind::race,
         .locations = {{"a.cu", 1, static_cast<int>(random() % 18) - 2, "", Action::reads}},
         .names = {noise()}};
     const auto [begin, end] = expression_at(line, finding.locations[0], finding);

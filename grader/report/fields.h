@@ -7,7 +7,7 @@
 
 namespace gpulab::report {
 
-void list_fields(sim::Location& at, auto& field) {
+void list_fields(Location& at, auto& field) {
   field("file", at.file);
   field("line", at.line);
   field("column", at.column);
@@ -15,7 +15,7 @@ void list_fields(sim::Location& at, auto& field) {
   field("action", at.action);
 }
 
-void list_fields(sim::Finding& finding, auto& field) {
+void list_fields(Finding& finding, auto& field) {
   field("kind", finding.kind);
   field("severity", finding.severity);
   field("message", finding.message);
@@ -44,7 +44,7 @@ void list_fields(sim::LineReport& line, auto& field) {
   field("samples", line.samples);
 }
 
-void list_fields(sim::Occupancy& occupancy, auto& field) {
+void list_fields(Occupancy& occupancy, auto& field) {
   field("blocks_per_sm", occupancy.blocks_per_sm);
   field("warps_per_sm", occupancy.warps_per_sm);
   field("share", occupancy.share);

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t kUnwrappedCodeWidth = 160;
 
-std::string tag_of(const sim::Finding& finding) {
+std::string tag_of(const Finding& finding) {
   return fmt::format("{}[{}]", name_of(finding.severity), name_of(finding.kind));
 }
 
@@ -35,9 +35,9 @@ Excerpt fit_excerpt(Excerpt excerpt, std::size_t room) {
 
 class ExcerptWriter {
  public:
-  ExcerptWriter(const sim::Finding& finding, const Sources& sources, const Style& style)
+  ExcerptWriter(const Finding& finding, const Sources& sources, const Style& style)
       : finding_(finding), sources_(sources), style_(style) {
-    for (const sim::Location& at : finding.locations) {
+    for (const Location& at : finding.locations) {
       gutter_ = std::max(gutter_, std::to_string(at.line).size());
     }
     room_ = (style.width == 0 ? kUnwrappedCodeWidth : style.width) - gutter_ - 3;
@@ -53,7 +53,7 @@ class ExcerptWriter {
         continue;
       }
       if (std::exchange(file, excerpt.at.file) != excerpt.at.file) {
-        const sim::Location& main = finding_.locations.front();
+        const Location& main = finding_.locations.front();
         arrow(main.file == file ? main : excerpt.at, "");
       }
       underline(fit_excerpt(excerpt, room_));
@@ -62,7 +62,7 @@ class ExcerptWriter {
   }
 
  private:
-  void arrow(const sim::Location& at, const std::string& label) {
+  void arrow(const Location& at, const std::string& label) {
     text_ += style_.paint(Ink::accent, std::string(gutter_, ' ') + "--> ") + place_of(at, sources_);
     if (at.line > 0 && at.column > 0) text_ += ":" + std::to_string(at.column);
     text_ += (label.empty() ? "" : ": " + printable_line(label)) + "\n";
@@ -97,7 +97,7 @@ class ExcerptWriter {
     }
   }
 
-  const sim::Finding& finding_;
+  const Finding& finding_;
   const Sources& sources_;
   const Style& style_;
   std::size_t gutter_ = 2;
@@ -108,8 +108,7 @@ class ExcerptWriter {
 
 }  // namespace
 
-std::string render_finding(const sim::Finding& finding, const Sources& sources,
-                           const Style& style) {
+std::string render_finding(const Finding& finding, const Sources& sources, const Style& style) {
   std::string text = style.paragraph(ink_of(finding.severity), tag_of(finding) + ": ",
                                      finding.message, Ink::strong);
   text += ExcerptWriter(finding, sources, style).write();
@@ -119,8 +118,7 @@ std::string render_finding(const sim::Finding& finding, const Sources& sources,
   return defuse_log_commands(text);
 }
 
-std::string render_headline(const sim::Finding& finding, const Sources& sources,
-                            const Style& style) {
+std::string render_headline(const Finding& finding, const Sources& sources, const Style& style) {
   const std::string tag = tag_of(finding);
   std::string rest = ": " + printable_line(finding.message);
   if (!finding.locations.empty()) rest = " " + place_of(finding.locations.front(), sources) + rest;

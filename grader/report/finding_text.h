@@ -10,11 +10,10 @@
 namespace gpulab::report {
 
 // The headline, each source line with its expression underlined, the notes and the help.
-std::string render_finding(const sim::Finding& finding, const Sources& sources,
-                           const Style& style = {});
+std::string render_finding(const Finding& finding, const Sources& sources, const Style& style = {});
 
 // The headline and its place, on one line.
-std::string render_headline(const sim::Finding& finding, const Sources& sources,
+std::string render_headline(const Finding& finding, const Sources& sources,
                             const Style& style = {});
 
 }  // namespace gpulab::report

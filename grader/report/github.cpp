@@ -30,9 +30,9 @@ std::string command_property(std::string_view text) {
 }
 
 // Nothing for a file outside the checkout, which GitHub could not show.
-std::string place_properties(const sim::Finding& finding, const Sources& sources,
+std::string place_properties(const Finding& finding, const Sources& sources,
                              const std::filesystem::path& workspace) {
-  for (const sim::Location& at : finding.locations) {
+  for (const Location& at : finding.locations) {
     const judge::SourceFile* source = find_source(sources, at.file);
     if (source == nullptr || source->path.empty() || at.line < 1) continue;
     const auto path = std::filesystem::weakly_canonical(std::filesystem::absolute(source->path));

@@ -54,7 +54,7 @@ std::string excerpt_html(const Excerpt& excerpt, Ink ink, const Sources& sources
       tone, prose_html(excerpt.at.label));
 }
 
-std::string finding_html(const sim::Finding& finding, const Sources& sources, bool is_open) {
+std::string finding_html(const Finding& finding, const Sources& sources, bool is_open) {
   const Ink ink = ink_of(finding.severity);
   std::string html =
       fmt::format(R"(<details class="finding"{}><summary>{} {}</summary>)", is_open ? " open" : "",
@@ -131,8 +131,8 @@ std::string tests_html(const judge::Result& result) {
   std::string rows;
   for (const judge::TestResult& test : result.tests) {
     std::vector<std::string> causes;
-    for (const sim::Finding& finding : test.findings) {
-      if (finding.severity == sim::Severity::error)
+    for (const Finding& finding : test.findings) {
+      if (finding.severity == Severity::error)
         causes.push_back(name_of(finding.kind) + ": " + finding.message);
     }
     if (!symptom_of(test).empty()) causes.push_back(symptom_of(test));

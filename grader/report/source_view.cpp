@@ -37,8 +37,8 @@ std::map<std::string, FileFacts> gather_facts(const std::vector<Item>& items,
     }
   }
   for (const Item& item : items) {
-    const sim::Finding& finding = item.finding;
-    for (const sim::Location& at : finding.locations) {
+    const Finding& finding = item.finding;
+    for (const Location& at : finding.locations) {
       LineFacts& facts = files[at.file][at.line];
       const Ink ink = ink_of(finding.severity);
       if (facts.ink == Ink::plain) facts.ink = ink;  // the items come in order of urgency

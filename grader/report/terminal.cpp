@@ -81,7 +81,7 @@ class TerminalWriter {
     const std::vector<Item> items = diagnostics_of(result_);
     // A whole program's faults are seldom effects of one another, so `run` shows several.
     const std::size_t faults = std::count_if(items.begin(), items.end(), [](const Item& item) {
-      return item.finding.severity != sim::Severity::note;
+      return item.finding.severity != Severity::note;
     });
     const bool shows_several =
         result_.mode == judge::Mode::run && result_.outcome == judge::Outcome::graded;
@@ -139,8 +139,8 @@ class TerminalWriter {
         write_quotation("the program printed", test.output, kBriefOutputLines);
         continue;
       }
-      for (const sim::Finding& finding : test.findings) {
-        if (finding.severity != sim::Severity::error) continue;
+      for (const Finding& finding : test.findings) {
+        if (finding.severity != Severity::error) continue;
         text_ += "        " + render_headline(finding, result_.sources, {.color = style_.color});
       }
       if (const std::string symptom = symptom_of(test); !symptom.empty()) {

@@ -34,7 +34,7 @@ TEST(FindingText, KeepsPlacesAndLabelsWithoutTheSource) {
 }
 
 TEST(FindingText, AlignsTheUnderlineAfterTabsAndWideCharacters) {
-  const sim::Finding finding{.kind = sim::Kind::race, .locations = {{"a.cu", 1}}, .names = {"s"}};
+  const Finding finding{.kind = Kind::race, .locations = {{"a.cu", 1}}, .names = {"s"}};
 
   EXPECT_THAT(render_finding(finding, {{"a.cu", "", "\t/*行*/ s[0] = 1;"}}),
               HasSubstr(" 1 |     /*行*/ s[0] = 1;\n   |            ^^^^\n"));
@@ -43,8 +43,7 @@ TEST(FindingText, AlignsTheUnderlineAfterTabsAndWideCharacters) {
 TEST(FindingText, CutsALongLineAroundItsExpression) {
   const std::string line =
       "x = " + std::string(200, 'a') + " + s[7] + " + std::string(200, 'b') + ";";
-  const sim::Finding finding{
-      .kind = sim::Kind::race, .locations = {{"a.cu", 1, 1, "here"}}, .names = {"s"}};
+  const Finding finding{.kind = Kind::race, .locations = {{"a.cu", 1, 1, "here"}}, .names = {"s"}};
 
   const std::string text = render_finding(finding, {{"a.cu", "", line}}, {.width = 60});
 
@@ -54,8 +53,7 @@ TEST(FindingText, CutsALongLineAroundItsExpression) {
 
 TEST(TerminalReport, LeadsWithTheErrorThoughAWarningCameFirst) {
   judge::Result result = examples::racing();
-  result.findings.insert(result.findings.begin(),
-                         {sim::Kind::leak, sim::Severity::warning, "never freed"});
+  result.findings.insert(result.findings.begin(), {Kind::leak, Severity::warning, "never freed"});
 
   EXPECT_THAT(terminal_report(result),
               AllOf(StartsWith("error[race]"), HasSubstr("\nwarning[leak]: never freed\n")));
@@ -99,7 +97,7 @@ TEST(TerminalReport, DoesNotCallCellsMadeFromUnsetValuesNeverWritten) {
   result.tests[0].message = "3 cells were never written";
   EXPECT_THAT(feedback_text(result), HasSubstr("never written"));
 
-  result.tests[0].findings[0].kind = sim::Kind::uninitialized;
+  result.tests[0].findings[0].kind = Kind::uninitialized;
   EXPECT_THAT(feedback_text(result), Not(HasSubstr("never written")));
 }
 

@@ -20,12 +20,12 @@ std::string without_trailing_zeros(double value, int decimals) {
 }
 
 Headline verdict_of_run(const judge::Result& result) {
-  const auto count = [&](sim::Severity severity) {
+  const auto count = [&](Severity severity) {
     return std::count_if(result.findings.begin(), result.findings.end(),
-                         [&](const sim::Finding& finding) { return finding.severity == severity; });
+                         [&](const Finding& finding) { return finding.severity == severity; });
   };
-  const auto errors = count(sim::Severity::error);
-  const auto warnings = count(sim::Severity::warning);
+  const auto errors = count(Severity::error);
+  const auto warnings = count(Severity::warning);
   const bool is_estimate = std::any_of(result.kernels.begin(), result.kernels.end(),
                                        [](const auto& kernel) { return kernel.is_estimate; });
   std::vector<std::string> parts;
@@ -53,7 +53,7 @@ double unjudged_points(const judge::Result& result) {
 
 }  // namespace
 
-Ink ink_of(sim::Severity severity) {
+Ink ink_of(Severity severity) {
   constexpr std::array kInks = {Ink::accent, Ink::caution, Ink::bad};
   return kInks.at(static_cast<std::size_t>(severity));
 }

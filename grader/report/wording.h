@@ -15,8 +15,8 @@ inline constexpr std::array kCategories = {judge::Category::correctness, judge::
                                            judge::Category::speed};
 
 // Each enumeration's names, in the order of its values. JSON stores these.
-constexpr auto names_of(sim::Severity /*any*/) { return std::array{"note", "warning", "error"}; }
-constexpr auto names_of(sim::Action /*any*/) { return std::array{"other", "reads", "writes"}; }
+constexpr auto names_of(Severity /*any*/) { return std::array{"note", "warning", "error"}; }
+constexpr auto names_of(Action /*any*/) { return std::array{"other", "reads", "writes"}; }
 constexpr auto names_of(judge::Mode /*any*/) { return std::array{"check", "grade", "run"}; }
 constexpr auto names_of(judge::Device /*any*/) { return std::array{"sim", "gpu"}; }
 constexpr auto names_of(judge::Outcome /*any*/) {
@@ -41,7 +41,7 @@ std::string name_of(Enumeration value) {
   return names_of(value).at(static_cast<std::size_t>(value));
 }
 
-Ink ink_of(sim::Severity severity);
+Ink ink_of(Severity severity);
 Ink ink_of(judge::Verdict verdict);
 Ink ink_of(judge::Standing standing);
 

@@ -55,10 +55,10 @@ bool Session::serve_until_reply(int socket) {
 
 sim::Activity Session::take_activity() {
   sim::Activity activity = device_.take_activity();
-  const auto rename = [&](sim::Location& at) {
+  const auto rename = [&](Location& at) {
     if (!at.file.empty()) at.file = name_source_(at.file);
   };
-  for (sim::Finding& finding : activity.findings) std::ranges::for_each(finding.locations, rename);
+  for (Finding& finding : activity.findings) std::ranges::for_each(finding.locations, rename);
   for (sim::KernelReport& kernel : activity.kernels) {
     rename(kernel.launched_at);
     for (sim::LineReport& line : kernel.lines) rename(line.location);
@@ -66,6 +66,6 @@ sim::Activity Session::take_activity() {
   return activity;
 }
 
-std::string simulated_device_name() { return "simulated " + sim::chip().name; }
+std::string simulated_device_name() { return "simulated " + chip().name; }
 
 }  // namespace gpulab

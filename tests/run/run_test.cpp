@@ -26,7 +26,7 @@ std::filesystem::path program_file(const std::string& name) {
 struct Ran {
   Result result;
   std::string output;
-  std::vector<sim::Finding> faults;  // findings that are more than notes
+  std::vector<Finding> faults;  // findings that are more than notes
 };
 
 Ran run(const std::string& file, std::vector<std::string> arguments = {}) {
@@ -35,22 +35,22 @@ Ran run(const std::string& file, std::vector<std::string> arguments = {}) {
   Ran ran{run_program({.files = {program_file(file)}, .arguments = std::move(arguments)})};
   ran.output = testing::internal::GetCapturedStdout();
   ran.faults = ran.result.findings;
-  std::erase_if(ran.faults, [](const auto& one) { return one.severity == sim::Severity::note; });
+  std::erase_if(ran.faults, [](const auto& one) { return one.severity == Severity::note; });
   return ran;
 }
 
 std::vector<std::string> verdicts_of(const Ran& ran) {
   std::vector<std::string> verdicts;
-  for (const sim::Finding& fault : ran.faults) {
-    verdicts.push_back((fault.severity == sim::Severity::error ? "error " : "warning ") +
+  for (const Finding& fault : ran.faults) {
+    verdicts.push_back((fault.severity == Severity::error ? "error " : "warning ") +
                        name_of(fault.kind));
   }
   return verdicts;
 }
 
-std::vector<int> lines_of(const sim::Finding& finding, const std::string& file) {
+std::vector<int> lines_of(const Finding& finding, const std::string& file) {
   std::vector<int> lines;
-  for (const sim::Location& at : finding.locations) {
+  for (const Location& at : finding.locations) {
     if (at.file.ends_with(file)) lines.push_back(at.line);
   }
   return lines;

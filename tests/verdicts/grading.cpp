@@ -60,7 +60,7 @@ bool Grading::finds(std::string_view kind, int line) const {
   return std::any_of(result.findings.begin(), result.findings.end(), [&](const auto& finding) {
     return name_of(finding.kind) == kind &&
            std::any_of(finding.locations.begin(), finding.locations.end(),
-                       [&](const sim::Location& at) { return at.line == line; });
+                       [&](const Location& at) { return at.line == line; });
   });
 }
 

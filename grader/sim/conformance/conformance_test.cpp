@@ -20,9 +20,9 @@ std::map<std::string, std::string> recorded_results() {
 void expect_results_of_h100(const Suite& suite) {
   const auto recorded = recorded_results();
   Rig rig(suite.ptx);
-  const sim::Address inputs = rig.upload(make_inputs());
+  const Address inputs = rig.upload(make_inputs());
   for (const Case& test : suite.cases) {
-    const sim::Address out = rig.upload(std::vector<std::uint64_t>(kThreads));
+    const Address out = rig.upload(std::vector<std::uint64_t>(kThreads));
     rig.launch(test.kernel, threads(kBlockThreads, kThreads / kBlockThreads), inputs, out);
     const std::string ours = summarise(test, rig.download<std::uint64_t>(out));
     EXPECT_TRUE(agree(test, ours, recorded.at(test.name))) << test.name;

@@ -33,7 +33,7 @@ std::vector<bool> reachable_ops(const std::vector<Op>& ops, const std::vector<St
   return reached;
 }
 
-double median_of(std::vector<double>& values) {
+double lower_median(std::vector<double>& values) {
   const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
   std::nth_element(values.begin(), middle, values.end());
   return *middle;
@@ -136,6 +136,11 @@ void MachineCode::mark_merges(Code& code) const {
   }
 }
 
+// Each op of a block is a witness to how often the block ran: its step's count, over the number of
+// copies that ptxas made of that step. Say a load ran 103 times, and has four copies in an unrolled
+// loop and one in the loop for what is left over. Its home is the first loop, where it votes for
+// 103 / 4 turns; in the second it votes for none. An op that does its step's real work is a sure
+// witness, and where a block has one, ops such as address arithmetic get no vote.
 void MachineCode::find_witnesses() {
   // For each step and loop: its principal ops under 0, and the others by opcode.
   std::map<std::pair<std::size_t, std::size_t>, std::map<unsigned, double>> tallies;
@@ -186,7 +191,7 @@ std::vector<double> MachineCode::block_runs(const std::vector<double>& step_runs
     for (const auto& [step, copies, is_sure] : witnesses_[i]) {
       votes.push_back(copies > 0 ? step_runs[step] / copies : 0);
     }
-    runs.push_back(median_of(votes));
+    runs.push_back(lower_median(votes));
   }
   // Work that was lifted out of a loop votes too high. No block runs more often than its loop.
   std::vector<double> turns(loops_.size());
