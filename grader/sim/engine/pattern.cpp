@@ -75,7 +75,7 @@ unsigned find_windows(Pattern& pattern, unsigned vector_words) {
 
 bool Pattern::take_steps(const LaneAddresses& addresses, LaneMask active, unsigned lane_bytes) {
   lanes = active;
-  first_lane = first_lane(active);
+  first_lane = gpulab::first_lane(active);
   runs.lane_bytes = lane_bytes;
   const Address first = addresses[first_lane];
   Address all_bits = 0;
