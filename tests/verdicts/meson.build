@@ -6,21 +6,18 @@ fake_driver = shared_library(
   soversion: 1,
 )
 
-test(
-  'verdicts',
-  executable(
-    'verdicts_test',
-    'authoring_test.cpp',
-    'commands_test.cpp',
-    'failures_test.cpp',
-    'fake_card_test.cpp',
-    'grading.cpp',
-    'mistakes_test.cpp',
-    'rubric_test.cpp',
-    'secrecy_test.cpp',
-    'tricks_test.cpp',
-    dependencies: [report, gtest_main],
-  ),
-  depends: [product, fake_driver],
-  timeout: 1200,
+verdicts_test = executable(
+  'verdicts_test',
+  'authoring_test.cpp',
+  'commands_test.cpp',
+  'failures_test.cpp',
+  'fake_card_test.cpp',
+  'grading.cpp',
+  'mistakes_test.cpp',
+  'rubric_test.cpp',
+  'secrecy_test.cpp',
+  'tricks_test.cpp',
+  dependencies: [report, gtest_main],
 )
+# It takes half of all the tests' time, so it starts first and the others run beside it.
+test('verdicts', verdicts_test, depends: [product, fake_driver], priority: 1, timeout: 1200)

@@ -4,8 +4,8 @@
 #include <array>
 #include <cstdint>
 
-#include "sim/memory/memory.h"
 #include "sim/ir/module.h"
+#include "sim/memory/memory.h"
 
 namespace gpulab::sim {
 

@@ -76,7 +76,8 @@ bool all_ordered(const ZeroedArray<Epoch>& epochs, const Words<kCount>& words, B
 }
 
 template <std::size_t kCount>
-bool cannot_clash(const ZeroedArray<Epoch>& epochs, const Words<kCount>& words, BarrierClock clock) {
+bool cannot_clash(const ZeroedArray<Epoch>& epochs, const Words<kCount>& words,
+                  BarrierClock clock) {
   if (kCount == 1 && epochs && !epoch::share_a_byte(epochs[words.first], words.epochs[0]))
     return true;
   return all_ordered(epochs, words, clock);
@@ -105,7 +106,8 @@ void overwrite(History& history, ZeroedArray<Epoch>& epochs, const Words<kCount>
 // Each access takes the place of one that happens before it, or else joins the list. A deferred
 // read may come late, and must not displace a newer one of its own thread.
 [[gnu::noinline]] inline void remember_each(History& history, Concurrent& set, std::size_t word,
-                                            std::span<const Epoch> epochs, const BarrierClock& clock) {
+                                            std::span<const Epoch> epochs,
+                                            const BarrierClock& clock) {
   for (const Epoch mine : epochs) {
     const auto takes = [&](const ZeroedArray<Epoch>& slots) {
       if (!slots || !clock.orders_by_warp(slots[word], mine)) return false;
@@ -176,7 +178,8 @@ inline bool try_update(Region& region, std::size_t offset, unsigned bytes, Epoch
   bool clear = true;
   for_each_word(offset, bytes, epoch, [&](std::size_t first, Epoch mine) {
     const Words<1> word{first, {mine}};
-    clear = clear && cannot_clash(history.writes, word, clock) && cannot_clash(history.reads, word, clock);
+    clear = clear && cannot_clash(history.writes, word, clock) &&
+            cannot_clash(history.reads, word, clock);
     if (clear) remember(region, history.updates, word, clock);
   });
   return clear;
@@ -201,7 +204,8 @@ inline bool try_defer_read(History& history, const History::DeferredRead& read, 
 }
 
 // Moves the deferred reads that reach into a range of bytes into the words' history.
-inline void record_deferred_reads(Region& region, std::size_t begin, std::size_t end, Epoch barrier) {
+inline void record_deferred_reads(Region& region, std::size_t begin, std::size_t end,
+                                  Epoch barrier) {
   History& history = region.history;
   const BarrierClock clock{.floor = barrier, .barrier = barrier};
   history.parts_deferred = 0;

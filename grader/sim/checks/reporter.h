@@ -24,8 +24,12 @@ class Reporter {
   Reporter(const ir::Module& module, Scene scene, Origins& origins)
       : module_(module), scene_(std::move(scene)), origins_(origins) {}
 
-  Location locate(const ThreadAt& thread) const { return module_.locate(thread.instruction->source); }
-  Witness witness(const ThreadAt& thread) const { return {locate(thread), thread.block, thread.thread}; }
+  Location locate(const ThreadAt& thread) const {
+    return module_.locate(thread.instruction->source);
+  }
+  Witness witness(const ThreadAt& thread) const {
+    return {locate(thread), thread.block, thread.thread};
+  }
   Fault fault(const ThreadAt& thread, Fault::Facts facts) const {
     return {scene_, witness(thread), std::move(facts)};
   }

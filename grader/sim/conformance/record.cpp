@@ -33,7 +33,7 @@ void record(const Suite& suite, bool all_values) {
 
   for (const Case& test : suite.cases) {
     cudaKernel_t kernel = nullptr;
-    std::array<void*, 2> arguments{&in, &out};
+    std::array<void*, 2> arguments{static_cast<void*>(&in), static_cast<void*>(&out)};
     require_success(cudaLibraryGetKernel(&kernel, library, test.kernel.c_str()));
     require_success(cudaMemset(out, 0, results.size() * sizeof results[0]));
     require_success(cudaLaunchKernel(kernel, kThreads / kBlockThreads, kBlockThreads,

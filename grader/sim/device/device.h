@@ -17,8 +17,8 @@
 #include <vector>
 
 #include "finding/finding.h"
-#include "sim/memory/memory.h"
 #include "sim/ir/module.h"
+#include "sim/memory/memory.h"
 #include "sim/model/counters.h"
 
 namespace gpulab::sim {

@@ -10,9 +10,9 @@
 #include <unordered_map>
 
 #include "finding/finding.h"
+#include "sim/checks/observer.h"
 #include "sim/engine/launch.h"
 #include "sim/memory/memory.h"
-#include "sim/checks/observer.h"
 
 namespace gpulab::sim {
 

@@ -40,12 +40,17 @@ std::optional<LaunchRefusal> check_shape(Dim3 grid, Dim3 block) {
                   "every dimension of a block must be at least 1");
   }
   if (exceeds(block, chip().largest_block) || block.count() > chip().block_threads) {
-    return refuse(fmt::format("blocks of {} threads, but a block holds at most {}", shape_text(block), block.z > chip().largest_block.z ? fmt::format("{} along z", chip().largest_block.z) : std::to_string(chip().block_threads)),
-                  "use smaller blocks, such as 256 or 16 x 16 threads, and more of them; the grid "
-                  "comes first in `<<<grid, block>>>`");
+    return refuse(
+        fmt::format("blocks of {} threads, but a block holds at most {}", shape_text(block),
+                    block.z > chip().largest_block.z
+                        ? fmt::format("{} along z", chip().largest_block.z)
+                        : std::to_string(chip().block_threads)),
+        "use smaller blocks, such as 256 or 16 x 16 threads, and more of them; the grid "
+        "comes first in `<<<grid, block>>>`");
   }
   if (exceeds(grid, chip().largest_grid)) {
-    return refuse(fmt::format("a grid of {} blocks, but the limit is {}", shape_text(grid), shape_text(chip().largest_grid)),
+    return refuse(fmt::format("a grid of {} blocks, but the limit is {}", shape_text(grid),
+                              shape_text(chip().largest_grid)),
                   "check the grid's size; put the long dimension on x, or use a grid-stride loop");
   }
   return std::nullopt;

@@ -7,8 +7,8 @@
 #include <optional>
 #include <string>
 
-#include "sim/device/modules.h"
 #include "chip/geometry.h"
+#include "sim/device/modules.h"
 
 namespace gpulab::sim {
 

@@ -63,7 +63,8 @@ RegisteredKernel* Modules::kernel(Address handle) {
     entry.may_poll = may_poll(*entry.kernel);
     entry.element_bytes.resize(entry.kernel->parameters.size());
     entry.dynamic_shared_limit =
-        chip().block_shared_bytes - std::min(chip().block_shared_bytes, entry.kernel->static_shared_bytes);
+        chip().block_shared_bytes -
+        std::min(chip().block_shared_bytes, entry.kernel->static_shared_bytes);
   }
   return &entry;
 }

@@ -8,8 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "common/runtime/protocol.h"
 #include "chip/geometry.h"
+#include "common/runtime/protocol.h"
 #include "support/descriptor.h"
 
 namespace gpulab::sim {

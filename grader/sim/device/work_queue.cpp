@@ -1,6 +1,7 @@
 #include "sim/device/work_queue.h"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace gpulab::sim {
@@ -49,12 +50,12 @@ Ticket WorkQueue::push(Stream stream, Work work, const Ticket& also_after) {
 // The legacy stream follows every blocking stream, and they follow it.
 std::vector<Ticket> WorkQueue::predecessors_in(Stream stream) const {
   std::vector<Ticket> found;
-  for (auto earlier = live_.rbegin(); earlier != live_.rend(); ++earlier) {
-    const Stream other = (*earlier)->stream;
+  for (const auto& earlier : live_ | std::views::reverse) {
+    const Stream other = earlier->stream;
     const bool is_same = other.id == stream.id;
     const bool takes_turns = stream.is_blocking && other.is_blocking &&
                              (stream.id == Stream::kLegacy || other.id == Stream::kLegacy);
-    if (is_same || takes_turns) found.push_back(*earlier);
+    if (is_same || takes_turns) found.push_back(earlier);
     if (is_same || (takes_turns && other.id == Stream::kLegacy)) break;
   }
   return found;
@@ -138,10 +139,10 @@ bool WorkQueue::may_be_overlapped(const Issued& issued) const {
 
 // Only the latest work that it conflicts with is reported: one missing wait is one cause.
 void WorkQueue::check_against_earlier(const Ticket& later) const {
-  for (auto earlier = live_.rbegin(); earlier != live_.rend(); ++earlier) {
-    if ((*earlier)->number >= later->number || !are_unordered(**earlier, *later)) continue;
+  for (const auto& earlier : live_ | std::views::reverse) {
+    if (earlier->number >= later->number || !are_unordered(*earlier, *later)) continue;
     bool has_conflict = false;
-    for (const Touched& first : (*earlier)->footprint) {
+    for (const Touched& first : earlier->footprint) {
       for (const Touched& second : later->footprint) {
         if (has_conflict || !first.can_conflict_with(second)) continue;
         const auto address = first.bytes.first_in(second.bytes);
@@ -149,7 +150,7 @@ void WorkQueue::check_against_earlier(const Ticket& later) const {
         const bool is_harmless = first.kind == AccessKind::store &&
                                  second.kind == AccessKind::store &&
                                  first.digest == first.bytes.digest(memory_);
-        on_conflict_({*earlier, &first, *address}, {later, &second, *address}, is_harmless);
+        on_conflict_({earlier, &first, *address}, {later, &second, *address}, is_harmless);
         has_conflict = !is_harmless;
       }
     }
@@ -159,12 +160,12 @@ void WorkQueue::check_against_earlier(const Ticket& later) const {
 
 std::optional<Use> WorkQueue::unawaited_use(Address first, std::size_t size,
                                             bool host_writes) const {
-  for (auto issued = live_.rbegin(); issued != live_.rend(); ++issued) {
-    if ((*issued)->is_awaited()) continue;
-    for (const Touched& part : (*issued)->footprint) {
+  for (const auto& issued : live_ | std::views::reverse) {
+    if (issued->is_awaited()) continue;
+    for (const Touched& part : issued->footprint) {
       if (!host_writes && !part.writes()) continue;
       if (const auto address = part.bytes.first_in(first, size)) {
-        return Use{*issued, &part, *address};
+        return Use{issued, &part, *address};
       }
     }
   }
@@ -173,9 +174,9 @@ std::optional<Use> WorkQueue::unawaited_use(Address first, std::size_t size,
 
 void WorkQueue::limit_footprints() {
   std::size_t kept = 0;
-  for (auto issued = live_.rbegin(); issued != live_.rend(); ++issued) {
-    if (kept > kMostFootprintBytes) (*issued)->footprint.clear();
-    for (const Touched& part : (*issued)->footprint) kept += part.bytes.memory_use();
+  for (const auto& issued : live_ | std::views::reverse) {
+    if (kept > kMostFootprintBytes) issued->footprint.clear();
+    for (const Touched& part : issued->footprint) kept += part.bytes.memory_use();
   }
 }
 

@@ -5,8 +5,8 @@
 #include <memory>
 #include <vector>
 
-#include "sim/memory/region.h"
 #include "sim/engine/program.h"
+#include "sim/memory/region.h"
 
 namespace gpulab::sim {
 

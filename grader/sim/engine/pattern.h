@@ -10,8 +10,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "sim/memory/runs.h"
 #include "chip/geometry.h"
+#include "sim/memory/runs.h"
 
 namespace gpulab::sim {
 

@@ -38,7 +38,8 @@ std::vector<Special> list_specials() {
   std::vector<Special> all{
       {"%laneid", Preset::special, [](const Warp&, unsigned lane) { return lane; }},
       {"%warpid", Preset::special, [](const Warp& w, unsigned) { return w.index; }},
-      {"%nwarpid", Preset::special, [](const Warp&, unsigned) { return static_cast<Value>(chip().sm_threads / kWarpSize); }},
+      {"%nwarpid", Preset::special,
+       [](const Warp&, unsigned) { return static_cast<Value>(chip().sm_threads / kWarpSize); }},
       {"WARP_SZ", Preset::special, [](const Warp&, unsigned) { return kWarpSize; }},
       {"%nsmid", Preset::special, [](const Warp&, unsigned) { return multiprocessors(); }},
       {"%smid", Preset::special_of_block,

@@ -23,7 +23,9 @@ class RegisterShadows {
 
   void clear(Slot slot, LaneMask lanes) {
     LaneMask& held = rows_[slot / kRowBytes].lanes;
-    if (held != 0 && (held &= ~lanes) == 0) --tainted_rows_;
+    if (held == 0) return;
+    held &= ~lanes;
+    if (held == 0) --tainted_rows_;
   }
   void clear_below(Slot end) {
     for (Slot slot = 0; slot < end && any(); slot += kRowBytes) clear(slot, kAllLanes);

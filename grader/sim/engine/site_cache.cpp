@@ -76,7 +76,8 @@ bool SiteCache::bind(const Op& op, Warp& warp) {
   const Address first = addresses[first_lane(warp.active)];
   Region* const region = warp.worker.find_region(*warp.block, first);
   if (region == nullptr || ((first | region->address) & (site.lane_bytes() - 1)) != 0 ||
-      site.lane_by_lane || warp.worker.options.lane_by_lane || (site.kind != AccessKind::load && !is_writable(*region)) ||
+      site.lane_by_lane || warp.worker.options.lane_by_lane ||
+      (site.kind != AccessKind::load && !is_writable(*region)) ||
       !passing_pattern_.take_steps(addresses, warp.active, site.lane_bytes())) {
     return false;
   }

@@ -63,8 +63,9 @@ class StaleValue {
 
   // The value itself, as against what a comparison makes of it.
   bool reaches_memory() const {
-    const Slice carriers = code_.uses.users_of(
-        load_, [](const Instruction& one) { return is_computation(one) && one.opcode != Opcode::setp; });
+    const Slice carriers = code_.uses.users_of(load_, [](const Instruction& one) {
+      return is_computation(one) && one.opcode != Opcode::setp;
+    });
     return std::ranges::any_of(carriers,
                                [](const Instruction* one) { return one->does(kReads | kWrites); });
   }

@@ -16,7 +16,8 @@ bool tolerates_stale_value(const Instruction& load, const Analysis& code);
 bool store_same_constant(const Instruction& one, const Analysis& its_code, const Instruction& other,
                          const Analysis& others_code);
 
-// Whether every thread of a block makes this store, with one value and one address, before the load.
+// Whether every thread of a block makes this store, with one value and one address, before the
+// load.
 bool repeats_before(const Instruction& store, const Instruction& load, const Analysis& code);
 
 }  // namespace gpulab::sim::ir

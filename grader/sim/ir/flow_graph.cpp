@@ -10,13 +10,15 @@ std::vector<Node> number_nodes(const Function& function) {
   std::vector<Node> nodes{0};
   const std::vector<Instruction>& code = function.instructions;
   for (std::size_t i = 1; i <= code.size(); ++i) {
-    const bool starts = i == code.size() || code[i].is_branch_target || code[i - 1].does(kChangesFlow);
+    const bool starts =
+        i == code.size() || code[i].is_branch_target || code[i - 1].does(kChangesFlow);
     nodes.push_back(nodes.back() + (starts ? 1 : 0));
   }
   return nodes;
 }
 
-std::vector<std::vector<Node>> link_nodes(const Function& function, const std::vector<Node>& nodes) {
+std::vector<std::vector<Node>> link_nodes(const Function& function,
+                                          const std::vector<Node>& nodes) {
   std::vector<std::vector<Node>> successors(nodes.back() + 1);
   for (std::size_t i = 0; i < function.instructions.size(); ++i) {
     if (nodes[i] == nodes[i + 1]) continue;

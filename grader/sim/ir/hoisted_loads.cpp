@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-
 namespace gpulab::sim::ir {
 namespace {
 
@@ -17,9 +16,8 @@ template <class Depends>
 std::optional<Operand> gate_of(const Instruction& instruction, Depends depends) {
   const auto& operands = instruction.operands;
   const bool selects = instruction.opcode == Opcode::selp && operands.size() == 4;
-  const bool joins =
-      (instruction.opcode == Opcode::and_ || instruction.opcode == Opcode::or_) &&
-      instruction.has_type({Type::predicate, 32}) && operands.size() == 3;
+  const bool joins = (instruction.opcode == Opcode::and_ || instruction.opcode == Opcode::or_) &&
+                     instruction.has_type({Type::predicate, 32}) && operands.size() == 3;
   if ((!selects && !joins) || depends(operands[1]) == depends(operands[2])) return std::nullopt;
   Operand keeps = selects ? operands[3] : operands[depends(operands[1]) ? 2 : 1];
   if (depends(keeps)) return std::nullopt;
@@ -39,8 +37,7 @@ HoistedLoads::HoistedLoads(const Function& function, const RegisterUses& uses)
   }
 }
 
-std::span<const HoistedLoads::Gate> HoistedLoads::gates_at(
-    const Instruction& instruction) const {
+std::span<const HoistedLoads::Gate> HoistedLoads::gates_at(const Instruction& instruction) const {
   const auto found = gates_.find(&instruction);
   return found == gates_.end() ? std::span<const Gate>() : found->second;
 }
@@ -78,7 +75,8 @@ void HoistedLoads::follow_load(std::size_t index) {
       const auto keeps = gate_of(user, [&](const Operand& operand) {
         return operand.kind == Operand::reg && is_dependent(operand.index);
       });
-      if (stops || registers_[i].written.empty() || user.address() != nullptr) return;  // surely used
+      if (stops || registers_[i].written.empty() || user.address() != nullptr)
+        return;  // surely used
       if (keeps) {
         gates.emplace_back(&user, Gate{&load, *keeps});
       } else {

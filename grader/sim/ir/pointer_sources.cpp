@@ -12,7 +12,8 @@ PointerSources::PointerSources(const Function& function)
   for (int pass = 0; is_known && propagate(function); ++pass) is_known = pass < kMostPasses;
   for (const Instruction& instruction : function.instructions) {
     const Operand* const address = instruction.address();
-    if (address == nullptr || instruction.space == Space::local || instruction.space == Space::param) {
+    if (address == nullptr || instruction.space == Space::local ||
+        instruction.space == Space::param) {
       by_instruction_.push_back(0);
       continue;
     }
@@ -60,7 +61,8 @@ PointerSources::Set PointerSources::of_operand(const Operand& operand) {
 }
 
 PointerSources::Set PointerSources::number(const Source& source) {
-  const auto index = static_cast<std::size_t>(std::ranges::find(sources_, source) - sources_.begin());
+  const auto index =
+      static_cast<std::size_t>(std::ranges::find(sources_, source) - sources_.begin());
   if (index == 63) return kAnywhere;
   if (index == sources_.size()) sources_.push_back(source);
   return Set{1} << index;

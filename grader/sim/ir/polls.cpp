@@ -147,7 +147,9 @@ Polls::Polls(const Function& function, const RegisterUses& uses, const FlowGraph
   constexpr std::size_t kMostCompared = 256;
   polled.resize(std::min(polled.size(), kMostCompared));
   for (const Instruction* read : others) {
-    const auto is_twin = [&](const Instruction* poll) { return uses.have_same_address(*poll, *read); };
+    const auto is_twin = [&](const Instruction* poll) {
+      return uses.have_same_address(*poll, *read);
+    };
     if (std::ranges::any_of(polled, is_twin)) {
       found_.try_emplace(read, Polling::polled);
     } else if (!is_data.contains(read)) {

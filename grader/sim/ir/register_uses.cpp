@@ -94,7 +94,8 @@ std::vector<unsigned> variation_of_registers(const Function& function, const Reg
         varies |= kWithThread;
       } else if (name.starts_with("%ctaid")) {
         varies |= kWithBlock;
-      } else if (name.starts_with('%') && !name.starts_with("%n")) {  // those are the launch's sizes
+      } else if (name.starts_with('%') &&
+                 !name.starts_with("%n")) {  // those are the launch's sizes
         varies |= kWithPath;
       }
     }

@@ -28,7 +28,8 @@ constexpr unsigned kMostAccesses = 1U << (kThreadShift - kAccessShift);
 constexpr Epoch of_thread(unsigned thread) { return Epoch{thread} << kThreadShift; }
 constexpr Epoch of_access(unsigned access) { return Epoch{access} << kAccessShift; }
 constexpr Epoch of_bytes(std::size_t offset, unsigned bytes) {
-  return bytes >= kWordBytes ? kWholeWord : (((1 << bytes) - 1) << offset % kWordBytes) & kWholeWord;
+  return bytes >= kWordBytes ? kWholeWord
+                             : (((1 << bytes) - 1) << offset % kWordBytes) & kWholeWord;
 }
 
 constexpr Epoch time(Epoch epoch) { return epoch & -kTick; }

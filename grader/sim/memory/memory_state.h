@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "sim/memory/epoch.h"
-#include "sim/memory/origins.h"
 #include "sim/memory/memory.h"
+#include "sim/memory/origins.h"
 
 namespace gpulab::sim {
 

@@ -67,7 +67,8 @@ Code::Code(const Kernel& kernel) {
 
 void Code::append(const ir::Function& function) {
   const std::vector<ir::Instruction>& instructions = function.instructions;
-  const std::vector<unsigned> variation = ir::variation_of_registers(function, ir::RegisterUses(function));
+  const std::vector<unsigned> variation =
+      ir::variation_of_registers(function, ir::RegisterUses(function));
   const std::size_t first = steps_.size();
   draws_tickets_ |= draws_in_a_loop(function);
   bodies_.push_back({instructions.data(), instructions.data() + instructions.size(), first});
@@ -78,7 +79,8 @@ void Code::append(const ir::Function& function) {
     step.target = target_of(step, steps_.size(), first, first + instructions.size());
     const std::optional<ir::Operand>& guard = instruction.guard;
     step.splits_block = step.target > steps_.size() + 1 && guard &&
-                        guard->kind == ir::Operand::reg && (variation[guard->index] & ~ir::kWithPath) == ir::kWithThread;
+                        guard->kind == ir::Operand::reg &&
+                        (variation[guard->index] & ~ir::kWithPath) == ir::kWithThread;
     describe_access(step);
     has_barrier_ |= step.role == Role::barrier;
     steps_.push_back(step);

@@ -1,8 +1,8 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "sim/model/metrics.h"
 #include "chip/occupancy.h"
+#include "sim/model/metrics.h"
 #include "sim/model/testing/bench.h"
 
 namespace gpulab::sim::testing {

@@ -117,8 +117,9 @@ void add_loads(Demand& demand, const Misses& misses, const Stream& stream, doubl
   demand[Unit::l2] =
       std::max(bytes / chip().l2_read_bytes, misses.lines / chip().l2_read_lines) *
       std::lerp(1.0, chip().l2_read_bytes / chip().l2_shared_read_bytes, stream.repeated_share);
-  demand[Unit::dram] = stream.dram_share * std::max(misses.dram_bytes() / chip().dram_read_bytes,
-                                                    scatter * misses.lines / chip().dram_read_lines);
+  demand[Unit::dram] =
+      stream.dram_share * std::max(misses.dram_bytes() / chip().dram_read_bytes,
+                                   scatter * misses.lines / chip().dram_read_lines);
 }
 
 // L1 passes every store on.

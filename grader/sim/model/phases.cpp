@@ -24,7 +24,8 @@ PipeFigures figures_of(const Op& op) {
     case Unit::logic:
       return {chip().logic_cycles, chip().alu_latency};
     case Unit::multiply:
-      return {op.is_wide ? chip().wide_multiply_cycles : chip().multiply_cycles, chip().alu_latency};
+      return {op.is_wide ? chip().wide_multiply_cycles : chip().multiply_cycles,
+              chip().alu_latency};
     case Unit::special:
       return {chip().special_cycles, chip().special_latency};
     case Unit::tensor:

@@ -5,8 +5,8 @@
 #include <unordered_map>
 
 #include "chip/chip.h"
-#include "sim/model/lines.h"
 #include "chip/occupancy.h"
+#include "sim/model/lines.h"
 #include "sim/model/sampling.h"
 #include "sim/model/timing.h"
 

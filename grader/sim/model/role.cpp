@@ -1,7 +1,7 @@
 #include "sim/model/role.h"
 
-#include "chip/geometry.h"
 #include "chip/chip.h"
+#include "chip/geometry.h"
 
 namespace gpulab::sim::model {
 namespace {

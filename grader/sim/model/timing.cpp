@@ -75,7 +75,8 @@ class LaunchModel {
     double lone_cycles = barrier_cycles_;
     for (const Phase& phase : phases_) lone_cycles += phase.lone_cycles;
     const double waves = std::max(std::ceil(work_.blocks / wave), work_.counts.imbalance);
-    ModelledTime time{chip().launch_ms + cycles / chip().cycles_per_ms, limits(waves * lone_cycles)};
+    ModelledTime time{chip().launch_ms + cycles / chip().cycles_per_ms,
+                      limits(waves * lone_cycles)};
     time.sort_limits();
     return time;
   }

@@ -39,7 +39,7 @@ template <class T>
 T front_of(std::string_view bytes) {
   if (bytes.size() < sizeof(T)) throw damaged_fatbin();
   T value;
-  std::memcpy(&value, bytes.data(), sizeof value);
+  bytes.copy(reinterpret_cast<char*>(&value), sizeof value);
   return value;
 }
 
@@ -96,7 +96,8 @@ std::string_view cubin_of(std::string_view fatbin) {
 std::string_view ptx_of(std::string_view fatbin) {
   const std::optional<std::string_view> best = find_entry(fatbin, kPtxEntry, 0);
   if (!best) {
-    throw lacking("device code with no PTX for an " + chip().name + "; leave out -arch, -code and -gencode");
+    throw lacking("device code with no PTX for an " + chip().name +
+                  "; leave out -arch, -code and -gencode");
   }
   return best->substr(0, best->find('\0'));
 }

@@ -29,8 +29,9 @@ void find_routines(Draft& draft) {
     analyses.push_back(&program.analyses.emplace_back(function));
   };
   add(*draft.kernel.function);
-  for (std::size_t done = 0; done < analyses.size(); ++done) {
-    for (const ir::Instruction& instruction : analyses[done]->function.instructions) {
+  std::size_t done = 0;
+  while (done < analyses.size()) {  // which grows
+    for (const ir::Instruction& instruction : analyses[done++]->function.instructions) {
       if (instruction.opcode != Opcode::call) continue;
       for (const ir::Function* callee : draft.callees_of(instruction)) add(*callee);
     }
