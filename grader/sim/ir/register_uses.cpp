@@ -1,6 +1,27 @@
 #include "sim/ir/register_uses.h"
 
 namespace gpulab::sim::ir {
+namespace {
+
+// Goes from registers to the instructions that `by_register` gives them, and from those that pass
+// to their `next` registers, as far as that leads.
+Slice follow(std::vector<std::uint32_t> registers, const auto& by_register, auto next,
+             const auto& passes) {
+  Slice slice;
+  std::unordered_set<std::uint32_t> seen;
+  while (!registers.empty()) {
+    const std::uint32_t reg = registers.back();
+    registers.pop_back();
+    if (!seen.insert(reg).second) continue;
+    for (const Instruction* one : by_register[reg]) {
+      if (!slice.insert(one).second || !passes(*one)) continue;
+      for (const std::uint32_t further : (one->*next)()) registers.push_back(further);
+    }
+  }
+  return slice;
+}
+
+}  // namespace
 
 RegisterUses::RegisterUses(const Function& function)
     : readers_(function.registers.size()), writers_(function.registers.size()) {
@@ -37,33 +58,11 @@ bool RegisterUses::have_same_address(const Instruction& one, const Instruction& 
 }
 
 Slice RegisterUses::users_of(const Instruction& source, const Filter& passes) const {
-  Slice slice;
-  std::unordered_set<std::uint32_t> seen;
-  for (std::vector<std::uint32_t> work = source.registers_written(); !work.empty();) {
-    const std::uint32_t reg = work.back();
-    work.pop_back();
-    if (!seen.insert(reg).second) continue;
-    for (const Instruction* user : readers_[reg]) {
-      if (!slice.insert(user).second || !passes(*user)) continue;
-      for (const std::uint32_t result : user->registers_written()) work.push_back(result);
-    }
-  }
-  return slice;
+  return follow(source.registers_written(), readers_, &Instruction::registers_written, passes);
 }
 
 Slice RegisterUses::sources_of(std::vector<std::uint32_t> registers, const Filter& passes) const {
-  Slice slice;
-  std::unordered_set<std::uint32_t> seen;
-  while (!registers.empty()) {
-    const std::uint32_t reg = registers.back();
-    registers.pop_back();
-    if (!seen.insert(reg).second) continue;
-    for (const Instruction* writer : writers_[reg]) {
-      if (!slice.insert(writer).second || !passes(*writer)) continue;
-      for (const std::uint32_t input : writer->registers_read()) registers.push_back(input);
-    }
-  }
-  return slice;
+  return follow(std::move(registers), writers_, &Instruction::registers_read, passes);
 }
 
 bool is_copy(const Instruction& instruction) {
