@@ -31,6 +31,8 @@ if cxx.get_id() != 'gcc' or cxx.version().version_compare('<16')
 endif
 # GCC gives this for any function that takes a temporary and returns a reference.
 add_project_arguments(cxx.get_supported_arguments('-Wno-dangling-reference'), language: 'cpp')
+# Every x86-64 processor since 2008 counts bits in one instruction.
+add_project_arguments(cxx.get_supported_arguments('-mpopcnt'), language: 'cpp')
 nvcc = find_program('nvcc', required: false)
 if not nvcc.found()
   nvcc = find_program('/usr/local/cuda/bin/nvcc', '/opt/cuda/bin/nvcc', 'nvcc')

@@ -83,15 +83,14 @@ Access Accesses::classify(const ir::Instruction& instruction, const ir::Analysis
   // Textbooks also release a lock by a plain store after a fence.
   const bool is_flag = instruction.opcode == Opcode::st && (target & awaited_) != 0;
   access.sets_flag = is_flag && access.strength != Strength::plain;
-  access.may_signal = access.sets_flag || (has_fence_ && has_observer_ &&
+  access.may_signal = access.sets_flag || (can_hand_over() &&
                                            (access.strength != Strength::plain || is_flag));
   return access;
 }
 
 unsigned Accesses::add(const Access& access) {
   // Past this, an access takes the number, and so the line, of an earlier one that means the same.
-  constexpr std::size_t kMostWithOwnLine = epoch::kMostAccesses - 512;
-  if (all_.size() >= kMostWithOwnLine) {
+  if (!are_distinct()) {
     for (std::size_t number = all_.size(); number-- > 0;) {
       if (meaning_of(all_[number]) == meaning_of(access)) return number;
     }

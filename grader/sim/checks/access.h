@@ -49,10 +49,18 @@ class Accesses {
   unsigned add(const Access& access);
   const Access& operator[](unsigned number) const { return all_[number]; }
 
+  // False if there are too many for each to have a number of its own.
+  bool are_distinct() const { return all_.size() < kMostWithOwnLine; }
+  const std::vector<Access>& all() const { return all_; }
+  // Whether a thread can hand data to another by a fence and a flag.
+  bool can_hand_over() const { return has_fence_ && has_observer_; }
+
   // Whether less than a whole block or a whole warp can synchronise. See History::keeps_all.
   bool synchronise_finely() const { return synchronise_finely_; }
 
  private:
+  static constexpr std::size_t kMostWithOwnLine = epoch::kMostAccesses - 512;
+
   void survey(const ir::Instruction& instruction, const ir::Analysis& code);
 
   std::vector<Access> all_;

@@ -10,22 +10,38 @@ FenceScope fence_scope(ir::Scope scope) {
 }  // namespace
 
 Events::Events(const Accesses& accesses, Reporter reporter, Epoch& time,
-               const std::vector<Observer*>& observers, bool checking)
+               const std::vector<Observer*>& observers, bool checking, Screen* screen)
     : accesses_(accesses),
       observers_(observers),
       checking_(checking),
+      screen_(screen),
+      keeps_order_(screen == nullptr || !screen->covers_shared()),
       reporter_(std::move(reporter)),
       ordering_(time),
       races_(accesses, ordering_, reporter_) {}
 
 void Events::block_starts(WatchedBlock& block, std::uint64_t index) {
-  ordering_.start(block.order, index);
+  block.order.block = index;
+  if (screen_ != nullptr) screen_->block_starts();
   block.phase = 0;
   block.tracers.clear();
   for (Observer* observer : observers_) {
     if (observer->traces(index)) block.tracers.push_back(observer);
   }
-  for (Region* region : block.shared) meet(*region, !region->history.has_race);
+  if (keeps_order_) {
+    ordering_.start(block.order, index);
+    for (Region* region : block.shared) meet(*region, !region->history.has_race);
+  } else {
+    for (Region* region : block.shared) {
+      if (!is_screened(*region)) screen_->shared().watch(*region);
+    }
+  }
+}
+
+void Events::block_ends() {
+  if (screen_ == nullptr) return races_.end_block();
+  screen_->block_ends();
+  if (races_.has_found_any()) throw Doubt{};
 }
 
 void Events::block_pauses(WatchedBlock& block) {
@@ -66,6 +82,13 @@ Shadow Events::access(const Touch& touch) {
   Region& region = touch.region;
   const Access& access = accesses_[epoch::access(touch.epoch)];
   if (!checking_ || region.space == Space::local) return kDefined;
+  if (screen_ != nullptr && !region.history.watched) {
+    const AccessKind kind = touch.writes ? AccessKind::store : AccessKind::load;
+    screen_->check_lane(region, touch.offset, touch.bytes,
+                        access.is_atomic ? AccessKind::atomic : kind, epoch::access(touch.epoch),
+                        epoch::thread(touch.epoch));
+    return kDefined;
+  }
   const auto for_each_address = [&](auto visit) {
     history::for_each_word(touch.offset, touch.bytes, 0, [&](std::size_t word, Epoch) {
       visit(region.address + word * kWordBytes);
@@ -88,6 +111,8 @@ Shadow Events::access(const Touch& touch) {
         [&](Address word) { ordering_.acquire(touch.order, lane, word, region.space); });
   }
   const Shadow shadow = region.history.watched ? races_.check(touch) : kDefined;
+  // In another order it might have been the write that met this read, and been reported at once.
+  if (screen_ != nullptr && shadow != kDefined) throw Doubt{};
   if (observes) {
     touch.order.block->has_observed = true;
     touch.order.block->has_waited |= access.waits;
@@ -108,16 +133,19 @@ void Events::copy_lands(const Touch& touch) {
 }
 
 void Events::fence(WarpOrder& warp, LaneMask lanes, ir::Scope scope) {
-  if (checking_) ordering_.fence(warp, lanes, fence_scope(scope));
+  if (checking_ && keeps_order_) ordering_.fence(warp, lanes, fence_scope(scope));
 }
 
 void Events::block_meets(WatchedBlock& block) {
-  ordering_.sync_block(block.order);
   ++block.phase;
+  if (screen_ != nullptr) screen_->block_meets();
+  if (!keeps_order_) return;
+  ordering_.sync_block(block.order);
   for (Region* region : block.shared) region->history.start_afresh();
 }
 
 bool Events::use(Shadow shadow, const ThreadAt& user, ValueUse how) const {
+  if (screen_ != nullptr) throw Doubt{};
   if (reporter_.origins().is_used(shadow)) return false;
   reporter_.origins().note_use(shadow, {how, reporter_.locate(user)});
   return true;
@@ -134,11 +162,6 @@ Shadow Events::store(Shadow shadow, const ThreadAt& storer, const Region& region
     origins.note_store(shadow, reporter_.locate(storer));
   }
   return shadow;
-}
-
-void Events::tally(const WarpAccess& access, std::uint64_t times) const {
-  if (access.space == Space::param) return;
-  for (Observer* observer : observers_) observer->tally(access, times);
 }
 
 void Events::trace(const WarpAccess& access, const WatchedBlock& block, unsigned warp) {

@@ -3,6 +3,7 @@
 //
 // Accesses come in two ways. The `try_` calls take a whole warp's request, and say no unless it is
 // plainly free of races. The engine then passes each lane to `access`, which decides and explains.
+// In a speculative run the screen takes the place of both, for the regions that it covers.
 #pragma once
 
 #include <vector>
@@ -10,6 +11,7 @@
 #include "sim/checks/observer.h"
 #include "sim/checks/quick_history.h"
 #include "sim/checks/races.h"
+#include "sim/checks/screen.h"
 
 namespace gpulab::sim {
 
@@ -23,15 +25,16 @@ struct WatchedBlock {
 
 class Events {
  public:
-  // In a sampled run `checking` is false, and only the observers hear anything.
+  // In a sampled run `checking` is false, and only the observers hear anything. Only a
+  // speculative one has a screen.
   Events(const Accesses& accesses, Reporter reporter, Epoch& time,
-         const std::vector<Observer*>& observers, bool checking);
+         const std::vector<Observer*>& observers, bool checking, Screen* screen);
 
   // Blocks and regions.
   void block_starts(WatchedBlock& block, std::uint64_t index);
   static void block_pauses(WatchedBlock& block);
   void block_resumes(WatchedBlock& block) { ordering_.resume(block.order); }
-  void block_ends() { races_.end_block(); }
+  void block_ends();
   bool has_met(const Region& region) const {
     return region.prepared_at == ordering_.launch_start();
   }
@@ -45,6 +48,7 @@ class Events {
   Epoch epoch_of(const WarpOrder& warp, unsigned lane) const {
     return ordering_.now() + epoch::of_thread(warp.index * kWarpSize + lane);
   }
+  Screen& screen() const { return *screen_; }
   bool try_defer_read(const WarpOrder& warp, Region& region, const Runs& runs, std::size_t begin,
                       std::size_t span, const Strands& strands, bool remembered) const {
     return history::try_defer_read(
@@ -85,18 +89,19 @@ class Events {
   // Synchronisation.
   void fence(WarpOrder& warp, LaneMask lanes, ir::Scope scope);
   void lanes_meet(WarpOrder& warp, LaneMask lanes, LaneMask alive) {
-    ordering_.sync_lanes(warp, lanes, alive);
+    if (screen_ != nullptr && (alive & ~lanes) == 0) screen_->warp_meets(warp.index);
+    if (keeps_order_) ordering_.sync_lanes(warp, lanes, alive);
   }
   void block_meets(WatchedBlock& block);
   // For a barrier that not every thread waits at, by its number or its address.
   void arrive(WarpOrder& warp, LaneMask lanes, Address barrier) {
-    ordering_.arrive(warp, lanes, barrier);
+    if (keeps_order_) ordering_.arrive(warp, lanes, barrier);
   }
-  static void complete(WatchedBlock& block, Address barrier) {
-    Ordering::complete(block.order, barrier);
+  void complete(WatchedBlock& block, Address barrier) const {
+    if (keeps_order_) Ordering::complete(block.order, barrier);
   }
-  static void pass(WarpOrder& warp, LaneMask lanes, Address barrier) {
-    Ordering::pass(warp, lanes, barrier);
+  void pass(WarpOrder& warp, LaneMask lanes, Address barrier) const {
+    if (keeps_order_) Ordering::pass(warp, lanes, barrier);
   }
 
   // Suspect values. `use` returns true the first time.
@@ -106,13 +111,18 @@ class Events {
   Shadow store(Shadow shadow, const ThreadAt& storer, const Region& region) const;
 
   // Requests, for the counters.
-  void tally(const WarpAccess& access, std::uint64_t times) const;
+  void tally(const WarpAccess& access, std::uint64_t times) const {
+    if (access.space == Space::param) return;
+    for (Observer* observer : observers_) observer->tally(access, times);
+  }
   static void trace(const WarpAccess& access, const WatchedBlock& block, unsigned warp);
 
  private:
   const Accesses& accesses_;
   const std::vector<Observer*>& observers_;
   const bool checking_;
+  Screen* const screen_;
+  const bool keeps_order_;  // false if the screen covers all memory
   const Reporter reporter_;
   Ordering ordering_;
   Races races_;

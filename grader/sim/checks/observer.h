@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 
 #include "sim/ir/module.h"
 #include "sim/memory/memory.h"
@@ -28,14 +29,21 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
+  // A speculative run gives each worker an empty twin, and joins them in any order once it has
+  // passed. What comes of that must not depend on which twin saw which block. An observer that has
+  // no twins keeps its launches from being speculative.
+  virtual std::unique_ptr<Observer> twin() const { return nullptr; }
+  virtual void join(Observer& /*twin*/) {}
+
   // Every request of the launch, in batches and in no order: `times` requests had these addresses,
-  // apart from a common shift by a multiple of 128 bytes. Cheap on regular kernels.
+  // apart from a common shift. For an object in global or shared memory that is the multiple of 128
+  // bytes which brings the lowest into its first 128. Cheap on regular kernels.
   virtual void tally(const WarpAccess& /*access*/, std::uint64_t /*times*/) {}
 
   // Asked once for each block, by its linear index. Tracing slows that block several times over.
   virtual bool traces(std::uint64_t /*block*/) { return false; }
-  // Every request to global memory of a traced block, in order. Blocks run one after another, and
-  // each warp runs up to its next barrier; `phase` counts the barriers that the block has passed.
+  // Every request to global memory of a traced block, each warp's in order. `phase` counts the
+  // barriers that the block has passed.
   virtual void trace(const WarpAccess& /*access*/, std::uint64_t /*block*/, unsigned /*warp*/,
                      std::uint64_t /*phase*/) {}
 };

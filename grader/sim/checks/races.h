@@ -36,6 +36,7 @@ class Races {
 
   // Stops watching regions with a proven race, so that a racy kernel does not crawl.
   void end_block();
+  bool has_found_any() const { return !found_.empty(); }
   // The races, and the suspect values that were used, the most severe first.
   std::vector<Finding> take_findings();
 

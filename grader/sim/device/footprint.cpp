@@ -27,6 +27,10 @@ std::uint64_t hash_of_bytes(const std::byte* bytes, std::uint64_t bits) {
   return hash;
 }
 
+auto identity_of(const Touched& part) {
+  return std::tie(part.at.line, part.at.file, part.kind, part.is_signal, part.element_bytes);
+}
+
 bool is_signal(const ir::Instruction& instruction) {
   return instruction.order == ir::Order::volatile_ || instruction.scope == ir::Scope::system;
 }
@@ -47,6 +51,13 @@ void ByteSet::add(Address first, std::size_t size) {
     for (; first < stop; first = next_multiple(first, 64)) {
       page[first % kPageBytes / 64] |= group_mask(first, stop);
     }
+  }
+}
+
+void ByteSet::add(const ByteSet& other) {
+  for (const auto& [number, theirs] : other.pages_) {
+    Page& page = pages_[number];
+    std::ranges::transform(page, theirs, page.begin(), std::bit_or());
   }
 }
 
@@ -105,6 +116,17 @@ bool Touched::can_conflict_with(const Touched& other) const {
   return (writes() || other.writes()) && !(is_synchronizing(*this) && is_synchronizing(other));
 }
 
+std::unique_ptr<Observer> FootprintRecorder::twin() const {
+  return std::unique_ptr<Observer>(new FootprintRecorder(module_));
+}
+
+void FootprintRecorder::join(Observer& twin) {
+  for (const Touched& part : static_cast<FootprintRecorder&>(twin).own_) {
+    part_like(part).bytes.add(part.bytes);
+  }
+  std::ranges::sort(footprint_, {}, identity_of);
+}
+
 void FootprintRecorder::trace(const WarpAccess& access, std::uint64_t /*block*/, unsigned /*warp*/,
                               std::uint64_t /*phase*/) {
   ByteSet& bytes = part_for(access).bytes;
@@ -132,12 +154,13 @@ Touched& FootprintRecorder::part_for(const WarpAccess& access) {
                  .element_bytes = instruction.vector_length() == 1 ? access.bytes : 0,
                  .at = module_.locate(instruction.source)};
   wanted.at.column = 0;
-  const auto same = std::find_if(footprint_.begin(), footprint_.end(), [&](const Touched& other) {
-    return other.kind == wanted.kind && other.is_signal == wanted.is_signal &&
-           other.element_bytes == wanted.element_bytes && other.at == wanted.at;
-  });
-  part = same != footprint_.end() ? &*same : &footprint_.emplace_back(std::move(wanted));
-  return *part;
+  return *(part = &part_like(wanted));
+}
+
+Touched& FootprintRecorder::part_like(const Touched& wanted) {
+  const auto same = std::ranges::find(footprint_, identity_of(wanted), identity_of);
+  if (same != footprint_.end()) return *same;
+  return footprint_.emplace_back(wanted.kind, wanted.is_signal, wanted.element_bytes, wanted.at);
 }
 
 }  // namespace gpulab::sim

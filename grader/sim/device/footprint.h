@@ -19,6 +19,7 @@ namespace gpulab::sim {
 class ByteSet {
  public:
   void add(Address first, std::size_t size);
+  void add(const ByteSet& other);
 
   // The lowest byte that is in both, if any.
   std::optional<Address> first_in(Address first, std::size_t size) const;
@@ -60,14 +61,20 @@ class FootprintRecorder : public Observer {
   FootprintRecorder(const ir::Module& module, Footprint& footprint)
       : module_(module), footprint_(footprint) {}
 
+  std::unique_ptr<Observer> twin() const override;
+  void join(Observer& twin) override;
   bool traces(std::uint64_t /*block*/) override { return true; }
   void trace(const WarpAccess& access, std::uint64_t block, unsigned warp,
              std::uint64_t phase) override;
 
  private:
+  explicit FootprintRecorder(const ir::Module& module) : module_(module), footprint_(own_) {}
+
   Touched& part_for(const WarpAccess& access);
+  Touched& part_like(const Touched& wanted);
 
   const ir::Module& module_;
+  Footprint own_;  // of a twin
   Footprint& footprint_;
   std::unordered_map<const ir::Instruction*, Touched*> parts_;
 };

@@ -5,6 +5,7 @@
 
 #include "sim/device/host_access.h"
 #include "sim/model/transfers.h"
+#include "support/parallel.h"
 
 namespace gpulab::sim {
 namespace {
@@ -148,7 +149,8 @@ Cost run_kernel(Context& context, const Launch& launch, const Compiled& compiled
   std::optional<FootprintRecorder> recorder;
   LaunchOptions options{.budget = context.budget,
                         .stops_soon_after_error = context.is_graded,
-                        .order_seed = context.options.order_seed};
+                        .order_seed = context.options.order_seed,
+                        .threads = static_cast<unsigned>(usable_cores())};
   if (!context.pages.is_empty()) options.observers.push_back(&mappings);
   if (footprint != nullptr) {
     options.observers.push_back(&recorder.emplace(*launch.kernel->module, *footprint));

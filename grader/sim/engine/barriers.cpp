@@ -122,9 +122,9 @@ void release_barrier(Block& block, unsigned number) {
   } else {
     for_each_warp(block, barrier.waiting,
                   [&](Warp& warp) { events.arrive(warp.order, warp.launched, number); });
-    Events::complete(block.watched, number);
+    events.complete(block.watched, number);
     for_each_warp(block, barrier.waiting,
-                  [&](Warp& warp) { Events::pass(warp.order, warp.launched, number); });
+                  [&](Warp& warp) { events.pass(warp.order, warp.launched, number); });
   }
   block.held &= ~barrier.waiting;
   for_each_warp(block, barrier.waiting, [](Warp& warp) { wake(warp, Group::at_barrier); });

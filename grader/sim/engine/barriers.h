@@ -8,7 +8,7 @@
 
 namespace gpulab::sim {
 
-enum class BarrierMode : std::uint32_t { wait, arrive, count, all, any };
+enum class BarrierMode : std::uint32_t { syncthreads, wait, arrive, count, all, any };
 
 // For a warp that has run as far as it can: it arrives if all its lanes are at a barrier. That, or
 // its end, may complete one.

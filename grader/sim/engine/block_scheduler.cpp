@@ -29,7 +29,6 @@ struct Round {
 };
 
 Round run_each_warp(Block& block) {
-  const std::uint64_t before = block.worker.meter.executed();
   Round round;
   for (const unsigned index : block.turns) {
     Warp& warp = block.warps[index];
@@ -43,19 +42,14 @@ Round run_each_warp(Block& block) {
     wake(warp, Group::yielded);
     round.has_yielded = true;
   }
-  block.instructions += block.worker.meter.executed() - before;
   return round;
 }
 
-}  // namespace
-
-Turn run_block(Block& block) {
+Turn run_rounds(Block& block, Lockstep* lockstep) {
   for (int yields = 0; yields < kRoundsBeforeYielding;) {
-    const Round round = run_each_warp(block);
-    if (block.live == 0) {
-      finish_block(block);
-      return Turn::finished;
-    }
+    const bool was_in_step = lockstep != nullptr && lockstep->run_round(block);
+    const Round round = was_in_step ? Round{.has_run = true} : run_each_warp(block);
+    if (block.live == 0) return Turn::finished;
     if (block.held == block.live) {
       break_starved_barriers(block);
     } else if (!round.has_run) {
@@ -64,6 +58,16 @@ Turn run_block(Block& block) {
     yields += round.has_yielded ? 1 : 0;
   }
   return Turn::yielded;
+}
+
+}  // namespace
+
+Turn run_block(Block& block, Lockstep* lockstep) {
+  block.worker.turn_began = block.worker.meter.executed();
+  const Turn turn = run_rounds(block, lockstep);
+  block.instructions = block.instructions_so_far();
+  if (turn == Turn::finished) finish_block(block);
+  return turn;
 }
 
 }  // namespace gpulab::sim

@@ -1,6 +1,7 @@
-// Runs one thread block: each warp in turn, as far as it can go.
+// Runs one thread block: each warp in turn, as far as it can go, or all of them in step.
 #pragma once
 
+#include "sim/engine/lockstep.h"
 #include "sim/engine/worker.h"
 
 namespace gpulab::sim {
@@ -11,6 +12,6 @@ enum class Turn {
   waiting,  // for a word to change
 };
 
-Turn run_block(Block& block);
+Turn run_block(Block& block, Lockstep* lockstep = nullptr);
 
 }  // namespace gpulab::sim

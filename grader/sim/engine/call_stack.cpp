@@ -3,119 +3,103 @@
 #include <algorithm>
 #include <cstring>
 
-#include "sim/engine/worker.h"
-
 namespace gpulab::sim {
-namespace {
 
-void renew(std::unique_ptr<Region>& region, std::uint32_t base, Extent extent) {
-  if (region && region->size == extent.size) {
-    region->unset_all();
-  } else {
-    region = std::make_unique<Region>(Space::local, 0, extent.size);
-  }
-  region->address = kLocalWindow + base + extent.offset;
-  region->chip_address = extent.offset;
+LocalObject::LocalObject(std::uint32_t base, Extent extent)
+    // An odd multiple of 16 keeps any access aligned, and spreads the lanes over the cache.
+    : stride(((extent.size + 15) / 16 | 1) * 16),
+      data(stride * kWarpSize),
+      shadows(stride * kWarpSize),
+      view(Space::local, kLocalWindow + base + extent.offset, extent.size, nullptr, nullptr, 0) {
+  view.chip_address = extent.offset;
 }
 
-void pass(const Region& from, const std::vector<Extent>& sources, Region& to,
-          const std::vector<Extent>& targets) {
-  for (std::size_t i = 0; i < std::min(sources.size(), targets.size()); ++i) {
-    for (std::size_t byte = 0; byte < std::min(sources[i].size, targets[i].size); ++byte) {
-      to.data[targets[i].offset + byte] = from.data[sources[i].offset + byte];
-      to.set_shadows(targets[i].offset + byte, 1, from.shadows[sources[i].offset + byte]);
-    }
+void LocalObject::unset(LaneMask lanes) const {
+  if (view.size == 0) return;
+  if (lanes == kAllLanes) {
+    std::fill_n(shadows.data(), stride * kWarpSize, kNeverWritten);
+    return;
   }
-}
-
-// Wide and narrow registers put a lane's bytes in different places, so save and restore by slot.
-template <class Visit>
-void for_each_register(Warp& warp, unsigned lane, const Routine& routine, Visit visit) {
-  for (Slot slot = routine.first_slot; slot < routine.end_slot;) {
-    const std::size_t bytes = slot < routine.first_wide_slot ? 4 : 8;
-    visit(slot, warp.lanes<std::byte>(slot) + lane * bytes, bytes);
-    slot += bytes * kWarpSize;
+  for (const unsigned lane : EachLane{lanes}) {
+    std::fill_n(&shadows[lane * stride], stride, kNeverWritten);
   }
 }
 
-}  // namespace
+Region& LocalObject::of_lane(unsigned lane) {
+  view.data = &data[lane * stride];
+  view.shadows = &shadows[lane * stride];
+  view.undefined_bytes = view.size + 1;  // they are not counted, so this must never reach 0
+  return view;
+}
 
-Frame& CallStack::push(const Routine& routine) {
-  if (size_ == frames_.size()) frames_.emplace_back();
-  Frame& frame = frames_[size_];
-  frame.routine = &routine;
-  frame.saved_registers.clear();
-  frame.saved_shadows.clear();
-  frame.locals.resize(routine.locals.size());
-  for (std::size_t i = 0; i < frame.locals.size(); ++i) {
-    renew(frame.locals[i], frame_address(size_, false) + i * kLocalGap, routine.locals[i]);
+Frame::Frame(const Routine& routine, std::size_t depth)
+    : routine(routine), parameters(frame_address(depth, true), {0, routine.parameter_bytes}) {
+  for (const Extent extent : routine.locals) {
+    locals.emplace_back(frame_address(depth, false) + locals.size() * kLocalGap, extent);
   }
-  renew(frame.parameters, frame_address(size_, true), {0, routine.parameter_bytes});
-  ++size_;
+}
+
+void CallStack::open() {
+  is_open_ = true;
+  for (const auto& level : levels_) {
+    for (const auto& frame : level) frame->lanes = 0;
+  }
+  enter(kernel_, 0, kAllLanes);
+}
+
+Frame& CallStack::enter(const Routine& routine, std::size_t depth, LaneMask lanes) {
+  if (depth == levels_.size()) levels_.emplace_back();
+  auto& level = levels_[depth];
+  const auto known =
+      std::ranges::find_if(level, [&](const auto& frame) { return &frame->routine == &routine; });
+  Frame& frame =
+      known != level.end() ? **known : *level.emplace_back(std::make_unique<Frame>(routine, depth));
+  frame.lanes |= lanes;
+  for (const LocalObject& object : frame.locals) object.unset(lanes);
+  frame.parameters.unset(lanes);
   return frame;
 }
 
-bool CallStack::is_running(const Routine& routine) const {
-  return std::any_of(frames_.data(), frames_.data() + size_,
-                     [&](const Frame& frame) { return frame.routine == &routine; });
+Frame& CallStack::frame(std::size_t depth, unsigned lane) {
+  if (!is_open_) open();
+  return **std::ranges::find_if(levels_[depth],
+                                [&](const auto& frame) { return has_lane(frame->lanes, lane); });
 }
 
-Region* CallStack::find(Address address) {
+Frame& CallStack::push(const Routine& routine, LaneMask lanes) {
+  for (const unsigned lane : EachLane{lanes}) ++depths_[lane];
+  return enter(routine, depths_[first_lane(lanes)], lanes);
+}
+
+void CallStack::pop(Frame& frame, LaneMask lanes) {
+  frame.lanes &= ~lanes;
+  for (const unsigned lane : EachLane{lanes}) --depths_[lane];
+}
+
+LaneMask CallStack::lanes_in(const Routine& routine, std::size_t depth, LaneMask among) const {
+  LaneMask found = 0;
+  for (std::size_t level = depth; level > 0 && found != among; --level) {
+    for (const auto& frame : levels_[level]) {
+      if (&frame->routine == &routine) found |= frame->lanes & among;
+    }
+  }
+  return found;
+}
+
+LocalObject* CallStack::find(Address address, LaneMask lanes) {
   const unsigned stretch = stretch_of(address);
-  if (stretch / 2 >= size_) return nullptr;
-  const Frame& frame = frames_[stretch / 2];
-  if (stretch % 2 == 1) return frame.parameters.get();
-  std::size_t nearest = frame.locals.size() - 1;
-  while (nearest > 0 && address + kLocalGap / 2 < frame.locals[nearest]->address) --nearest;
-  return frame.locals[nearest].get();
+  if (stretch / 2 > depth(first_lane(lanes))) return nullptr;
+  Frame& found = frame(stretch / 2, first_lane(lanes));
+  if ((lanes & ~found.lanes) != 0) return nullptr;
+  if (stretch % 2 == 1) return &found.parameters;
+  std::size_t nearest = found.locals.size() - 1;
+  while (nearest > 0 && address + kLocalGap / 2 < found.locals[nearest].view.address) --nearest;
+  return &found.locals[nearest];
 }
 
-BlockIndex enter_call(Warp& warp, unsigned lane, const BasicBlock& caller) {
-  Worker& worker = warp.worker;
-  const Op& control = caller.control;
-  const auto callee = worker.program.routine_at.find(warp.lanes<Address>(control.slots[0])[lane]);
-  if (callee == worker.program.routine_at.end()) {
-    worker.halt(Stop::illegal_address, warp.at(control, lane),
-                fault::Abort{fault::Abort::bad_call});
-  }
-  CallStack& stack = warp.stack(lane);
-  if (stack.size() == CallStack::kDeepest) {
-    worker.halt(Stop::illegal_address, warp.at(control, lane),
-                fault::Abort{fault::Abort::stack_overflow});
-  }
-  const Routine& routine = worker.program.routines[callee->second];
-  const bool recurses = stack.is_running(routine);
-  const Region& arguments = *stack.top().parameters;
-  Frame& frame = stack.push(routine);
-  frame.caller = &caller;
-  pass(arguments, worker.program.calls[control.mode].arguments, *frame.parameters,
-       routine.parameters);
-  if (recurses) {
-    for_each_register(
-        warp, lane, routine, [&](Slot slot, const std::byte* value, std::size_t size) {
-          frame.saved_registers.insert(frame.saved_registers.end(), value, value + size);
-          frame.saved_shadows.push_back(warp.shadows.get(slot, lane));
-        });
-  }
-  return routine.entry;
-}
-
-BlockIndex leave_call(Warp& warp, unsigned lane) {
-  CallStack& stack = warp.stack(lane);
-  const Frame& frame = stack.pop();
-  pass(*frame.parameters, frame.routine->results, *stack.top().parameters,
-       warp.worker.program.calls[frame.caller->control.mode].results);
-  if (!frame.saved_shadows.empty()) {
-    const std::byte* saved = frame.saved_registers.data();
-    const Shadow* shadow = frame.saved_shadows.data();
-    for_each_register(warp, lane, *frame.routine,
-                      [&](Slot slot, std::byte* value, std::size_t size) {
-                        std::memcpy(value, saved, size);
-                        saved += size;
-                        warp.shadows.set(slot, lane, *shadow++);
-                      });
-  }
-  return frame.caller->next;
+Region* CallStack::region_of(Address address, unsigned lane) {
+  LocalObject* const object = find(address, lane_bit(lane));
+  return object != nullptr ? &object->of_lane(lane) : nullptr;
 }
 
 }  // namespace gpulab::sim

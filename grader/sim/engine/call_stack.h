@@ -1,23 +1,16 @@
-// One thread's calls to device functions, and the local memory of each.
+// A warp's calls to device functions, and the local memory of each of its threads.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "sim/engine/program.h"
 #include "sim/memory/region.h"
 
 namespace gpulab::sim {
-
-struct Frame {
-  const Routine* routine = nullptr;
-  const BasicBlock* caller = nullptr;
-  std::vector<std::unique_ptr<Region>> locals;
-  std::unique_ptr<Region> parameters;
-  std::vector<std::byte> saved_registers;  // of the same routine further up, under recursion
-  std::vector<Shadow> saved_shadows;
-};
 
 // The frame at depth d has stretches 2d and 2d + 1 of the local window.
 constexpr std::uint32_t frame_address(std::size_t depth, bool parameters) {
@@ -28,25 +21,68 @@ constexpr std::uint32_t frame_address(std::size_t depth, bool parameters) {
 constexpr std::uint32_t kLocalGap = 8 << 10;
 constexpr std::size_t kMostLocalObjects = 48;
 
+// A local array, or a frame's parameters: a copy for each lane, one after another.
+struct LocalObject {
+  LocalObject(std::uint32_t base, Extent extent);
+
+  void unset(LaneMask lanes) const;
+  // Valid until it is next called.
+  Region& of_lane(unsigned lane);
+
+  std::size_t stride;
+  ZeroedArray<std::byte> data;
+  ZeroedArray<Shadow> shadows;
+  Region view;
+};
+
+// For all the lanes that are in one routine at one depth.
+struct Frame {
+  Frame(const Routine& routine, std::size_t depth);
+
+  const Routine& routine;
+  LaneMask lanes = 0;
+  std::vector<LocalObject> locals;
+  LocalObject parameters;
+  std::array<const BasicBlock*, kWarpSize> callers{};
+  // Of the same routine further up, under recursion.
+  LaneMask recursing = 0;
+  ZeroedArray<std::byte> saved_registers;
+  LaneMask with_saved_shadows = 0;
+  std::vector<std::array<Shadow, kWarpSize>> saved_shadows;  // by row
+};
+
 class CallStack {
  public:
   static constexpr std::size_t kDeepest = kStretches / 2;
 
-  void clear() { size_ = 0; }
-  std::size_t size() const { return size_; }
-  Frame& top() { return frames_[size_ - 1]; }
-  Frame& push(const Routine& routine);
-  Frame& pop() { return frames_[--size_]; }
-  bool is_running(const Routine& routine) const;
-  Region* find(Address address);
+  explicit CallStack(const Routine& kernel) : kernel_(kernel) {}
+
+  void clear() {
+    if (std::exchange(is_open_, false)) depths_ = {};
+  }
+  std::size_t depth(unsigned lane) const { return depths_[lane]; }  // 0 in the kernel itself
+
+  // The lane's frame at a depth that it has reached.
+  Frame& frame(std::size_t depth, unsigned lane);
+  // For lanes that are all at one depth.
+  Frame& push(const Routine& routine, LaneMask lanes);
+  void pop(Frame& frame, LaneMask lanes);
+  // Those `among` the lanes at this depth that are in the routine, there or further up.
+  LaneMask lanes_in(const Routine& routine, std::size_t depth, LaneMask among) const;
+
+  // The object that an address in or near it names, if it is the same for all these lanes.
+  LocalObject* find(Address address, LaneMask lanes);
+  Region* region_of(Address address, unsigned lane);
 
  private:
-  std::vector<Frame> frames_;  // kept beyond `size_`, for their memory
-  std::size_t size_ = 0;
-};
+  void open();
+  Frame& enter(const Routine& routine, std::size_t depth, LaneMask lanes);
 
-// Each moves one lane, and returns the block that it runs next.
-BlockIndex enter_call(Warp& warp, unsigned lane, const BasicBlock& caller);
-BlockIndex leave_call(Warp& warp, unsigned lane);
+  const Routine& kernel_;
+  bool is_open_ = false;  // only once it is used, as most kernels need none
+  std::array<std::uint16_t, kWarpSize> depths_{};
+  // By depth. They are kept when they are left, for their memory.
+  std::vector<std::vector<std::unique_ptr<Frame>>> levels_;
+};
 
 }  // namespace gpulab::sim

@@ -86,7 +86,6 @@ void GridScheduler::run_paused(bool even_if_waiting) {
 void GridScheduler::give_turn(Block& block) {
   // Sites are bound to the shared memory of the block that ran last.
   if (std::exchange(last_, &block) != &block) worker_.sites.unbind_all();
-  worker_.turn_began = worker_.meter.executed();
   const Turn turn = run_block(block);
   if (turn == Turn::finished) {
     paused_.erase(block.index());

@@ -1,11 +1,13 @@
 #include "sim/engine/launch.h"
 
 #include "sim/engine/grid_scheduler.h"
+#include "sim/engine/speculation.h"
 
 namespace gpulab::sim {
 
 LaunchResult execute(const Launch& launch, Memory& memory, Findings& findings,
                      const LaunchOptions& options) {
+  if (auto result = speculate(launch, memory, options)) return std::move(*result);
   memory.rewind_time_if_late();
   Worker worker(launch, memory, findings, options);
   GridScheduler grid(worker);

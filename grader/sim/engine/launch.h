@@ -19,6 +19,7 @@
 namespace gpulab::sim {
 
 struct Program;
+struct ScreenHints;
 
 struct Kernel {
   struct Parameter {
@@ -35,6 +36,7 @@ struct Kernel {
   // Where each shared variable lies in the block's shared memory.
   std::unordered_map<std::string, std::size_t> shared_offsets;
   std::shared_ptr<const Program> program;  // the executor's decoded form
+  std::shared_ptr<ScreenHints> hints;  // which its launches add to
 };
 
 // One translation unit's PTX, with its __device__ and __constant__ variables placed in memory.
@@ -77,13 +79,16 @@ struct LaunchOptions {
   std::uint64_t budget = std::numeric_limits<std::uint64_t>::max();  // in warp instructions
   std::vector<Observer*> observers;
   std::optional<Sample> sample;
-  // Called every few million instructions with the number of finished blocks. May throw.
+  // Called now and then, on the caller's thread, with the number of finished blocks. May throw.
   std::function<void(std::uint64_t blocks_done)> progress;
+  std::uint64_t progress_interval = std::uint64_t{1} << 22;  // in warp instructions
   bool stops_soon_after_error = false;
   std::size_t resident_blocks = 4096;  // at most, at once
   // Chooses the order in which resident blocks, and each one's warps, take their turns. With 0 it
   // is that of their indices.
   std::uint64_t order_seed = 0;
+  unsigned threads = 1;  // of the host, at most. Nothing but the wait depends on it.
+  bool may_speculate = true;  // for tests
   bool lane_by_lane = false;  // for tests: no request takes the way that serves a whole warp
 };
 
@@ -120,6 +125,7 @@ struct LaunchResult {
   Profile profile;
   std::string output;  // from printf
   std::string errors;  // from assert
+  unsigned speculative_workers = 0;  // 0 if it took the careful run
 };
 
 // Runs the launch to its end. Throws Unsupported on reaching something that it cannot execute.

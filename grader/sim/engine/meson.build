@@ -27,6 +27,7 @@ ops_lib = static_library(
   'ops/device_format.cpp',
   'ops/floating.cpp',
   'ops/floats.cpp',
+  'ops/frame_access.cpp',
   'ops/integer.cpp',
   'ops/load_store.cpp',
   'ops/lowering.cpp',
@@ -46,19 +47,26 @@ ops_lib = static_library(
 
 executor_lib = static_library(
   'executor',
+  'atomic_queue.cpp',
+  'attempt.cpp',
   'barriers.cpp',
   'block_scheduler.cpp',
   'call_stack.cpp',
+  'calls.cpp',
   'collectives.cpp',
   'endless.cpp',
   'grid_scheduler.cpp',
+  'isolation.cpp',
   'launch.cpp',
+  'launch_usage.cpp',
+  'lockstep.cpp',
   'meter.cpp',
   'module.cpp',
   'pattern.cpp',
   'presets.cpp',
   'register_shadows.cpp',
   'site_cache.cpp',
+  'speculation.cpp',
   'vector_unit.cpp',
   'waiting.cpp',
   'warp_scheduler.cpp',
@@ -67,7 +75,7 @@ executor_lib = static_library(
   link_whole: [decode_lib, ops_lib],
   override_options: ['optimization=3'],
 )
-executor = declare_dependency(link_with: executor_lib, dependencies: [checks, ptx])
+executor = declare_dependency(link_with: executor_lib, dependencies: [checks, ptx, threads])
 
 to_ptx = [nvcc, '-ccbin', host_compiler, '-std=c++17', '-arch=sm_90', '-lineinfo', '-ptx']
 if build_tests

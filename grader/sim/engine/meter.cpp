@@ -6,15 +6,16 @@
 namespace gpulab::sim {
 namespace {
 
-constexpr std::uint64_t kPauseEvery = std::uint64_t{1} << 22;
+constexpr std::uint64_t kReviewEvery = std::uint64_t{1} << 22;
 constexpr std::uint64_t kWindDown = std::uint64_t{1} << 23;
 constexpr std::uint64_t kQuickWindDown = std::uint64_t{1} << 19;
 
 }  // namespace
 
 Meter::Meter(const Program& program, const LaunchOptions& options)
-    : next_pause_(std::min(kPauseEvery, options.budget)),
+    : next_pause_(std::min(options.progress_interval, options.budget)),
       counts_(program.blocks.size()),
+      next_review_(kReviewEvery),
       program_(program),
       options_(options) {}
 
@@ -24,8 +25,10 @@ Meter::Pace Meter::pause() {
   if (spent) return Pace::over_budget;
   if (options_.progress) options_.progress(totals_.blocks);
   next_pause_ =
-      std::min({executed_ + kPauseEvery, options_.budget, quiet_end_.value_or(options_.budget)});
-  const bool has_moved = std::exchange(blocks_at_pause_, totals_.blocks) != totals_.blocks;
+      std::min({executed_ + options_.progress_interval, options_.budget, quiet_end_.value_or(options_.budget)});
+  if (executed_ < next_review_) return Pace::moving;
+  next_review_ = executed_ + kReviewEvery;
+  const bool has_moved = std::exchange(blocks_at_review_, totals_.blocks) != totals_.blocks;
   return has_moved || quiet_end_ ? Pace::moving : Pace::stalled;
 }
 
@@ -40,6 +43,20 @@ void Meter::count_block(std::uint64_t instructions, unsigned threads, unsigned i
   totals_.busiest_block_instructions = std::max(totals_.busiest_block_instructions, instructions);
   totals_.threads += threads;
   totals_.idle_threads += idle_threads;
+}
+
+void Meter::join(const Meter& other) {
+  executed_ += other.executed_;
+  for (std::size_t i = 0; i < counts_.size(); ++i) {
+    counts_[i].warps += other.counts_[i].warps;
+    counts_[i].missing_lanes += other.counts_[i].missing_lanes;
+    counts_[i].splits += other.counts_[i].splits;
+  }
+  totals_.blocks += other.totals_.blocks;
+  totals_.busiest_block_instructions =
+      std::max(totals_.busiest_block_instructions, other.totals_.busiest_block_instructions);
+  totals_.threads += other.totals_.threads;
+  totals_.idle_threads += other.totals_.idle_threads;
 }
 
 Profile Meter::profile() const {

@@ -20,17 +20,17 @@ class Meter {
   Meter(const Program& program, const LaunchOptions& options);
 
   // False now and then, when it is time to `pause`.
-  bool count(BlockIndex index, const BasicBlock& block, LaneMask lanes) {
+  bool count(BlockIndex index, const BasicBlock& block, unsigned warps, unsigned missing_lanes) {
     Count& count = counts_[index];
-    ++count.warps;
-    if (lanes != kAllLanes) count.missing_lanes += std::popcount(~lanes);
-    return (executed_ += block.weight) < next_pause_;
+    count.warps += warps;
+    count.missing_lanes += missing_lanes;
+    return (executed_ += std::uint64_t{block.weight} * warps) < next_pause_;
   }
-  // `stalled` if no block has finished since the last pause, and no end is in sight.
+  // `stalled` if no block has finished for millions of instructions, and no end is in sight.
   enum class Pace { moving, stalled, over_budget };
   Pace pause();
 
-  void count_split(BlockIndex index) { ++counts_[index].splits; }
+  void count_splits(BlockIndex index, unsigned warps) { counts_[index].splits += warps; }
   void count_block(std::uint64_t instructions, unsigned threads, unsigned idle_threads);
 
   std::uint64_t executed() const { return executed_; }
@@ -40,6 +40,8 @@ class Meter {
   // quietly.
   void wind_down();
 
+  // Takes in what another worker counted of the same launch.
+  void join(const Meter& other);
   Profile profile() const;
 
  private:
@@ -52,7 +54,8 @@ class Meter {
   std::uint64_t executed_ = 0;
   std::uint64_t next_pause_ = 0;
   std::vector<Count> counts_;
-  std::uint64_t blocks_at_pause_ = 0;
+  std::uint64_t next_review_;  // of whether blocks still finish
+  std::uint64_t blocks_at_review_ = 0;
   std::optional<std::uint64_t> quiet_end_;
   const Program& program_;
   const LaunchOptions& options_;

@@ -7,7 +7,6 @@
 namespace gpulab::sim {
 namespace {
 
-constexpr Address kFurthestStep = Address{1} << 29;
 constexpr unsigned kWordBytes = 4;
 
 // False if the lanes do not fall into runs of this size.
@@ -71,54 +70,68 @@ unsigned find_windows(Pattern& pattern, unsigned vector_words) {
   return most;
 }
 
-}  // namespace
-
-bool Pattern::take_steps(const LaneAddresses& addresses, LaneMask active, unsigned lane_bytes) {
-  lanes = active;
-  first_lane = gpulab::first_lane(active);
-  runs.lane_bytes = lane_bytes;
-  const Address first = addresses[first_lane];
-  Address all_bits = 0;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    const Address step = (active & kLaneBits[lane]) != 0 ? addresses[lane] - first : 0;
-    wide_steps[lane] = step;
-    steps[lane] = step;
-    all_bits |= step + kFurthestStep;
+// Sets `octet_offsets` and `dense`. True if the lanes of each octet share one address.
+bool survey_octets(Pattern& pattern) {
+  bool are_splats = true;
+  pattern.dense = 0;
+  for (unsigned first = 0; first < kWarpSize; first += kOctet) {
+    const LaneMask lanes = pattern.lanes & octet_at(first);
+    const std::uint32_t start = lanes != 0 ? pattern.offsets[first_lane(lanes)] : 0;
+    bool is_dense = lanes == octet_at(first);
+    for (const unsigned lane : EachLane{lanes}) {
+      is_dense &= pattern.offsets[lane] == start + (lane - first) * pattern.lane_bytes;
+      are_splats &= pattern.offsets[lane] == start;
+    }
+    pattern.octet_offsets[first / kOctet] = start;
+    pattern.dense |= is_dense ? lanes : 0;
   }
-  return all_bits < 2 * kFurthestStep && (all_bits & (lane_bytes - 1)) == 0;
+  return are_splats;
 }
 
+}  // namespace
+
 void Pattern::complete() {
-  std::int32_t lowest = 0;
-  std::int32_t highest = 0;
-  for (const std::uint32_t step : steps) {
-    lowest = std::min(lowest, static_cast<std::int32_t>(step));
-    highest = std::max(highest, static_cast<std::int32_t>(step));
-  }
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    offsets[lane] = (lanes & kLaneBits[lane]) != 0 ? steps[lane] - lowest : 0;
-  }
-  first_offset = -lowest;
-  span = highest - lowest + runs.lane_bytes;
+  std::ranges::copy(offsets, wide_offsets.begin());
+  runs.lane_bytes = lane_bytes;
   for (const unsigned run_bytes : Runs::kSizes) {
     if (cut_into_runs(*this, run_bytes)) break;
   }
+  const bool are_splats = survey_octets(*this);
+  window_count = find_windows(*this, shuffled_words(vector_unit()));
+  layout = window_count != 0 ? Layout::windows : Layout::scattered;
+  // Octets would be only half of this unit's vectors.
+  if (vector_unit() == VectorUnit::avx512 && window_count == 1) return;
+  if (are_splats) layout = Layout::splats;
+  if (dense == lanes && lane_bytes == element_bytes) layout = Layout::rows;
 }
 
-const Pattern& Patterns::find(const Pattern& shape) {
-  std::uint64_t hash =
-      (std::uint64_t{shape.lanes} << 16) + (shape.element_bytes << 8) + shape.runs.lane_bytes;
-  for (const std::uint32_t step : shape.steps) hash = std::rotl(hash, 7) + step;
-  const Pattern*& known = by_hash_[hash];
-  if (known != nullptr && known->lanes == shape.lanes && known->steps == shape.steps &&
-      known->element_bytes == shape.element_bytes &&
-      known->runs.lane_bytes == shape.runs.lane_bytes) {
+void Pattern::make_a_run_of_each_lane() {
+  runs.lane_bytes = runs.run_bytes = lane_bytes;
+  unsigned count = 0;
+  for (const unsigned lane : EachLane{lanes}) runs.runs[count++] = {offsets[lane], lane * lane_bytes};
+  runs.count = count;
+}
+
+std::uint64_t hash_of(const Shape& shape) {
+  std::uint64_t hash = shape.lanes;
+  int turn = 0;
+  for (const auto pair : std::bit_cast<std::array<std::uint64_t, kWarpSize / 2>>(shape.offsets)) {
+    hash += std::rotl(pair, turn += 3);
+  }
+  return hash;
+}
+
+const Pattern& Patterns::find(const Shape& shape, unsigned element_bytes) {
+  const Pattern*& known = by_hash_[hash_of(shape) * 1021 + element_bytes * 32 + shape.lane_bytes];
+  if (known != nullptr && known->lanes == shape.lanes && known->offsets == shape.offsets &&
+      known->element_bytes == element_bytes && known->lane_bytes == shape.lane_bytes) {
     return *known;
   }
   if (used_ == pool_.size()) pool_.push_back(std::make_unique<Pattern>());
-  Pattern& pattern = *pool_[used_++] = shape;
+  Pattern& pattern = *pool_[used_++];
+  static_cast<Shape&>(pattern) = shape;
+  pattern.element_bytes = element_bytes;
   pattern.complete();
-  pattern.window_count = find_windows(pattern, shuffled_words(vector_unit()));
   return *(known = &pattern);
 }
 

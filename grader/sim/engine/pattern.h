@@ -12,12 +12,20 @@
 
 #include "chip/geometry.h"
 #include "sim/memory/runs.h"
+#include "sim/memory/shape.h"
 
 namespace gpulab::sim {
 
 using LaneAddresses = std::array<Address, kWarpSize>;
 
-struct Pattern {
+struct Pattern : Shape {
+  // The cheapest way to load it.
+  enum class Layout : std::uint8_t {
+    scattered,
+    rows,    // every octet is dense or idle, and has one element for each lane
+    splats,  // the lanes of each octet share one address
+    windows,
+  };
   // A stretch of memory that is one vector long.
   struct Window {
     std::uint32_t offset = 0;
@@ -27,33 +35,29 @@ struct Pattern {
   static constexpr unsigned kMostWindows = 4;
   static constexpr unsigned kMostVectors = 8;
 
-  // False where the addresses lie too far apart, or are not all aligned alike.
-  bool take_steps(const LaneAddresses& addresses, LaneMask active, unsigned lane_bytes);
-  // Works out the rest from the steps, all but the windows.
+  // Works out the rest from the shape's offsets.
   void complete();
+  // All that the history needs, for a shape that will not come again.
+  void make_a_run_of_each_lane();
 
-  // Each lane's address less the first active lane's; 0 for inactive lanes.
-  alignas(64) std::array<std::uint32_t, kWarpSize> steps{};
-  alignas(64) std::array<std::uint64_t, kWarpSize> wide_steps{};
-  // Each lane's address less the lowest; likewise.
-  alignas(64) std::array<std::uint32_t, kWarpSize> offsets{};
+  alignas(64) std::array<std::uint64_t, kWarpSize> wide_offsets{};
+  std::array<std::uint32_t, kWarpSize / kOctet> octet_offsets{};  // of its first active lane
   // Each vector of the result is picked from `window_count` windows, unless that is 0.
   alignas(64) std::array<std::uint32_t, std::size_t{2} * kWarpSize> picks{};
   std::array<std::array<Window, kMostVectors>, kMostWindows> windows{};
   unsigned window_count = 0;
 
-  LaneMask lanes = 0;
-  unsigned first_lane = 0;
+  Layout layout = Layout::scattered;
   unsigned element_bytes = 0;
-  std::uint32_t first_offset = 0;
-  std::uint32_t span = 0;  // from the lowest byte to past the highest
   Runs runs;
 };
 
+std::uint64_t hash_of(const Shape& shape);
+
 class Patterns {
  public:
-  // The pattern with the same steps as `shape`, which is made if it is new.
-  const Pattern& find(const Pattern& shape);
+  // The pattern of this shape, which is made if it is new.
+  const Pattern& find(const Shape& shape, unsigned element_bytes);
 
   std::size_t size() const { return used_; }
   void clear();

@@ -1,10 +1,12 @@
 // A kernel decoded for execution: basic blocks of ops, each of which works on a whole warp.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <span>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -12,10 +14,12 @@
 
 #include "chip/geometry.h"
 #include "sim/checks/access.h"
+#include "sim/checks/claims.h"
 #include "sim/checks/observer.h"
 #include "sim/ir/module.h"
 #include "sim/memory/memory.h"
 #include "sim/memory/runs.h"
+#include "sim/memory/shape.h"
 
 namespace gpulab::sim {
 
@@ -42,6 +46,9 @@ constexpr Slot kRowBytes = kWarpSize * sizeof(std::uint32_t);
 struct Op;
 struct Warp;
 using Handler = void (*)(const Op&, Warp&);
+// Warps of one block that run an op together, each on its own active lanes.
+using Gang = std::span<Warp* const>;
+using GangHandler = void (*)(const Op&, Gang);
 
 // How an op passes on the shadows of suspect inputs.
 enum class Flow : std::uint8_t {
@@ -64,6 +71,7 @@ struct OpDetail {
   Flow flow = Flow::any;
   Handler on_tainted = nullptr;
   Handler inner = nullptr;  // for an op that wraps another
+  GangHandler for_gangs = nullptr;  // if it was written for them
   Purity purity = Purity::other;
   unsigned wide_inputs = 0;  // of a pure op; a bit for each
   bool wide_output = false;
@@ -71,8 +79,18 @@ struct OpDetail {
   std::vector<Op> bundled;  // the loads that a bundle stands for
 };
 
+// An op is written for one warp or for a gang, and these let it serve the other as well.
+void run_on_each_warp(const Op& op, Gang gang);
+void run_as_gang_of_one(const Op& op, Warp& warp);
+
 struct Op {
+  void set_handler(GangHandler handler) {
+    run = run_as_gang_of_one;
+    run_gang = detail->for_gangs = handler;
+  }
+
   Handler run = nullptr;
+  GangHandler run_gang = run_on_each_warp;
   std::array<Slot, 6> slots{};  // the first few of the inputs, then the outputs
   std::uint32_t mode = 0;       // the op's own; for a memory access, its site
   LaneMask free_lanes = 0;      // inactive lanes of the outputs that may be overwritten
@@ -90,6 +108,7 @@ struct BasicBlock {
   BlockIndex next = 0;
   BlockIndex taken = 0;
   std::uint32_t weight = 0;  // the number of its instructions
+  std::uint32_t strip = 1;  // as many warps as can run it within the first-level cache
   Op control;                // operands of the exit
   std::vector<const ir::Instruction*> instructions;
 
@@ -100,10 +119,16 @@ struct BasicBlock {
   }
 };
 
+// What an atomic makes of the old value and its operands.
+struct Combination {
+  std::uint64_t (*of_one)(std::uint64_t old, std::uint64_t a, std::uint64_t b) = nullptr;
+  // Updates each lane's element in turn, and returns whether any changed. `olds` may be null.
+  bool (*of_warp)(std::byte* lowest, const Shape& shape, const void* a, const void* b,
+                  void* olds) = nullptr;
+};
+
 // An op that accesses memory.
 struct Site {
-  using Combine = std::uint64_t (*)(std::uint64_t old, std::uint64_t a, std::uint64_t b);
-
   const ir::Instruction* instruction = nullptr;
   AccessKind kind = AccessKind::load;
   unsigned access = 0;        // in Program::accesses
@@ -117,14 +142,16 @@ struct Site {
   unsigned element_bytes = 0;
   unsigned elements = 1;
   Address offset = 0;  // added to the address register to give a generic address
-  Combine combine = nullptr;
+  Combination combine;
   BlockIndex block = 0;
   Strands strands;                            // itself alone, unless it is a bundle
   std::vector<std::uint32_t> output_offsets;  // from `offset`
+  std::uint32_t furthest_strand = 0;
 
   unsigned lane_bytes() const { return element_bytes * elements; }
   void add_strand(Strand strand) {
     strands.push_back(strand);
+    furthest_strand = std::max(furthest_strand, strand.offset);
     for (unsigned i = 0; i < elements; ++i)
       output_offsets.push_back(strand.offset + i * element_bytes);
   }
@@ -173,11 +200,11 @@ struct SharedVariable {
   bool is_reserved = false;  // CUDA's own, through which groups of several warps meet
 };
 
-// Where the pointers that a kernel writes through can come from.
-struct WrittenPointers {
-  bool anywhere = false;
-  std::vector<std::size_t> parameter_offsets;
-  std::vector<Address> variables;
+// What a kernel does to global memory, by where its pointers can come from.
+struct PointerUsage {
+  Usage anywhere;
+  std::vector<std::pair<std::size_t, Usage>> parameters;  // by offset
+  std::vector<std::pair<Address, Usage>> variables;
 };
 
 struct Program {
@@ -190,7 +217,7 @@ struct Program {
   Accesses accesses;
   std::vector<Preset> presets;
   std::vector<SharedVariable> shared;  // by stretch; the first is the dynamic part
-  WrittenPointers written;
+  PointerUsage usage;
   Slot scratch_bytes = 0;  // slots below this do not outlive their basic block
   Slot register_bytes = 0;
 };

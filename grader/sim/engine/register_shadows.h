@@ -1,6 +1,7 @@
 // Which lanes of a warp's registers hold suspect values.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <vector>
 
@@ -10,9 +11,31 @@
 
 namespace gpulab::sim {
 
+// How many of a worker's warps have shadows in each register, so that a gang need not ask them all.
+class TaintedSlots {
+ public:
+  explicit TaintedSlots(Slot register_bytes) : warps_(register_bytes / kRowBytes) {}
+
+  bool any() const { return total_ != 0; }
+  bool any_of(const Op& op) const {
+    const auto is_tainted = [&](Slot slot) { return warps_[slot / kRowBytes] != 0; };
+    return std::ranges::any_of(op.detail->inputs, is_tainted) ||
+           std::ranges::any_of(op.detail->outputs, is_tainted);
+  }
+  void add(Slot slot, int warps) {
+    warps_[slot / kRowBytes] += warps;
+    total_ += warps;
+  }
+
+ private:
+  std::int64_t total_ = 0;
+  std::vector<int> warps_;
+};
+
 class RegisterShadows {
  public:
-  explicit RegisterShadows(Slot register_bytes) : rows_(register_bytes / kRowBytes) {}
+  RegisterShadows(Slot register_bytes, TaintedSlots& all)
+      : rows_(register_bytes / kRowBytes), all_(all) {}
 
   // False nearly always, which lets ops run without looking at shadows.
   bool any() const { return tainted_rows_ != 0; }
@@ -25,7 +48,7 @@ class RegisterShadows {
     LaneMask& held = rows_[slot / kRowBytes].lanes;
     if (held == 0) return;
     held &= ~lanes;
-    if (held == 0) --tainted_rows_;
+    if (held == 0) count_row(slot, -1);
   }
   void clear_below(Slot end) {
     for (Slot slot = 0; slot < end && any(); slot += kRowBytes) clear(slot, kAllLanes);
@@ -36,7 +59,7 @@ class RegisterShadows {
       return;
     }
     Row& row = rows_[slot / kRowBytes];
-    if (row.lanes == 0) ++tainted_rows_;
+    if (row.lanes == 0) count_row(slot, 1);
     row.lanes |= lane_bit(lane);
     row.shadows[lane] = shadow;
   }
@@ -47,8 +70,14 @@ class RegisterShadows {
     std::array<Shadow, kWarpSize> shadows{};
   };
 
-  std::size_t tainted_rows_ = 0;
+  void count_row(Slot slot, int change) {
+    tainted_rows_ += change;
+    all_.add(slot, change);
+  }
+
+  int tainted_rows_ = 0;
   std::vector<Row> rows_;
+  TaintedSlots& all_;
 };
 
 // Runs an op in a warp that has shadows, and passes them on to its outputs.

@@ -9,26 +9,20 @@ namespace gpulab::sim {
 namespace {
 
 constexpr std::size_t kMostBindings = 4096;
-// After this many new patterns in a row a site stops keeping them, and later it tries again.
-constexpr unsigned kNoveltyOfIrregular = 64;
-constexpr unsigned kNoveltyForRetry = 8192;
 
-// Leaves the binding with no lanes if such a request cannot fit the region.
+// A site keeps patterns as long as four in five of them come again. Once it has run out of credit,
+// it tries one more after every few hundred requests.
+constexpr int kPriceOfPattern = 512;
+constexpr int kRewardForReuse = kPriceOfPattern / 4;
+constexpr int kMostCredit = 64 * kPriceOfPattern;
+
 void prepare(Binding& binding, const Site& site, const Pattern& pattern, Region& region) {
-  binding.lanes = 0;
   binding.site = &site;
   binding.pattern = &pattern;
   binding.region = &region;
-  binding.span = pattern.span + std::ranges::max(site.strands, {}, &Strand::offset).offset;
-  if (binding.span > region.size) return;
-  binding.lanes = pattern.lanes;
-  binding.first_lane = pattern.first_lane;
-  binding.misalignment = site.lane_bytes() - 1;
-  binding.defers_reads = binding.lasting && region.space == Space::shared;
-  binding.is_simple = pattern.window_count == 1 && site.output_offsets.size() == 1;
-  binding.origin = site.offset - pattern.first_offset - region.address;
+  binding.span = pattern.span + site.furthest_strand;
+  binding.origin = site.offset - region.address;
   binding.limit = region.size - binding.span;
-  binding.hits.resize(Binding::kLineBytes / site.element_bytes);
 }
 
 }  // namespace
@@ -48,93 +42,110 @@ LaneAddresses addresses_of(const Op& op, const Warp& warp) {
 }
 
 SiteCache::SiteCache(const Program& program, const Events& events)
-    : current_(program.sites.size(), &unbound_),
-      novelty_(program.sites.size()),
+    : sites_(program.sites.size(), {.current = &passing_, .credit = kMostCredit}),
+      known_(std::min(std::bit_ceil(128 * program.sites.size() + 2), 2 * kMostBindings), &passing_),
       program_(program),
       events_(events) {}
 
-void SiteCache::rebind_and_run(const Op& op, Warp& warp, Handler quick, Handler careful) {
-  (bind(op, warp) ? quick : careful)(op, warp);
-  release_passing();
-}
-
-void SiteCache::release_passing() {
-  if (passing_.site == nullptr) return;
-  if (passing_.lanes != 0) report(passing_, passing_.begin);
-  current_[std::exchange(passing_.site, nullptr) - program_.sites.data()] = &unbound_;
-}
-
-bool SiteCache::bind(const Op& op, Warp& warp) {
-  release_passing();
-  if (std::max(known_.size(), patterns_.size()) >= kMostBindings) {
+bool SiteCache::bind(const Op& op, Warp& warp, Address lowest) {
+  const Site& site = program_.sites[op.mode];
+  if (site.lane_by_lane || warp.worker.options.lane_by_lane) return false;
+  if (bindings_.size() >= kMostBindings) {
     unbind_all();
     warp.worker.events.runs_end(warp.block->watched);
     patterns_.clear();
   }
-  const Site& site = program_.sites[op.mode];
-  const LaneAddresses addresses = addresses_of(op, warp);
-  const Address first = addresses[first_lane(warp.active)];
-  Region* const region = warp.worker.find_region(*warp.block, first);
-  if (region == nullptr || ((first | region->address) & (site.lane_bytes() - 1)) != 0 ||
-      site.lane_by_lane || warp.worker.options.lane_by_lane ||
-      (site.kind != AccessKind::load && !is_writable(*region)) ||
-      !passing_pattern_.take_steps(addresses, warp.active, site.lane_bytes())) {
+  SiteState& state = sites_[op.mode];
+  const Address address = lowest + site.offset;
+  const std::size_t span = passing_pattern_.span + site.furthest_strand;
+  if (state.region == nullptr || !state.region->contains(address, span)) {
+    state.region = warp.worker.find_region(*warp.block, address);
+    if (state.region == nullptr || !state.region->contains(address, span)) return false;
+  }
+  Region& region = *state.region;
+  if (((address | region.address) & (site.lane_bytes() - 1)) != 0 ||
+      (site.kind != AccessKind::load && !is_writable(region))) {
     return false;
   }
-  passing_pattern_.element_bytes = site.element_bytes;
-
-  Binding* binding = &passing_;
-  unsigned& novelty = novelty_[op.mode] %= kNoveltyForRetry;
-  if (++novelty > kNoveltyOfIrregular) {
-    passing_pattern_.complete();
-    prepare(passing_, site, passing_pattern_, *region);
+  // The code did not say that it writes here, so other workers do not watch for it.
+  if (site.kind != AccessKind::load && region.space == Space::global && !is_screened(region)) {
+    warp.worker.must_be_careful();
+  }
+  if (state.credit < kPriceOfPattern) {
+    ++state.credit;
+    prepare(passing_, site, passing_pattern_, region);
+    if (region.history.watched) passing_pattern_.make_a_run_of_each_lane();
+    state.current = &passing_;
   } else {
-    const Pattern& pattern = patterns_.find(passing_pattern_);
-    const auto [known, is_new] = known_.try_emplace({&site, &pattern, region});
-    if (is_new) {
-      known->second = &bindings_.emplace_back();
-      prepare(bindings_.back(), site, pattern, *region);
-    } else {
-      novelty = 0;
-    }
-    binding = known->second;
-    if (current_[op.mode]->lasting) current_[op.mode]->next = binding;
+    Binding& binding = find_or_make(state, site);
+    if (state.current->lasting) state.current->next = &binding;
+    state.current = &binding;
   }
-  current_[op.mode] = binding;
-  binding->begin = first - site.offset + binding->origin;
-  return binding->lanes != 0 && binding->begin <= binding->limit;
+  state.current->begin = address - region.address;
+  return true;
 }
 
-WarpAccess SiteCache::access(const Binding& binding, Strand strand, std::size_t begin) const {
+Binding& SiteCache::find_or_make(SiteState& state, const Site& site) {
+  const Shape& shape = passing_pattern_;
+  const std::uint64_t hash =
+      hash_of(shape) ^ std::rotl(state.region->address + (&state - sites_.data()), 17);
+  Binding*& known = known_[hash * 0x9e3779b97f4a7c15 >> std::countl_zero(known_.size() - 1)];
+  if (known->lanes == shape.lanes && known->site == &site && known->region == state.region &&
+      known->pattern->offsets == shape.offsets) {
+    state.credit = std::min(state.credit + kRewardForReuse, kMostCredit);
+    return *known;
+  }
+  state.credit -= kPriceOfPattern;
+  Binding& binding = *(known = &bindings_.emplace_back());
+  prepare(binding, site, patterns_.find(shape, site.element_bytes), *state.region);
+  binding.lanes = shape.lanes;
+  binding.first_lane = first_lane(shape.lanes);
+  binding.first_offset = shape.offsets[binding.first_lane];
+  binding.misalignment = site.lane_bytes() - 1;
+  binding.hits.resize(Binding::kLineBytes / site.element_bytes);
+  return binding;
+}
+
+const WarpAccess& SiteCache::access(const Binding& binding, Strand strand, std::size_t begin) {
   const Site& site = program_.sites[strand.site];
-  WarpAccess access{site.instruction, binding.region->space, site.kind, site.lane_bytes(),
-                    binding.lanes};
-  const Address lowest = binding.region->chip_address + begin + strand.offset;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    access.addresses[lane] = lowest + binding.pattern->offsets[lane];
-  }
-  return access;
+  access_.instruction = site.instruction;
+  access_.space = binding.region->space;
+  access_.kind = site.kind;
+  access_.bytes = site.lane_bytes();
+  access_.lanes = binding.pattern->lanes;
+  const Address lowest = binding.region->chip_address + begin;
+  const std::uint32_t* __restrict const offsets = binding.pattern->offsets.data();
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) access_.addresses[lane] = lowest + offsets[lane];
+  return access_;
 }
 
-void SiteCache::report(Binding& binding, std::size_t begin) const {
-  const Site& site = *binding.site;
-  const std::size_t in_line = begin % Binding::kLineBytes;
-  const std::uint64_t times =
-      std::exchange(binding.hits[in_line >> std::countr_zero(site.element_bytes)], 0);
-  if (times == 0 || !site.counted) return;
-  for (const Strand strand : site.strands) events_.tally(access(binding, strand, in_line), times);
+void SiteCache::tally(const Binding& binding, std::size_t begin, std::uint64_t times) {
+  if (!binding.site->counted) return;
+  for (const Strand strand : binding.site->strands) {
+    events_.tally(access(binding, strand, (begin + strand.offset) % Binding::kLineBytes), times);
+  }
+}
+
+void SiteCache::tally_local(SiteState& state) {
+  if (state.local_requests == 0) return;
+  const Site& site = program_.sites[&state - sites_.data()];
+  events_.tally({site.instruction, Space::local, site.kind, site.lane_bytes(), state.local_lanes},
+                std::exchange(state.local_requests, 0));
 }
 
 void SiteCache::unbind_all() {
-  release_passing();
-  for (Binding& binding : bindings_) {
+  for (const Binding& binding : bindings_) {
     for (std::size_t i = 0; i < binding.hits.size(); ++i) {
-      report(binding, i * binding.site->element_bytes);
+      if (binding.hits[i] != 0) tally(binding, i * binding.site->element_bytes, binding.hits[i]);
     }
   }
-  known_.clear();
+  if (!bindings_.empty()) std::ranges::fill(known_, &passing_);
   bindings_.clear();
-  std::fill(current_.begin(), current_.end(), &unbound_);
+  for (SiteState& state : sites_) {
+    tally_local(state);
+    state.current = &passing_;
+    state.region = nullptr;
+  }
 }
 
 }  // namespace gpulab::sim

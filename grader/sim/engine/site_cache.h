@@ -3,8 +3,6 @@
 
 #include <cstdint>
 #include <deque>
-#include <map>
-#include <tuple>
 #include <vector>
 
 #include "sim/checks/events.h"
@@ -14,7 +12,7 @@
 
 namespace gpulab::sim {
 
-// Valid for a request by exactly `lanes` whose addresses follow `pattern`.
+// A site, a pattern and a region that have come together before.
 struct alignas(64) Binding {
   static constexpr unsigned kLineBytes = 128;
 
@@ -24,20 +22,18 @@ struct alignas(64) Binding {
     std::uint64_t version = 0;
   };
 
-  LaneMask lanes = 0;
+  LaneMask lanes = 0;  // of the requests that it fits; none unless it is lasting
   std::uint8_t first_lane = 0;
   std::uint8_t misalignment = 0;  // the bits of an offset that must be 0
   bool lasting = true;            // false if the pattern is for one request only
-  bool defers_reads = false;
-  bool is_simple = false;  // one output, and one window for each of its vectors
+  std::uint32_t first_offset = 0;  // of the first lane, in the pattern
+  std::uint32_t span = 0;          // of all the strands
   const Pattern* pattern = nullptr;
   Region* region = nullptr;
   const Site* site = nullptr;
-  Address origin = 0;     // the first lane's register plus this is the lowest offset in the region
+  Address origin = 0;     // the lowest lane's register plus this is its offset in the region
   std::size_t limit = 0;  // the highest that offset may be
   std::size_t begin = 0;  // that offset, for the present request
-  std::size_t earlier_begin = 0;
-  std::size_t span = 0;
   std::vector<std::uint64_t> hits;  // by `begin` within a line, in elements
   Binding* next = nullptr;          // the one that the site needed after this, last time
   std::array<DefinedRequest, kWarpSize> defined{};  // by warp
@@ -47,29 +43,50 @@ class SiteCache {
  public:
   SiteCache(const Program& program, const Events& events);
 
-  Binding** bindings() { return current_.data(); }  // by site
+  Binding*& binding_of(const Op& op) { return sites_[op.mode].current; }
 
-  // Binds the site to the warp's present request and runs `quick`, or else runs `careful`.
-  void rebind_and_run(const Op& op, Warp& warp, Handler quick, Handler careful);
+  // Where a request that fits no binding is measured.
+  Pattern& passing_pattern() { return passing_pattern_; }
+  // Binds the site to that request, given the lowest of its address registers. False if it needs
+  // the careful way.
+  bool bind(const Op& op, Warp& warp, Address lowest);
   // Reports all requests, and forgets all regions.
   void unbind_all();
 
-  WarpAccess access(const Binding& binding, Strand strand, std::size_t begin) const;
+  // Reports the present request of a binding that does not last.
+  void tally_now(const Binding& binding) { tally(binding, binding.begin, 1); }
+  // For a request in which each lane takes the same element of its own local object.
+  void count_local(const Op& op, LaneMask lanes) {
+    SiteState& state = sites_[op.mode];
+    if (state.local_lanes != lanes) tally_local(state);
+    state.local_lanes = lanes;
+    ++state.local_requests;
+  }
+  // Fills in the request of one strand, as if its lowest offset in the region were `begin`.
+  const WarpAccess& access(const Binding& binding, Strand strand, std::size_t begin);
 
  private:
-  bool bind(const Op& op, Warp& warp);
-  void release_passing();
-  void report(Binding& binding, std::size_t begin) const;
+  struct SiteState {
+    Binding* current = nullptr;
+    Region* region = nullptr;
+    // A new pattern is dear, so a site must earn it by meeting old ones again.
+    int credit = 0;
+    LaneMask local_lanes = 0;
+    std::uint64_t local_requests = 0;
+  };
 
-  std::vector<Binding*> current_;
-  std::vector<unsigned> novelty_;  // by site: how long since it last repeated a pattern
-  std::map<std::tuple<const Site*, const Pattern*, const Region*>, Binding*> known_;
+  Binding& find_or_make(SiteState& state, const Site& site);
+  void tally(const Binding& binding, std::size_t begin, std::uint64_t times);
+  void tally_local(SiteState& state);
+
+  std::vector<SiteState> sites_;
+  std::vector<Binding*> known_;  // by hash; one may push out another
   std::deque<Binding> bindings_;
   Patterns patterns_;
-  Binding unbound_{.lasting = false};  // fits nothing
   // For one request of a site whose addresses come from data.
   Binding passing_{.lasting = false};
   Pattern passing_pattern_;
+  WarpAccess access_;
   const Program& program_;
   const Events& events_;
 };

@@ -66,14 +66,14 @@ auto run_on(Arguments&... arguments) {
     return run_portably<Body, Arguments&...>(arguments...);
 }
 
-// The handler for `Body::run<unit>`.
-template <class Body>
-Handler fastest() {
+// The handler for `Body::run<unit>`, which takes a warp or a gang.
+template <class Body, class Warps = Warp&>
+auto fastest() {
 #if defined(__x86_64__)
-  if (vector_unit() == VectorUnit::avx512) return run_on_avx512<Body, const Op&, Warp&>;
-  if (vector_unit() == VectorUnit::avx2) return run_on_avx2<Body, const Op&, Warp&>;
+  if (vector_unit() == VectorUnit::avx512) return &run_on_avx512<Body, const Op&, Warps>;
+  if (vector_unit() == VectorUnit::avx2) return &run_on_avx2<Body, const Op&, Warps>;
 #endif
-  return run_portably<Body, const Op&, Warp&>;
+  return &run_portably<Body, const Op&, Warps>;
 }
 
 }  // namespace gpulab::sim

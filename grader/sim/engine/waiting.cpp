@@ -54,8 +54,9 @@ bool is_going_round(Warp& warp, BlockIndex at) {
 void note_poll(const Op& op, Warp& warp) {
   const Site& site = warp.worker.program.sites[op.mode];
   Waits& waits = warp.waits;
-  waits.words.resize(kWarpSize);
   waits.poll = &op;
+  if (warp.worker.is_in_step) return;  // no thread of such a kernel waits
+  waits.words.resize(kWarpSize);
   // Outside a known spin loop, one lane's word is enough to go by.
   const unsigned first = first_lane(warp.active);
   const LaneMask lanes = site.spins ? warp.active : lane_bit(first);
@@ -76,11 +77,13 @@ void note_fetch(const Op& op, Warp& warp) {
   constexpr std::uint64_t kSmallestJob = 128;  // in warp instructions
   constexpr std::uint64_t kShortestTurn = 2048;
   Worker& worker = warp.worker;
+  const std::uint64_t together = worker.is_in_step ? warp.block->warps.size() : 1;
   const std::uint64_t now = worker.meter.executed();
   const Waits::Fetch fetch{addresses_of(op, warp)[first_lane(warp.active)], now};
   const Waits::Fetch last = std::exchange(warp.waits.last_fetch, fetch);
   if (last.counter == fetch.counter && window_of(fetch.counter) != kSharedWindow &&
-      now - last.time >= kSmallestJob && now - worker.turn_began >= kShortestTurn) {
+      now - last.time >= kSmallestJob * together && now - worker.turn_began >= kShortestTurn) {
+    worker.must_be_careful();
     worker.shares_out_work = true;
     yield_soon(warp);
   }

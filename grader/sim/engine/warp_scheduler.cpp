@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "sim/engine/calls.h"
 #include "sim/engine/collectives.h"
 #include "sim/engine/endless.h"
 #include "sim/engine/waiting.h"
@@ -10,32 +11,12 @@
 namespace gpulab::sim {
 namespace {
 
-void run_ops(const BasicBlock& block, Warp& warp) {
-  for (const Op& op : block.ops) run_op(op, warp);
-  if (warp.shadows.any()) [[unlikely]] {
-    warp.shadows.clear_below(warp.worker.program.scratch_bytes);
-  }
-}
-
-[[gnu::noinline]] void stop_if_stuck(BlockIndex at, Warp& warp) {
-  Worker& worker = warp.worker;
-  const unsigned lane = first_lane(warp.active);
-  ThreadAt runner = warp.at(worker.program.blocks[at].control, lane);
-  const Meter::Pace pace = worker.meter.pause();
-  if (pace == Meter::Pace::over_budget) {
-    worker.halt(Stop::budget, runner, fault::SpentBudget{worker.options.budget});
-  }
-  if (pace == Meter::Pace::moving || !worker.checking) return;
-  runner.instruction = find_endless_loop(warp, lane, at);
-  if (runner.instruction != nullptr) worker.halt(Stop::endless, runner, fault::EndlessLoop{});
-}
-
 // Where the lanes that go on running go next. The others are parked.
 BlockIndex branch(const BasicBlock& block, BlockIndex at, Warp& warp) {
   const LaneMask taken = warp.taken & warp.active;
   if (taken == warp.active) return block.taken;
   if (taken == 0) return block.next;
-  warp.worker.meter.count_split(at);
+  warp.worker.meter.count_splits(at, 1);
   const bool taken_first = block.taken < block.next;
   const LaneMask later = taken_first ? warp.active & ~taken : taken;
   park(warp, {std::max(block.taken, block.next), later});
@@ -43,24 +24,14 @@ BlockIndex branch(const BasicBlock& block, BlockIndex at, Warp& warp) {
   return std::min(block.taken, block.next);
 }
 
-void call_or_return(const BasicBlock& block, Warp& warp) {
-  if (block.exit == Exit::call) {
-    report_use(block.control, warp, block.control.slots[0], ValueUse::callee);
-  }
-  for (const unsigned lane : EachLane{warp.active}) {
-    const BlockIndex next =
-        block.exit == Exit::call ? enter_call(warp, lane, block) : leave_call(warp, lane);
-    park(warp, {next, lane_bit(lane)});
-  }
-}
-
 void run_group(Warp& warp, BlockIndex at) {
+  Warp* const only = &warp;
   Meter& meter = warp.worker.meter;
   const BasicBlock* const blocks = warp.worker.program.blocks.data();
   do {
     const BasicBlock& block = blocks[at];
-    if (!meter.count(at, block, warp.active)) stop_if_stuck(at, warp);
-    run_ops(block, warp);
+    if (!meter.count(at, block, 1, std::popcount(~warp.active))) stop_if_stuck(at, warp);
+    run_ops(block, {&only, 1}, warp.worker);
     switch (block.exit) {
       case Exit::jump:
         at = block.next;
@@ -83,8 +54,9 @@ void run_group(Warp& warp, BlockIndex at) {
         warp.alive &= ~warp.active;
         return;
       case Exit::call:
+        return enter_call(warp, block);
       case Exit::leave:
-        return call_or_return(block, warp);
+        return leave_call(warp);
     }
   } while (at < warp.next_ready);
   park(warp, {at, warp.active, warp.waits.spins == 0 ? Group::ready : state_after_polls(warp, at)});
@@ -108,6 +80,19 @@ std::optional<Group> take_ready(Warp& warp) {
 }
 
 }  // namespace
+
+[[gnu::noinline]] void stop_if_stuck(BlockIndex at, Warp& warp) {
+  Worker& worker = warp.worker;
+  const unsigned lane = first_lane(warp.active);
+  ThreadAt runner = warp.at(worker.program.blocks[at].control, lane);
+  const Meter::Pace pace = worker.meter.pause();
+  if (pace == Meter::Pace::over_budget) {
+    worker.halt(Stop::budget, runner, fault::SpentBudget{worker.options.budget});
+  }
+  if (pace == Meter::Pace::moving || !worker.checking) return;
+  runner.instruction = find_endless_loop(warp, lane, at);
+  if (runner.instruction != nullptr) worker.halt(Stop::endless, runner, fault::EndlessLoop{});
+}
 
 void park(Warp& warp, Group group) {
   if (group.state == Group::ready) warp.next_ready = std::min(warp.next_ready, group.at);

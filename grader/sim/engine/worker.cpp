@@ -1,30 +1,32 @@
 #include "sim/engine/worker.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "sim/engine/presets.h"
 #include "sim/memory/memory_state.h"
 
 namespace gpulab::sim {
 
+void run_on_each_warp(const Op& op, Gang gang) {
+  for (Warp* const warp : gang) op.run(op, *warp);
+}
+
+void run_as_gang_of_one(const Op& op, Warp& warp) {
+  Warp* const only = &warp;
+  op.detail->for_gangs(op, {&only, 1});
+}
+
 Warp::Warp(Worker& worker, Block& block, unsigned index)
     : registers(worker.program.register_bytes),
-      bindings(worker.sites.bindings()),
-      shadows(worker.program.register_bytes),
+      index(index),
       worker(worker),
       block(&block),
-      index(index),
-      order(block.watched.order.warps[index]) {
+      shadows(worker.program.register_bytes, worker.tainted),
+      order(block.watched.order.warps[index]),
+      stack(worker.program.routines.front()) {
   const std::uint64_t threads = worker.launch.block.count() - thread(0);
   launched = threads >= kWarpSize ? kAllLanes : lane_bit(threads) - 1;
   fill_launch_presets(*this);
-}
-
-CallStack& Warp::stack(unsigned lane) {
-  stacks.resize(kWarpSize);
-  if (stacks[lane].size() == 0) stacks[lane].push(worker.program.routines.front());
-  return stacks[lane];
 }
 
 Block::Block(Worker& worker) : worker(worker) {
@@ -39,6 +41,7 @@ Block::Block(Worker& worker) : worker(worker) {
     region.chip_address = variable.chip_offset;
     region.name = variable.name;
     region.sized_by_launch = dynamic;
+    if (worker.isolation != nullptr && worker.isolation->screen.covers_shared()) continue;
     region.history.deferred = ZeroedArray<History::DeferredRead>(History::kMostDeferred);
   }
   for (std::size_t i = 0; i < shared.size(); ++i) {
@@ -78,38 +81,35 @@ void Block::start(std::uint64_t block) {
     warp.traced = !watched.tracers.empty();
     if (warp.waits.poll != nullptr) warp.waits = {};
     warp.copies.clear();
-    for (CallStack& stack : warp.stacks) stack.clear();
+    warp.stack.clear();
     fill_block_presets(warp);
   }
 }
 
 Worker::Worker(const Launch& launch, Memory& memory, Findings& findings,
-               const LaunchOptions& options)
+               const LaunchOptions& options, Isolation* isolation)
     : launch(launch),
       program(*launch.kernel->program),
       options(options),
       memory(memory),
       findings(findings),
       checking(!options.sample),
+      isolation(isolation),
+      tainted(program.register_bytes),
       events(program.accesses,
              {*launch.kernel->module,
               {launch.kernel->name, launch.grid, launch.block, launch.launched_at},
-              memory.state().origins},
-             memory.state().time, options.observers, checking),
+              isolation != nullptr ? isolation->origins : memory.state().origins},
+             isolation != nullptr ? isolation->time : memory.state().time, options.observers,
+             checking, isolation != nullptr ? &isolation->screen : nullptr),
       sites(program, events),
       meter(program, options),
       parameters_(Space::param, kParameterWindow + stretch_address(0),
-                  launch.kernel->parameter_bytes) {
+                  launch.kernel->parameter_bytes),
+      usage_(launch, memory) {
   std::copy_n(launch.parameters.data(), std::min(launch.parameters.size(), parameters_.size),
               parameters_.data);
   parameters_.set_shadows(0, parameters_.size, kDefined);
-  for (const Address variable : program.written.variables) written_.insert(memory.find(variable));
-  for (const std::size_t offset : program.written.parameter_offsets) {
-    Address pointer = 0;
-    if (offset > parameters_.size || parameters_.size - offset < sizeof pointer) continue;
-    std::memcpy(&pointer, parameters_.data + offset, sizeof pointer);
-    written_.insert(memory.find(pointer));
-  }
 }
 
 Region* Worker::find_region(Block& block, Address address) {
@@ -119,23 +119,21 @@ Region* Worker::find_region(Block& block, Address address) {
   if (window_of(address) == kParameterWindow) return &parameters_;
   const Allocation* allocation = memory.find(address);
   if (allocation == nullptr || allocation->freed_at) return nullptr;
+  if (isolation != nullptr) return &isolation->view_of(*allocation);
   if (!events.has_met(*allocation->region)) prepare(*allocation);
   return allocation->region.get();
 }
 
 void Worker::prepare(const Allocation& allocation) const {
   Region& region = *allocation.region;
-  region.data = allocation.data;
-  region.name = allocation.name;
-  region.allocated_at = allocation.allocated_at;
-  region.host_sees =
-      allocation.residence == Residence::managed || allocation.residence == Residence::pinned;
-  events.meet(region,
-              is_writable(region) && (program.written.anywhere || written_.contains(&allocation)));
+  take_description(region, allocation);
+  region.backup = {};  // to make room for the history
+  events.meet(region, usage_.of(allocation).writes());
 }
 
 void Worker::report(const ThreadAt& thread, Fault::Facts facts) {
   if (!checking) return;
+  must_be_careful();
   Finding finding = describe(reporter().fault(thread, std::move(facts)));
   if (finding.severity == Severity::error && options.stops_soon_after_error) meter.wind_down();
   findings.add(std::move(finding));

@@ -10,6 +10,7 @@
 
 #include "sim/checks/events.h"
 #include "sim/engine/call_stack.h"
+#include "sim/engine/isolation.h"
 #include "sim/engine/launch.h"
 #include "sim/engine/meter.h"
 #include "sim/engine/program.h"
@@ -78,7 +79,7 @@ struct Warp {
   Warp(Worker& worker, Block& block, unsigned index);
 
   template <class T>
-  T* lanes(Slot slot) const {
+  T* lanes(std::size_t slot) const {
     return static_cast<T*>(__builtin_assume_aligned(registers.data() + slot, 64));
   }
   std::uint64_t value(Slot slot, unsigned lane, bool wide) const {
@@ -91,34 +92,32 @@ struct Warp {
   ThreadAt at(const Op& op, unsigned lane) const;
   Touch touch(const Site& site, unsigned lane, Region& region, std::size_t offset,
               unsigned bytes) const;
-  CallStack& stack(unsigned lane);
   // An atomic that changes nothing, such as a failed attempt on a lock, is no progress.
   void note_store(const Op& op, bool is_progress = true);
 
   ZeroedArray<std::byte> registers;
   LaneMask active = 0;
+  LaneMask alive = 0;
   LaneMask taken = 0;  // the outcome of the last branch
+  LaneMask ever_stored = 0;
+  unsigned index;
   bool traced = false;
-  Binding** bindings;
-  RegisterShadows shadows;
   Worker& worker;
   Block* block;
-  unsigned index;
+  RegisterShadows shadows;
 
   LaneMask launched = 0;
-  LaneMask alive = 0;
   std::vector<Group> groups;  // all but the one that is running
   BlockIndex next_ready = 0;  // the running group stops when it gets this far
   Waits waits;
   std::uint64_t effects = 0;  // stores and readings of the clock, which registers do not show
   WarpOrder& order;
 
-  LaneMask ever_stored = 0;
   LaneMask stored_since_barrier = 0;
   LaneMask alive_at_barrier = 0;
   std::array<std::uint32_t, kWarpSize> last_store{};  // sites
 
-  std::vector<CallStack> stacks;  // empty until local memory is used
+  CallStack stack;
   std::vector<PendingCopy> copies;
   std::array<std::uint32_t, kWarpSize> copy_groups{};
 };
@@ -137,6 +136,7 @@ struct Block {
 
   void start(std::uint64_t block);
   std::uint64_t index() const { return watched.order.block; }
+  std::uint64_t instructions_so_far() const;
 
   Worker& worker;
   WatchedBlock watched;
@@ -147,7 +147,7 @@ struct Block {
   std::array<Barrier, 16> barriers;
   std::vector<Region> shared;
   Dim3 position;
-  std::uint64_t instructions = 0;
+  std::uint64_t instructions = 0;  // in its earlier turns
 };
 
 // What the lanes of a shuffle, vote or the like bring to it.
@@ -161,7 +161,15 @@ struct Exchange {
 
 // All that one host thread needs to run blocks of a launch. The program is shared, and immutable.
 struct Worker {
-  Worker(const Launch& launch, Memory& memory, Findings& findings, const LaunchOptions& options);
+  Worker(const Launch& launch, Memory& memory, Findings& findings, const LaunchOptions& options,
+         Isolation* isolation = nullptr);
+
+  // Before anything that a speculative run cannot take back, or must leave to the careful one.
+  void must_be_careful() const {
+    if (isolation != nullptr) throw Doubt{};
+  }
+  // In any order of warps, a speculative run must notice all that the careful one might.
+  bool remembers(const Site& site) const { return site.remembered || isolation != nullptr; }
 
   // The live shared, global, constant or parameter object that an address in or near it names.
   Region* find_region(Block& block, Address address);
@@ -179,6 +187,9 @@ struct Worker {
   Memory& memory;
   Findings& findings;
   const bool checking;  // false in a sampled run
+  Isolation* const isolation;  // only in a speculative run
+  bool is_in_step = false;  // see lockstep.h
+  TaintedSlots tainted;
   Events events;
   SiteCache sites;
   Meter meter;
@@ -194,9 +205,13 @@ struct Worker {
   void prepare(const Allocation& allocation) const;
 
   Region parameters_;
-  std::set<const Allocation*> written_;
+  LaunchUsage usage_;
   std::set<std::pair<const void*, int>> reported_;
 };
+
+inline std::uint64_t Block::instructions_so_far() const {
+  return instructions + worker.meter.executed() - worker.turn_began;
+}
 
 inline ThreadAt Warp::at(const Op& op, unsigned lane) const {
   return {op.detail->instruction, block->index(), thread(lane)};
@@ -210,13 +225,14 @@ inline Touch Warp::touch(const Site& site, unsigned lane, Region& region, std::s
           .epoch = worker.events.epoch_of(order, lane) + epoch::of_access(site.access),
           .order = order,
           .writes = site.kind != AccessKind::load,
-          .remembered = site.remembered};
+          .remembered = worker.remembers(site)};
 }
 
 inline void Warp::note_store(const Op& op, bool is_progress) {
+  ever_stored |= active;
+  if (worker.is_in_step) return;
   worker.changes += is_progress ? 1 : 0;
   effects += is_progress ? 1 : 0;
-  ever_stored |= active;
   stored_since_barrier |= active;
   const LaneMask storing = active;
   const std::uint32_t site = op.mode;
@@ -230,6 +246,21 @@ inline void run_op(const Op& op, Warp& warp) {
     return run_tracking_shadows(op, warp);
   }
   op.run(op, warp);
+}
+
+// Runs all of a basic block but its exit.
+inline void run_ops(const BasicBlock& block, Gang gang, Worker& worker) {
+  for (const Op& op : block.ops) {
+    if (worker.tainted.any() && worker.tainted.any_of(op)) [[unlikely]] {
+      for (Warp* const warp : gang) run_op(op, *warp);
+    } else {
+      op.run_gang(op, gang);
+    }
+  }
+  if (!worker.tainted.any()) [[likely]] {
+    return;
+  }
+  for (Warp* const warp : gang) warp->shadows.clear_below(worker.program.scratch_bytes);
 }
 
 inline bool is_writable(const Region& region) {

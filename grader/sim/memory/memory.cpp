@@ -34,14 +34,14 @@ void shadow_set(Region& region, std::size_t offset, std::size_t size) {
   } else {
     region.set_shadows(offset, size, kDefined);
   }
-  if (region.undefined_bytes == 0) region.shadows = {};
+  region.drop_shadows();
 }
 
 // Calls visit(offset, size, shadow) for each stretch of equal shadows.
 template <class Visit>
 void for_each_stretch(const Region& region, std::size_t offset, std::size_t size, Visit visit) {
   if (region.undefined_bytes == 0) return visit(offset, size, kDefined);
-  const Shadow* const shadows = region.shadows.data();
+  const Shadow* const shadows = region.shadows;
   for (const std::size_t end = offset + size; offset < end;) {
     const Shadow shadow = shadows[offset];
     const std::size_t next =
@@ -189,7 +189,7 @@ void Memory::notice_host_writes(Allocation& allocation, std::size_t offset, std:
     }
     set_until(end);
   });
-  if (region.undefined_bytes == 0) region.shadows = {};
+  region.drop_shadows();
 }
 
 }  // namespace gpulab::sim

@@ -4,6 +4,7 @@ memory_lib = static_library(
   'memory.cpp',
   'origins.cpp',
   'region.cpp',
+  'undo.cpp',
   'zeroed_array.cpp',
   dependencies: ir,
   override_options: ['optimization=3'],

@@ -6,18 +6,31 @@
 namespace gpulab::sim {
 
 Region::Region(Space space, Address address, std::size_t size, std::byte* backing)
-    : address(address),
-      size(size),
-      data(backing),
-      undefined_bytes(size),
-      shadows(size),
-      space(space),
-      chip_address(address) {
+    : Region(space, address, size, backing, nullptr, size) {
+  shadow_storage_ = ZeroedArray<Shadow>(size);
+  shadows = shadow_storage_.data();
   if (backing == nullptr) {
     storage_ = ZeroedArray<std::byte>(size);
     data = storage_.data();
   }
+}
+
+Region::Region(Space space, Address address, std::size_t size, std::byte* bytes, Shadow* shadows,
+               std::size_t undefined_bytes)
+    : address(address),
+      size(size),
+      data(bytes),
+      undefined_bytes(undefined_bytes),
+      shadows(shadows),
+      space(space),
+      chip_address(address) {
   forget_accesses();
+}
+
+void Region::drop_shadows() {
+  if (undefined_bytes != 0) return;
+  shadow_storage_ = {};
+  shadows = nullptr;
 }
 
 void Region::forget_accesses() {
@@ -33,9 +46,10 @@ Shadow Region::shadow_of(std::size_t offset, std::size_t bytes) const {
 
 void Region::set_shadows(std::size_t offset, std::size_t bytes, Shadow shadow) {
   if (shadow == kDefined && undefined_bytes == 0) return;
-  if (!shadows) {
-    shadows = ZeroedArray<Shadow>(size);
-    std::fill_n(shadows.data(), size, kDefined);
+  if (shadows == nullptr) {
+    shadow_storage_ = ZeroedArray<Shadow>(size);
+    shadows = shadow_storage_.data();
+    std::fill_n(shadows, size, kDefined);
   }
   std::size_t done = 0;
   for (; bytes - done >= 64; done += 64) set_shadows(Piece<64>{offset + done}, shadow);
@@ -44,8 +58,12 @@ void Region::set_shadows(std::size_t offset, std::size_t bytes, Shadow shadow) {
   for (; done < bytes; ++done) set_shadows(Piece<1>{offset + done}, shadow);
 }
 
+std::size_t Region::count_undefined(std::size_t offset, std::size_t bytes) const {
+  return bytes - std::count(shadows + offset, shadows + offset + bytes, kDefined);
+}
+
 void Region::unset_all() {
-  std::fill_n(shadows.data(), size, kNeverWritten);
+  std::fill_n(shadows, size, kNeverWritten);
   undefined_bytes = size;
   ++version;
 }

@@ -67,9 +67,9 @@ void load_through(L1Cache& cache, const Request& request, const BlockTrace& bloc
 
 void replay(BlockTrace& block, bool is_first, const Code& code, double l1_bytes,
             Locality& locality) {
-  // The simulator runs warps one after another. On the chip they advance side by side.
+  // In whatever order the simulator ran the warps, on the chip they advance side by side.
   std::stable_sort(block.requests.begin(), block.requests.end(), [](const auto& a, const auto& b) {
-    return std::tie(a.phase, a.turn) < std::tie(b.phase, b.turn);
+    return std::tie(a.phase, a.turn, a.warp) < std::tie(b.phase, b.turn, b.warp);
   });
   L1Cache cache(l1_bytes);
   for (const Request& request : block.requests) {
@@ -131,6 +131,13 @@ Tracer::Tracer(const Code& code, const Launch& launch, bool traces_last_block)
       last_block_(traces_last_block ? launch.grid.count() - 1 : 0),
       kept_per_warp_(kRequestsKeptPerBlock / (launch.block.count() / kWarpSize + 1) + 128) {}
 
+void Tracer::join(Observer& twin) {
+  for (std::size_t i = 0; i < blocks_.size(); ++i) {
+    BlockTrace& theirs = static_cast<Tracer&>(twin).blocks_[i];
+    if (!theirs.requests.empty()) blocks_[i] = std::move(theirs);
+  }
+}
+
 void Tracer::trace(const WarpAccess& access, std::uint64_t block, unsigned warp,
                    std::uint64_t phase) {
   const std::size_t which = block == 0 ? 0 : 1;
@@ -146,6 +153,7 @@ void Tracer::trace(const WarpAccess& access, std::uint64_t block, unsigned warp,
                   .turn = progress.turn++,
                   .step = static_cast<std::uint32_t>(code_.index_of(access.instruction)),
                   .first_line = static_cast<std::uint32_t>(kept.lines.size()),
+                  .warp = static_cast<std::uint8_t>(warp),
                   .lines = static_cast<std::uint8_t>(footprint.line_count()),
                   .kind = access.kind};
   const bool is_combined = code_.steps()[request.step].is_integer_sum && request.lines == 1 &&

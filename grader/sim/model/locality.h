@@ -40,6 +40,8 @@ class Tracer : public Observer {
   // Only the start of each warp's work is kept, so the memory that this takes is bounded.
   Tracer(const Code& code, const Launch& launch, bool traces_last_block);
 
+  std::unique_ptr<Observer> twin() const override { return std::make_unique<Tracer>(*this); }
+  void join(Observer& twin) override;
   bool traces(std::uint64_t block) override { return block == 0 || block == last_block_; }
   void trace(const WarpAccess& access, std::uint64_t block, unsigned warp,
              std::uint64_t phase) override;
@@ -52,6 +54,7 @@ class Tracer : public Observer {
     std::uint32_t turn = 0;  // how many requests its warp had made since the last barrier
     std::uint32_t step = 0;
     std::uint32_t first_line = 0;
+    std::uint8_t warp = 0;
     std::uint8_t lines = 0;
     std::uint8_t rounds = 1;
     AccessKind kind = AccessKind::load;

@@ -23,21 +23,54 @@ void add_cost(Traffic& traffic, const RequestCost& cost, double times) {
   traffic.lines += times * cost.lines;
 }
 
-void keep_if_costliest(Traffic& traffic, const WarpAccess& access, unsigned cost, unsigned ideal) {
-  AccessSample& kept = traffic.costliest;
-  if (std::pair(cost - ideal, cost) <= std::pair(kept.cost - kept.ideal, kept.cost)) return;
-  kept = {.is_shared = access.space == Space::shared,
-          .is_store = access.kind != AccessKind::load,
-          .bytes = traffic.lane_bytes,
-          .lanes = access.lanes,
-          .cost = cost,
-          .ideal = ideal};
-  const Address start = traffic.allocation != nullptr ? traffic.allocation->address : 0;
-  for (const unsigned lane : EachLane{access.lanes}) {
-    kept.offsets[lane] = (access.addresses[lane] - start) / kept.bytes * kept.bytes;
+// Of equally costly requests the fullest is kept, and then that with the lowest offsets, so that
+// the order in which they come does not matter.
+void keep_if_costliest(AccessSample& kept, const AccessSample& sample) {
+  const auto rank = [](const AccessSample& one) {
+    return std::tuple(one.cost - one.ideal, one.cost, one.lanes);
+  };
+  if (rank(sample) > rank(kept) ||
+      (rank(sample) == rank(kept) &&
+       std::tie(sample.offsets, sample.object) < std::tie(kept.offsets, kept.object))) {
+    kept = sample;
   }
-  if (traffic.allocation != nullptr) kept.object = traffic.allocation->name;
 }
+
+void keep_if_costliest(Traffic& traffic, const WarpAccess& access, const Allocation* allocation,
+                       unsigned cost, unsigned ideal) {
+  AccessSample& kept = traffic.costliest;
+  const auto order = std::tuple(cost - ideal, cost, access.lanes) <=>
+                     std::tuple(kept.cost - kept.ideal, kept.cost, kept.lanes);
+  if (order < 0) return;
+  const Address start = allocation != nullptr ? allocation->address : 0;
+  const auto offset_of = [&](unsigned lane) {
+    return (access.addresses[lane] - start) & ~Address{traffic.lane_bytes - 1};
+  };
+  for (const unsigned lane : EachLane{order == 0 ? access.lanes : 0}) {
+    if (offset_of(lane) > kept.offsets[lane]) return;
+    if (offset_of(lane) < kept.offsets[lane]) break;
+  }
+  AccessSample sample{.is_shared = access.space == Space::shared,
+                      .is_store = access.kind != AccessKind::load,
+                      .bytes = traffic.lane_bytes,
+                      .lanes = access.lanes,
+                      .object = allocation != nullptr ? allocation->name : "",
+                      .cost = cost,
+                      .ideal = ideal};
+  for (const unsigned lane : EachLane{access.lanes}) sample.offsets[lane] = offset_of(lane);
+  keep_if_costliest(kept, sample);
+}
+
+void keep_lowest(const Allocation*& kept, const Allocation* other) {
+  if (other != nullptr && (kept == nullptr || other->address < kept->address)) kept = other;
+}
+
+constexpr std::array kSumsOfRequests{
+    &Traffic::requests, &Traffic::wavefronts,    &Traffic::ideal_wavefronts,
+    &Traffic::data_cycles, &Traffic::tag_cycles, &Traffic::sectors,
+    &Traffic::ideal_sectors, &Traffic::lines,    &Traffic::rounds};
+constexpr std::array kSumsOfLanes{&Traffic::lanes, &Traffic::bytes, &Traffic::managed_bytes,
+                                  &Traffic::pinned_bytes};
 
 // Threads' frames are interleaved, and the constant cache broadcasts: in both, lanes that agree
 // on the address are served together.
@@ -73,10 +106,14 @@ void count_spills(const MachineCode& machine, Counts& counts) {
 }  // namespace
 
 void Traffic::scale_requests(double factor) {
-  for (double* sum : {&requests, &wavefronts, &ideal_wavefronts, &data_cycles, &tag_cycles,
-                      &sectors, &ideal_sectors, &lines, &rounds}) {
-    *sum *= factor;
-  }
+  for (const auto sum : kSumsOfRequests) this->*sum *= factor;
+}
+
+void Traffic::include(const Traffic& other) {
+  for (const auto sum : kSumsOfRequests) this->*sum += other.*sum;
+  for (const auto sum : kSumsOfLanes) this->*sum += other.*sum;
+  keep_lowest(allocation, other.allocation);
+  keep_if_costliest(costliest, other.costliest);
 }
 
 void Counts::scale(double factor) {
@@ -85,9 +122,7 @@ void Counts::scale(double factor) {
   }
   for (Traffic& one : traffic) {
     one.scale_requests(factor);
-    for (double* sum : {&one.lanes, &one.bytes, &one.managed_bytes, &one.pinned_bytes}) {
-      *sum *= factor;
-    }
+    for (const auto sum : kSumsOfLanes) one.*sum *= factor;
   }
   idle_threads *= factor;
 }
@@ -126,12 +161,19 @@ Tally::Tally(const Code& code, const Memory& memory)
   counts_.steps.resize(code.steps().size());
 }
 
-Traffic& Tally::traffic_of(const WarpAccess& access) {
-  const std::size_t step = code_.index_of(access.instruction);
-  std::uint32_t& slot = slots_[step * kSpaces + static_cast<std::size_t>(access.space)];
+std::unique_ptr<Observer> Tally::twin() const { return std::make_unique<Tally>(code_, memory_); }
+
+void Tally::join(Observer& twin) {
+  for (const Traffic& one : static_cast<Tally&>(twin).counts_.traffic) {
+    traffic_of(one.step, one.space, one.kind, one.lane_bytes).include(one);
+  }
+}
+
+Traffic& Tally::traffic_of(std::size_t step, Space space, AccessKind kind, unsigned bytes) {
+  std::uint32_t& slot = slots_[step * kSpaces + static_cast<std::size_t>(space)];
   if (slot == 0) {
-    const unsigned bytes = std::max({access.bytes, code_.steps()[step].widened_to, 1U});
-    counts_.traffic.push_back({step, access.space, access.kind, bytes});
+    counts_.traffic.push_back(
+        {step, space, kind, std::max({bytes, code_.steps()[step].widened_to, 1U})});
     slot = static_cast<std::uint32_t>(counts_.traffic.size());
   }
   return counts_.traffic[slot - 1];
@@ -139,7 +181,7 @@ Traffic& Tally::traffic_of(const WarpAccess& access) {
 
 void Tally::tally(const WarpAccess& access, std::uint64_t times) {
   if (access.lanes == 0) return;
-  Traffic& traffic = traffic_of(access);
+  Traffic& traffic = traffic_of(code_.index_of(access.instruction), access.space, access.kind, access.bytes);
   const auto repeats = static_cast<double>(times);
   const double lanes = repeats * std::popcount(access.lanes);
   traffic.lanes += lanes;
@@ -159,36 +201,39 @@ void Tally::add_shared(Traffic& traffic, const WarpAccess& access, double times)
   if (access.kind != AccessKind::atomic) {
     const RequestCost cost = shared_cost(access, traffic.lane_bytes);
     add_cost(traffic, cost, times);
-    keep_if_costliest(traffic, access, cost.wavefronts, cost.ideal_wavefronts);
+    keep_if_costliest(traffic, access, nullptr, cost.wavefronts, cost.ideal_wavefronts);
     return;
   }
+  // In turns, until `finish`: sums of whole numbers come out the same in any order.
   traffic.requests += times;
   const unsigned deepest = most_lanes_on_a_bank(access);
   if (step.needs_swap_loop) {
     const unsigned rounds = most_lanes_on_an_address(access);
     traffic.rounds += times * rounds;
-    traffic.data_cycles += times * chip().shared_swap_cycles * deepest;
+    traffic.data_cycles += times * deepest;
   } else {
     const bool is_combined = step.is_integer_sum && deepest == kWarpSize;
-    traffic.data_cycles += times * chip().shared_atomic_cycles * (is_combined ? 1 : deepest);
+    traffic.data_cycles += times * (is_combined ? 1 : deepest);
   }
 }
 
 void Tally::add_global(Traffic& traffic, const WarpAccess& access, double times) const {
   const Address address = access.addresses[first_lane(access.lanes)];
-  if (traffic.allocation == nullptr || !traffic.allocation->contains(address, 1)) {
-    traffic.allocation = memory_.find(address);
+  const Allocation* allocation = traffic.allocation;
+  if (allocation == nullptr || !allocation->contains(address, 1)) {
+    allocation = memory_.find(address);
+    keep_lowest(traffic.allocation, allocation);
   }
-  if (traffic.allocation != nullptr && traffic.allocation->residence != Residence::device) {
+  if (allocation != nullptr && allocation->residence != Residence::device) {
     const double bytes = times * std::popcount(access.lanes) * access.bytes;
-    if (traffic.allocation->residence == Residence::managed) traffic.managed_bytes += bytes;
-    if (traffic.allocation->residence == Residence::pinned) traffic.pinned_bytes += bytes;
+    if (allocation->residence == Residence::managed) traffic.managed_bytes += bytes;
+    if (allocation->residence == Residence::pinned) traffic.pinned_bytes += bytes;
   }
   if (code_.steps()[traffic.step].is_absorbed) return;
   const RequestCost cost = global_cost(access, traffic.lane_bytes);
   add_cost(traffic, cost, times);
   if (access.kind != AccessKind::atomic) {
-    keep_if_costliest(traffic, access, cost.sectors, cost.ideal_sectors);
+    keep_if_costliest(traffic, access, allocation, cost.sectors, cost.ideal_sectors);
   }
 }
 
@@ -210,6 +255,11 @@ Counts Tally::finish() && {
   // The simulator runs blocks in turn, so the first draws every ticket. On the chip they share.
   if (instructions_ > 0 && !code_.draws_tickets()) {
     counts_.imbalance = std::max(1.0, busiest_block_ * blocks_ / instructions_);
+  }
+  for (Traffic& one : counts_.traffic) {
+    if (one.space != Space::shared || one.kind != AccessKind::atomic) continue;
+    one.data_cycles *= code_.steps()[one.step].needs_swap_loop ? chip().shared_swap_cycles
+                                                               : chip().shared_atomic_cycles;
   }
   std::sort(counts_.traffic.begin(), counts_.traffic.end(), [](const Traffic& a, const Traffic& b) {
     return std::tie(a.step, a.space) < std::tie(b.step, b.space);

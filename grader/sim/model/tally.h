@@ -34,10 +34,11 @@ struct Traffic {
   double lines = 0;
   double rounds = 0;  // of an atomic: lanes that name one address take turns
 
-  const Allocation* allocation = nullptr;  // of the latest request, if it was global
+  const Allocation* allocation = nullptr;  // the lowest that it has touched, if it is global
   AccessSample costliest;
 
   void scale_requests(double factor);
+  void include(const Traffic& other);
 };
 
 struct StepCount {
@@ -65,13 +66,15 @@ class Tally : public Observer {
  public:
   Tally(const Code& code, const Memory& memory);
 
+  std::unique_ptr<Observer> twin() const override;
+  void join(Observer& twin) override;
   void tally(const WarpAccess& access, std::uint64_t times) override;
   // Takes in the instruction counts of a run that this has observed.
   void add(const Profile& profile);
   Counts finish() &&;
 
  private:
-  Traffic& traffic_of(const WarpAccess& access);
+  Traffic& traffic_of(std::size_t step, Space space, AccessKind kind, unsigned bytes);
   void add_shared(Traffic& traffic, const WarpAccess& access, double times) const;
   void add_global(Traffic& traffic, const WarpAccess& access, double times) const;
 

@@ -70,8 +70,10 @@ Op make_bundle(Draft& draft, std::vector<Op> loads) {
     detail->outputs.insert(detail->outputs.end(), outputs.begin(), outputs.end());
   }
   detail->bundled = std::move(loads);
-  const Handler run = quick_load(site);
-  return {.run = run, .mode = draft.add_site(std::move(site)), .detail = std::move(detail)};
+  Op bundle{.detail = std::move(detail)};
+  bundle.set_handler(quick_load(site));
+  bundle.mode = draft.add_site(std::move(site));
+  return bundle;
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "sim/checks/shared_screen.h"
 #include "sim/engine/decode/draft.h"
 #include "sim/engine/decode/emitter.h"
 
@@ -40,27 +41,27 @@ void find_routines(Draft& draft) {
 }
 
 // Memory that a launch only reads cannot race, and most reads are of such memory.
-WrittenPointers find_written_pointers(const Draft& draft) {
-  ir::PointerSources::Set written = 0;
-  for (const ir::Analysis& code : draft.program.analyses) {
-    for (const ir::Instruction& one : code.function.instructions) {
-      if (one.does(ir::kWrites) && one.space != Space::shared) written |= code.pointers.of(one);
-    }
-  }
-  WrittenPointers pointers{.anywhere = written == ir::PointerSources::kAnywhere};
+PointerUsage find_pointer_usage(const Draft& draft) {
+  PointerUsage found;
   const std::vector<ir::Variable>& parameters = draft.kernel.function->parameters;
-  for (const auto& [bit, source] :
-       std::views::enumerate(draft.program.analyses[0].pointers.all())) {
-    if ((written >> bit & 1) == 0) continue;
-    const auto parameter = std::ranges::find(parameters, source.name, &ir::Variable::name);
-    if (parameter != parameters.end()) {
-      pointers.parameter_offsets.push_back(
-          draft.kernel.parameters[parameter - parameters.begin()].offset + source.offset);
-    } else if (draft.symbols.contains(source.name)) {
-      pointers.variables.push_back(draft.symbols.at(source.name));
+  for (const auto& [sources, usage] : draft.usage) {
+    if (sources == ir::PointerSources::kAnywhere) {
+      found.anywhere = usage;
+      continue;
+    }
+    for (const auto& [bit, source] :
+         std::views::enumerate(draft.program.analyses[0].pointers.all())) {
+      if ((sources >> bit & 1) == 0) continue;
+      const auto parameter = std::ranges::find(parameters, source.name, &ir::Variable::name);
+      if (parameter != parameters.end()) {
+        found.parameters.emplace_back(
+            draft.kernel.parameters[parameter - parameters.begin()].offset + source.offset, usage);
+      } else if (draft.symbols.contains(source.name)) {
+        found.variables.emplace_back(draft.symbols.at(source.name), usage);
+      }
     }
   }
-  return pointers;
+  return found;
 }
 
 }  // namespace
@@ -76,11 +77,12 @@ Kernel decode(const ir::Module& module, const ir::Function& kernel, const Symbol
     Emitter(draft, routine).lower_function();
   }
   place_dynamic_shared(draft);
-  draft.program.written = find_written_pointers(draft);
+  draft.program.usage = find_pointer_usage(draft);
   order_blocks(draft.program);
   bundle_loads(draft);
   assign_slots(draft);
   draft.kernel.program = std::make_shared<const Program>(std::move(draft.program));
+  draft.kernel.hints = std::make_shared<ScreenHints>();
   return std::move(draft.kernel);
 }
 

@@ -44,6 +44,7 @@ struct Draft {
   Program program;
   Kernel kernel;
   std::vector<ValueInfo> values;
+  std::map<ir::PointerSources::Set, Usage> usage;  // of global memory
 
  private:
   std::map<std::tuple<Preset::Kind, bool, unsigned, std::uint64_t>, Value> presets_;

@@ -127,6 +127,12 @@ Op& Emitter::emit(Handler run, const std::vector<Value>& inputs, const std::vect
   return *(last_op_ = &current().ops.emplace_back(make_op(run, inputs, outputs, mode)));
 }
 
+Op& Emitter::emit(GangHandler run, const std::vector<Value>& inputs,
+                  const std::vector<Value>& outputs, std::uint32_t mode) {
+  emit(Handler{}, inputs, outputs, mode).set_handler(run);
+  return *last_op_;
+}
+
 Value Emitter::apply(Lanewise function, std::initializer_list<Value> inputs, Flow flow) {
   unsigned wide_inputs = 0;
   for (const Value& input : inputs)
@@ -146,6 +152,7 @@ Value Emitter::apply(Lanewise function, std::initializer_list<Value> inputs, Flo
 
 void Emitter::wrap_last_op(Handler wrapper) {
   last_op_->detail->inner = std::exchange(last_op_->run, wrapper);
+  last_op_->run_gang = run_on_each_warp;
   last_op_->detail->purity = Purity::other;
 }
 

@@ -22,7 +22,7 @@ constexpr ir::Type kPredicate{ir::Type::predicate, 32};
 
 // A function of one lane's values, compiled for a whole warp.
 struct Lanewise {
-  Handler run = nullptr;
+  GangHandler run = nullptr;
   unsigned arity = 0;
   unsigned wide_inputs = 0;  // a bit for each
   bool wide_result = false;
@@ -58,6 +58,8 @@ class Emitter {
 
   Value apply(Lanewise function, std::initializer_list<Value> inputs, Flow flow = Flow::any);
   Op& emit(Handler run, const std::vector<Value>& inputs, const std::vector<Value>& outputs,
+           std::uint32_t mode = 0);
+  Op& emit(GangHandler run, const std::vector<Value>& inputs, const std::vector<Value>& outputs,
            std::uint32_t mode = 0);
   Op& last_op() { return *last_op_; }
   // Makes `wrapper` run in place of the last op, which becomes its `inner`.

@@ -14,17 +14,17 @@ bool is_wide(ir::Type type) { return type.bytes() > 4; }
 void find_own_frame(const Op& op, Warp& warp) {
   for (const unsigned lane : EachLane{warp.active}) {
     warp.lanes<std::uint32_t>(op.slots[0])[lane] =
-        frame_address(warp.stack(lane).size() - 1, false) + op.mode;
+        frame_address(warp.stack.depth(lane), false) + op.mode;
   }
 }
 
-// Time passes with the instructions executed, so that it is the same on every run.
+// Time passes with the instructions of the block, so that it is the same on any number of cores.
 void read_clock(const Op& op, Warp& warp) {
   constexpr std::uint64_t kCyclesPerInstruction = 8;
   ++warp.effects;
   for (const unsigned lane : EachLane{warp.active}) {
     warp.lanes<std::uint64_t>(op.slots[0])[lane] =
-        warp.worker.meter.executed() * kCyclesPerInstruction;
+        warp.block->instructions_so_far() * kCyclesPerInstruction;
   }
 }
 

@@ -49,6 +49,7 @@ class SlotAssigner {
     program_.presets = std::move(used_presets_);
     for (Routine& routine : program_.routines) assign_lasting(routine);
     program_.register_bytes = end_;
+    for (BasicBlock& block : program_.blocks) block.strip = strip_of(block);
     for (BasicBlock& block : program_.blocks) for_each_op(block, [&](Op& op) { rewrite(op); });
   }
 
@@ -163,6 +164,20 @@ class SlotAssigner {
       }
     }
     return {found.begin(), found.end()};
+  }
+
+  std::uint32_t strip_of(const BasicBlock& block) const {
+    constexpr std::uint32_t kCacheForRegisters = 20 << 10;
+    std::set<Slot> used;
+    std::uint32_t bytes = kRowBytes;
+    for (const Op& op : block.ops) {
+      for (const auto* operands : {&op.detail->inputs, &op.detail->outputs}) {
+        for (const Slot id : *operands) {
+          if (used.insert(lives_[id].slot).second) bytes += slot_bytes(draft_.values[id].wide);
+        }
+      }
+    }
+    return std::max(kCacheForRegisters / bytes, 1U);
   }
 
   void rewrite(Op& op) const {

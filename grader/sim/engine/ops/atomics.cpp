@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "sim/engine/ops/careful_access.h"
+#include "sim/engine/ops/combination.h"
 #include "sim/engine/ops/float_formats.h"
 #include "sim/engine/ops/lowering.h"
 #include "sim/engine/ops/memory_access.h"
@@ -10,8 +11,6 @@
 
 namespace gpulab::sim {
 namespace {
-
-using Combine = Site::Combine;
 
 float without_subnormals(float x) {
   return std::abs(x) < std::numeric_limits<float>::min() ? std::copysign(0.0F, x) : x;
@@ -41,47 +40,63 @@ u64 add_halves(u64 old, u64 a, u64 /*b*/) {
   return sums;
 }
 
-Combine float_addition(ir::Type type, Space space) {
-  if (type.width == 64) return add_doubles;
-  if (type.width == 32) return space == Space::shared ? add_floats<false> : add_floats<true>;
-  if (type.kind == ir::Type::bfloat)
-    return type.count == 2 ? add_halves<true, 2> : add_halves<true, 1>;
-  return type.count == 2 ? add_halves<false, 2> : add_halves<false, 1>;
+Combination float_addition(ir::Type type, Space space) {
+  if (type.width == 64) return combination<u64, add_doubles>;
+  if (type.width == 32) {
+    return space == Space::shared ? combination<u32, add_floats<false>>
+                                  : combination<u32, add_floats<true>>;
+  }
+  if (type.kind == ir::Type::bfloat) {
+    return type.count == 2 ? combination<u32, add_halves<true, 2>>
+                           : combination<std::uint16_t, add_halves<true, 1>>;
+  }
+  return type.count == 2 ? combination<u32, add_halves<false, 2>>
+                         : combination<std::uint16_t, add_halves<false, 1>>;
 }
 
+template <class T, bool kLargest>
+u64 extreme_of(u64 old, u64 a, u64 /*b*/) {
+  return (static_cast<T>(a) < static_cast<T>(old)) != kLargest ? a : old;
+}
+
+u64 swap_if_equal(u64 old, u64 a, u64 b) { return old == a ? b : old; }
+
 template <class T>
-Combine integer_combination(Emitter& e) {
-  using Bits = std::make_unsigned_t<T>;
-  static constexpr auto kCombinations = std::to_array<Combine>({
-      [](u64 old, u64 a, u64) -> u64 { return static_cast<Bits>(old + a); },
-      [](u64 old, u64 a, u64) -> u64 { return static_cast<T>(a) < static_cast<T>(old) ? a : old; },
-      [](u64 old, u64 a, u64) -> u64 { return static_cast<T>(a) > static_cast<T>(old) ? a : old; },
-      [](u64 old, u64 a, u64) -> u64 { return old >= a ? 0 : old + 1; },
-      [](u64 old, u64 a, u64) -> u64 { return old == 0 || old > a ? a : old - 1; },
-      [](u64 old, u64 a, u64) -> u64 { return old & a; },
-      [](u64 old, u64 a, u64) -> u64 { return old | a; },
-      [](u64 old, u64 a, u64) -> u64 { return old ^ a; },
-      [](u64, u64 a, u64) -> u64 { return a; },
-      [](u64 old, u64 a, u64 b) -> u64 { return old == a ? b : old; },
+Combination integer_combination(Emitter& e, bool is_signed) {
+  using Signed = std::make_signed_t<T>;
+  const auto combinations = std::to_array<Combination>({
+      combination<T, +[](u64 old, u64 a, u64) -> u64 { return static_cast<T>(old + a); }>,
+      is_signed ? combination<T, extreme_of<Signed, false>> : combination<T, extreme_of<T, false>>,
+      is_signed ? combination<T, extreme_of<Signed, true>> : combination<T, extreme_of<T, true>>,
+      combination<T, +[](u64 old, u64 a, u64) -> u64 { return old >= a ? 0 : old + 1; }>,
+      combination<T, +[](u64 old, u64 a, u64) -> u64 { return old == 0 || old > a ? a : old - 1; }>,
+      combination<T, +[](u64 old, u64 a, u64) -> u64 { return old & a; }>,
+      combination<T, +[](u64 old, u64 a, u64) -> u64 { return old | a; }>,
+      combination<T, +[](u64 old, u64 a, u64) -> u64 { return old ^ a; }>,
+      combination<T, +[](u64, u64 a, u64) -> u64 { return a; }>,
+      combination<T, swap_if_equal>,
   });
   const auto which =
       e.which({Modifier::add, Modifier::min, Modifier::max, Modifier::inc, Modifier::dec,
                Modifier::and_, Modifier::or_, Modifier::xor_, Modifier::exch, Modifier::cas});
   if (!which) e.refuse();
-  return kCombinations[*which];
+  return combinations[*which];
 }
 
-Combine combination(Emitter& e) {
+Combination combination_of(Emitter& e) {
   const ir::Type type = e.type();
   if (type.kind == ir::Type::floating || type.kind == ir::Type::bfloat) {
     e.has(Modifier::noftz);
     if (!e.has(Modifier::add)) e.refuse();
     return float_addition(type, e.instruction().space);
   }
-  if (type.kind == ir::Type::signed_int) {
-    return type.width == 64 ? integer_combination<i64>(e) : integer_combination<i32>(e);
+  if (type.width < 32) {
+    if (type.width != 16 || !e.has(Modifier::cas)) e.refuse();
+    return combination<std::uint16_t, swap_if_equal>;
   }
-  return type.width == 64 ? integer_combination<u64>(e) : integer_combination<u32>(e);
+  const bool is_signed = type.kind == ir::Type::signed_int;
+  return type.width == 64 ? integer_combination<u64>(e, is_signed)
+                          : integer_combination<u32>(e, is_signed);
 }
 
 void lower_atomic(Emitter& e) {
@@ -100,7 +115,7 @@ void lower_atomic(Emitter& e) {
   const Site site{.compares = e.has(Modifier::cas),
                   .exchanges = e.has(Modifier::exch),
                   .element_bytes = type.bytes(),
-                  .combine = combination(e)};
+                  .combine = combination_of(e)};
   for (const Value old : emit_atomic(e, pointer, site, a, b, result_used)) e.write(0, type, old);
 }
 
@@ -111,6 +126,10 @@ std::vector<Value> emit_atomic(Emitter& e, const Pointer& pointer, Site site, Va
   site.kind = AccessKind::atomic;
   std::vector<Value> results;
   if (wanted) results.push_back(e.draft().fresh(a.wide));
+  note_usage(e, pointer,
+             {.atomics = true,
+              .is_observed = wanted || site.compares,
+              .narrowest_write = site.element_bytes});
   const std::uint32_t id = add_site_at(e, pointer, std::move(site));
   e.emit(quick_atomic(e.draft().program.sites[id]), {pointer.base, a, b}, results, id);
   e.on_tainted(careful_atomic);

@@ -42,6 +42,7 @@ u64 printed_value(const Op& op, Warp& warp, unsigned lane, Address address, unsi
 }
 
 void device_printf(const Op& op, Warp& warp) {
+  warp.worker.must_be_careful();
   std::string& output = warp.worker.result.output;
   for (const unsigned lane : EachLane{warp.active}) {
     Address next = argument(op, warp, 1, lane);
@@ -63,6 +64,7 @@ void device_printf(const Op& op, Warp& warp) {
 }
 
 void device_assert(const Op& op, Warp& warp) {
+  warp.worker.must_be_careful();
   const unsigned lane = first_lane(warp.active);
   const auto text = [&](std::size_t index) {
     return string_at(warp, lane, argument(op, warp, index, lane));
@@ -78,6 +80,7 @@ void device_assert(const Op& op, Warp& warp) {
 }
 
 void device_malloc(const Op& op, Warp& warp) {
+  warp.worker.must_be_careful();
   Memory::State& state = warp.worker.memory.state();
   for (const unsigned lane : EachLane{warp.active}) {
     const u64 size = argument(op, warp, 0, lane);
@@ -96,6 +99,7 @@ void device_malloc(const Op& op, Warp& warp) {
 
 void device_free(const Op& op, Warp& warp) {
   Worker& worker = warp.worker;
+  worker.must_be_careful();
   worker.sites.unbind_all();
   for (const unsigned lane : EachLane{warp.active}) {
     const Address address = argument(op, warp, 0, lane);

@@ -94,6 +94,7 @@ void store_shadows(const Op& op, Warp& warp, unsigned lane, const Site& site, co
     // nvcc fills a struct's padding, and unused parts of an argument, from unassigned registers.
     const bool padding = warp.shadows.get(slot, lane) == kNeverAssigned &&
                          (site.elements > 1 || region.space == Space::local);
+    if (region.global_screen != nullptr && has_lane(warp.shadows.tainted(slot), lane)) throw Doubt{};
     const Shadow shadow = padding ? kNeverWritten
                                   : warp.worker.events.store(shadow_in_use(op, warp, slot, lane),
                                                              warp.at(op, lane), region);
@@ -132,7 +133,7 @@ void careful_store(const Op& op, Warp& warp) {
       copy_element(&values[std::size_t{i} * site.element_bytes], &value, site.element_bytes);
     }
     Touch touch = request.touch(place, lane, bytes);
-    touch.same_value = place.region->space != Space::local &&
+    touch.same_value = place.region->history.watched &&
                        std::memcmp(place.region->data + place.offset, values.data(), bytes) == 0 &&
                        place.region->shadow_of(place.offset, bytes) != kNeverWritten;
     worker.events.access(touch);
@@ -156,10 +157,11 @@ void careful_atomic(const Op& op, Warp& warp) {
     Loaded old{.shadow = place.shadow};
     if (place.region != nullptr) {
       Region& region = *place.region;
+      if (region.space == Space::global) worker.must_be_careful();
       old = load_element(op, warp, lane, region, place.offset, bytes);
       const std::uint64_t operand = warp.value(op.slots[1], lane, bytes == 8);
       const std::uint64_t value =
-          site.combine(old.value, operand, warp.value(op.slots[2], lane, bytes == 8));
+          site.combine.of_one(old.value, operand, warp.value(op.slots[2], lane, bytes == 8));
       changed |= value != old.value;
       worker.events.access(
           as_atomic(request.touch(place, lane, bytes), warp, site, old.value, operand));

@@ -10,8 +10,11 @@ namespace {
 
 struct BranchTest {
   template <VectorUnit kUnit>
-  static void run(const Op& op, Warp& warp) {
-    warp.taken = Vectors<kUnit>::true_lanes(warp.lanes<u32>(op.slots[0]));
+  static void run(const Op& op, Gang gang) {
+    const Slot condition = op.slots[0];
+    for (Warp* const warp : gang) {
+      warp->taken = Vectors<kUnit>::true_lanes(warp->lanes<u32>(condition));
+    }
   }
 };
 
@@ -85,7 +88,11 @@ void lower_barrier(Emitter& e) {
   std::vector<Value> inputs{e.read(first, kB32),
                             operands > 2 * first + 1 ? e.read(first + 1, kB32) : e.constant(0)};
   if (!votes) {
-    const BarrierMode mode = e.is(Opcode::bar_arrive) ? BarrierMode::arrive : BarrierMode::wait;
+    BarrierMode mode = e.is(Opcode::bar_arrive) ? BarrierMode::arrive : BarrierMode::wait;
+    if (mode == BarrierMode::wait && operands == 1 && e.operand(0).is_literal() &&
+        e.operand(0).value == 0) {
+      mode = BarrierMode::syncthreads;
+    }
     return e.end_block(Exit::barrier, nullptr, inputs, {}, std::to_underlying(mode));
   }
   const auto how = e.which({Modifier::popc, Modifier::and_, Modifier::or_});
@@ -111,7 +118,7 @@ void lower_nothing(Emitter& /*e*/) {}
 }  // namespace
 
 void emit_branch_test(Emitter& e, Value condition) {
-  e.emit(fastest<BranchTest>(), {condition}, {});
+  e.emit(fastest<BranchTest, Gang>(), {condition}, {});
   e.on_tainted(test_tainted_branch);
 }
 

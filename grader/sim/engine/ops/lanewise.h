@@ -21,16 +21,21 @@ using i64 = std::int64_t;
 template <class T>
 using Stored = std::conditional_t<sizeof(T) == 8, u64, u32>;
 
-inline bool may_overwrite_all(const Op& op, const Warp& warp) {
-  return (warp.alive & ~(warp.active | op.free_lanes)) == 0;
+struct Output {
+  std::size_t slot = 0;
+  LaneMask free_lanes = 0;
+};
+
+inline bool may_overwrite_all(LaneMask free_lanes, const Warp& warp) {
+  return (warp.alive & ~(warp.active | free_lanes)) == 0;
 }
 
 // Calls fill(lanes) to compute all 32 lanes of an output, and keeps those that are active.
 template <class T, class Fill>
-void produce(const Op& op, Warp& warp, Slot output, Fill fill) {
-  T* const target = warp.lanes<T>(output);
+void produce(Output output, Warp& warp, Fill fill) {
+  T* const target = warp.lanes<T>(output.slot);
   const LaneMask active = warp.active;
-  const bool whole = may_overwrite_all(op, warp);
+  const bool whole = may_overwrite_all(output.free_lanes, warp);
   T* const lanes = whole ? target : reinterpret_cast<T*>(warp.worker.scratch.data());
   fill(static_cast<T*>(__builtin_assume_aligned(lanes, 64)));
   if (whole) [[likely]] {
@@ -40,6 +45,17 @@ void produce(const Op& op, Warp& warp, Slot output, Fill fill) {
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     const T keep = (active & kLaneBits[lane]) != 0 ? 0 : ~T{0};
     target[lane] = (target[lane] & keep) | (lanes[lane] & ~keep);
+  }
+}
+
+template <class T, class Fill>
+void produce(const Op& op, Warp& warp, Slot output, Fill fill) {
+  produce<T>({output, op.free_lanes}, warp, fill);
+}
+
+[[gnu::noinline, gnu::cold]] inline void make_nans_canonical(u32* floats) {
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    floats[lane] = std::bit_cast<u32>(canonical(std::bit_cast<float>(floats[lane])));
   }
 }
 
@@ -58,11 +74,11 @@ struct LanewiseBody;
 template <class Function, class Result, class... Inputs>
 struct LanewiseBody<Function, Result (Function::*)(Inputs...) const> {
   template <VectorUnit kUnit>
-  static void run(const Op& op, Warp& warp) {
-    run_with<kUnit>(op, warp, std::index_sequence_for<Inputs...>());
+  static void run(const Op& op, Gang gang) {
+    run_with<kUnit>(op, gang, std::index_sequence_for<Inputs...>());
   }
 
-  static Lanewise with(Handler handler) {
+  static Lanewise with(GangHandler handler) {
     unsigned wide_inputs = 0;
     unsigned position = 0;
     ((wide_inputs |= unsigned{sizeof(Inputs) == 8} << position++), ...);
@@ -71,18 +87,20 @@ struct LanewiseBody<Function, Result (Function::*)(Inputs...) const> {
 
  private:
   template <VectorUnit kUnit, std::size_t... kIndex>
-  static void run_with(const Op& op, Warp& warp, std::index_sequence<kIndex...> /*unused*/) {
-    produce<Stored<Result>>(op, warp, op.slots[sizeof...(Inputs)], [&](Stored<Result>* out) {
-      compute(out, warp.lanes<const Stored<Inputs>>(op.slots[kIndex])...);
-      if constexpr (std::is_same_v<Result, Computed>) {
-        if (!Vectors<kUnit>::has_nan(out)) [[likely]] {
-          return;
+  static void run_with(const Op& op, Gang gang, std::index_sequence<kIndex...> /*unused*/) {
+    // Copied, since the compiler must assume that a store to a register changes them.
+    const std::array<std::size_t, sizeof...(Inputs)> inputs{op.slots[kIndex]...};
+    const Output output{op.slots[sizeof...(Inputs)], op.free_lanes};
+    for (Warp* const warp : gang) {
+      produce<Stored<Result>>(output, *warp, [&](Stored<Result>* out) {
+        compute(out, warp->lanes<const Stored<Inputs>>(inputs[kIndex])...);
+        if constexpr (std::is_same_v<Result, Computed>) {
+          if (Vectors<kUnit>::has_nan(out)) [[unlikely]] {
+            make_nans_canonical(out);
+          }
         }
-        for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-          out[lane] = std::bit_cast<u32>(canonical(std::bit_cast<float>(out[lane])));
-        }
-      }
-    });
+      });
+    }
   }
 
   static void compute(Stored<Result>* out, const Stored<Inputs>*... in) {
@@ -96,7 +114,7 @@ struct LanewiseBody<Function, Result (Function::*)(Inputs...) const> {
 // For ops that inner loops are made of: compiled once for each vector unit.
 template <class Function>
 Lanewise vectorised(Function /*unused*/) {
-  return LanewiseBody<Function>::with(fastest<LanewiseBody<Function>>());
+  return LanewiseBody<Function>::with(fastest<LanewiseBody<Function>, Gang>());
 }
 
 // For the rest: compiled once.

@@ -99,15 +99,30 @@ std::uint32_t add_site_at(Emitter& e, const Pointer& pointer, Site site) {
   return e.add_site(std::move(site));
 }
 
+void note_usage(Emitter& e, const Pointer& pointer, const Usage& usage,
+                const ir::Instruction* access) {
+  if (!pointer.base.wide) return;
+  const ir::Instruction& instruction = access != nullptr ? *access : e.instruction();
+  // Sources are known only for the first address, and a copy reads through its second.
+  const bool is_known = instruction.opcode != Opcode::cp_async;
+  e.draft()
+      .usage[is_known ? e.code().pointers.of(instruction) : ir::PointerSources::kAnywhere]
+      .include(usage);
+}
+
 std::vector<Value> emit_load(Emitter& e, const Pointer& pointer, Site site) {
   site.kind = AccessKind::load;
   std::vector<Value> elements;
   for (unsigned i = 0; i < site.elements; ++i)
     elements.push_back(e.draft().fresh(site.element_bytes == 8));
   const std::uint32_t id = add_site_at(e, pointer, site);
+  note_usage(e, pointer, {.loads = true}, site.instruction);
   const bool quick = !is_in_frame(pointer);
-  e.emit(quick ? quick_load(e.draft().program.sites[id]) : careful_load, {pointer.base}, elements,
-         id);
+  if (quick) {
+    e.emit(quick_load(site), {pointer.base}, elements, id);
+  } else {
+    e.emit(frame_load(site), {pointer.base}, elements, id);
+  }
   e.on_tainted(careful_load);
   if (quick && !e.draft().program.sites[id].lane_by_lane &&
       e.instruction().order == ir::Order::weak && site.remembered && site.counted) {
@@ -125,13 +140,18 @@ void emit_store(Emitter& e, const Pointer& pointer, Site site, const std::vector
     inputs.push_back(element);
   }
   const std::uint32_t id = add_site_at(e, pointer, site);
-  e.emit(is_in_frame(pointer) ? careful_store : quick_store(e.draft().program.sites[id]), inputs,
-         {}, id);
+  note_usage(e, pointer, {.stores = true, .narrowest_write = site.lane_bytes()});
+  if (is_in_frame(pointer)) {
+    e.emit(frame_store(site), inputs, {}, id);
+  } else {
+    e.emit(quick_store(site), inputs, {}, id);
+  }
   e.on_tainted(careful_store);
 }
 
 void emit_poll(Emitter& e, const Pointer& pointer, unsigned bytes) {
   const bool spins = e.code().polls.of(e.instruction()) == ir::Polling::spun;
+  note_usage(e, pointer, {.is_observed = true});
   e.emit(note_poll, {pointer.base}, {},
          add_site_at(e, pointer, {.spins = spins, .element_bytes = bytes}));
 }

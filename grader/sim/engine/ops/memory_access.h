@@ -15,6 +15,9 @@ struct Pointer {
 
 Pointer pointer_of(Emitter& e, const ir::Operand& address, Space space);
 std::uint32_t add_site_at(Emitter& e, const Pointer& pointer, Site site);
+// `access` is the instruction that makes it, if that is not the present one.
+void note_usage(Emitter& e, const Pointer& pointer, const Usage& usage,
+                const ir::Instruction* access = nullptr);
 
 std::vector<Value> emit_load(Emitter& e, const Pointer& pointer, Site site);
 void emit_store(Emitter& e, const Pointer& pointer, Site site, const std::vector<Value>& elements);
@@ -26,11 +29,14 @@ void emit_arrival_of_copies(Emitter& e);
 // Lets a warp that keeps reading this address wait for it to change.
 void emit_poll(Emitter& e, const Pointer& pointer, unsigned bytes);
 
-// These move a whole warp's data at once where its addresses follow a pattern and nothing is
-// amiss. Otherwise they pass the op on to those in careful_access.h.
-Handler quick_load(const Site& site);
-Handler quick_store(const Site& site);
-Handler quick_atomic(const Site& site);
+// These move a whole warp's data at once where it lies in one object and nothing is amiss.
+// Otherwise they pass the op on to those in careful_access.h.
+GangHandler quick_load(const Site& site);
+GangHandler quick_store(const Site& site);
+GangHandler quick_atomic(const Site& site);
+// Likewise for local memory and the arguments of calls, where each lane has its own object.
+Handler frame_load(const Site& site);
+Handler frame_store(const Site& site);
 
 // Runs a bundle's loads one by one.
 [[gnu::noinline]] void run_unbundled(const Op& op, Warp& warp);

@@ -1,6 +1,7 @@
 // mbarrier, which `cuda::barrier` and `cuda::pipeline` are made of. Its count is a word of shared
 // memory that atomics update. It orders threads through the same three events as a named barrier:
 // arrive, complete and pass. The chip has a unit for it, so its requests are not counted.
+#include "sim/engine/ops/combination.h"
 #include "sim/engine/ops/lowering.h"
 #include "sim/engine/ops/memory_access.h"
 
@@ -22,10 +23,10 @@ void on_arrival(Warp& warp, LaneMask lanes, Address barrier) {
   warp.worker.events.arrive(warp.order, lanes, barrier);
 }
 void on_completion(Warp& warp, LaneMask /*lanes*/, Address barrier) {
-  Events::complete(warp.block->watched, barrier);
+  warp.worker.events.complete(warp.block->watched, barrier);
 }
 void on_passing(Warp& warp, LaneMask lanes, Address barrier) {
-  Events::pass(warp.order, lanes, barrier);
+  warp.worker.events.pass(warp.order, lanes, barrier);
 }
 
 // Raises the event once for each barrier, for those of its lanes in which a predicate holds.
@@ -52,7 +53,7 @@ Value arrive(Emitter& e, const Pointer& barrier, Value count, bool leaves) {
   const Value arrivals = resize(e, count, true);
   emit_event(e, raise_event<on_arrival>, barrier, e.constant(as_predicate(true)));
   const Value state =
-      emit_atomic(e, barrier, {.counted = false, .element_bytes = 8, .combine = after_arrival},
+      emit_atomic(e, barrier, {.counted = false, .element_bytes = 8, .combine = combination<u64, after_arrival>},
                   arrivals, leaves ? arrivals : e.constant(0, true), true)[0];
   const Lanewise is_last =
       scalar([](u64 old, u64 now) { return as_predicate((old & kCountMask) == now); });

@@ -4,117 +4,119 @@
 namespace gpulab::sim {
 namespace {
 
-bool try_defer(const Warp& warp, const Binding& binding) {
-  return binding.defers_reads &&
-         warp.worker.events.try_defer_read(warp.order, *binding.region, binding.pattern->runs,
-                                           binding.begin, binding.span, binding.site->strands,
-                                           binding.site->remembered);
-}
-
 struct RememberLoad {
   template <VectorUnit>
   static bool run(const Warp& warp, const Binding& binding) {
-    if (!binding.site->remembered) return false;
-    for (const Strand strand : binding.site->strands) {
-      if (!warp.worker.events.try_read(warp.order, *binding.region, binding.pattern->runs,
-                                       binding.begin + strand.offset, strand.access)) {
-        return false;
-      }
+    const Site& site = *binding.site;
+    const Events& events = warp.worker.events;
+    const Runs& runs = binding.pattern->runs;
+    const bool remembered = warp.worker.remembers(site);
+    if (binding.lasting && binding.region->space == Space::shared &&
+        events.try_defer_read(warp.order, *binding.region, runs, binding.begin, binding.span,
+                              site.strands, remembered)) {
+      return true;
     }
-    return true;
+    return remembered && std::ranges::all_of(site.strands, [&](Strand strand) {
+             return events.try_read(warp.order, *binding.region, runs,
+                                    binding.begin + strand.offset, strand.access);
+           });
   }
 };
 
-bool is_known_defined(const Warp& warp, const Binding& binding) {
-  const Binding::DefinedRequest& last = binding.defined[warp.index];
-  return binding.region->undefined_bytes == 0 ||
-         (last.begin == binding.begin && last.version == binding.region->version);
-}
-
-// A site mostly walks through memory in equal steps, too long for the processor to notice.
-void prefetch_ahead(Binding& binding) {
-  constexpr std::size_t kRequestsAhead = 3;
-  const std::size_t step = binding.begin - std::exchange(binding.earlier_begin, binding.begin);
-  const Address ahead =
-      std::bit_cast<Address>(binding.region->data) + binding.begin + kRequestsAhead * step;
-  __builtin_prefetch(std::bit_cast<const void*>(ahead));
-  __builtin_prefetch(std::bit_cast<const void*>(ahead + binding.span - 1));
-}
-
+// For when other lanes' registers must be kept, or few lanes are active.
 template <class Element>
-struct DeliverAll {
+struct DeliverToActive {
   template <VectorUnit kUnit>
-  static void run(const Op& op, Warp& warp) {
-    Binding& binding = *warp.bindings[op.mode];
-    count_request<Element>(binding);
+  static void run(const Op& op, Warp& warp, const Binding& binding) {
+    constexpr int kFewLanes = 12;
     const Pattern& pattern = *binding.pattern;
     const std::byte* const lowest = binding.region->data + binding.begin;
     const Slot* output = op.detail->outputs.data();
-    if (pattern.window_count == 1 && may_overwrite_all(op, warp)) {
-      std::byte* const registers = warp.registers.data();
+    if (pattern.layout == Pattern::Layout::scattered || std::popcount(pattern.lanes) <= kFewLanes) {
       for (const std::uint32_t offset : binding.site->output_offsets) {
-        Vectors<kUnit>::shuffle_windows(registers + *output++, lowest + offset, pattern,
-                                        kWordsOf<Element>, 1);
+        Stored<Element>* const out = warp.lanes<Stored<Element>>(*output++);
+        for (const unsigned lane : EachLane{pattern.lanes}) {
+          Element element;
+          std::memcpy(&element, lowest + offset + pattern.offsets[lane], sizeof element);
+          out[lane] = element;
+        }
       }
       return;
     }
-    for (const std::uint32_t offset : binding.site->output_offsets) {
-      produce<Stored<Element>>(op, warp, *output++, [&](auto* out) {
-        fetch<kUnit, Element>(out, lowest + offset, pattern);
-      });
-    }
+    with_fetch<kUnit, Element>(pattern, [&](auto fetch) {
+      for (const std::uint32_t offset : binding.site->output_offsets) {
+        produce<Stored<Element>>(op, warp, *output++,
+                                 [&](auto* out) { fetch(out, lowest + offset); });
+      }
+    });
   }
 };
 
 template <class Element>
-struct BoundLoad {
-  static void run_carefully(const Op& op, Warp& warp) {
-    (op.detail->bundled.empty() ? careful_load : run_unbundled)(op, warp);
-  }
+class LoadServer {
+ public:
+  LoadServer(const Op& op, const Site& site, Worker& worker)
+      : op_(op), worker_(worker), outputs_(op.detail->outputs), offsets_(site.output_offsets) {}
 
   template <VectorUnit kUnit>
-  static void run(const Op& op, Warp& warp) {
-    Binding& binding = *warp.bindings[op.mode];
-    if (warp.traced && !op.detail->bundled.empty()) return run_unbundled(op, warp);
-    if (!is_known_defined(warp, binding) && warp.worker.checking) {
-      if (defined_lanes<kUnit, Element>(binding) != binding.lanes) return run_carefully(op, warp);
-      if (binding.lasting) binding.defined[warp.index] = {binding.begin, binding.region->version};
-    }
-    if (binding.region->history.watched && !try_defer(warp, binding) &&
+  bool serve(Warp& warp, Binding& binding) const {
+    const Region& region = *binding.region;
+    // The trace must have a bundle's loads in their own order.
+    if (warp.traced && region.space == Space::global && !op_.detail->bundled.empty()) return false;
+    screen_request<kUnit, AccessKind::load>(worker_, warp, binding);
+    if (region.undefined_bytes != 0 && !is_defined<kUnit>(warp, binding)) return false;
+    if (region.history.watched &&
         !run_on<kUnit, RememberLoad>(std::as_const(warp), std::as_const(binding))) {
-      return run_carefully(op, warp);
+      return false;
     }
-    if (warp.traced) trace_request(warp, binding);
-    run_on<kUnit, DeliverAll<Element>>(op, warp);
+    if (binding.lasting ? may_overwrite_all(op_.free_lanes, warp) : warp.active == kAllLanes) {
+      deliver<kUnit>(warp, binding);
+    } else {
+      run_on<kUnit, DeliverToActive<Element>>(op_, warp, std::as_const(binding));
+    }
+    count_request(warp, binding, sizeof(Element));
+    return true;
   }
-};
 
-// Inner loops are made of this, so it holds only the commonest case and makes only tail calls.
-template <class Register, class Element>
-struct QuickLoad {
-  template <VectorUnit kUnit>
-  static void run(const Op& op, Warp& warp) {
-    Binding& binding = *warp.bindings[op.mode];
-    if (!fits<kUnit, Register>(binding, op, warp)) [[unlikely]] {
-      return run_on<kUnit, Rebind<Register, BoundLoad<Element>>>(op, warp);
-    }
-    if (warp.traced || !is_known_defined(warp, binding) ||
-        (binding.region->history.watched && !try_defer(warp, binding))) [[unlikely]] {
-      return run_on<kUnit, BoundLoad<Element>>(op, warp);
-    }
-    if (sizeof(Register) == 8) prefetch_ahead(binding);
-    if (!binding.is_simple || !may_overwrite_all(op, warp))
-      return run_on<kUnit, DeliverAll<Element>>(op, warp);
-    count_request<Element>(binding);
-    Vectors<kUnit>::shuffle_windows(warp.lanes<u32>(op.detail->outputs[0]),
-                                    binding.region->data + binding.begin, *binding.pattern,
-                                    kWordsOf<Element>, 1);
+  void serve_otherwise(Warp& warp) const {
+    if (!op_.detail->bundled.empty()) return run_unbundled(op_, warp);
+    frame_load(worker_.program.sites[op_.mode])(op_, warp);
   }
+
+ private:
+  template <VectorUnit kUnit>
+  bool is_defined(const Warp& warp, Binding& binding) const {
+    Binding::DefinedRequest& last = binding.defined[warp.index];
+    const std::uint64_t version = binding.region->version;
+    if ((last.begin == binding.begin && last.version == version) || !worker_.checking) return true;
+    if (!run_on<kUnit, IsDefined<Element>>(std::as_const(binding))) return false;
+    if (binding.lasting) last = {binding.begin, version};
+    return true;
+  }
+
+  template <VectorUnit kUnit>
+  void deliver(const Warp& warp, const Binding& binding) const {
+    const std::byte* const lowest = binding.region->data + binding.begin;
+    std::byte* const registers = warp.registers.data();
+    with_fetch<kUnit, Element>(*binding.pattern, [&](auto fetch) {
+      for (std::size_t i = 0; i < outputs_.size(); ++i) {
+        fetch(reinterpret_cast<Stored<Element>*>(registers + outputs_[i]), lowest + offsets_[i]);
+      }
+    });
+  }
+
+  const Op& op_;
+  Worker& worker_;
+  std::span<const Slot> outputs_;
+  std::span<const std::uint32_t> offsets_;
 };
 
 }  // namespace
 
-Handler quick_load(const Site& site) { return handler_for<QuickLoad>(site); }
+GangHandler quick_load(const Site& site) {
+  return by_element(
+      site, []<class Element>(Element) { return fastest<ServeGang<LoadServer<Element>>, Gang>(); });
+}
 
 void run_unbundled(const Op& op, Warp& warp) {
   for (const Op& load : op.detail->bundled) run_op(load, warp);

@@ -15,48 +15,20 @@ struct RememberStore {
   }
 };
 
-// `values` has the lanes' bytes, one lane after another.
-struct Scatter {
+// Lays the lanes' bytes one lane after another, for any store but that of one whole register.
+struct Interleave {
   template <VectorUnit>
-  static void run(const Binding& binding, const std::byte* values) {
-    Region& region = *binding.region;
-    std::byte* const data = region.data;
-    const bool has_undefined = region.undefined_bytes != 0;
-    for_each_piece(binding.pattern->runs, binding.begin, [&](auto piece) {
-      std::memcpy(data + piece.offset, values + piece.position, piece.kBytes);
-      if (has_undefined) region.set_shadows(piece, kDefined);
-      return true;
+  static void run(const Op& op, const Warp& warp, const Site& site, std::byte* out) {
+    by_element(site, [&]<class Element>(Element) {
+      if (site.elements == 1) interleave<1>(op, warp, reinterpret_cast<Element*>(out));
+      if (site.elements == 2) interleave<2>(op, warp, reinterpret_cast<Element*>(out));
+      if constexpr (sizeof(Element) < 8) {
+        if (site.elements == 4) interleave<4>(op, warp, reinterpret_cast<Element*>(out));
+      }
     });
   }
-};
 
-template <class Element>
-struct BoundStore {
-  static constexpr Handler run_carefully = careful_store;
-
-  template <VectorUnit kUnit>
-  static void run(const Op& op, Warp& warp) {
-    Binding& binding = *warp.bindings[op.mode];
-    if (binding.region->history.watched &&
-        !run_on<kUnit, RememberStore>(std::as_const(warp), std::as_const(binding))) {
-      return careful_store(op, warp);
-    }
-    const unsigned elements = binding.site->elements;
-    alignas(64) std::array<Element, std::size_t{4} * kWarpSize> interleaved;
-    const std::byte* values = warp.lanes<std::byte>(op.slots[1]);
-    if (elements > 1 || sizeof(Element) < 4) {
-      if (elements == 1) interleave<1>(op, warp, interleaved.data());
-      if (elements == 2) interleave<2>(op, warp, interleaved.data());
-      if (elements == 4) interleave<4>(op, warp, interleaved.data());
-      values = reinterpret_cast<const std::byte*>(interleaved.data());
-    }
-    run_on<kUnit, Scatter>(std::as_const(binding), values);
-    count_request<Element>(binding);
-    if (warp.traced) trace_request(warp, binding);
-    warp.note_store(op);
-  }
-
-  template <unsigned kElements>
+  template <unsigned kElements, class Element>
   static void interleave(const Op& op, const Warp& warp, Element* __restrict out) {
     std::array<const Stored<Element>*, kElements> parts;
     for (unsigned i = 0; i < kElements; ++i)
@@ -67,11 +39,75 @@ struct BoundStore {
   }
 };
 
-template <class Register, class Element>
-using QuickStore = Bind<Register, BoundStore<Element>>;
+// Calls visit(piece) for each dense octet and each other lane.
+template <unsigned kLaneBytes, class Visit>
+void for_each_stretch_of(const Binding& binding, Visit visit) {
+  const Shape& shape = *binding.pattern;
+  const std::size_t begin = binding.begin;
+  const EachLane others = shape.other_lanes();
+  for (const unsigned lane : shape.dense_octets()) {
+    visit(Piece<kOctet * kLaneBytes>{begin + shape.offsets[lane], lane * kLaneBytes});
+  }
+  for (const unsigned lane : others) {
+    visit(Piece<kLaneBytes>{begin + shape.offsets[lane], lane * kLaneBytes});
+  }
+}
+
+template <unsigned kLaneBytes>
+class StoreServer {
+ public:
+  StoreServer(const Op& op, const Site& site, Worker& worker)
+      : op_(op), site_(site), worker_(worker) {}
+
+  template <VectorUnit kUnit>
+  bool serve(Warp& warp, Binding& binding) const {
+    Region& region = *binding.region;
+    screen_request<kUnit, AccessKind::store>(worker_, warp, binding);
+    if (region.history.watched &&
+        !run_on<kUnit, RememberStore>(std::as_const(warp), std::as_const(binding))) {
+      return false;
+    }
+    alignas(64) std::array<std::byte, std::size_t{kLaneBytes} * kWarpSize> interleaved;
+    std::byte* values = warp.lanes<std::byte>(op_.slots[1]);
+    if (kLaneBytes < 4 || site_.elements > 1) {
+      values = interleaved.data();
+      run_on<kUnit, Interleave>(op_, std::as_const(warp), site_, values);
+    }
+    for_each_stretch_of<kLaneBytes>(binding, [data = region.data, values](auto piece) {
+      std::memcpy(data + piece.offset, values + piece.position, piece.kBytes);
+    });
+    if (region.undefined_bytes != 0) {
+      for_each_stretch_of<kLaneBytes>(binding,
+                                      [&](auto piece) { region.set_shadows(piece, kDefined); });
+    }
+    count_request(warp, binding, site_.element_bytes);
+    warp.note_store(op_);
+    return true;
+  }
+
+  void serve_otherwise(Warp& warp) const { frame_store(site_)(op_, warp); }
+
+ private:
+  const Op& op_;
+  const Site& site_;
+  Worker& worker_;
+};
 
 }  // namespace
 
-Handler quick_store(const Site& site) { return handler_for<QuickStore>(site); }
+GangHandler quick_store(const Site& site) {
+  switch (site.lane_bytes()) {
+    case 1:
+      return fastest<ServeGang<StoreServer<1>>, Gang>();
+    case 2:
+      return fastest<ServeGang<StoreServer<2>>, Gang>();
+    case 4:
+      return fastest<ServeGang<StoreServer<4>>, Gang>();
+    case 8:
+      return fastest<ServeGang<StoreServer<8>>, Gang>();
+    default:
+      return fastest<ServeGang<StoreServer<16>>, Gang>();
+  }
+}
 
 }  // namespace gpulab::sim

@@ -14,10 +14,23 @@ Fault::Facts facts_of_unmapped(const Memory& memory, Address address, bool write
   return fault::UseAfterFree{freed->name, *freed->freed_at, writes};
 }
 
+// As Observer::tally promises, if all the lanes are in this region.
+void shift_to_first_line(WarpAccess& access, const Region& region) {
+  Address lowest = ~Address{0};
+  for (const unsigned lane : EachLane{access.lanes}) {
+    const Address offset = access.addresses[lane] - region.chip_address;
+    if (offset >= region.size) return;
+    lowest = std::min(lowest, offset);
+  }
+  for (const unsigned lane : EachLane{access.lanes}) {
+    access.addresses[lane] -= lowest - lowest % Binding::kLineBytes;
+  }
+}
+
 }  // namespace
 
 Region* region_for(Warp& warp, unsigned lane, Address address) {
-  if (window_of(address) == kLocalWindow) return warp.stack(lane).find(address);
+  if (window_of(address) == kLocalWindow) return warp.stack.region_of(address, lane);
   return warp.worker.find_region(*warp.block, address);
 }
 
@@ -87,8 +100,9 @@ void Request::finish() {
     if (lanes_by_space_[space] == 0) continue;
     seen_.space = static_cast<Space>(space);
     seen_.lanes = lanes_by_space_[space];
-    warp_.worker.events.tally(seen_, 1);
     Events::trace(seen_, warp_.block->watched, warp_.index);
+    if (last_ != nullptr && last_->space == seen_.space) shift_to_first_line(seen_, *last_);
+    warp_.worker.events.tally(seen_, 1);
   }
 }
 

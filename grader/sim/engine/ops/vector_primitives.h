@@ -37,17 +37,17 @@ struct Vectors {
     for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = values[sources[lane] % kWarpSize];
   }
 
-  // Whether each of `lanes` has the address `first + steps[lane]`.
+  // Whether each of `lanes` has the address `lowest + offsets[lane]`.
   template <class T>
-  static bool follows(const T* addresses, T first, const T* steps, LaneMask lanes) {
+  static bool follows(const T* addresses, T lowest, const T* offsets, LaneMask lanes) {
     T difference = 0;
     if (lanes == kAllLanes) {
       for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-        difference |= (addresses[lane] - first) ^ steps[lane];
+        difference |= (addresses[lane] - lowest) ^ offsets[lane];
       }
     } else {
       for (const unsigned lane : EachLane{lanes}) {
-        difference |= (addresses[lane] - first) ^ steps[lane];
+        difference |= (addresses[lane] - lowest) ^ offsets[lane];
       }
     }
     return difference == 0;
@@ -85,6 +85,44 @@ struct Vectors<VectorUnit::avx2> : Vectors<VectorUnit::portable> {
     const auto* const v = reinterpret_cast<const __m256*>(floats);
     return _mm256_movemask_ps(_mm256_or_ps(_mm256_cmp_ps(v[0], v[1], _CMP_UNORD_Q),
                                            _mm256_cmp_ps(v[2], v[3], _CMP_UNORD_Q))) != 0;
+  }
+
+  [[GPULAB_AVX2]] static void permute(std::uint32_t* out, const std::uint32_t* values,
+                                      const std::uint32_t* sources) {
+    for (unsigned i = 0; i < kWarpSize; i += 8) {
+      const __m256i picks = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(sources + i));
+      const auto from = [&] [[GPULAB_AVX2]] (unsigned octet) {
+        return _mm256_permutevar8x32_ps(
+            _mm256_loadu_ps(reinterpret_cast<const float*>(values) + std::size_t{8} * octet), picks);
+      };
+      const __m256 is_odd = _mm256_castsi256_ps(_mm256_slli_epi32(picks, 28));
+      const __m256 is_upper = _mm256_castsi256_ps(_mm256_slli_epi32(picks, 27));
+      _mm256_storeu_ps(reinterpret_cast<float*>(out + i),
+                       _mm256_blendv_ps(_mm256_blendv_ps(from(0), from(1), is_odd),
+                                        _mm256_blendv_ps(from(2), from(3), is_odd), is_upper));
+    }
+  }
+
+  template <class T>
+  [[GPULAB_AVX2]] static bool follows(const T* addresses, T lowest, const T* offsets,
+                                      LaneMask lanes) {
+    using Vector [[gnu::vector_size(32), gnu::may_alias]] = T;
+    constexpr unsigned kLanes = sizeof(Vector) / sizeof(T);
+    const auto* const have = reinterpret_cast<const Vector*>(addresses);
+    const auto* const want = reinterpret_cast<const Vector*>(offsets);
+    if (lanes == kAllLanes) {
+      Vector difference{};
+      for (unsigned i = 0; i < kWarpSize / kLanes; ++i) difference |= (want[i] + lowest) ^ have[i];
+      return _mm256_testz_si256(__m256i(difference), __m256i(difference)) != 0;
+    }
+    LaneMask agreeing = 0;
+    for (unsigned i = 0; i < kWarpSize / kLanes; ++i) {
+      const auto same = want[i] + lowest == have[i];
+      const LaneMask bits =
+          sizeof(T) == 4 ? _mm256_movemask_ps(__m256(same)) : _mm256_movemask_pd(__m256d(same));
+      agreeing |= bits << i * kLanes;
+    }
+    return (lanes & ~agreeing) == 0;
   }
 
   [[GPULAB_AVX2]] static void shuffle_windows(void* out, const std::byte* lowest,
@@ -128,22 +166,22 @@ struct Vectors<VectorUnit::avx512> : Vectors<VectorUnit::portable> {
     }
   }
 
-  [[GPULAB_AVX512]] static bool follows(const std::uint32_t* addresses, std::uint32_t first,
-                                        const std::uint32_t* steps, LaneMask lanes) {
-    const __m512i base = _mm512_set1_epi32(static_cast<int>(first));
-    const __mmask16 low = _mm512_cmpneq_epi32_mask(_mm512_add_epi32(base, _mm512_load_si512(steps)),
+  [[GPULAB_AVX512]] static bool follows(const std::uint32_t* addresses, std::uint32_t lowest,
+                                        const std::uint32_t* offsets, LaneMask lanes) {
+    const __m512i base = _mm512_set1_epi32(static_cast<int>(lowest));
+    const __mmask16 low = _mm512_cmpneq_epi32_mask(_mm512_add_epi32(base, _mm512_load_si512(offsets)),
                                                    _mm512_load_si512(addresses));
     const __mmask16 high = _mm512_cmpneq_epi32_mask(
-        _mm512_add_epi32(base, _mm512_load_si512(steps + 16)), _mm512_load_si512(addresses + 16));
+        _mm512_add_epi32(base, _mm512_load_si512(offsets + 16)), _mm512_load_si512(addresses + 16));
     return (_mm512_kunpackw(high, low) & lanes) == 0;
   }
 
-  [[GPULAB_AVX512]] static bool follows(const std::uint64_t* addresses, std::uint64_t first,
-                                        const std::uint64_t* steps, LaneMask lanes) {
-    const __m512i base = _mm512_set1_epi64(static_cast<std::int64_t>(first));
+  [[GPULAB_AVX512]] static bool follows(const std::uint64_t* addresses, std::uint64_t lowest,
+                                        const std::uint64_t* offsets, LaneMask lanes) {
+    const __m512i base = _mm512_set1_epi64(static_cast<std::int64_t>(lowest));
     std::array<__mmask8, 4> differ{};
     for (std::size_t i = 0; i < differ.size(); ++i) {
-      differ[i] = _mm512_cmpneq_epi64_mask(_mm512_add_epi64(base, _mm512_load_si512(steps + 8 * i)),
+      differ[i] = _mm512_cmpneq_epi64_mask(_mm512_add_epi64(base, _mm512_load_si512(offsets + 8 * i)),
                                            _mm512_load_si512(addresses + 8 * i));
     }
     return (_mm512_kunpackw(_mm512_kunpackb(differ[3], differ[2]),

@@ -1,0 +1,51 @@
+#include "sim/checks/claims.h"
+
+#include <algorithm>
+#include <atomic>
+#include <utility>
+
+namespace gpulab::sim {
+
+void Usage::include(const Usage& other) {
+  loads |= other.loads;
+  stores |= other.stores;
+  atomics |= other.atomics;
+  is_observed |= other.is_observed;
+  narrowest_write = std::min(narrowest_write, other.narrowest_write);
+}
+
+Claims::Claims(Region& region, Usage usage)
+    : region(region),
+      usage(usage),
+      unit_shift(std::countr_zero(usage.narrowest_write)),
+      undo(region) {
+  const std::size_t lines = (region.size >> unit_shift) / kLineUnits + 1;
+  for (const AccessKind kind : {AccessKind::load, AccessKind::store, AccessKind::atomic}) {
+    if (!usage.allows(kind, usage.narrowest_write) || usage.only_atomics()) continue;
+    Claimed& claimed = by_kind_[std::to_underlying(kind)];
+    claimed.once = ZeroedArray<Units>(lines);
+    if (kind != AccessKind::store) claimed.again = ZeroedArray<Units>(lines);
+  }
+}
+
+bool Claims::try_claim(std::size_t line, Units units, AccessKind kind, const Held& held) {
+  const auto in = [&](const ZeroedArray<Units>& lines) { return std::atomic_ref(lines[line]); };
+  const Claimed& alike = by_kind_[std::to_underlying(kind)];
+  // What many blocks read is left as it is, so that it can stay in all their caches.
+  if (!alike.again || (units & ~in(alike.again).load()) != 0) {
+    if (const Units taken = in(alike.once).fetch_or(units) & units; taken != 0) {
+      if (kind == AccessKind::store) return false;
+      in(alike.again).fetch_or(taken);
+    }
+  }
+  for (std::size_t other = 0; other < by_kind_.size(); ++other) {
+    const Claimed& claimed = by_kind_[other];
+    if (&claimed == &alike || !claimed.once) continue;
+    if ((in(claimed.once).load() & ~held[other] & units) != 0) return false;
+    if (claimed.again && (in(claimed.again).load() & units) != 0) return false;
+  }
+  if (kind != AccessKind::load) undo.save(line * kLineUnits << unit_shift);
+  return true;
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,144 @@
+// One worker's watch on a global region that a speculative launch may write.
+//
+// The running block has tags for just the lines that it has touched, and claims each unit against
+// other blocks when it first comes to it. An output that is written once needs the claims alone.
+#pragma once
+
+#include <utility>
+#include <vector>
+
+#include "sim/checks/claims.h"
+#include "sim/checks/doubt.h"
+#include "sim/checks/tags.h"
+
+namespace gpulab::sim {
+
+class GlobalScreen {
+ public:
+  // `sharers` is how many blocks may divide the region among them at one time.
+  GlobalScreen(Claims& claims, bool tags_outputs, std::size_t sharers);
+
+  void block_starts();
+  void forget_times();
+  Claims& claims() const { return claims_; }
+
+  // Throws Doubt if the request may race.
+  template <AccessKind kKind>
+  void check(const Shape& shape, std::size_t begin, const TagClock& clock) {
+    if (!claims_.usage.allows(kKind, shape.lane_bytes)) throw Doubt{};
+    if (kKind == AccessKind::atomic && claims_.usage.only_atomics()) {
+      for (const unsigned lane : EachLane{shape.lanes}) {
+        claims_.undo.save(begin + shape.offsets[lane]);
+      }
+    } else if (kKind == AccessKind::store && is_write_once_) {
+      claim_output(shape, begin);
+    } else {
+      mark<kKind>(shape, begin, clock);
+    }
+  }
+
+ private:
+  using Units = Claims::Units;
+  static constexpr unsigned kLineUnits = Claims::kLineUnits;
+  static constexpr std::size_t kNoLine = ~std::size_t{0};
+
+  struct Line {
+    std::size_t number = kNoLine;
+    Claims::Held held{};
+    std::uint32_t place = 0;  // in the table
+  };
+
+  void claim_output(const Shape& shape, std::size_t begin) {
+    std::size_t number = kNoLine;
+    Units wanted = 0;
+    const auto claim = [&] {
+      if (wanted != 0 && !claims_.try_claim(number, wanted, AccessKind::store, {})) {
+        throw Doubt{Doubt::tags_on_output};
+      }
+    };
+    Units repeated = 0;
+    const auto want = [&](std::size_t line, Units units) {
+      if (line != number) {
+        claim();
+        number = line;
+        wanted = 0;
+      }
+      repeated |= wanted & units;
+      wanted |= units;
+    };
+    tag::for_each_unit(shape, begin, claims_.unit_shift, 0, [&](std::size_t unit, const auto& tags) {
+      constexpr unsigned kCount = sizeof tags / sizeof(Tag);
+      constexpr Units kUnits = (1U << kCount) - 1;
+      const unsigned first = unit % kLineUnits;
+      want(unit / kLineUnits, kUnits << first);
+      if (first + kCount > kLineUnits) want(unit / kLineUnits + 1, kUnits >> (kLineUnits - first));
+    });
+    if (repeated != 0) throw Doubt{Doubt::tags_on_output};
+    claim();
+  }
+
+  template <AccessKind kKind>
+  void mark(const Shape& shape, std::size_t begin, const TagClock& clock) {
+    std::size_t number = kNoLine;
+    std::size_t index = 0;
+    TagRows rows;
+    Units touched = 0;
+    tag::Clashes clashes;
+    const auto mark_in_line = [&](std::size_t unit, const auto& mine) {
+      if (unit / kLineUnits != number) {
+        if (touched != 0) hold(lines_[index], std::exchange(touched, 0), kKind);
+        number = unit / kLineUnits;
+        index = find_line(number);
+        rows = rows_of(index);
+      }
+      touched |= ((Units{1} << sizeof mine / sizeof(Tag)) - 1) << unit % kLineUnits;
+      tag::mark<kKind>(rows, unit % kLineUnits, mine, clock, clashes.like(mine));
+    };
+    tag::for_each_unit(shape, begin, claims_.unit_shift, clock.lane_0,
+                       [&]<class T>(std::size_t unit, const T& mine) {
+                         if constexpr (!std::is_same_v<T, Tag>) {
+                           if (unit % kLineUnits + kOctet > kLineUnits) {
+                             #pragma GCC unroll 1
+                             for (unsigned i = 0; i < kOctet; ++i) {
+                               mark_in_line(unit + i, Tag{mine[i]});
+                             }
+                             return;
+                           }
+                         }
+                         mark_in_line(unit, mine);
+                       });
+    if (clashes.any()) throw Doubt{};
+    hold(lines_[index], touched, kKind);
+  }
+
+  void hold(Line& line, Units units, AccessKind kind) {
+    Units& held = line.held[std::to_underlying(kind)];
+    if ((units & ~held) == 0) return;
+    if (!claims_.try_claim(line.number, units & ~held, kind, line.held)) throw Doubt{};
+    held |= units;
+  }
+
+  TagRows rows_of(std::size_t index) {
+    const Usage& usage = claims_.usage;
+    Tag* const first = &tags_[index * line_tags_];
+    return {usage.stores ? first : nullptr,
+            usage.loads ? first + (usage.stores ? kLineUnits : 0) : nullptr,
+            usage.atomics ? first + line_tags_ - kLineUnits : nullptr};
+  }
+
+  // The line's index in `lines_`, where it is added if it is new.
+  std::size_t find_line(std::size_t number);
+  std::uint32_t place_of(std::size_t number) const;
+  void grow();
+
+  Claims& claims_;
+  bool is_write_once_;
+  std::size_t line_tags_;
+  std::size_t most_lines_;
+  std::vector<Line> lines_;           // the first is unused
+  std::vector<std::uint32_t> table_;  // indices, by a hash of the line's number; 0 if free
+  // Those that an earlier block left are older than the last barrier, and so need no clearing.
+  std::vector<Tag> tags_;
+};
+
+}  // namespace gpulab::sim

@@ -1,0 +1,51 @@
+#include "sim/checks/screen.h"
+
+namespace gpulab::sim {
+
+void Screen::watch(Region& view, Claims& claims) {
+  view.global_screen = &globals_.emplace_back(claims, plan_.tags_outputs, plan_.sharers);
+}
+
+void Screen::tick() {
+  if (latest_ >= tag::kHalfOfTime) {
+    shared_.forget_times();
+    for (GlobalScreen& global : globals_) global.forget_times();
+    synced_ = {};
+    latest_ = 0;
+  }
+  barrier_ = latest_ += tag::kTick;
+}
+
+void Screen::block_starts() {
+  for (GlobalScreen& global : globals_) global.block_starts();
+  tick();
+}
+
+void Screen::block_meets() {
+  shared_.phase_ends();
+  tick();
+}
+
+void Screen::block_ends() {
+  shared_.phase_ends();
+  shared_.confirm();
+}
+
+void Screen::check_lane(Region& region, std::size_t offset, unsigned bytes, AccessKind kind,
+                        unsigned access, unsigned thread) {
+  if (!is_screened(region)) {
+    if (kind != AccessKind::load && region.space == Space::global) throw Doubt{};
+    return;
+  }
+  // Units are counted from the region's start, which a variable of bytes may leave unaligned.
+  const unsigned whole = std::bit_ceil(bytes);
+  if (offset % whole != 0 || offset + whole > region.size) throw Doubt{};
+  if (region.shared_tags != nullptr && !shared_.note(region, offset, whole, kind, access)) return;
+  const Shape shape{.lanes = lane_bit(thread % kWarpSize), .lane_bytes = whole, .span = whole};
+  const unsigned warp = thread / kWarpSize;
+  if (kind == AccessKind::load) check<AccessKind::load>(region, shape, offset, warp);
+  if (kind == AccessKind::store) check<AccessKind::store>(region, shape, offset, warp);
+  if (kind == AccessKind::atomic) check<AccessKind::atomic>(region, shape, offset, warp);
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,68 @@
+// The race check of a speculative run. It tells only whether a launch is surely free of races, and
+// throws Doubt otherwise. That takes far less than the history does, and works on many threads.
+#pragma once
+
+#include <array>
+#include <deque>
+
+#include "sim/checks/global_screen.h"
+#include "sim/checks/shared_screen.h"
+
+namespace gpulab::sim {
+
+// For one worker, which runs one block at a time.
+class Screen {
+ public:
+  struct Plan {
+    bool covers_shared = true;  // if not, shared memory keeps its history
+    bool tags_outputs = false;
+    std::size_t sharers = 1;  // see GlobalScreen
+  };
+
+  Screen(const Plan& plan, SharedScreen shared) : plan_(plan), shared_(std::move(shared)) {}
+
+  bool covers_shared() const { return plan_.covers_shared; }
+  SharedScreen& shared() { return shared_; }
+  void watch(Region& view, Claims& claims);
+
+  void block_starts();
+  void block_meets();
+  void block_ends();
+  void warp_meets(unsigned warp) {
+    // Past the end of time, a sync orders nothing, which at worst leaves a doubt.
+    const Tag now = std::max(synced_[warp], barrier_);
+    if (now - barrier_ == tag::kHalfOfTime - 2 * tag::kTick) return;
+    synced_[warp] = now + tag::kTick;
+    latest_ = std::max(latest_, synced_[warp]);
+  }
+
+  // For a request that `SharedScreen::note` has asked for, or one to a global region.
+  template <AccessKind kKind>
+  void check(Region& region, const Shape& shape, std::size_t begin, unsigned warp) {
+    const Tag now = std::max(synced_[warp], barrier_);
+    const TagClock clock{barrier_, now, now + static_cast<Tag>(warp << tag::kWarpShift)};
+    if (region.shared_tags != nullptr) {
+      shared_.mark<kKind>(*region.shared_tags, shape, begin, clock);
+    } else {
+      region.global_screen->check<kKind>(shape, begin, clock);
+    }
+  }
+  void check_lane(Region& region, std::size_t offset, unsigned bytes, AccessKind kind,
+                  unsigned access, unsigned thread);
+
+ private:
+  void tick();
+
+  Plan plan_;
+  SharedScreen shared_;
+  std::deque<GlobalScreen> globals_;
+  Tag barrier_ = 0;
+  Tag latest_ = 0;
+  std::array<Tag, kWarpSize> synced_{};  // by warp
+};
+
+inline bool is_screened(const Region& region) {
+  return region.shared_tags != nullptr || region.global_screen != nullptr;
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,84 @@
+#include "sim/checks/shared_screen.h"
+
+#include <utility>
+
+namespace gpulab::sim {
+namespace {
+
+constexpr std::uint8_t kWordShift = 2;
+
+}  // namespace
+
+void ScreenHints::include(const ScreenHints& other) {
+  needs_tags.resize(std::max(needs_tags.size(), other.needs_tags.size()));
+  for (std::size_t i = 0; i < other.needs_tags.size(); ++i) needs_tags[i] |= other.needs_tags[i];
+  unit_shifts.resize(std::max(unit_shifts.size(), other.unit_shifts.size()), kWordShift);
+  for (std::size_t i = 0; i < other.unit_shifts.size(); ++i) {
+    unit_shifts[i] = std::min(unit_shifts[i], other.unit_shifts[i]);
+  }
+}
+
+SharedScreen::SharedScreen(ScreenHints hints, std::size_t accesses, bool has_atomics)
+    : hints_(std::move(hints)), has_atomics_(has_atomics), ranges_(accesses) {
+  hints_.needs_tags.resize(accesses);
+}
+
+void SharedScreen::watch(Region& region) {
+  SharedTags& tags = variables_.emplace_back();
+  tags.variable_ = variables_.size() - 1;
+  if (tags.variable_ == hints_.unit_shifts.size()) hints_.unit_shifts.push_back(kWordShift);
+  tags.unit_shift_ = hints_.unit_shifts[tags.variable_];
+  const std::size_t units = ((region.size >> tags.unit_shift_) / kOctet + 1) * kOctet;
+  tags.all_.resize((has_atomics_ ? 3 : 2) * units);
+  Tag* const first = tags.all_.data();
+  tags.rows_ = {first, first + units, has_atomics_ ? first + 2 * units : nullptr};
+  region.shared_tags = &tags;
+}
+
+void SharedScreen::forget_times() {
+  for (SharedTags& tags : variables_) std::ranges::fill(tags.all_, 0);
+}
+
+void SharedScreen::open(unsigned access, AccessKind kind) {
+  ranges_[access] = {.begin = std::numeric_limits<std::uint32_t>::max(),
+                     .has_tags = kind == AccessKind::store || hints_.needs_tags[access] != 0};
+  open_[std::to_underlying(kind)].push_back(access);
+}
+
+void SharedScreen::ask_for_units_of(const SharedTags& tags, unsigned bytes) {
+  hints_.unit_shifts[tags.variable_] = std::countr_zero(bytes);
+  throw Doubt{Doubt::better_hints};
+}
+
+void SharedScreen::compare_ranges() {
+  for (std::size_t kind = 0; kind < open_.size(); ++kind) {
+    const auto meets_any = [&](const Range& range, const std::vector<unsigned>& others) {
+      return std::ranges::any_of(others, [&](unsigned other) {
+        return range.begin < ranges_[other].end && ranges_[other].begin < range.end;
+      });
+    };
+    for (const unsigned access : open_[kind]) {
+      const Range& range = ranges_[access];
+      if (range.has_tags) continue;
+      if (meets_any(range, open_[(kind + 1) % 3]) || meets_any(range, open_[(kind + 2) % 3])) {
+        hints_.needs_tags[access] = 1;
+        has_learnt_ = true;
+      }
+    }
+  }
+}
+
+void SharedScreen::phase_ends() {
+  compare_ranges();
+  for (std::vector<unsigned>& accesses : open_) {
+    for (const unsigned access : accesses) ranges_[access].end = 0;
+    accesses.clear();
+  }
+}
+
+void SharedScreen::confirm() {
+  compare_ranges();
+  if (has_learnt_) throw Doubt{Doubt::better_hints};
+}
+
+}  // namespace gpulab::sim

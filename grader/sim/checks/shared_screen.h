@@ -1,0 +1,96 @@
+// One worker's watch on the shared memory of its block, in a speculative launch.
+//
+// Between two barriers, a tile is mostly either written or read, and a histogram only counted in.
+// So only stores always leave tags. A load or an atomic just widens the range that its instruction
+// has touched. If that meets the range of another kind of access by the next barrier, the
+// instruction is hinted to need tags too, and the launch starts again.
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <limits>
+#include <vector>
+
+#include "sim/checks/doubt.h"
+#include "sim/checks/tags.h"
+#include "sim/memory/region.h"
+
+namespace gpulab::sim {
+
+// What earlier runs of a kernel have shown. It changes how fast a launch is screened, and never
+// whether it passes.
+struct ScreenHints {
+  std::vector<std::uint8_t> needs_tags;   // by the number of the access
+  std::vector<std::uint8_t> unit_shifts;  // by shared variable
+
+  void include(const ScreenHints& other);
+};
+
+class SharedTags {
+  friend class SharedScreen;
+
+  std::size_t variable_ = 0;
+  unsigned unit_shift_ = 0;
+  std::vector<Tag> all_;
+  TagRows rows_;
+};
+
+class SharedScreen {
+ public:
+  SharedScreen(ScreenHints hints, std::size_t accesses, bool has_atomics);
+
+  // For each variable, in the same order in every run.
+  void watch(Region& region);
+  void forget_times();
+  const ScreenHints& hints() const { return hints_; }
+
+  // True if the request must also be marked.
+  bool note(const Region& region, std::size_t begin, std::size_t span, AccessKind kind,
+            unsigned access) {
+    Range& range = ranges_[access];
+    if (range.end == 0) open(access, kind);
+    const auto first = static_cast<std::uint32_t>(region.chip_address + begin);
+    range.begin = std::min(range.begin, first);
+    range.end = std::max(range.end, first + static_cast<std::uint32_t>(span));
+    return range.has_tags;
+  }
+
+  // Throws Doubt if the request may race.
+  template <AccessKind kKind>
+  void mark(const SharedTags& tags, const Shape& shape, std::size_t begin, TagClock clock) {
+    if (kKind != AccessKind::load && shape.lane_bytes >> tags.unit_shift_ == 0) {
+      ask_for_units_of(tags, shape.lane_bytes);
+    }
+    tag::Clashes clashes;
+    tag::for_each_unit(shape, begin, tags.unit_shift_, clock.lane_0,
+                       [&, rows = tags.rows_](std::size_t unit, const auto& mine) {
+                         tag::mark<kKind>(rows, unit, mine, clock, clashes.like(mine));
+                       });
+    if (clashes.any()) throw Doubt{Doubt::shared_history};
+  }
+
+  void phase_ends();
+  // Throws Doubt if an access that needed tags has gone without. Waiting with that until the
+  // block's end lets one run learn of them all.
+  void confirm();
+
+ private:
+  struct Range {
+    std::uint32_t begin = 0;
+    std::uint32_t end = 0;  // 0 unless it was touched since the last barrier
+    bool has_tags = false;
+  };
+
+  [[gnu::noinline]] void open(unsigned access, AccessKind kind);
+  [[noreturn, gnu::noinline]] void ask_for_units_of(const SharedTags& tags, unsigned bytes);
+  void compare_ranges();
+
+  ScreenHints hints_;
+  bool has_atomics_;
+  bool has_learnt_ = false;
+  std::vector<Range> ranges_;                  // by access
+  std::array<std::vector<unsigned>, 3> open_;  // accesses, by AccessKind
+  std::deque<SharedTags> variables_;
+};
+
+}  // namespace gpulab::sim

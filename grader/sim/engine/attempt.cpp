@@ -1,0 +1,219 @@
+#include "sim/engine/attempt.h"
+
+#include <algorithm>
+#include <chrono>
+#include <system_error>
+
+#include "sim/engine/block_scheduler.h"
+#include "sim/memory/memory_state.h"
+
+namespace gpulab::sim {
+namespace {
+
+constexpr std::uint64_t kMostWorkers = 32;
+// In warp instructions. A launch shorter than this never pays for a thread.
+constexpr std::uint64_t kCheckInEvery = 1 << 15;
+
+bool has_shared_atomics(const Program& program) {
+  return std::ranges::any_of(program.sites, [](const Site& site) {
+    return site.kind == AccessKind::atomic && site.instruction->space != Space::global;
+  });
+}
+
+}  // namespace
+
+struct Attempt::Member {
+  Member(Attempt& attempt, bool is_leader)
+      : is_leader(is_leader),
+        options(options_of(attempt)),
+        isolation(screen_of(attempt), attempt.memory_.state().origins, attempt.claims_),
+        worker(attempt.launch_, attempt.memory_, no_findings, options, &isolation),
+        block(worker),
+        lockstep(worker) {
+    worker.is_in_step = attempt.plan_.is_in_step;
+  }
+
+  LaunchOptions options_of(Attempt& attempt) {
+    LaunchOptions own{.budget = attempt.options_.budget,
+                      .progress = [this, &attempt](std::uint64_t) { attempt.check_in(*this); },
+                      .progress_interval = kCheckInEvery,
+                      .lane_by_lane = attempt.options_.lane_by_lane};
+    for (const Observer* observer : attempt.options_.observers) {
+      own.observers.push_back(twins.emplace_back(observer->twin()).get());
+      if (twins.back() == nullptr) throw Doubt{};
+    }
+    return own;
+  }
+
+  static Screen screen_of(const Attempt& attempt) {
+    const Kernel& kernel = *attempt.launch_.kernel;
+    return {attempt.plan_.screen,
+            {*kernel.hints, kernel.program->accesses.all().size(),
+             has_shared_atomics(*kernel.program)}};
+  }
+
+  const bool is_leader;
+  std::vector<std::unique_ptr<Observer>> twins;
+  const LaunchOptions options;
+  Findings no_findings;
+  Isolation isolation;
+  Worker worker;
+  Block block;
+  Lockstep lockstep;
+  std::uint64_t longest_range = 1;
+  std::uint64_t told_executed = 0;
+  std::uint64_t untold_blocks = 0;
+};
+
+Attempt::Attempt(const Launch& launch, Memory& memory, const LaunchOptions& options,
+                 const Plan& plan)
+    : launch_(launch),
+      memory_(memory),
+      options_(options),
+      plan_(plan),
+      usage_(launch, memory),
+      claims_(usage_),
+      next_progress_(options.progress_interval) {
+  plan_.screen.sharers =
+      usage_.needs_blocks_in_order() ? 1 : std::clamp<std::uint64_t>(launch.grid.count(), 1, kMostWorkers);
+  members_.resize(std::clamp<std::size_t>(options.threads, 1, plan_.screen.sharers));
+}
+
+Attempt::~Attempt() = default;
+
+std::expected<LaunchResult, Doubt> Attempt::run() {
+  work(members_.front(), true);
+  wait_for_helpers();
+  std::erase(members_, nullptr);
+  if (executed_ > options_.budget) give_up({});
+  if (!is_abandoned_) return commit();
+  claims_.undo();
+  if (interruption_) std::rethrow_exception(interruption_);
+  for (const auto& member : members_) {
+    launch_.kernel->hints->include(member->isolation.screen.shared().hints());
+  }
+  return std::unexpected(Doubt{remedy_});
+}
+
+void Attempt::work(std::unique_ptr<Member>& member, bool is_leader) {
+  try {
+    member = std::make_unique<Member>(*this, is_leader);
+    run_blocks(*member);
+  } catch (const Doubt& doubt) {
+    give_up(doubt);
+  } catch (...) {  // the careful run will meet it too
+    give_up({});
+  }
+}
+
+void Attempt::run_blocks(Member& member) {
+  AtomicBatch& batch = member.isolation.batch;
+  const std::function<void()> while_waiting = [&] { check_in(member); };
+  const bool queues_atomics = members_.size() > 1 && usage_.has_atomics();
+  if (queues_atomics) {
+    member.isolation.hand_in_atomics = [&] { atomics_.add_part(batch, while_waiting); };
+  }
+  while (take_blocks(member)) {
+    for (std::uint64_t index = batch.first_block; index < batch.end_block; ++index) {
+      member.block.start(index);
+      // One that waits for another block is no case for speculation.
+      if (run_block(member.block, plan_.is_in_step ? &member.lockstep : nullptr) != Turn::finished) {
+        throw Doubt{};
+      }
+      ++member.untold_blocks;
+    }
+    // Long ranges keep workers out of each other's cache lines, but hold up queued atomics.
+    const std::uint64_t range = batch.end_block - batch.first_block;
+    const bool has_room = batch.atomics.size() < AtomicBatch::kMostHeld / 4 &&
+                          !std::exchange(batch.has_overflowed, false);
+    member.longest_range = has_room ? 2 * range : std::max<std::uint64_t>(range / 2, 1);
+    if (queues_atomics) atomics_.add_rest(batch, while_waiting);
+  }
+  member.worker.sites.unbind_all();
+  executed_ += member.worker.meter.executed() - member.told_executed;
+}
+
+bool Attempt::take_blocks(Member& member) {
+  const std::uint64_t total = launch_.grid.count();
+  // Ranges shrink towards the end, so that the workers finish together.
+  const std::uint64_t left = total - std::min(total, next_block_.load());
+  const std::uint64_t count =
+      std::clamp<std::uint64_t>(left / (4 * members_.size()), 1, member.longest_range);
+  AtomicBatch& batch = member.isolation.batch;
+  batch.first_block = next_block_.fetch_add(count);
+  batch.end_block = std::min(batch.first_block + count, total);
+  return batch.first_block < total;
+}
+
+void Attempt::check_in(Member& member) {
+  const std::uint64_t executed = member.worker.meter.executed();
+  executed_ += executed - std::exchange(member.told_executed, executed);
+  blocks_done_ += std::exchange(member.untold_blocks, 0);
+  if (executed_ > options_.budget) throw Doubt{};
+  member.isolation.screen.shared().confirm();
+  if (member.is_leader) {
+    lead();
+    if (helpers_.empty()) start_helpers();
+  }
+  if (is_abandoned_) throw Doubt{Doubt::Remedy{}};
+}
+
+void Attempt::lead() {
+  if (!options_.progress || executed_ < next_progress_ || is_abandoned_) return;
+  next_progress_ = executed_ + options_.progress_interval;
+  try {
+    options_.progress(blocks_done_);
+  } catch (...) {
+    interruption_ = std::current_exception();
+    give_up({});
+  }
+}
+
+void Attempt::start_helpers() {
+  const std::uint64_t total = launch_.grid.count();
+  const std::uint64_t left = total - std::min(total, next_block_.load());
+  const std::uint64_t done = blocks_done_;
+  // The first blocks have taken about as long as starting one thread does.
+  const std::uint64_t wanted = std::min<std::uint64_t>(members_.size() - 1, left / (done + 1));
+  try {
+    while (helpers_.size() < wanted) {
+      helpers_.emplace_back([this, &member = members_[helpers_.size() + 1]] {
+        work(member, false);
+        const std::scoped_lock lock(mutex_);
+        ++ended_helpers_;
+        helper_ended_.notify_one();
+      });
+    }
+  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer will do
+  }
+}
+
+void Attempt::wait_for_helpers() {
+  using namespace std::chrono_literals;
+  const auto have_ended = [&] {
+    std::unique_lock lock(mutex_);
+    return helper_ended_.wait_for(lock, 20ms, [&] { return ended_helpers_ == helpers_.size(); });
+  };
+  while (!helpers_.empty() && !have_ended()) lead();
+  helpers_.clear();
+}
+
+void Attempt::give_up(Doubt doubt) {
+  const std::scoped_lock lock(mutex_);
+  remedy_ = std::max(remedy_, doubt.remedy);
+  is_abandoned_ = true;
+}
+
+LaunchResult Attempt::commit() {
+  Meter& meter = members_.front()->worker.meter;
+  for (const auto& member : members_) {
+    if (!member->is_leader) meter.join(member->worker.meter);
+    for (std::size_t i = 0; i < member->twins.size(); ++i) {
+      options_.observers[i]->join(*member->twins[i]);
+    }
+    member->isolation.commit();
+  }
+  return {.profile = meter.profile(), .speculative_workers = static_cast<unsigned>(members_.size())};
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,65 @@
+// One speculative run of a launch: its workers take ranges of blocks until none is left.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <exception>
+#include <expected>
+#include <memory>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+#include "sim/engine/worker.h"
+
+namespace gpulab::sim {
+
+class Attempt {
+ public:
+  struct Plan {
+    Screen::Plan screen;
+    bool is_in_step = false;
+  };
+
+  Attempt(const Launch& launch, Memory& memory, const LaunchOptions& options, const Plan& plan);
+  ~Attempt();
+
+  // After a doubt, memory is as it was, and the kernel's hints have what the workers learnt.
+  std::expected<LaunchResult, Doubt> run();
+
+ private:
+  struct Member;
+
+  void work(std::unique_ptr<Member>& member, bool is_leader);
+  void run_blocks(Member& member);
+  bool take_blocks(Member& member);
+  void check_in(Member& member);
+  void lead();
+  void start_helpers();
+  void wait_for_helpers();
+  void give_up(Doubt doubt);
+  LaunchResult commit();
+
+  const Launch& launch_;
+  Memory& memory_;
+  const LaunchOptions& options_;
+  Plan plan_;
+  const LaunchUsage usage_;
+  ClaimsOfLaunch claims_;
+  AtomicQueue atomics_;
+  std::vector<std::unique_ptr<Member>> members_;  // the leader, on the caller's thread, is first
+  std::uint64_t next_progress_;
+  std::exception_ptr interruption_;  // by the caller
+
+  std::atomic<std::uint64_t> next_block_ = 0;
+  std::atomic<std::uint64_t> blocks_done_ = 0;
+  std::atomic<std::uint64_t> executed_ = 0;
+  std::atomic<bool> is_abandoned_ = false;
+  std::mutex mutex_;
+  std::condition_variable helper_ended_;
+  std::size_t ended_helpers_ = 0;
+  Doubt::Remedy remedy_{};  // the dearest that any worker has asked for
+  std::vector<std::jthread> helpers_;
+};
+
+}  // namespace gpulab::sim

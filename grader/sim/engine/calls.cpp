@@ -1,0 +1,138 @@
+#include "sim/engine/calls.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "sim/engine/warp_scheduler.h"
+
+namespace gpulab::sim {
+namespace {
+
+// Calls visit(lanes) for each set of the active lanes that agree on key(lane).
+template <class Key, class Visit>
+void for_each_agreeing(LaneMask active, Key key, Visit visit) {
+  while (active != 0) {
+    const auto first = key(first_lane(active));
+    LaneMask alike = 0;
+    for (const unsigned lane : EachLane{active}) alike |= key(lane) == first ? lane_bit(lane) : 0;
+    visit(alike);
+    active &= ~alike;
+  }
+}
+
+void pass(const LocalObject& from, const std::vector<Extent>& sources, const LocalObject& to,
+          const std::vector<Extent>& targets, LaneMask lanes) {
+  for (std::size_t i = 0; i < std::min(sources.size(), targets.size()); ++i) {
+    const auto copy = [&](auto size) {
+      for (const unsigned lane : EachLane{lanes}) {
+        const std::size_t source = lane * from.stride + sources[i].offset;
+        const std::size_t target = lane * to.stride + targets[i].offset;
+        std::memcpy(&to.data[target], &from.data[source], size);
+        std::memcpy(&to.shadows[target], &from.shadows[source], size);
+      }
+    };
+    const std::size_t size = std::min(sources[i].size, targets[i].size);
+    if (size == 4) {
+      copy(std::integral_constant<std::size_t, 4>());
+    } else {
+      size == 8 ? copy(std::integral_constant<std::size_t, 8>()) : copy(size);
+    }
+  }
+}
+
+// Both pointers are to the routine's first register.
+void copy_registers(std::byte* to, const std::byte* from, const Routine& routine, LaneMask lanes) {
+  const auto copy_rows = [&](Slot begin, Slot end, auto lane_bytes) {
+    for (std::size_t row = begin; row < end; row += lane_bytes * kWarpSize) {
+      for (const unsigned lane : EachLane{lanes}) {
+        const std::size_t at = row - routine.first_slot + lane * lane_bytes;
+        std::memcpy(to + at, from + at, lane_bytes);
+      }
+    }
+  };
+  copy_rows(routine.first_slot, routine.first_wide_slot, std::integral_constant<std::size_t, 4>());
+  copy_rows(routine.first_wide_slot, routine.end_slot, std::integral_constant<std::size_t, 8>());
+}
+
+void save_registers(const Warp& warp, Frame& frame, LaneMask lanes) {
+  const Routine& routine = frame.routine;
+  const Slot bytes = routine.end_slot - routine.first_slot;
+  if (!frame.saved_registers) frame.saved_registers = ZeroedArray<std::byte>(bytes);
+  copy_registers(frame.saved_registers.data(), warp.lanes<std::byte>(routine.first_slot), routine,
+                 lanes);
+  frame.with_saved_shadows &= ~lanes;
+  if (!warp.shadows.any()) return;
+  frame.with_saved_shadows |= lanes;
+  frame.saved_shadows.resize(bytes / kRowBytes);
+  for (Slot row = 0; row < bytes / kRowBytes; ++row) {
+    for (const unsigned lane : EachLane{lanes}) {
+      frame.saved_shadows[row][lane] = warp.shadows.get(routine.first_slot + row * kRowBytes, lane);
+    }
+  }
+}
+
+void restore_registers(Warp& warp, const Frame& frame, LaneMask lanes) {
+  const Routine& routine = frame.routine;
+  copy_registers(warp.lanes<std::byte>(routine.first_slot), frame.saved_registers.data(), routine,
+                 lanes);
+  for (Slot slot = routine.first_slot; slot < routine.end_slot; slot += kRowBytes) {
+    warp.shadows.clear(slot, lanes);
+    for (const unsigned lane : EachLane{lanes & frame.with_saved_shadows}) {
+      warp.shadows.set(slot, lane,
+                       frame.saved_shadows[(slot - routine.first_slot) / kRowBytes][lane]);
+    }
+  }
+}
+
+}  // namespace
+
+void enter_call(Warp& warp, const BasicBlock& caller) {
+  Worker& worker = warp.worker;
+  CallStack& stack = warp.stack;
+  const Op& control = caller.control;
+  report_use(control, warp, control.slots[0], ValueUse::callee);
+  const Address* const callees = warp.lanes<Address>(control.slots[0]);
+  const auto key = [&](unsigned lane) { return std::pair(callees[lane], stack.depth(lane)); };
+  for_each_agreeing(warp.active, key, [&](LaneMask lanes) {
+    const unsigned first = first_lane(lanes);
+    const auto [address, depth] = key(first);
+    const auto callee = worker.program.routine_at.find(address);
+    const bool is_known = callee != worker.program.routine_at.end();
+    if (!is_known || depth + 1 == CallStack::kDeepest) {
+      worker.halt(Stop::illegal_address, warp.at(control, first),
+                  fault::Abort{is_known ? fault::Abort::stack_overflow : fault::Abort::bad_call});
+    }
+    const Routine& routine = worker.program.routines[callee->second];
+    const Frame& above = stack.frame(depth, first);
+    const LaneMask recursing = stack.lanes_in(routine, depth, lanes);
+    Frame& frame = stack.push(routine, lanes);
+    for (const unsigned lane : EachLane{lanes}) frame.callers[lane] = &caller;
+    pass(above.parameters, worker.program.calls[control.mode].arguments, frame.parameters,
+         routine.parameters, lanes);
+    frame.recursing = (frame.recursing & ~lanes) | recursing;
+    if (recursing != 0) save_registers(warp, frame, recursing);
+    park(warp, {routine.entry, lanes});
+  });
+}
+
+void leave_call(Warp& warp) {
+  CallStack& stack = warp.stack;
+  const auto depth_of = [&](unsigned lane) { return stack.depth(lane); };
+  for_each_agreeing(warp.active, depth_of, [&](LaneMask at_depth) {
+    const std::size_t depth = stack.depth(first_lane(at_depth));
+    Frame& frame = stack.frame(depth, first_lane(at_depth));
+    const auto caller_of = [&](unsigned lane) { return frame.callers[lane]; };
+    for_each_agreeing(at_depth, caller_of, [&](LaneMask lanes) {
+      const BasicBlock& caller = *frame.callers[first_lane(lanes)];
+      pass(frame.parameters, frame.routine.results,
+           stack.frame(depth - 1, first_lane(lanes)).parameters,
+           warp.worker.program.calls[caller.control.mode].results, lanes);
+      park(warp, {caller.next, lanes});
+    });
+    const LaneMask recursing = frame.recursing & at_depth;
+    if (recursing != 0) restore_registers(warp, frame, recursing);
+    stack.pop(frame, at_depth);
+  });
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,198 @@
+#include "sim/engine/lockstep.h"
+
+#include <algorithm>
+
+#include "sim/engine/barriers.h"
+#include "sim/engine/calls.h"
+#include "sim/engine/collectives.h"
+#include "sim/engine/warp_scheduler.h"
+
+namespace gpulab::sim {
+namespace {
+
+// In warp instructions since the last barrier. Some warps may be going round a loop only because
+// others never get their turn, as when they wait for a flag with no atomic. That is a race, and
+// running one by one brings it out.
+constexpr std::uint64_t kLongestNeglect = std::uint64_t{1} << 24;
+
+}  // namespace
+
+bool Lockstep::run_round(Block& block) {
+  block_ = &block;
+  phase_began_ = worker_.meter.executed();
+  const WarpMask running = block.live & ~block.held;
+  for (const unsigned index : EachLane{running}) take_ready_groups(block.warps[index]);
+  if (stops_.empty()) return false;
+  while (!stops_.empty() || release_collectives_of(running)) {
+    if (worker_.meter.executed() - phase_began_ > kLongestNeglect && stops_.size() > 1) {
+      disband();
+      for (const unsigned index : EachLane{running}) run_warp(block.warps[index]);
+      break;
+    }
+    const BlockIndex at = stops_.back().at;
+    form_gang();
+    run_gang(at);
+  }
+  for (const unsigned index : EachLane{running}) settle_barriers(block.warps[index]);
+  return true;
+}
+
+Lockstep::Stop& Lockstep::stop_at(BlockIndex at) {
+  auto place = stops_.end();
+  while (place != stops_.begin() && place[-1].at < at) --place;
+  if (place != stops_.begin() && place[-1].at == at) return place[-1];
+  return *stops_.insert(place, {at});
+}
+
+void Lockstep::take_ready_groups(Warp& warp) {
+  std::erase_if(warp.groups, [&](const Group& group) {
+    if (group.state != Group::ready) return false;
+    Stop& stop = stop_at(group.at);
+    stop.warps |= lane_bit(warp.index);
+    stop.lanes[warp.index] |= group.lanes;
+    return true;
+  });
+}
+
+bool Lockstep::release_collectives_of(WarpMask warps) {
+  for (const unsigned index : EachLane{warps}) {
+    Warp& warp = block_->warps[index];
+    if (!warp.groups.empty() && release_collectives(warp)) take_ready_groups(warp);
+  }
+  return !stops_.empty();
+}
+
+void Lockstep::form_gang() {
+  const Stop& stop = stops_.back();
+  Warp* const warps = block_->warps.data();
+  std::size_t count = 0;
+  unsigned missing = 0;
+  for (const unsigned index : EachLane{stop.warps}) {
+    warps[index].active = stop.lanes[index];
+    missing += std::popcount(~stop.lanes[index]);
+    members_[count++] = &warps[index];
+  }
+  gang_ = {members_.data(), count};
+  missing_lanes_ = missing;
+  stops_.pop_back();
+}
+
+void Lockstep::run_gang(BlockIndex at) {
+  const BasicBlock* const blocks = worker_.program.blocks.data();
+  do {
+    const BasicBlock& block = blocks[at];
+    if (!worker_.meter.count(at, block, gang_.size(), missing_lanes_)) {
+      stop_if_stuck(at, *gang_.front());
+    }
+    for (std::size_t done = 0; done < gang_.size(); done += block.strip) {
+      run_ops(block, gang_.subspan(done, std::min<std::size_t>(block.strip, gang_.size() - done)),
+              worker_);
+    }
+    switch (block.exit) {
+      case Exit::jump:
+      case Exit::wait:
+        at = block.next;
+        break;
+      case Exit::branch:
+        if (!try_branch_together(at)) return;
+        break;
+      case Exit::collective:
+        if (!try_collective_together(at)) return;
+        at = block.next;
+        break;
+      case Exit::barrier:
+        if (!try_barrier_together(block)) {
+          for (Warp* const warp : gang_) park(*warp, {at, warp->active, Group::at_barrier});
+          return;
+        }
+        at = block.next;
+        break;
+      case Exit::stop:
+        for (Warp* const warp : gang_) warp->alive &= ~warp->active;
+        return;
+      case Exit::call:
+      case Exit::leave:
+        for (Warp* const warp : gang_) {
+          block.exit == Exit::call ? enter_call(*warp, block) : leave_call(*warp);
+          take_ready_groups(*warp);
+        }
+        return;
+    }
+  } while (stops_.empty() ||
+           (at < stops_.back().at && worker_.meter.executed() - phase_began_ <= kLongestNeglect));
+  Stop& stop = stop_at(at);
+  for (const Warp* const warp : gang_) {
+    stop.warps |= lane_bit(warp->index);
+    stop.lanes[warp->index] |= warp->active;
+  }
+}
+
+// If not, the lanes wait at the two sides.
+bool Lockstep::try_branch_together(BlockIndex& at) {
+  const BasicBlock& block = worker_.program.blocks[at];
+  LaneMask any_taken = 0;
+  LaneMask any_not_taken = 0;
+  for (const Warp* const warp : gang_) {
+    any_taken |= warp->active & warp->taken;
+    any_not_taken |= warp->active & ~warp->taken;
+  }
+  if (any_taken == 0 || any_not_taken == 0) {
+    at = any_taken == 0 ? block.next : block.taken;
+    return true;
+  }
+  stop_at(block.next);
+  Stop& taken = stop_at(block.taken);
+  Stop& next = stop_at(block.next);
+  WarpMask taking = 0;
+  WarpMask passing = 0;
+  for (const Warp* const warp : gang_) {
+    const unsigned index = warp->index;
+    const LaneMask take = warp->active & warp->taken;
+    const LaneMask pass = warp->active & ~take;
+    taken.lanes[index] |= take;
+    next.lanes[index] |= pass;
+    taking |= WarpMask{take != 0} << index;
+    passing |= WarpMask{pass != 0} << index;
+  }
+  taken.warps |= taking;
+  next.warps |= passing;
+  worker_.meter.count_splits(at, std::popcount(taking & passing));
+  return false;
+}
+
+bool Lockstep::try_collective_together(BlockIndex at) {
+  const BasicBlock& block = worker_.program.blocks[at];
+  WarpMask stuck = 0;
+  for (Warp* const warp : gang_) {
+    if (!try_collective(*warp, block)) stuck |= lane_bit(warp->index);
+  }
+  if (stuck == 0) return true;
+  for (Warp* const warp : gang_) {
+    park(*warp, has_lane(stuck, warp->index) ? Group{at, warp->active, Group::at_collective}
+                                             : Group{block.next, warp->active});
+    take_ready_groups(*warp);
+  }
+  return false;
+}
+
+// A `__syncthreads()` that all the threads reach at once leaves nothing to wait for or to check.
+bool Lockstep::try_barrier_together(const BasicBlock& block) {
+  if (static_cast<BarrierMode>(block.control.mode) != BarrierMode::syncthreads ||
+      gang_.size() * kWarpSize - missing_lanes_ != worker_.launch.block.count() ||
+      block_->barriers[0].arrived != 0) {
+    return false;
+  }
+  worker_.events.block_meets(block_->watched);
+  phase_began_ = worker_.meter.executed();
+  return true;
+}
+
+void Lockstep::disband() {
+  for (const Stop& stop : std::exchange(stops_, {})) {
+    for (const unsigned index : EachLane{stop.warps}) {
+      park(block_->warps[index], {stop.at, stop.lanes[index]});
+    }
+  }
+}
+
+}  // namespace gpulab::sim

@@ -1,0 +1,51 @@
+// Runs all the warps of a block together, so that they share the cost of each op's dispatch and of
+// each branch and barrier.
+//
+// The basic block that comes first is run next, by all the warps that have lanes there. So each
+// warp splits and joins just as it would alone, and its counts are the same. Only the order among
+// warps differs, which a kernel can tell only by atomics or by racing.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "sim/engine/worker.h"
+
+namespace gpulab::sim {
+
+class Lockstep {
+ public:
+  explicit Lockstep(Worker& worker) : worker_(worker) {}
+
+  // Runs the ready warps as far as they can go. False if there are none, or if it has left some to
+  // go on one by one.
+  bool run_round(Block& block);
+
+ private:
+  // The lanes that wait to run a basic block.
+  struct Stop {
+    BlockIndex at = 0;
+    WarpMask warps = 0;
+    std::array<LaneMask, kWarpSize> lanes{};  // by warp
+  };
+
+  Stop& stop_at(BlockIndex at);
+  void take_ready_groups(Warp& warp);
+  bool release_collectives_of(WarpMask warps);
+  void form_gang();
+  void run_gang(BlockIndex at);
+  bool try_branch_together(BlockIndex& at);
+  bool try_collective_together(BlockIndex at);
+  bool try_barrier_together(const BasicBlock& block);
+  void disband();
+
+  Worker& worker_;
+  Block* block_ = nullptr;
+  std::vector<Stop> stops_;  // the first to run is last
+  std::array<Warp*, kWarpSize> members_{};
+  Gang gang_;
+  unsigned missing_lanes_ = 0;
+  std::uint64_t phase_began_ = 0;
+};
+
+}  // namespace gpulab::sim

@@ -1,0 +1,27 @@
+// Where the lanes of a warp's request lie, relative to the lowest of them.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "chip/geometry.h"
+
+namespace gpulab::sim {
+
+// Eight neighbouring lanes, which make one vector of words on most processors.
+constexpr unsigned kOctet = 8;
+constexpr LaneMask octet_at(unsigned first_lane) { return LaneMask{0xff} << first_lane; }
+
+struct Shape {
+  alignas(64) std::array<std::uint32_t, kWarpSize> offsets{};  // 0 for inactive lanes
+  LaneMask lanes = 0;
+  LaneMask dense = 0;  // whole octets in which each lane's bytes follow those of the one before
+  unsigned lane_bytes = 0;
+  std::uint32_t span = 0;  // from the lowest byte to past the highest
+
+  // for (unsigned first_lane : shape.dense_octets())
+  EachLane dense_octets() const { return {dense & 0x01010101}; }
+  EachLane other_lanes() const { return {lanes & ~dense}; }
+};
+
+}  // namespace gpulab::sim
