@@ -1,11 +1,9 @@
 // Kernels of the kinds that a first course writes, for timing the simulator.
 #pragma once
 
-constexpr int kBlock = 256;
-constexpr int kTile = 16;
-constexpr int kBins = 256;
+#include "timing.cuh"
 
-__device__ int thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
+constexpr int kBins = 256;
 
 __global__ void add(const float* a, const float* b, float* c, int n) {
   const int i = thread_index();
