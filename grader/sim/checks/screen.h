@@ -36,11 +36,16 @@ class Screen {
     latest_ = std::max(latest_, synced_[warp]);
   }
 
+  bool has_any_warp_synced() const { return latest_ != barrier_; }
+  TagClock clock_of(unsigned warp) const {
+    const Tag now = std::max(synced_[warp], barrier_);
+    return {barrier_, now, now + static_cast<Tag>(warp << tag::kWarpShift)};
+  }
+
   // For a request that `SharedScreen::note` has asked for, or one to a global region.
   template <AccessKind kKind>
   void check(Region& region, const Shape& shape, std::size_t begin, unsigned warp) {
-    const Tag now = std::max(synced_[warp], barrier_);
-    const TagClock clock{barrier_, now, now + static_cast<Tag>(warp << tag::kWarpShift)};
+    const TagClock clock = clock_of(warp);
     if (region.shared_tags != nullptr) {
       shared_.mark<kKind>(*region.shared_tags, shape, begin, clock);
     } else {

@@ -28,20 +28,21 @@ void SharedScreen::watch(Region& region) {
   tags.variable_ = variables_.size() - 1;
   if (tags.variable_ == hints_.unit_shifts.size()) hints_.unit_shifts.push_back(kWordShift);
   tags.unit_shift_ = hints_.unit_shifts[tags.variable_];
-  const std::size_t units = ((region.size >> tags.unit_shift_) / kOctet + 1) * kOctet;
-  tags.all_.resize((has_atomics_ ? 3 : 2) * units);
-  Tag* const first = tags.all_.data();
+  // A row may reach past either end with its inactive lanes.
+  const std::size_t units = ((region.size >> tags.unit_shift_) / kWarpSize + 2) * kWarpSize;
+  tags.all_ = ZeroedArray<Tag>(tags.count_ = (has_atomics_ ? 3 : 2) * units + kWarpSize);
+  Tag* const first = &tags.all_[kWarpSize];
   tags.rows_ = {first, first + units, has_atomics_ ? first + 2 * units : nullptr};
   region.shared_tags = &tags;
 }
 
 void SharedScreen::forget_times() {
-  for (SharedTags& tags : variables_) std::ranges::fill(tags.all_, 0);
+  for (SharedTags& tags : variables_) std::fill_n(tags.all_.data(), tags.count_, 0);
 }
 
 void SharedScreen::open(unsigned access, AccessKind kind) {
   ranges_[access] = {.begin = std::numeric_limits<std::uint32_t>::max(),
-                     .has_tags = kind == AccessKind::store || hints_.needs_tags[access] != 0};
+                     .has_tags = needs_tags(kind, access)};
   open_[std::to_underlying(kind)].push_back(access);
 }
 

@@ -31,7 +31,8 @@ class SharedTags {
 
   std::size_t variable_ = 0;
   unsigned unit_shift_ = 0;
-  std::vector<Tag> all_;
+  std::size_t count_ = 0;
+  ZeroedArray<Tag> all_;
   TagRows rows_;
 };
 
@@ -44,6 +45,9 @@ class SharedScreen {
   void forget_times();
   const ScreenHints& hints() const { return hints_; }
 
+  bool needs_tags(AccessKind kind, unsigned access) const {
+    return kind == AccessKind::store || hints_.needs_tags[access] != 0;
+  }
   // True if the request must also be marked.
   bool note(const Region& region, std::size_t begin, std::size_t span, AccessKind kind,
             unsigned access) {
@@ -55,9 +59,22 @@ class SharedScreen {
     return range.has_tags;
   }
 
+  static bool suits_mark_row(const SharedTags& tags, const Shape& shape) {
+    return shape.is_row && shape.lane_bytes == 1U << tags.unit_shift_ &&
+           tags.rows_.atomics == nullptr;
+  }
+  template <AccessKind kKind>
+  static void mark_row(const SharedTags& tags, LaneMask lanes, std::size_t begin, TagClock clock) {
+    const auto first = static_cast<std::ptrdiff_t>(begin >> tags.unit_shift_) - first_lane(lanes);
+    if (!tag::mark_row<kKind>(tags.rows_, first, lanes, clock)) throw Doubt{Doubt::shared_history};
+  }
+
   // Throws Doubt if the request may race.
   template <AccessKind kKind>
   void mark(const SharedTags& tags, const Shape& shape, std::size_t begin, TagClock clock) {
+    if (kKind != AccessKind::atomic && suits_mark_row(tags, shape) && !clock.has_warp_synced()) {
+      return mark_row<kKind>(tags, shape.lanes, begin, clock);
+    }
     if (kKind != AccessKind::load && shape.lane_bytes >> tags.unit_shift_ == 0) {
       ask_for_units_of(tags, shape.lane_bytes);
     }

@@ -32,6 +32,8 @@ constexpr Tag kHalfOfTime = 1 << 30;
 }  // namespace tag
 
 struct TagClock {
+  bool has_warp_synced() const { return now != barrier; }
+
   Tag barrier = 0;  // every access before this time is ordered
   Tag now = 0;      // and those of the warp before this
   Tag lane_0 = 0;   // the tag that the warp's first lane leaves
@@ -45,6 +47,19 @@ struct TagRows {
 };
 
 namespace tag {
+
+// Gathers the clashes of both single tags and vectors.
+struct Clashes {
+  OctetOfTags of_octets{};
+  Tag of_others = 0;
+
+  OctetOfTags& like(const OctetOfTags& /*unused*/) { return of_octets; }
+  Tag& like(Tag /*unused*/) { return of_others; }
+  bool any() const {
+    const auto words = std::bit_cast<std::array<std::uint64_t, 4>>(of_octets);
+    return of_others != 0 || (words[0] | words[1] | words[2] | words[3]) != 0;
+  }
+};
 
 // Records an access to a unit, or to eight in a row. `clashes` becomes other than 0 if it may race.
 // Vectors go by reference, since how they are passed by value depends on the vector unit.
@@ -66,6 +81,41 @@ void mark(const TagRows& rows, std::size_t unit, const T& mine, const TagClock& 
   meet(rows.writes, kKind == AccessKind::store);
   meet(rows.reads, kKind == AccessKind::load);
   meet(rows.atomics, kKind == AccessKind::atomic);
+}
+
+// The same for a whole warp whose lanes have one unit each, in a row from `first`, where there are
+// no atomics and the warp has not synced since the barrier. That is nearly every request to a tile.
+// The tags of inactive lanes are written back as they were. False if it may race.
+template <AccessKind kKind>
+bool mark_row(const TagRows& rows, std::ptrdiff_t first, LaneMask lanes, const TagClock& clock) {
+  using Row [[gnu::vector_size(sizeof(OctetOfTags)), gnu::aligned(alignof(Tag))]] = Tag;
+  auto* const writes = reinterpret_cast<Row*>(rows.writes + first);
+  auto* const reads = reinterpret_cast<Row*>(rows.reads + first);
+  const Tag last_ordered = clock.barrier - 1;
+  OctetOfTags mine = OctetOfTags{0, 1, 2, 3, 4, 5, 6, 7} + clock.lane_0;
+  Clashes clashes;
+  const auto mark_all = [&](auto has_holes) {
+    for (unsigned i = 0; i < kWarpSize / kOctet; ++i, mine += kOctet) {
+      OctetOfTags active = ~OctetOfTags{};
+      if (has_holes) {
+        active = (OctetOfTags{1, 2, 4, 8, 16, 32, 64, 128} & static_cast<Tag>(lanes >> i * kOctet)) != 0;
+      }
+      const OctetOfTags written = writes[i];
+      const OctetOfTags read = reads[i];
+      const OctetOfTags read_by_other = (read > last_ordered) & (read != mine);
+      clashes.of_octets |= (written > last_ordered) & (written != mine) & active;
+      if (kKind == AccessKind::store) {
+        clashes.of_octets |= read_by_other & active;
+        writes[i] = has_holes ? (mine & active) | (written & ~active) : mine;
+      } else {
+        const OctetOfTags many = read | (((read ^ mine) & kWarpBits) == 0 ? Tag{kManyLanes} : Tag{kManyWarps});
+        const OctetOfTags latest = read_by_other != 0 ? many : mine;
+        reads[i] = has_holes ? (latest & active) | (read & ~active) : latest;
+      }
+    }
+  };
+  lanes == kAllLanes ? mark_all(std::false_type()) : mark_all(std::true_type());
+  return !clashes.any();
 }
 
 // Cuts a request into units of `1 << unit_shift` bytes. Calls visit(unit, tags) for each eight that
@@ -96,19 +146,6 @@ void for_each_unit(const Shape& shape, std::size_t begin, unsigned unit_shift, T
     }
   }
 }
-
-// Gathers the clashes of both single tags and vectors.
-struct Clashes {
-  OctetOfTags of_octets{};
-  Tag of_others = 0;
-
-  OctetOfTags& like(const OctetOfTags& /*unused*/) { return of_octets; }
-  Tag& like(Tag /*unused*/) { return of_others; }
-  bool any() const {
-    const auto words = std::bit_cast<std::array<std::uint64_t, 4>>(of_octets);
-    return of_others != 0 || (words[0] | words[1] | words[2] | words[3]) != 0;
-  }
-};
 
 }  // namespace tag
 }  // namespace gpulab::sim

@@ -7,8 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "sim/engine/local_object.h"
 #include "sim/engine/program.h"
-#include "sim/memory/region.h"
 
 namespace gpulab::sim {
 
@@ -20,20 +20,6 @@ constexpr std::uint32_t frame_address(std::size_t depth, bool parameters) {
 // A frame's local objects lie this far apart.
 constexpr std::uint32_t kLocalGap = 8 << 10;
 constexpr std::size_t kMostLocalObjects = 48;
-
-// A local array, or a frame's parameters: a copy for each lane, one after another.
-struct LocalObject {
-  LocalObject(std::uint32_t base, Extent extent);
-
-  void unset(LaneMask lanes) const;
-  // Valid until it is next called.
-  Region& of_lane(unsigned lane);
-
-  std::size_t stride;
-  ZeroedArray<std::byte> data;
-  ZeroedArray<Shadow> shadows;
-  Region view;
-};
 
 // For all the lanes that are in one routine at one depth.
 struct Frame {
@@ -63,7 +49,12 @@ class CallStack {
   std::size_t depth(unsigned lane) const { return depths_[lane]; }  // 0 in the kernel itself
 
   // The lane's frame at a depth that it has reached.
-  Frame& frame(std::size_t depth, unsigned lane);
+  Frame& frame(std::size_t depth, unsigned lane) {
+    if (!is_open_) open();
+    const std::unique_ptr<Frame>* found = levels_[depth].data();
+    while (!has_lane((*found)->lanes, lane)) ++found;
+    return **found;
+  }
   // For lanes that are all at one depth.
   Frame& push(const Routine& routine, LaneMask lanes);
   void pop(Frame& frame, LaneMask lanes);
@@ -71,8 +62,16 @@ class CallStack {
   LaneMask lanes_in(const Routine& routine, std::size_t depth, LaneMask among) const;
 
   // The object that an address in or near it names, if it is the same for all these lanes.
-  LocalObject* find(Address address, LaneMask lanes);
-  Region* region_of(Address address, unsigned lane);
+  LocalObject* find(Address address, LaneMask lanes) {
+    const unsigned stretch = stretch_of(address);
+    if (stretch / 2 > depth(first_lane(lanes))) return nullptr;
+    Frame& found = frame(stretch / 2, first_lane(lanes));
+    if ((lanes & ~found.lanes) != 0) return nullptr;
+    if (stretch % 2 == 1) return &found.parameters;
+    LocalObject* nearest = &found.locals.back();
+    while (nearest != found.locals.data() && address + kLocalGap / 2 < nearest->address()) --nearest;
+    return nearest;
+  }
 
  private:
   void open();

@@ -1,8 +1,8 @@
 #include "sim/engine/calls.h"
 
 #include <algorithm>
-#include <cstring>
 
+#include "sim/engine/vector_unit.h"
 #include "sim/engine/warp_scheduler.h"
 
 namespace gpulab::sim {
@@ -20,38 +20,24 @@ void for_each_agreeing(LaneMask active, Key key, Visit visit) {
   }
 }
 
-void pass(const LocalObject& from, const std::vector<Extent>& sources, const LocalObject& to,
+void pass(LocalObject& from, const std::vector<Extent>& sources, LocalObject& to,
           const std::vector<Extent>& targets, LaneMask lanes) {
   for (std::size_t i = 0; i < std::min(sources.size(), targets.size()); ++i) {
-    const auto copy = [&](auto size) {
-      for (const unsigned lane : EachLane{lanes}) {
-        const std::size_t source = lane * from.stride + sources[i].offset;
-        const std::size_t target = lane * to.stride + targets[i].offset;
-        std::memcpy(&to.data[target], &from.data[source], size);
-        std::memcpy(&to.shadows[target], &from.shadows[source], size);
-      }
-    };
-    const std::size_t size = std::min(sources[i].size, targets[i].size);
-    if (size == 4) {
-      copy(std::integral_constant<std::size_t, 4>());
-    } else {
-      size == 8 ? copy(std::integral_constant<std::size_t, 8>()) : copy(size);
-    }
+    to.copy(targets[i].offset, from, sources[i].offset, std::min(sources[i].size, targets[i].size),
+            lanes);
   }
 }
 
 // Both pointers are to the routine's first register.
 void copy_registers(std::byte* to, const std::byte* from, const Routine& routine, LaneMask lanes) {
-  const auto copy_rows = [&](Slot begin, Slot end, auto lane_bytes) {
-    for (std::size_t row = begin; row < end; row += lane_bytes * kWarpSize) {
-      for (const unsigned lane : EachLane{lanes}) {
-        const std::size_t at = row - routine.first_slot + lane * lane_bytes;
-        std::memcpy(to + at, from + at, lane_bytes);
-      }
+  const auto copy_rows = [&]<class T>(Slot begin, Slot end, T /*lane*/) {
+    for (std::size_t row = begin; row < end; row += sizeof(T) * kWarpSize) {
+      const std::size_t at = row - routine.first_slot;
+      blend_lanes(reinterpret_cast<T*>(to + at), reinterpret_cast<const T*>(from + at), lanes);
     }
   };
-  copy_rows(routine.first_slot, routine.first_wide_slot, std::integral_constant<std::size_t, 4>());
-  copy_rows(routine.first_wide_slot, routine.end_slot, std::integral_constant<std::size_t, 8>());
+  copy_rows(routine.first_slot, routine.first_wide_slot, std::uint32_t{});
+  copy_rows(routine.first_wide_slot, routine.end_slot, std::uint64_t{});
 }
 
 void save_registers(const Warp& warp, Frame& frame, LaneMask lanes) {
@@ -103,7 +89,7 @@ void enter_call(Warp& warp, const BasicBlock& caller) {
                   fault::Abort{is_known ? fault::Abort::stack_overflow : fault::Abort::bad_call});
     }
     const Routine& routine = worker.program.routines[callee->second];
-    const Frame& above = stack.frame(depth, first);
+    Frame& above = stack.frame(depth, first);
     const LaneMask recursing = stack.lanes_in(routine, depth, lanes);
     Frame& frame = stack.push(routine, lanes);
     for (const unsigned lane : EachLane{lanes}) frame.callers[lane] = &caller;

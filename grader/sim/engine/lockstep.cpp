@@ -65,14 +65,16 @@ bool Lockstep::release_collectives_of(WarpMask warps) {
 void Lockstep::form_gang() {
   const Stop& stop = stops_.back();
   Warp* const warps = block_->warps.data();
-  std::size_t count = 0;
+  std::uint32_t count = 0;
   unsigned missing = 0;
+  LaneMask left_out = 0;
   for (const unsigned index : EachLane{stop.warps}) {
     warps[index].active = stop.lanes[index];
     missing += std::popcount(~stop.lanes[index]);
+    left_out |= warps[index].alive & ~stop.lanes[index];
     members_[count++] = &warps[index];
   }
-  gang_ = {members_.data(), count};
+  gang_ = {members_.data(), count, left_out == 0};
   missing_lanes_ = missing;
   stops_.pop_back();
 }
@@ -81,11 +83,11 @@ void Lockstep::run_gang(BlockIndex at) {
   const BasicBlock* const blocks = worker_.program.blocks.data();
   do {
     const BasicBlock& block = blocks[at];
-    if (!worker_.meter.count(at, block, gang_.size(), missing_lanes_)) {
-      stop_if_stuck(at, *gang_.front());
+    if (!worker_.meter.count(at, block, gang_.size, missing_lanes_)) {
+      stop_if_stuck(at, gang_.front());
     }
-    for (std::size_t done = 0; done < gang_.size(); done += block.strip) {
-      run_ops(block, gang_.subspan(done, std::min<std::size_t>(block.strip, gang_.size() - done)),
+    for (std::uint32_t done = 0; done < gang_.size; done += block.strip) {
+      run_ops(block, {gang_.warps + done, std::min(block.strip, gang_.size - done), gang_.is_whole},
               worker_);
     }
     switch (block.exit) {
@@ -178,7 +180,7 @@ bool Lockstep::try_collective_together(BlockIndex at) {
 // A `__syncthreads()` that all the threads reach at once leaves nothing to wait for or to check.
 bool Lockstep::try_barrier_together(const BasicBlock& block) {
   if (static_cast<BarrierMode>(block.control.mode) != BarrierMode::syncthreads ||
-      gang_.size() * kWarpSize - missing_lanes_ != worker_.launch.block.count() ||
+      gang_.size * kWarpSize - missing_lanes_ != worker_.launch.block.count() ||
       block_->barriers[0].arrived != 0) {
     return false;
   }

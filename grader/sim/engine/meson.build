@@ -59,6 +59,7 @@ executor_lib = static_library(
   'isolation.cpp',
   'launch.cpp',
   'launch_usage.cpp',
+  'local_object.cpp',
   'lockstep.cpp',
   'meter.cpp',
   'module.cpp',

@@ -139,6 +139,7 @@ void SiteCache::unbind_all() {
       if (binding.hits[i] != 0) tally(binding, i * binding.site->element_bytes, binding.hits[i]);
     }
   }
+  passing_.region = nullptr;
   if (!bindings_.empty()) std::ranges::fill(known_, &passing_);
   bindings_.clear();
   for (SiteState& state : sites_) {

@@ -22,6 +22,15 @@ struct alignas(64) Binding {
     std::uint64_t version = 0;
   };
 
+  bool suits_mark_row(const SharedTags& tags) const {
+    return site->strands.size() == 1 && SharedScreen::suits_mark_row(tags, *pattern);
+  }
+  // Whether its lanes are likely to miss the host's cache, each on its own.
+  bool is_far_flung() const {
+    constexpr std::size_t kCachedBytes = 256 << 10;
+    return region != nullptr && site->wide_address && region->size > kCachedBytes;
+  }
+
   LaneMask lanes = 0;  // of the requests that it fits; none unless it is lasting
   std::uint8_t first_lane = 0;
   std::uint8_t misalignment = 0;  // the bits of an offset that must be 0
@@ -34,6 +43,7 @@ struct alignas(64) Binding {
   Address origin = 0;     // the lowest lane's register plus this is its offset in the region
   std::size_t limit = 0;  // the highest that offset may be
   std::size_t begin = 0;  // that offset, for the present request
+  std::size_t earlier_begin = 0;    // of the last gang's first request
   std::vector<std::uint64_t> hits;  // by `begin` within a line, in elements
   Binding* next = nullptr;          // the one that the site needed after this, last time
   std::array<DefinedRequest, kWarpSize> defined{};  // by warp

@@ -28,7 +28,7 @@ bool is_worth_trying(const Program& program, const LaunchOptions& options) {
 
 bool may_wait(const Program& program) {
   return any_access(program, [](const Access& one) {
-    return one.waits || one.code->polls.of(*one.instruction) != ir::Polling::none ||
+    return one.waits || one.code->polls.of(*one.instruction) >= ir::Polling::polled ||
            one.instruction->opcode == ir::Opcode::mbarrier_test;
   });
 }

@@ -31,6 +31,15 @@ constexpr unsigned shuffled_words(VectorUnit unit) {
 #define GPULAB_INDEPENDENT_LANES _Pragma("GCC ivdep")
 #endif
 
+// Sets some lanes of a row.
+template <class T>
+void blend_lanes(T* __restrict out, const T* __restrict values, LaneMask lanes) {
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    const T keep = (lanes & kLaneBits[lane]) != 0 ? 0 : ~T{0};
+    out[lane] = (out[lane] & keep) | (values[lane] & ~keep);
+  }
+}
+
 #if defined(__x86_64__)
 #define GPULAB_AVX2 gnu::target("avx2,fma,bmi,bmi2,popcnt")
 #define GPULAB_AVX512 gnu::target("avx2,fma,bmi,bmi2,popcnt,avx512f,avx512bw,avx512dq,avx512vl")
@@ -55,15 +64,21 @@ template <class Body, class... Arguments>
 
 // Calls `Body::run<kUnit>` out of line, which keeps its caller small.
 template <VectorUnit kUnit, class Body, class... Arguments>
-auto run_on(Arguments&... arguments) {
+auto pass_on(Arguments... arguments) {
 #if defined(__x86_64__)
   if constexpr (kUnit == VectorUnit::avx512) {
-    return run_on_avx512<Body, Arguments&...>(arguments...);
+    return run_on_avx512<Body, Arguments...>(arguments...);
   } else if constexpr (kUnit == VectorUnit::avx2) {
-    return run_on_avx2<Body, Arguments&...>(arguments...);
+    return run_on_avx2<Body, Arguments...>(arguments...);
   } else
 #endif
-    return run_portably<Body, Arguments&...>(arguments...);
+    return run_portably<Body, Arguments...>(arguments...);
+}
+
+// Likewise, with the arguments by reference.
+template <VectorUnit kUnit, class Body, class... Arguments>
+auto run_on(Arguments&... arguments) {
+  return pass_on<kUnit, Body, Arguments&...>(arguments...);
 }
 
 // The handler for `Body::run<unit>`, which takes a warp or a gang.

@@ -13,7 +13,7 @@ void run_on_each_warp(const Op& op, Gang gang) {
 
 void run_as_gang_of_one(const Op& op, Warp& warp) {
   Warp* const only = &warp;
-  op.detail->for_gangs(op, {&only, 1});
+  op.detail->for_gangs(op, gang_of(only));
 }
 
 Warp::Warp(Worker& worker, Block& block, unsigned index)

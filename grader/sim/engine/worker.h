@@ -198,7 +198,6 @@ struct Worker {
   std::uint64_t turn_began = 0;  // of the running block, in instructions
   bool shares_out_work = false;  // through a queue, so that all blocks must run side by side
   Exchange exchange;
-  alignas(64) std::array<std::uint64_t, kWarpSize> scratch{};
   LaunchResult result;
 
  private:
@@ -240,6 +239,8 @@ inline void Warp::note_store(const Op& op, bool is_progress) {
     last_store[lane] = (storing & kLaneBits[lane]) != 0 ? site : last_store[lane];
   }
 }
+
+inline Gang gang_of(Warp* const& only) { return {&only, 1, (only->alive & ~only->active) == 0}; }
 
 inline void run_op(const Op& op, Warp& warp) {
   if (warp.shadows.any()) [[unlikely]] {

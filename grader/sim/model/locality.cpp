@@ -148,7 +148,7 @@ void Tracer::trace(const WarpAccess& access, std::uint64_t block, unsigned warp,
   ++progress.kept;
 
   BlockTrace& kept = blocks_[which];
-  const Footprint footprint(access, access.lanes, access.bytes);
+  const Footprint footprint(access);
   Request request{.phase = phase,
                   .turn = progress.turn++,
                   .step = static_cast<std::uint32_t>(code_.index_of(access.instruction)),

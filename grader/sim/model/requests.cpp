@@ -39,59 +39,168 @@ bool lanes_pair_up(const WarpAccess& access, unsigned distance) {
   return true;
 }
 
-// The banks serve 128 bytes a pass, so wide accesses go in parts: half or a quarter of the warp.
-RequestCost cost_in_parts(const WarpAccess& access, unsigned bytes, unsigned parts) {
-  RequestCost cost;
-  const unsigned width = kWarpSize / parts;
-  for (unsigned first = 0; first < kWarpSize; first += width) {
-    const LaneMask lanes = access.lanes & kAllLanes >> (kWarpSize - width) << first;
-    if (lanes == 0) continue;
-    cost.wavefronts += Footprint(access, lanes, bytes).deepest_bank();
-    ++cost.ideal_wavefronts;
-  }
-  cost.data_cycles = std::max(cost.wavefronts, parts);
-  return cost;
-}
-
 unsigned parts_for(unsigned bytes) { return std::clamp(bytes / 4, 1U, 8U); }
 
 // L1 looks up four lines a cycle, one in each bank of tags. The bank is the exclusive-or of a code
 // for each set bit of the line's number; the lowest six are measured, and repeated above.
-unsigned tag_bank(Address line) {
-  constexpr std::array<std::uint8_t, 64> kBanksOfLines = [] {
-    constexpr std::array<std::uint8_t, 6> kCodes = {1, 2, 1, 2, 3, 1};
-    std::array<std::uint8_t, 64> banks{};
-    for (unsigned i = 1; i < 64; ++i) banks[i] = banks[i & (i - 1)] ^ kCodes[std::countr_zero(i)];
-    return banks;
-  }();
-  return kBanksOfLines[(line ^ line >> 6 ^ line >> 12) % 64];
+constexpr auto kTagBanks = [] {
+  constexpr std::array<std::uint8_t, 6> kCodes = {1, 2, 1, 2, 3, 1};
+  std::array<std::uint8_t, 64> banks{};
+  for (unsigned i = 1; i < 64; ++i) banks[i] = banks[i & (i - 1)] ^ kCodes[std::countr_zero(i)];
+  return banks;
+}();
+unsigned tag_bank(Address line) { return kTagBanks[(line ^ line >> 6 ^ line >> 12) % 64]; }
+
+// Counts up to 32 words in each bank. It adds whole rows in registers, as lanes that counted in
+// memory would wait for each other.
+class BankDepths {
+ public:
+  void add(unsigned bank, unsigned count = 1) {
+    const Row& row = kRows[count * kBanks + bank];
+    low_ += row[0];
+    high_ += row[1];
+  }
+  unsigned deepest() const {
+    std::uint8_t most = 0;
+    const Half larger = low_ > high_ ? low_ : high_;
+    for (const auto depth : std::bit_cast<std::array<std::uint8_t, sizeof larger>>(larger)) {
+      most = std::max(most, depth);
+    }
+    return most;
+  }
+
+ private:
+  using Half [[gnu::vector_size(kBanks / 2)]] = std::uint8_t;
+  using Row = Half[2];
+  struct Rows {
+    const Row& operator[](unsigned index) const { return rows[index]; }
+    Row rows[2 * kBanks];
+  };
+  static constexpr Rows kRows = std::bit_cast<Rows>([] {
+    std::array<std::array<std::uint8_t, kBanks>, std::size_t{2} * kBanks> rows{};
+    for (unsigned bank = 0; bank < kBanks; ++bank) rows[kBanks + bank][bank] = 1;
+    return rows;
+  }());
+
+  Half low_{};
+  Half high_{};
+};
+
+// The words of each line that a request's lanes have taken so far. Entries bear the number of their
+// request, so the table is seldom cleared, and it is so large that two lines seldom meet in it.
+class TakenWords {
+ public:
+  std::uint64_t start_request() {
+    if (stamp_ == -kOneRequest) {
+      stamp_ = 0;
+      keys_.fill(0);
+    }
+    return stamp_ += kOneRequest;
+  }
+
+  // Returns what was taken before.
+  std::uint32_t take(std::uint64_t stamp, Address line, std::uint32_t words) {
+    const std::uint64_t key = stamp + line % kOneRequest;
+    std::size_t slot = static_cast<std::uint32_t>(line * 0x9e3779b1) >> (32 - kSlotBits);
+    const auto has_other_line = [&] { return (keys_[slot] ^ key) - 1 < kOneRequest - 1; };
+    while (has_other_line()) [[unlikely]] {
+      slot = (slot + 1) % keys_.size();
+    }
+    const std::uint32_t before = words_[slot] & -std::uint32_t{keys_[slot] == key};
+    keys_[slot] = key;
+    words_[slot] = before | words;
+    return before;
+  }
+
+ private:
+  static constexpr int kSlotBits = 10;
+  static constexpr std::uint64_t kOneRequest = std::uint64_t{1} << 40;
+
+  std::uint64_t stamp_ = 0;
+  std::array<std::uint64_t, 1 << kSlotBits> keys_{};
+  std::array<std::uint32_t, 1 << kSlotBits> words_{};
+};
+
+thread_local constinit TakenWords taken_words;
+
+// The words of a line that an access of this width takes.
+struct WordsOfLane {
+  explicit WordsOfLane(unsigned bytes) : count(parts_for(bytes)) {}
+
+  unsigned first_bank(Address address) const {
+    return address / 4 & (kBanks - std::bit_floor(count));
+  }
+  std::uint32_t mask(unsigned first_bank) const { return ((1U << count) - 1) << first_bank; }
+
+  unsigned count;
+};
+
+// As if the banks served these lanes in one part. Where addresses come from data this is the
+// simulator's inner loop, so none of its usual branches depends on them.
+template <Space kSpace>
+RequestCost cost_of_lanes(const WarpAccess& access, LaneMask lanes, unsigned bytes) {
+  TakenWords& table = taken_words;
+  const WordsOfLane words(bytes);
+  const std::uint64_t stamp = table.start_request();
+  BankDepths depths;
+  std::uint32_t lookups = 0;  // a byte for each bank of tags
+  unsigned distinct = 0;
+  unsigned sectors = 0;
+  for (const unsigned lane : EachLane{lanes}) {
+    const Address line = access.addresses[lane] / kLineBytes;
+    const unsigned bank = words.first_bank(access.addresses[lane]);
+    const std::uint32_t taken = table.take(stamp, line, words.mask(bank));
+    const unsigned is_new = ~taken >> bank & 1;
+    depths.add(bank, is_new);
+    if (kSpace != Space::global) continue;
+    distinct += is_new;
+    sectors += unsigned{(taken >> (bank & 24) & 0xff) == 0};
+    lookups += unsigned{taken == 0} << 8 * tag_bank(line);
+  }
+  const unsigned deepest = depths.deepest();
+  return {.wavefronts = deepest,
+          .ideal_wavefronts = 1,
+          .data_cycles = deepest,
+          .sectors = sectors,
+          .ideal_sectors = (distinct * words.count * 4 + kSectorBytes - 1) / kSectorBytes,
+          .lines = lookups * 0x01010101 >> 24,
+          .tag_cycles = std::max(std::max(lookups & 0xff, lookups >> 8 & 0xff),
+                                 std::max(lookups >> 16 & 0xff, lookups >> 24))};
+}
+
+unsigned wavefronts_of(const WarpAccess& access, LaneMask lanes, unsigned bytes) {
+  const WordsOfLane words(bytes);
+  std::uint32_t banks = 0;
+  for (const unsigned lane : EachLane{lanes}) banks |= 1U << words.first_bank(access.addresses[lane]);
+  if (std::popcount(banks) == std::popcount(lanes)) return 1;
+  return cost_of_lanes<Space::shared>(access, lanes, bytes).wavefronts;
+}
+
+// The banks serve 128 bytes a pass, so wide accesses go in parts: half or a quarter of the warp.
+void set_cost_of_parts(RequestCost& cost, const WarpAccess& access, unsigned bytes, unsigned parts) {
+  cost.wavefronts = cost.ideal_wavefronts = 0;
+  const unsigned width = kWarpSize >> std::countr_zero(parts);
+  for (unsigned first = 0; first < kWarpSize; first += width) {
+    const LaneMask lanes = access.lanes & kAllLanes >> (kWarpSize - width) << first;
+    if (lanes == 0) continue;
+    cost.wavefronts += wavefronts_of(access, lanes, bytes);
+    ++cost.ideal_wavefronts;
+  }
+  cost.data_cycles = std::max(cost.wavefronts, parts);
 }
 
 }  // namespace
 
-Footprint::Footprint(const WarpAccess& access, LaneMask lanes, unsigned bytes) {
-  const unsigned word_count = parts_for(bytes);
-  const unsigned bank_mask = kBanks - std::bit_floor(word_count);
-  const std::uint32_t words = (1U << word_count) - 1;
+Footprint::Footprint(const WarpAccess& access) {
+  const WordsOfLane words(access.bytes);
   KeyNumbers numbers;
-  std::array<std::uint8_t, kBanks> depths{};
-  unsigned distinct = 0;
-  unsigned deepest = 0;
-  unsigned count = 0;
-  for (const unsigned lane : EachLane{lanes}) {
+  for (const unsigned lane : EachLane{access.lanes}) {
     const Address address = access.addresses[lane];
     const unsigned index = numbers.number_of(address / kLineBytes);
-    if (index == count) lines_[count++] = {address / kLineBytes, 0};
-    const unsigned bank = address / 4 & bank_mask;
-    const unsigned is_new = ~lines_[index].words >> bank & 1;
-    lines_[index].words |= words << bank;
-    distinct += is_new;
-    depths[bank] += is_new;
-    deepest = std::max<unsigned>(deepest, depths[bank]);
+    if (index == count_) lines_[count_++] = {address / kLineBytes, 0};
+    lines_[index].words |= words.mask(words.first_bank(address));
   }
-  count_ = count;
-  distinct_bytes_ = distinct * word_count * 4;
-  deepest_bank_ = deepest;
+  for (const Line& line : *this) distinct_bytes_ += 4 * std::popcount(line.words);
 }
 
 RequestCost shared_cost(const WarpAccess& access, unsigned bytes) {
@@ -101,24 +210,19 @@ RequestCost shared_cost(const WarpAccess& access, unsigned bytes) {
       (lanes_pair_up(access, 1) || lanes_pair_up(access, 2))) {
     parts /= 2;
   }
-  RequestCost cost = cost_in_parts(access, bytes, parts);
+  RequestCost cost;
+  set_cost_of_parts(cost, access, bytes, parts);
   // A store skips the parts of the warp that are idle.
   if (access.kind != AccessKind::load) cost.data_cycles = cost.wavefronts;
   return cost;
 }
 
 RequestCost global_cost(const WarpAccess& access, unsigned bytes) {
-  const Footprint footprint(access, access.lanes, bytes);
   const unsigned parts = parts_for(bytes);
-  RequestCost cost = parts > 1 ? cost_in_parts(access, bytes, parts)
-                               : RequestCost{footprint.deepest_bank(), 1, footprint.deepest_bank()};
-  std::array<unsigned, 4> lookups{};
-  for (const Footprint::Line& line : footprint) {
-    cost.sectors += line.sector_count();
-    cost.tag_cycles = std::max(cost.tag_cycles, ++lookups[tag_bank(line.number)]);
-  }
-  cost.lines = footprint.line_count();
-  cost.ideal_sectors = (footprint.distinct_bytes() + kSectorBytes - 1) / kSectorBytes;
+  if (parts == 1 && std::has_single_bit(access.lanes)) return {1, 1, 1, 1, 1, 1, 1};
+  if (parts == 1) return cost_of_lanes<Space::global>(access, access.lanes, 4);
+  RequestCost cost = cost_of_lanes<Space::global>(access, access.lanes, bytes);
+  set_cost_of_parts(cost, access, bytes, parts);
   return cost;
 }
 
@@ -133,12 +237,9 @@ unsigned most_lanes_on_an_address(const WarpAccess& access) {
 }
 
 unsigned most_lanes_on_a_bank(const WarpAccess& access) {
-  std::array<unsigned, kBanks> lanes{};
-  unsigned most = 0;
-  for (const unsigned lane : EachLane{access.lanes}) {
-    most = std::max(most, ++lanes[access.addresses[lane] / 4 % kBanks]);
-  }
-  return most;
+  BankDepths depths;
+  for (const unsigned lane : EachLane{access.lanes}) depths.add(access.addresses[lane] / 4 % kBanks);
+  return depths.deepest();
 }
 
 }  // namespace gpulab::sim::model

@@ -28,21 +28,17 @@ class Footprint {
     unsigned sector_count() const { return sectors() * 0x01010101 >> 24; }
   };
 
-  // Of `lanes` alone, each taking the aligned `bytes` around its address.
-  Footprint(const WarpAccess& access, LaneMask lanes, unsigned bytes);
+  explicit Footprint(const WarpAccess& access);
 
   const Line* begin() const { return lines_.data(); }
   const Line* end() const { return lines_.data() + count_; }
   unsigned line_count() const { return count_; }
   unsigned distinct_bytes() const { return distinct_bytes_; }
-  // The most distinct words in any one bank.
-  unsigned deepest_bank() const { return deepest_bank_; }
 
  private:
   std::array<Line, kWarpSize> lines_;
   unsigned count_ = 0;
   unsigned distinct_bytes_ = 0;
-  unsigned deepest_bank_ = 0;
 };
 
 struct RequestCost {

@@ -25,7 +25,7 @@ void add_cost(Traffic& traffic, const RequestCost& cost, double times) {
 
 // Of equally costly requests the fullest is kept, and then that with the lowest offsets, so that
 // the order in which they come does not matter.
-void keep_if_costliest(AccessSample& kept, const AccessSample& sample) {
+[[gnu::noinline]] void keep_if_costliest(AccessSample& kept, const AccessSample& sample) {
   const auto rank = [](const AccessSample& one) {
     return std::tuple(one.cost - one.ideal, one.cost, one.lanes);
   };
@@ -76,7 +76,7 @@ constexpr std::array kSumsOfLanes{&Traffic::lanes, &Traffic::bytes, &Traffic::ma
 // on the address are served together.
 void add_private(Traffic& traffic, const WarpAccess& access, double times) {
   const unsigned addresses =
-      Footprint(access, access.lanes, access.bytes).distinct_bytes() / std::max(access.bytes, 4U);
+      Footprint(access).distinct_bytes() / std::max(access.bytes, 4U);
   traffic.requests += times;
   if (access.space == Space::constant) {
     traffic.rounds += times * addresses;
@@ -179,7 +179,7 @@ Traffic& Tally::traffic_of(std::size_t step, Space space, AccessKind kind, unsig
   return counts_.traffic[slot - 1];
 }
 
-void Tally::tally(const WarpAccess& access, std::uint64_t times) {
+[[gnu::flatten]] void Tally::tally(const WarpAccess& access, std::uint64_t times) {
   if (access.lanes == 0) return;
   Traffic& traffic = traffic_of(code_.index_of(access.instruction), access.space, access.kind, access.bytes);
   const auto repeats = static_cast<double>(times);

@@ -27,6 +27,7 @@ Value Draft::preset(Preset preset) {
       presets_.try_emplace({preset.kind, preset.wide, preset.bytes, preset.value});
   if (is_new) {
     known->second = fresh(preset.wide);
+    if (preset.kind == Preset::constant) values.back().used_bits = std::bit_width(preset.value);
     values.back().preset = program.presets.size();
     program.presets.push_back(preset);
   }

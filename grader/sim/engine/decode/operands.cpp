@@ -162,7 +162,9 @@ void Emitter::write(const ir::Operand& operand, ir::Type type, Value value) {
   const Value target = register_value(operand);
   if (target.wide != value.wide || draft_.values[target.id].preset) refuse();
 
-  if (draft_.values[value.id].preset && code_.uses.only_writer(operand.index) != nullptr) {
+  const bool is_only_writer = code_.uses.only_writer(operand.index) != nullptr;
+  if (is_only_writer) draft_.values[target.id].used_bits = draft_.values[value.id].used_bits;
+  if (draft_.values[value.id].preset && is_only_writer) {
     draft_.values[target.id].alias = value;
   } else if (!redirect_last_output(value, target)) {
     redirect_last_output(copy_of(*this, value), target);

@@ -200,7 +200,7 @@ class SlotAssigner {
   std::vector<Life> lives_;
   std::array<std::vector<Slot>, 2> free_;  // narrow, wide
   std::vector<Preset> used_presets_;
-  Slot end_ = 0;
+  Slot end_ = kFirstSlot;
 };
 
 }  // namespace

@@ -2,6 +2,14 @@
 
 namespace gpulab::sim {
 
+namespace {
+
+Lanewise conjunction(bool wide) {
+  return by_width(wide, []<class T>(T) { return vectorised([](T x, T y) { return x & y; }); });
+}
+
+}  // namespace
+
 Value copy_of(Emitter& e, Value value) {
   const auto same = []<class T>(T) { return vectorised([](T a) { return a; }); };
   return e.apply(by_width(value.wide, same), {value}, Flow::copy);
@@ -25,11 +33,16 @@ u64 extend_bits(u64 bits, ir::Type type) {
 
 Value extend(Emitter& e, Value value, ir::Type type) {
   if (type.bytes() >= 4) return value;
-  const u32 sign = 1U << (8 * type.bytes() - 1);
-  return e.apply(
-      vectorised([](u32 a, u32 mask, u32 flip) { return ((a & mask) ^ flip) - flip; }),
-      {value, e.constant(2 * sign - 1), e.constant(type.kind == ir::Type::signed_int ? sign : 0)},
-      Flow::copy);
+  const unsigned bits = 8 * type.bytes();
+  const bool is_signed = type.kind == ir::Type::signed_int;
+  if (e.draft().values[value.id].used_bits <= bits - (is_signed ? 1 : 0)) return value;
+  if (is_signed) {
+    const Lanewise fill = vectorised([](u32 a, u32 sign) { return ((a & (2 * sign - 1)) ^ sign) - sign; });
+    return e.apply(fill, {value, e.constant(1U << (bits - 1))}, Flow::copy);
+  }
+  const Value masked = e.apply(conjunction(false), {value, e.constant((1U << bits) - 1)}, Flow::copy);
+  e.draft().values[masked.id].used_bits = bits;
+  return masked;
 }
 
 Value add(Emitter& e, Value a, Value b) {
@@ -47,9 +60,7 @@ Value multiply(Emitter& e, Value a, Value b) {
 Value bit_not(Emitter& e, Value a) { return bit_xor(e, a, e.constant(~u64{0}, a.wide)); }
 
 Value bit_and(Emitter& e, Value a, Value b) {
-  return e.apply(
-      by_width(a.wide, []<class T>(T) { return vectorised([](T x, T y) { return x & y; }); }),
-      {a, b}, a.wide ? Flow::any : Flow::conjunction);
+  return e.apply(conjunction(a.wide), {a, b}, a.wide ? Flow::any : Flow::conjunction);
 }
 
 Value bit_or(Emitter& e, Value a, Value b) {

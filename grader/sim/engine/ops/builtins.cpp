@@ -22,7 +22,7 @@ u64 argument(const Op& op, const Warp& warp, std::size_t index, unsigned lane) {
 }
 
 std::string string_at(Warp& warp, unsigned lane, Address address) {
-  const Region* const region = region_for(warp, lane, address);
+  const Region* const region = region_for(warp, lane, address, kLongestString);
   if (region == nullptr || !region->contains(address, 1)) return "(null)";
   const std::size_t offset = address - region->address;
   const auto* const text = reinterpret_cast<const char*>(region->data) + offset;

@@ -15,8 +15,9 @@ namespace gpulab::sim {
 // For an access of only the first `bytes` of what the site would load. The rest comes out as 0.
 void careful_partial_load(const Op& op, Warp& warp, unsigned lane, unsigned bytes);
 
-// The object of any space that a lane's generic address names, or null.
-Region* region_for(Warp& warp, unsigned lane, Address address);
+// The object of any space that a lane's generic address names, or null. Of a local one, only
+// `reach` bytes from there may be used, and only until the next call.
+Region* region_for(Warp& warp, unsigned lane, Address address, std::size_t reach = 16);
 
 // Completes an atomic's touch, given the value that it finds and its first operand.
 inline Touch as_atomic(Touch touch, const Warp& warp, const Site& site, std::uint64_t old,

@@ -1,130 +1,174 @@
 // Loads and stores of local memory and of calls' arguments, for a whole warp at once. No other
 // thread can reach them, so only their bounds and shadows need checking.
-#include <cstring>
-
-#include "sim/engine/ops/quick_access.h"
+#include "sim/engine/ops/careful_access.h"
+#include "sim/engine/ops/memory_access.h"
 
 namespace gpulab::sim {
 namespace {
 
-// Where each active lane's bytes lie in one object.
-struct FrameRequest {
-  const LocalObject* object = nullptr;  // null if anything is amiss
-  alignas(64) std::array<u32, kWarpSize> offsets;  // in the lane's own copy
-  bool is_uniform = false;
+using Row = LocalObject::Row;
+using Words = std::array<u32, kWarpSize>;
+
+// Where the active lanes' bytes lie in one object. Inactive lanes go with the first active one.
+template <VectorUnit kUnit>
+class FrameRequest {
+ public:
+  FrameRequest(const Op& op, Warp& warp)
+      : site(warp.worker.program.sites[op.mode]), op_(op), warp_(warp) {
+    site.wide_address ? locate(warp.lanes<u64>(op.slots[0])) : locate(warp.lanes<u32>(op.slots[0]));
+  }
+
+  bool is_amiss() const { return rows_ == nullptr; }
+
+  // Each lane's word at `offset` from its address, shifted down to start with that byte.
+  void read(u32* __restrict out, Words Row::* part, u32 offset) const {
+    if (is_uniform_) {
+      const u32* const words = (row_at(first_ + offset).*part).data();
+      const u32 shift = shift_at(first_ + offset);
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = words[lane] >> shift;
+      return;
+    }
+    GPULAB_KEEP_LOOP
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      const u32 at = offsets_[lane] + offset;
+      out[lane] = (row_at(at).*part)[lane] >> shift_at(at);
+    }
+  }
+
+  // Sets the bits of `mask` from `offset` on, and makes them defined.
+  void write(const u32* values, u32 mask, u32 offset) const {
+    if (is_uniform_ && mask == ~0U) {
+      alignas(64) static constexpr Words kAllDefined = [] {
+        Words words;
+        words.fill(~0U);
+        return words;
+      }();
+      Row& row = row_at(first_ + offset);
+      Vectors<kUnit>::blend(row.words.data(), values, warp_.active);
+      return Vectors<kUnit>::blend(row.shadows.data(), kAllDefined.data(), warp_.active);
+    }
+    for (const unsigned lane : EachLane{warp_.active}) {
+      const u32 at = (is_uniform_ ? first_ : offsets_[lane]) + offset;
+      Row& row = row_at(at);
+      const u32 bits = mask << shift_at(at);
+      row.words[lane] = (row.words[lane] & ~bits) | (values[lane] << shift_at(at) & bits);
+      row.shadows[lane] |= bits;
+    }
+  }
+
+  u32 element_mask() const { return site.element_bytes < 4 ? (1U << 8 * site.element_bytes) - 1 : ~0U; }
+
+  void count() const {
+    if (!site.counted) return;
+    if (is_uniform_) return warp_.worker.sites.count_local(op_, warp_.active);
+    WarpAccess access{site.instruction, Space::local, site.kind, site.lane_bytes(), warp_.active};
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      access.addresses[lane] = chip_address_ + offsets_[lane];
+    }
+    warp_.worker.events.tally(access, 1);
+  }
+
+  const Site& site;
+
+ private:
+  template <class Register>
+  void locate(const Register* addresses) {
+    alignas(64) static constexpr std::array<Register, kWarpSize> kNoSteps{};
+    const LaneMask active = warp_.active;
+    const Register first = addresses[first_lane(active)];
+    const Address address = first + site.offset;
+    if (window_of(address) != kLocalWindow || warp_.worker.options.lane_by_lane) return;
+    LocalObject* const object = warp_.stack.find(address, active);
+    if (object == nullptr || object->size() < site.lane_bytes()) return;
+    const Address limit = object->size() - site.lane_bytes();
+    const u32 misalignment = site.lane_bytes() - 1;
+    const Address offset = address - object->address();
+    if (offset > limit || ((address | offset) & misalignment) != 0) return;
+    first_ = offset;
+    is_uniform_ = Vectors<kUnit>::follows(addresses, first, kNoSteps.data(), active);
+    if (!is_uniform_) {
+      u32 wrong = 0;
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+        const Register step = (active & kLaneBits[lane]) != 0 ? addresses[lane] - first : 0;
+        const Register own = step + static_cast<Register>(offset);
+        wrong |= (own & misalignment) | (own > static_cast<Register>(limit) ? 1 : 0);
+        offsets_[lane] = own;
+      }
+      if (wrong != 0) return;
+    }
+    rows_ = object->rows();
+    chip_address_ = object->chip_address();
+  }
+
+  Row& row_at(u32 offset) const { return rows_[offset / kWordBytes]; }
+  static u32 shift_at(u32 offset) { return offset % kWordBytes * 8; }
+
+  const Op& op_;
+  Warp& warp_;
+  Row* rows_ = nullptr;
+  Address chip_address_ = 0;
+  bool is_uniform_ = false;
+  u32 first_ = 0;
+  alignas(64) Words offsets_;  // unless it is uniform
 };
 
-template <class Register>
-void locate_in_frame(FrameRequest& request, const Op& op, Warp& warp, const Site& site) {
-  const Register* const addresses = warp.lanes<Register>(op.slots[0]);
-  const LaneMask active = warp.active;
-  const Register first = addresses[first_lane(active)];
-  const Address address = first + site.offset;
-  if (window_of(address) != kLocalWindow || warp.worker.options.lane_by_lane) return;
-  const LocalObject* const object = warp.stack.find(address, active);
-  if (object == nullptr || object->view.size < site.lane_bytes()) return;
-  const auto start = static_cast<Register>(object->view.address - site.offset);
-  const auto limit = static_cast<Register>(object->view.size - site.lane_bytes());
-  const Register misalignment = site.lane_bytes() - 1;
-  Register wrong = object->view.address & misalignment;
-  Register differences = 0;
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    const Register own = (active & kLaneBits[lane]) != 0 ? addresses[lane] : first;
-    const Register offset = own - start;
-    wrong |= (offset & misalignment) | (offset > limit ? 1 : 0);
-    differences |= own ^ first;
-    request.offsets[lane] = offset;
+struct FrameLoad {
+  template <VectorUnit kUnit>
+  static void run(const Op& op, Warp& warp) {
+    const FrameRequest<kUnit> request(op, warp);
+    if (request.is_amiss()) return careful_load(op, warp);
+    const Site& site = request.site;
+    const u32 mask = request.element_mask();
+    alignas(64) Words low;
+    for (u32 offset = 0; offset < site.lane_bytes(); offset += std::min(site.element_bytes, 4U)) {
+      request.read(low.data(), &Row::shadows, offset);
+      for (u32& shadows : low) shadows = as_predicate((~shadows & mask) != 0);
+      if ((Vectors<kUnit>::true_lanes(low.data()) & warp.active) != 0) return careful_load(op, warp);
+    }
+    for (unsigned i = 0; i < site.elements; ++i) {
+      const Slot output = op.detail->outputs[i];
+      request.read(low.data(), &Row::words, i * site.element_bytes);
+      if (site.element_bytes < 8) {
+        produce<kUnit, u32>(op, warp, output, [&](u32* __restrict out) {
+          for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = low[lane] & mask;
+        });
+        continue;
+      }
+      alignas(64) Words high;
+      request.read(high.data(), &Row::words, i * 8 + 4);
+      produce<kUnit, u64>(op, warp, output, [&](u64* __restrict out) {
+        for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = low[lane] | u64{high[lane]} << 32;
+      });
+    }
+    request.count();
   }
-  request.object = wrong == 0 ? object : nullptr;
-  request.is_uniform = differences == 0;
-}
+};
 
-FrameRequest locate_in_frame(const Op& op, Warp& warp, const Site& site) {
-  FrameRequest request;
-  site.wide_address ? locate_in_frame<u64>(request, op, warp, site)
-                    : locate_in_frame<u32>(request, op, warp, site);
-  return request;
-}
-
-// Calls visit(lane, place) for each active lane, with the place of its bytes in the object.
-template <class Visit>
-void for_each_place(const FrameRequest& request, LaneMask active, Visit visit) {
-  const std::size_t stride = request.object->stride;
-  if (active == kAllLanes && request.is_uniform) {
-    std::size_t place = request.offsets[0];
-#pragma GCC unroll 8
-    for (unsigned lane = 0; lane < kWarpSize; ++lane, place += stride) visit(lane, place);
-  } else {
-    for (const unsigned lane : EachLane{active}) visit(lane, lane * stride + request.offsets[lane]);
+struct FrameStore {
+  template <VectorUnit kUnit>
+  static void run(const Op& op, Warp& warp) {
+    const FrameRequest<kUnit> request(op, warp);
+    if (request.is_amiss()) return careful_store(op, warp);
+    const Site& site = request.site;
+    for (u32 offset = 0; offset < site.lane_bytes(); offset += std::min(site.element_bytes, 4U)) {
+      const Slot input = op.slots[1 + (offset >> std::countr_zero(site.element_bytes))];
+      const u32* values = warp.lanes<u32>(input);
+      alignas(64) Words halves;
+      if (site.element_bytes == 8) {
+        const u64* const wide = warp.lanes<u64>(input);
+        for (unsigned lane = 0; lane < kWarpSize; ++lane) halves[lane] = wide[lane] >> offset % 8 * 8;
+        values = halves.data();
+      }
+      request.write(values, request.element_mask(), offset);
+    }
+    ++warp.effects;
+    request.count();
   }
-}
-
-void count_in_frame(const FrameRequest& request, const Op& op, Warp& warp, const Site& site) {
-  if (!site.counted) return;
-  if (request.is_uniform) return warp.worker.sites.count_local(op, warp.active);
-  WarpAccess access{site.instruction, Space::local, site.kind, site.lane_bytes(), warp.active};
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    access.addresses[lane] = request.object->view.chip_address + request.offsets[lane];
-  }
-  warp.worker.events.tally(access, 1);
-}
-
-template <class Element>
-Element element_in(const void* bytes, std::size_t place) {
-  Element element;
-  std::memcpy(&element, static_cast<const std::byte*>(bytes) + place, sizeof element);
-  return element;
-}
-
-template <class Element>
-void load_from_frame(const Op& op, Warp& warp) {
-  const Site& site = warp.worker.program.sites[op.mode];
-  const FrameRequest request = locate_in_frame(op, warp, site);
-  if (request.object == nullptr) return careful_load(op, warp);
-  Element shadows = ~Element{0};
-  for (const std::uint32_t offset : site.output_offsets) {
-    const Shadow* const first = request.object->shadows.data() + offset;
-    for_each_place(request, warp.active,
-                   [&](unsigned, std::size_t place) { shadows &= element_in<Element>(first, place); });
-  }
-  if (static_cast<Element>(~shadows) != 0) return careful_load(op, warp);
-  for (unsigned i = 0; i < site.elements; ++i) {
-    const std::byte* const first = request.object->data.data() + site.output_offsets[i];
-    Stored<Element>* const out = warp.lanes<Stored<Element>>(op.detail->outputs[i]);
-    for_each_place(request, warp.active, [&](unsigned lane, std::size_t place) {
-      out[lane] = element_in<Element>(first, place);
-    });
-  }
-  count_in_frame(request, op, warp, site);
-}
-
-template <class Element>
-void store_to_frame(const Op& op, Warp& warp) {
-  const Site& site = warp.worker.program.sites[op.mode];
-  const FrameRequest request = locate_in_frame(op, warp, site);
-  if (request.object == nullptr) return careful_store(op, warp);
-  for (unsigned i = 0; i < site.elements; ++i) {
-    std::byte* const data = request.object->data.data() + i * sizeof(Element);
-    Shadow* const shadows = request.object->shadows.data() + i * sizeof(Element);
-    const Stored<Element>* const values = warp.lanes<Stored<Element>>(op.slots[1 + i]);
-    for_each_place(request, warp.active, [=](unsigned lane, std::size_t place) {
-      const auto value = static_cast<Element>(values[lane]);
-      std::memcpy(data + place, &value, sizeof value);
-      std::memset(shadows + place, kDefined, sizeof value);
-    });
-  }
-  ++warp.effects;
-  count_in_frame(request, op, warp, site);
-}
+};
 
 }  // namespace
 
-Handler frame_load(const Site& site) {
-  return by_element(site, []<class Element>(Element) { return &load_from_frame<Element>; });
-}
-
-Handler frame_store(const Site& site) {
-  return by_element(site, []<class Element>(Element) { return &store_to_frame<Element>; });
-}
+Handler frame_load() { return fastest<FrameLoad>(); }
+Handler frame_store() { return fastest<FrameStore>(); }
 
 }  // namespace gpulab::sim

@@ -21,39 +21,32 @@ using i64 = std::int64_t;
 template <class T>
 using Stored = std::conditional_t<sizeof(T) == 8, u64, u32>;
 
-struct Output {
-  std::size_t slot = 0;
-  LaneMask free_lanes = 0;
+inline bool may_overwrite_all(const Op& op, const Warp& warp) {
+  return (warp.alive & ~(warp.active | op.free_lanes)) == 0;
+}
+
+// Moves the active lanes of the spare slot to their output.
+template <class T>
+struct KeepActive {
+  template <VectorUnit kUnit>
+  static void run(Gang gang, std::size_t output) {
+    for (const Warp* const warp : gang) {
+      Vectors<kUnit>::blend(warp->lanes<T>(output), warp->lanes<T>(kSpareSlot), warp->active);
+    }
+  }
 };
 
-inline bool may_overwrite_all(LaneMask free_lanes, const Warp& warp) {
-  return (warp.alive & ~(warp.active | free_lanes)) == 0;
-}
-
 // Calls fill(lanes) to compute all 32 lanes of an output, and keeps those that are active.
-template <class T, class Fill>
-void produce(Output output, Warp& warp, Fill fill) {
-  T* const target = warp.lanes<T>(output.slot);
-  const LaneMask active = warp.active;
-  const bool whole = may_overwrite_all(output.free_lanes, warp);
-  T* const lanes = whole ? target : reinterpret_cast<T*>(warp.worker.scratch.data());
-  fill(static_cast<T*>(__builtin_assume_aligned(lanes, 64)));
-  if (whole) [[likely]] {
-    return;
-  }
-  GPULAB_INDEPENDENT_LANES
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-    const T keep = (active & kLaneBits[lane]) != 0 ? 0 : ~T{0};
-    target[lane] = (target[lane] & keep) | (lanes[lane] & ~keep);
-  }
-}
-
-template <class T, class Fill>
+template <VectorUnit kUnit, class T, class Fill>
 void produce(const Op& op, Warp& warp, Slot output, Fill fill) {
-  produce<T>({output, op.free_lanes}, warp, fill);
+  const bool whole = may_overwrite_all(op, warp);
+  fill(warp.lanes<T>(whole ? output : kSpareSlot));
+  if (whole) return;
+  Vectors<kUnit>::blend(warp.lanes<T>(output), warp.lanes<T>(kSpareSlot), warp.active);
 }
 
-[[gnu::noinline, gnu::cold]] inline void make_nans_canonical(u32* floats) {
+inline void make_nans_canonical(u32* floats) {
+  GPULAB_KEEP_LOOP
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     floats[lane] = std::bit_cast<u32>(canonical(std::bit_cast<float>(floats[lane])));
   }
@@ -90,17 +83,19 @@ struct LanewiseBody<Function, Result (Function::*)(Inputs...) const> {
   static void run_with(const Op& op, Gang gang, std::index_sequence<kIndex...> /*unused*/) {
     // Copied, since the compiler must assume that a store to a register changes them.
     const std::array<std::size_t, sizeof...(Inputs)> inputs{op.slots[kIndex]...};
-    const Output output{op.slots[sizeof...(Inputs)], op.free_lanes};
-    for (Warp* const warp : gang) {
-      produce<Stored<Result>>(output, *warp, [&](Stored<Result>* out) {
-        compute(out, warp->lanes<const Stored<Inputs>>(inputs[kIndex])...);
-        if constexpr (std::is_same_v<Result, Computed>) {
-          if (Vectors<kUnit>::has_nan(out)) [[unlikely]] {
-            make_nans_canonical(out);
-          }
+    const std::size_t output = op.slots[sizeof...(Inputs)];
+    const bool whole = gang.is_whole || op.free_lanes != 0;
+    const std::size_t target = whole ? output : kSpareSlot;
+    for (const Warp* const warp : gang) {
+      auto* const out = warp->lanes<Stored<Result>>(target);
+      compute(out, warp->lanes<const Stored<Inputs>>(inputs[kIndex])...);
+      if constexpr (std::is_same_v<Result, Computed>) {
+        if (Vectors<kUnit>::has_nan(out)) [[unlikely]] {
+          make_nans_canonical(out);
         }
-      });
+      }
     }
+    if (!whole) pass_on<kUnit, KeepActive<Stored<Result>>>(gang, output);
   }
 
   static void compute(Stored<Result>* out, const Stored<Inputs>*... in) {

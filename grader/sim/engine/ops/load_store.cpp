@@ -114,14 +114,17 @@ std::vector<Value> emit_load(Emitter& e, const Pointer& pointer, Site site) {
   site.kind = AccessKind::load;
   std::vector<Value> elements;
   for (unsigned i = 0; i < site.elements; ++i)
+  {
     elements.push_back(e.draft().fresh(site.element_bytes == 8));
+    e.draft().values.back().used_bits = 8 * site.element_bytes;
+  }
   const std::uint32_t id = add_site_at(e, pointer, site);
   note_usage(e, pointer, {.loads = true}, site.instruction);
   const bool quick = !is_in_frame(pointer);
   if (quick) {
     e.emit(quick_load(site), {pointer.base}, elements, id);
   } else {
-    e.emit(frame_load(site), {pointer.base}, elements, id);
+    e.emit(frame_load(), {pointer.base}, elements, id);
   }
   e.on_tainted(careful_load);
   if (quick && !e.draft().program.sites[id].lane_by_lane &&
@@ -142,7 +145,7 @@ void emit_store(Emitter& e, const Pointer& pointer, Site site, const std::vector
   const std::uint32_t id = add_site_at(e, pointer, site);
   note_usage(e, pointer, {.stores = true, .narrowest_write = site.lane_bytes()});
   if (is_in_frame(pointer)) {
-    e.emit(frame_store(site), inputs, {}, id);
+    e.emit(frame_store(), inputs, {}, id);
   } else {
     e.emit(quick_store(site), inputs, {}, id);
   }

@@ -35,8 +35,8 @@ GangHandler quick_load(const Site& site);
 GangHandler quick_store(const Site& site);
 GangHandler quick_atomic(const Site& site);
 // Likewise for local memory and the arguments of calls, where each lane has its own object.
-Handler frame_load(const Site& site);
-Handler frame_store(const Site& site);
+Handler frame_load();
+Handler frame_store();
 
 // Runs a bundle's loads one by one.
 [[gnu::noinline]] void run_unbundled(const Op& op, Warp& warp);

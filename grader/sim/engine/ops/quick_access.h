@@ -9,59 +9,141 @@
 
 namespace gpulab::sim {
 
+// Tests one request after another against a binding. It copies all that it needs, since the
+// compiler must assume that any store to a register changes the binding.
+template <VectorUnit kUnit, class Register>
+class Fit {
+ public:
+  static constexpr std::size_t kNone = ~std::size_t{0};
+
+  Fit(const Binding& binding, Slot slot)
+      : slot_(slot),
+        first_slot_(slot + binding.first_lane * sizeof(Register)),
+        origin_(binding.origin),
+        limit_(binding.limit),
+        lanes_(binding.lanes),
+        first_offset_(binding.first_offset),
+        misalignment_(binding.misalignment) {
+    if constexpr (sizeof(Register) == 8) {
+      offsets_ = binding.pattern->wide_offsets.data();
+    } else {
+      offsets_ = binding.pattern->offsets.data();
+    }
+  }
+
+  // The request's lowest offset in the region, or kNone if the binding does not hold for it.
+  std::size_t begin_of(const Warp& warp) const {
+    if (warp.active != lanes_) return kNone;
+    Register lowest;
+    std::memcpy(&lowest, warp.registers.data() + first_slot_, sizeof lowest);
+    lowest -= first_offset_;
+    const std::size_t begin = lowest + origin_;
+    if (begin > limit_ || (begin & misalignment_) != 0) return kNone;
+    return Vectors<kUnit>::follows(warp.lanes<Register>(slot_), lowest, offsets_, lanes_) ? begin
+                                                                                          : kNone;
+  }
+
+ private:
+  const Register* offsets_;
+  std::size_t slot_;
+  std::size_t first_slot_;
+  Address origin_;
+  std::size_t limit_;
+  LaneMask lanes_;
+  std::uint32_t first_offset_;
+  std::uint32_t misalignment_;
+};
+
 // Whether the binding holds for the warp's present request. If so, its `begin` is now that one's.
 template <VectorUnit kUnit>
-bool fits(Binding& binding, const Warp& warp, std::size_t slot, bool wide_address) {
+bool fits(Binding& binding, const Warp& warp, Slot slot) {
   if (binding.lanes != warp.active) return false;
-  const auto fits_with = [&]<class Register>(const Register* offsets) {
-    const Register* const addresses = warp.lanes<Register>(slot);
-    const Register lowest = addresses[binding.first_lane] - binding.first_offset;
-    const std::size_t begin = lowest + binding.origin;
-    if (begin > binding.limit || (begin & binding.misalignment) != 0) return false;
-    binding.begin = begin;
-    return Vectors<kUnit>::follows(addresses, lowest, offsets, binding.lanes);
-  };
-  return wide_address ? fits_with(binding.pattern->wide_offsets.data())
-                      : fits_with(binding.pattern->offsets.data());
+  binding.begin = binding.site->wide_address ? Fit<kUnit, u64>(binding, slot).begin_of(warp)
+                                             : Fit<kUnit, u32>(binding, slot).begin_of(warp);
+  return binding.begin != Fit<kUnit, u32>::kNone;
 }
 
-// Finds the shape of a request and its lowest address. False where the lanes lie too far apart, or
-// are not all aligned alike.
+// Each finds the shape of a request and its lowest address. False where the lanes lie too far
+// apart, or are not all aligned alike.
+constexpr u32 kFurthestLane = 1 << 29;
+
 template <class Register>
-bool measure(Shape& shape, Address& lowest, const Register* __restrict addresses) {
-  constexpr Register kFurthest = Register{1} << 29;
+bool measure_few(Shape& shape, Address& lowest, const Register* addresses) {
   const LaneMask lanes = shape.lanes;
+  Register least = ~Register{0};
+  Register most = 0;
+  Register all_bits = 0;
   const Register first = addresses[first_lane(lanes)];
+  for (const unsigned lane : EachLane{lanes}) {
+    least = std::min(least, addresses[lane]);
+    most = std::max(most, addresses[lane]);
+    all_bits |= addresses[lane] ^ first;
+  }
+  shape.offsets = {};
+  u32 out_of_row = 0;
+  for (const unsigned lane : EachLane{lanes}) {
+    const u32 offset = addresses[lane] - least;
+    shape.offsets[lane] = offset;
+    out_of_row |= offset ^ (lane - first_lane(lanes)) * shape.lane_bytes;
+  }
+  shape.is_row = out_of_row == 0;
+  shape.span = most - least + shape.lane_bytes;
+  lowest = least;
+  return most - least < kFurthestLane && (all_bits & (shape.lane_bytes - 1)) == 0;
+}
+
+template <class Register>
+bool measure_many(Shape& shape, Address& lowest, const Register* __restrict addresses) {
+  const LaneMask lanes = shape.lanes;
+  const int lane_shift = std::countr_zero(shape.lane_bytes);
+  const unsigned leader = first_lane(lanes);
+  const Register first = addresses[leader];
   alignas(64) std::array<u32, kWarpSize> active;
-  alignas(64) std::array<u32, kWarpSize> steps;  // from `kFurthest` before the first
+  alignas(64) std::array<u32, kWarpSize> steps;  // from `kFurthestLane` before the first
   u32 all_bits = 0;
-  u32 least = kFurthest;
-  u32 most = kFurthest;
+  u32 out_of_row = 0;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     active[lane] = as_predicate((lanes & kLaneBits[lane]) != 0);
-    const Register step = addresses[lane] - first + kFurthest;
-    steps[lane] = (static_cast<u32>(step) & active[lane]) | (kFurthest & ~active[lane]);
-    all_bits |= steps[lane] | (static_cast<u32>(u64{step} >> 32) & active[lane] ? ~0U : 0U);
-    least = std::min(least, steps[lane]);
-    most = std::max(most, steps[lane]);
+    const Register step = addresses[lane] - first + kFurthestLane;
+    const u32 near = static_cast<u32>(step) | as_predicate(static_cast<u32>(u64{step} >> 32) != 0);
+    steps[lane] = (near & active[lane]) | (kFurthestLane & ~active[lane]);
+    out_of_row |= (near ^ (kFurthestLane + ((lane - leader) << lane_shift))) & active[lane];
+  }
+  u32 least = kFurthestLane;
+  u32 most = kFurthestLane + ((std::bit_width(lanes) - 1 - leader) << lane_shift);
+  shape.is_row = out_of_row == 0;
+  if (!shape.is_row) {
+    most = kFurthestLane;
+    for (const u32 step : steps) {
+      all_bits |= step;
+      least = std::min(least, step);
+      most = std::max(most, step);
+    }
   }
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     shape.offsets[lane] = (steps[lane] - least) & active[lane];
   }
   shape.span = most - least + shape.lane_bytes;
-  lowest = Address{first} + least - kFurthest;
-  return all_bits < 2 * kFurthest && (all_bits & (shape.lane_bytes - 1)) == 0;
+  lowest = Address{first} + least - kFurthestLane;
+  return all_bits < 2 * kFurthestLane && (all_bits & (shape.lane_bytes - 1)) == 0;
 }
 
-// Finds a binding for a request that the site's own does not fit. False if there can be none.
+template <class Register>
+bool measure(Shape& shape, Address& lowest, const Register* addresses) {
+  constexpr int kFewLanes = 4;
+  return std::popcount(shape.lanes) <= kFewLanes ? measure_few(shape, lowest, addresses)
+                                                 : measure_many(shape, lowest, addresses);
+}
+
+// Finds a binding for the warp's request. False if there can be none.
 struct Rebind {
   template <VectorUnit kUnit>
   static bool run(const Op& op, Warp& warp) {
     SiteCache& sites = warp.worker.sites;
     const Site& site = warp.worker.program.sites[op.mode];
     Binding*& binding = sites.binding_of(op);
-    if (binding->next != nullptr &&
-        fits<kUnit>(*binding->next, warp, op.slots[0], site.wide_address)) {
+    if (fits<kUnit>(*binding, warp, op.slots[0])) return true;
+    if (binding->next != nullptr && fits<kUnit>(*binding->next, warp, op.slots[0])) {
       binding = binding->next;
       return true;
     }
@@ -75,24 +157,49 @@ struct Rebind {
   }
 };
 
-// Binds each warp's request for `Server::serve`, which returns false to leave it to
-// `Server::serve_otherwise`.
-template <class Server>
+inline void prefetch(const std::byte* data, std::size_t offset, std::size_t span) {
+  const Address first = std::bit_cast<Address>(data) + offset;
+  __builtin_prefetch(std::bit_cast<const void*>(first));
+  __builtin_prefetch(std::bit_cast<const void*>(first + span / 2));
+  __builtin_prefetch(std::bit_cast<const void*>(first + span - 1));
+}
+
+// Asks the cache for what a gang is about to touch, so that its misses overlap.
+[[gnu::noinline]] inline void prefetch_lanes(const Op& op, Gang gang, const Binding& last) {
+  const Address shift = std::bit_cast<Address>(last.region->data) - last.region->address +
+                        gang.front().worker.program.sites[op.mode].offset;
+  for (const Warp* const warp : gang) {
+    const u64* const addresses = warp->lanes<u64>(op.slots[0]);
+    for (const unsigned lane : EachLane{warp->active}) {
+      __builtin_prefetch(std::bit_cast<const void*>(addresses[lane] + shift));
+    }
+  }
+}
+
+// A *streak* is a stretch of a gang that fits the site's binding and needs nothing but the screen.
+// `Streak::run` serves as much as it can of that, and returns how many warps it was. `One::run`
+// serves any warp.
+template <class Streak, class One>
 struct ServeGang {
   template <VectorUnit kUnit>
   static void run(const Op& op, Gang gang) {
-    Worker& worker = gang.front()->worker;
-    Binding*& binding = worker.sites.binding_of(op);
-    const Site& site = worker.program.sites[op.mode];
-    const Server server(op, site, worker);
-    const std::size_t slot = op.slots[0];
-    const bool wide_address = site.wide_address;
-    for (Warp* const member : gang) {
-      Warp& warp = *member;
-      const bool is_bound =
-          fits<kUnit>(*binding, warp, slot, wide_address) || run_on<kUnit, Rebind>(op, warp);
-      if (!is_bound || !server.template serve<kUnit>(warp, *binding)) [[unlikely]] {
-        server.serve_otherwise(warp);
+    Binding* const& binding = gang.front().worker.sites.binding_of(op);
+    const Site& site = gang.front().worker.program.sites[op.mode];
+    for (Gang rest = gang; rest.size > 0;) {
+      std::uint32_t served = 0;
+      if (binding->lanes == rest.front().active) {
+        served = pass_on<kUnit, Streak, const Op&, Gang, Binding&>(op, rest, *binding);
+      }
+      if (served == 0) {
+        run_on<kUnit, One>(op, rest.front());
+        served = 1;
+      }
+      const bool was_first = rest.size == gang.size;
+      rest.warps += served;
+      rest.size -= served;
+      if (was_first && rest.size > 0 && !binding->lasting && binding->site == &site &&
+          binding->is_far_flung()) {
+        prefetch_lanes(op, rest, *binding);
       }
     }
   }
@@ -119,7 +226,8 @@ struct ScreenRequest {
 
 // It must come before the bytes or their shadows are touched, since another worker may own them.
 template <VectorUnit kUnit, AccessKind kKind>
-void screen_request(Worker& worker, const Warp& warp, const Binding& binding) {
+void screen_request(const Warp& warp, const Binding& binding) {
+  const Worker& worker = warp.worker;
   const Region& region = *binding.region;
   if (region.shared_tags != nullptr
           ? worker.events.screen().shared().note(region, binding.begin, binding.span, kKind,
@@ -127,6 +235,58 @@ void screen_request(Worker& worker, const Warp& warp, const Binding& binding) {
           : region.global_screen != nullptr) {
     run_on<kUnit, ScreenRequest<kKind>>(warp, binding);
   }
+}
+
+// Calls move(warp, lowest) for each warp of a streak, and does all else that its requests need.
+// `admits(warp, begin)` may still turn a screened request down.
+template <VectorUnit kUnit, AccessKind kKind, class Register, class Admits, class Move>
+std::uint32_t run_streak(const Op& op, Gang gang, Binding& binding, Admits admits, Move move) {
+  Worker& worker = gang.front().worker;
+  const Region& region = *binding.region;
+  const Site& site = *binding.site;
+  const bool is_global = region.space == Space::global;
+  if (is_global && gang.front().traced) return 0;
+  const SharedTags* const tags = region.shared_tags;
+  const bool marks = tags != nullptr ? worker.events.screen().shared().needs_tags(kKind, site.access)
+                                     : region.global_screen != nullptr;
+  const bool marks_rows = marks && tags != nullptr && binding.suits_mark_row(*tags) &&
+                          !worker.events.screen().has_any_warp_synced();
+
+  const Fit<kUnit, Register> fit(binding, op.slots[0]);
+  std::byte* const data = region.data;
+  std::uint64_t* const hits = binding.hits.data();
+  const int element_shift = std::countr_zero(site.element_bytes);
+  std::size_t least = fit.kNone;
+  std::size_t most = 0;
+  std::size_t ahead = 0;
+  std::uint32_t served = 0;
+  for (Warp* const warp : gang) {
+    const std::size_t begin = fit.begin_of(*warp);
+    if (begin == fit.kNone) break;
+    if constexpr (sizeof(Register) == 8) {
+      // A site mostly walks through memory in equal steps, too long for the processor to notice.
+      if (served == 0) ahead = 2 * (begin - std::exchange(binding.earlier_begin, begin));
+      prefetch(data, begin + ahead, binding.span);
+    }
+    if (marks_rows) {
+      SharedScreen::mark_row<kKind>(*tags, warp->active, begin,
+                                    worker.events.screen().clock_of(warp->index));
+    } else if (marks) {
+      binding.begin = begin;
+      run_on<kUnit, ScreenRequest<kKind>>(std::as_const(*warp), std::as_const(binding));
+    }
+    if (!admits(*warp, begin)) break;
+    move(*warp, data + begin);
+    ++hits[begin % Binding::kLineBytes >> element_shift];
+    least = std::min(least, begin);
+    most = std::max(most, begin);
+    ++served;
+  }
+  if (tags != nullptr && served > 0) {
+    worker.events.screen().shared().note(region, least, most - least + binding.span, kKind,
+                                         site.access);
+  }
+  return served;
 }
 
 // Calls visit(fetch), where fetch(out, lowest) loads an element for each active lane, and anything

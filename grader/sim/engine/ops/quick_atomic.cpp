@@ -48,50 +48,48 @@ template <class Element>
 }
 
 template <class Element>
-class AtomicServer {
- public:
-  AtomicServer(const Op& op, const Site& site, Worker& worker)
-      : op_(op), site_(site), worker_(worker) {}
-
+struct AtomicOne {
   template <VectorUnit kUnit>
-  bool serve(Warp& warp, Binding& binding) const {
-    Region& region = *binding.region;
-    screen_request<kUnit, AccessKind::atomic>(worker_, warp, binding);
+  static void run(const Op& op, Warp& warp) {
+    if (!run_on<kUnit, Rebind>(op, warp)) return careful_atomic(op, warp);
+    Binding& binding = *warp.worker.sites.binding_of(op);
+    const Region& region = *binding.region;
+    screen_request<kUnit, AccessKind::atomic>(warp, binding);
     if (region.undefined_bytes != 0 && !run_on<kUnit, IsDefined<Element>>(std::as_const(binding))) {
-      return false;
+      return careful_atomic(op, warp);
     }
+    const bool is_unseen = region.space == Space::global && op.detail->outputs.empty();
     bool changed = true;
     if (!is_screened(region)) {
-      changed = update_with_history<Element>(op_, warp, binding);
-    } else if (region.space == Space::global && worker_.isolation->hand_in_atomics) {
-      queue_atomics(op_, warp, binding);
+      changed = update_with_history<Element>(op, warp, binding);
+    } else if (is_unseen && warp.worker.isolation->hand_in_atomics) {
+      queue_atomics(op, warp, binding);
     } else {
-      changed = site_.combine.of_warp(
-          region.data + binding.begin, *binding.pattern, warp.lanes<std::byte>(op_.slots[1]),
-          warp.lanes<std::byte>(op_.slots[2]),
-          op_.detail->outputs.empty() ? nullptr : warp.lanes<std::byte>(op_.slots[3]));
-      // As a queued one must, so that a warp's waits do not depend on the number of workers.
-      changed |= region.space == Space::global && op_.detail->outputs.empty();
+      changed = binding.site->combine.of_warp(
+          region.data + binding.begin, *binding.pattern, warp.lanes<std::byte>(op.slots[1]),
+          warp.lanes<std::byte>(op.slots[2]),
+          op.detail->outputs.empty() ? nullptr : warp.lanes<std::byte>(op.slots[3]));
+      changed |= is_unseen;  // as for a queued one, whose outcome is not yet known
     }
     count_request(warp, binding, sizeof(Element));
-    warp.note_store(op_, changed);
-    return true;
+    warp.note_store(op, changed);
   }
+};
 
-  void serve_otherwise(Warp& warp) const { careful_atomic(op_, warp); }
-
- private:
-  const Op& op_;
-  const Site& site_;
-  Worker& worker_;
+// Atomics take their lanes one by one in any case.
+struct NoStreak {
+  template <VectorUnit>
+  static std::uint32_t run(const Op& /*op*/, Gang /*gang*/, Binding& /*binding*/) {
+    return 0;
+  }
 };
 
 }  // namespace
 
 GangHandler quick_atomic(const Site& site) {
-  if (site.element_bytes == 2) return fastest<ServeGang<AtomicServer<std::uint16_t>>, Gang>();
-  return site.element_bytes == 4 ? fastest<ServeGang<AtomicServer<u32>>, Gang>()
-                                 : fastest<ServeGang<AtomicServer<u64>>, Gang>();
+  if (site.element_bytes == 2) return fastest<ServeGang<NoStreak, AtomicOne<std::uint16_t>>, Gang>();
+  return site.element_bytes == 4 ? fastest<ServeGang<NoStreak, AtomicOne<u32>>, Gang>()
+                                 : fastest<ServeGang<NoStreak, AtomicOne<u64>>, Gang>();
 }
 
 }  // namespace gpulab::sim

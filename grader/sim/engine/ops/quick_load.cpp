@@ -23,99 +23,109 @@ struct RememberLoad {
   }
 };
 
-// For when other lanes' registers must be kept, or few lanes are active.
+template <VectorUnit kUnit, class Element>
+bool is_defined(const Warp& warp, Binding& binding, std::size_t begin) {
+  Binding::DefinedRequest& last = binding.defined[warp.index];
+  const std::uint64_t version = binding.region->version;
+  if ((last.begin == begin && last.version == version) || !warp.worker.checking) return true;
+  binding.begin = begin;
+  if (!run_on<kUnit, IsDefined<Element>>(std::as_const(binding))) return false;
+  if (binding.lasting) last = {begin, version};
+  return true;
+}
+
+// What is left to check of a screened request, or of one that has a history.
 template <class Element>
-struct DeliverToActive {
+struct AdmitLoad {
   template <VectorUnit kUnit>
-  static void run(const Op& op, Warp& warp, const Binding& binding) {
-    constexpr int kFewLanes = 12;
-    const Pattern& pattern = *binding.pattern;
-    const std::byte* const lowest = binding.region->data + binding.begin;
-    const Slot* output = op.detail->outputs.data();
-    if (pattern.layout == Pattern::Layout::scattered || std::popcount(pattern.lanes) <= kFewLanes) {
-      for (const std::uint32_t offset : binding.site->output_offsets) {
-        Stored<Element>* const out = warp.lanes<Stored<Element>>(*output++);
-        for (const unsigned lane : EachLane{pattern.lanes}) {
-          Element element;
-          std::memcpy(&element, lowest + offset + pattern.offsets[lane], sizeof element);
-          out[lane] = element;
-        }
-      }
-      return;
+  static bool run(const Warp& warp, Binding& binding, std::size_t begin) {
+    const Region& region = *binding.region;
+    if (region.undefined_bytes != 0 && !is_defined<kUnit, Element>(warp, binding, begin)) {
+      return false;
     }
-    with_fetch<kUnit, Element>(pattern, [&](auto fetch) {
-      for (const std::uint32_t offset : binding.site->output_offsets) {
-        produce<Stored<Element>>(op, warp, *output++,
-                                 [&](auto* out) { fetch(out, lowest + offset); });
-      }
+    binding.begin = begin;
+    return !region.history.watched || run_on<kUnit, RememberLoad>(warp, std::as_const(binding));
+  }
+};
+
+template <class Register, class Element>
+struct LoadStreak {
+  template <VectorUnit kUnit>
+  static std::uint32_t run(const Op& op, Gang gang, Binding& binding) {
+    using Lane = Stored<Element>;
+    const bool is_plain = binding.region->undefined_bytes == 0 && !binding.region->history.watched;
+    const auto admits = [&](const Warp& warp, std::size_t begin) {
+      return is_plain || pass_on<kUnit, AdmitLoad<Element>, const Warp&, Binding&>(warp, binding, begin);
+    };
+    const bool whole = gang.is_whole || op.free_lanes != 0;
+    const Slot* const outputs = op.detail->outputs.data();
+    const std::uint32_t* const offsets = binding.site->output_offsets.data();
+    const std::size_t count = op.detail->outputs.size();
+    std::uint32_t served = 0;
+    with_fetch<kUnit, Element>(*binding.pattern, [&](auto fetch) {
+      served = run_streak<kUnit, AccessKind::load, Register>(
+          op, gang, binding, admits, [=](const Warp& warp, const std::byte* lowest) {
+            std::byte* const registers = warp.registers.data();
+            const auto lanes_at = [&](Slot slot) { return reinterpret_cast<Lane*>(registers + slot); };
+            std::size_t i = 0;
+            do {
+              fetch(lanes_at(whole ? outputs[i] : kSpareSlot), lowest + offsets[i]);
+              if (!whole) Vectors<kUnit>::blend(lanes_at(outputs[i]), lanes_at(kSpareSlot), warp.active);
+            } while (++i < count);
+          });
     });
+    return served;
   }
 };
 
 template <class Element>
-class LoadServer {
- public:
-  LoadServer(const Op& op, const Site& site, Worker& worker)
-      : op_(op), worker_(worker), outputs_(op.detail->outputs), offsets_(site.output_offsets) {}
+struct LoadOne {
+  template <VectorUnit kUnit>
+  static void run(const Op& op, Warp& warp) {
+    if (run_on<kUnit, Rebind>(op, warp) && serve<kUnit>(op, warp, *warp.worker.sites.binding_of(op)))
+      return;
+    if (!op.detail->bundled.empty()) return run_unbundled(op, warp);
+    frame_load()(op, warp);
+  }
 
   template <VectorUnit kUnit>
-  bool serve(Warp& warp, Binding& binding) const {
+  static bool serve(const Op& op, Warp& warp, Binding& binding) {
     const Region& region = *binding.region;
     // The trace must have a bundle's loads in their own order.
-    if (warp.traced && region.space == Space::global && !op_.detail->bundled.empty()) return false;
-    screen_request<kUnit, AccessKind::load>(worker_, warp, binding);
-    if (region.undefined_bytes != 0 && !is_defined<kUnit>(warp, binding)) return false;
-    if (region.history.watched &&
-        !run_on<kUnit, RememberLoad>(std::as_const(warp), std::as_const(binding))) {
+    if (warp.traced && region.space == Space::global && !op.detail->bundled.empty()) return false;
+    screen_request<kUnit, AccessKind::load>(warp, binding);
+    if ((region.undefined_bytes != 0 || region.history.watched) &&
+        !pass_on<kUnit, AdmitLoad<Element>, const Warp&, Binding&>(warp, binding, binding.begin)) {
       return false;
     }
-    if (binding.lasting ? may_overwrite_all(op_.free_lanes, warp) : warp.active == kAllLanes) {
-      deliver<kUnit>(warp, binding);
-    } else {
-      run_on<kUnit, DeliverToActive<Element>>(op_, warp, std::as_const(binding));
+    const Shape& shape = *binding.pattern;
+    const std::byte* const lowest = region.data + binding.begin;
+    const Slot* output = op.detail->outputs.data();
+    for (const std::uint32_t offset : binding.site->output_offsets) {
+      Stored<Element>* const out = warp.lanes<Stored<Element>>(*output++);
+      if (shape.lanes == kAllLanes) {
+        Vectors<kUnit>::template gather<Element>(out, lowest + offset, shape.offsets.data());
+        continue;
+      }
+      for (const unsigned lane : EachLane{shape.lanes}) {
+        Element element;
+        std::memcpy(&element, lowest + offset + shape.offsets[lane], sizeof element);
+        out[lane] = element;
+      }
     }
     count_request(warp, binding, sizeof(Element));
     return true;
   }
-
-  void serve_otherwise(Warp& warp) const {
-    if (!op_.detail->bundled.empty()) return run_unbundled(op_, warp);
-    frame_load(worker_.program.sites[op_.mode])(op_, warp);
-  }
-
- private:
-  template <VectorUnit kUnit>
-  bool is_defined(const Warp& warp, Binding& binding) const {
-    Binding::DefinedRequest& last = binding.defined[warp.index];
-    const std::uint64_t version = binding.region->version;
-    if ((last.begin == binding.begin && last.version == version) || !worker_.checking) return true;
-    if (!run_on<kUnit, IsDefined<Element>>(std::as_const(binding))) return false;
-    if (binding.lasting) last = {binding.begin, version};
-    return true;
-  }
-
-  template <VectorUnit kUnit>
-  void deliver(const Warp& warp, const Binding& binding) const {
-    const std::byte* const lowest = binding.region->data + binding.begin;
-    std::byte* const registers = warp.registers.data();
-    with_fetch<kUnit, Element>(*binding.pattern, [&](auto fetch) {
-      for (std::size_t i = 0; i < outputs_.size(); ++i) {
-        fetch(reinterpret_cast<Stored<Element>*>(registers + outputs_[i]), lowest + offsets_[i]);
-      }
-    });
-  }
-
-  const Op& op_;
-  Worker& worker_;
-  std::span<const Slot> outputs_;
-  std::span<const std::uint32_t> offsets_;
 };
 
 }  // namespace
 
 GangHandler quick_load(const Site& site) {
-  return by_element(
-      site, []<class Element>(Element) { return fastest<ServeGang<LoadServer<Element>>, Gang>(); });
+  return by_element(site, [&]<class Element>(Element) {
+    return site.wide_address
+               ? fastest<ServeGang<LoadStreak<u64, Element>, LoadOne<Element>>, Gang>()
+               : fastest<ServeGang<LoadStreak<u32, Element>, LoadOne<Element>>, Gang>();
+  });
 }
 
 void run_unbundled(const Op& op, Warp& warp) {

@@ -41,9 +41,7 @@ struct Interleave {
 
 // Calls visit(piece) for each dense octet and each other lane.
 template <unsigned kLaneBytes, class Visit>
-void for_each_stretch_of(const Binding& binding, Visit visit) {
-  const Shape& shape = *binding.pattern;
-  const std::size_t begin = binding.begin;
+void for_each_stretch_of(const Shape& shape, std::size_t begin, Visit visit) {
   const EachLane others = shape.other_lanes();
   for (const unsigned lane : shape.dense_octets()) {
     visit(Piece<kOctet * kLaneBytes>{begin + shape.offsets[lane], lane * kLaneBytes});
@@ -54,60 +52,94 @@ void for_each_stretch_of(const Binding& binding, Visit visit) {
 }
 
 template <unsigned kLaneBytes>
-class StoreServer {
- public:
-  StoreServer(const Op& op, const Site& site, Worker& worker)
-      : op_(op), site_(site), worker_(worker) {}
-
+struct Scatter {
   template <VectorUnit kUnit>
-  bool serve(Warp& warp, Binding& binding) const {
+  static void run(const Op& op, const Warp& warp, const Binding& binding, std::byte* lowest) {
     Region& region = *binding.region;
-    screen_request<kUnit, AccessKind::store>(worker_, warp, binding);
-    if (region.history.watched &&
-        !run_on<kUnit, RememberStore>(std::as_const(warp), std::as_const(binding))) {
-      return false;
-    }
     alignas(64) std::array<std::byte, std::size_t{kLaneBytes} * kWarpSize> interleaved;
-    std::byte* values = warp.lanes<std::byte>(op_.slots[1]);
-    if (kLaneBytes < 4 || site_.elements > 1) {
+    std::byte* values = warp.lanes<std::byte>(op.slots[1]);
+    if (kLaneBytes < 4 || binding.site->elements > 1) {
       values = interleaved.data();
-      run_on<kUnit, Interleave>(op_, std::as_const(warp), site_, values);
+      run_on<kUnit, Interleave>(op, warp, *binding.site, values);
     }
-    for_each_stretch_of<kLaneBytes>(binding, [data = region.data, values](auto piece) {
-      std::memcpy(data + piece.offset, values + piece.position, piece.kBytes);
+    for_each_stretch_of<kLaneBytes>(*binding.pattern, 0, [=](auto piece) {
+      std::memcpy(lowest + piece.offset, values + piece.position, piece.kBytes);
     });
-    if (region.undefined_bytes != 0) {
-      for_each_stretch_of<kLaneBytes>(binding,
-                                      [&](auto piece) { region.set_shadows(piece, kDefined); });
-    }
-    count_request(warp, binding, site_.element_bytes);
-    warp.note_store(op_);
-    return true;
+    if (region.undefined_bytes == 0) return;
+    for_each_stretch_of<kLaneBytes>(*binding.pattern, lowest - region.data,
+                                    [&](auto piece) { region.set_shadows(piece, kDefined); });
   }
-
-  void serve_otherwise(Warp& warp) const { frame_store(site_)(op_, warp); }
-
- private:
-  const Op& op_;
-  const Site& site_;
-  Worker& worker_;
 };
+
+template <VectorUnit kUnit, unsigned kLaneBytes>
+void scatter(const Op& op, const Warp& warp, const Binding& binding, std::byte* lowest) {
+  pass_on<kUnit, Scatter<kLaneBytes>, const Op&, const Warp&, const Binding&>(op, warp, binding,
+                                                                              lowest);
+}
+
+template <VectorUnit kUnit>
+bool remember_store(const Warp& warp, Binding& binding, std::size_t begin) {
+  binding.begin = begin;
+  return run_on<kUnit, RememberStore>(warp, std::as_const(binding));
+}
+
+template <class Register, unsigned kLaneBytes>
+struct StoreStreak {
+  template <VectorUnit kUnit>
+  static std::uint32_t run(const Op& op, Gang gang, Binding& binding) {
+    const Region& region = *binding.region;
+    const bool is_plain_row = binding.pattern->is_row && binding.lanes == kAllLanes &&
+                              kLaneBytes >= 4 && binding.site->elements == 1;
+    return run_streak<kUnit, AccessKind::store, Register>(
+        op, gang, binding,
+        [&, has_history = region.history.watched](const Warp& warp, std::size_t begin) {
+          return !has_history || remember_store<kUnit>(warp, binding, begin);
+        },
+        [&, values = op.slots[1]](Warp& warp, std::byte* lowest) {
+          if (is_plain_row && region.undefined_bytes == 0) {
+            using Words [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = u32;
+            for (unsigned i = 0; i < kLaneBytes; ++i) {
+              reinterpret_cast<Words*>(lowest)[i] = reinterpret_cast<const Words*>(warp.lanes<u32>(values))[i];
+            }
+          } else {
+            scatter<kUnit, kLaneBytes>(op, warp, binding, lowest);
+          }
+          warp.note_store(op);
+        });
+  }
+};
+
+template <unsigned kLaneBytes>
+struct StoreOne {
+  template <VectorUnit kUnit>
+  static void run(const Op& op, Warp& warp) {
+    if (run_on<kUnit, Rebind>(op, warp)) {
+      Binding& binding = *warp.worker.sites.binding_of(op);
+      const Region& region = *binding.region;
+      screen_request<kUnit, AccessKind::store>(warp, binding);
+      if (!region.history.watched || remember_store<kUnit>(warp, binding, binding.begin)) {
+        scatter<kUnit, kLaneBytes>(op, warp, binding, region.data + binding.begin);
+        count_request(warp, binding, binding.site->element_bytes);
+        return warp.note_store(op);
+      }
+    }
+    frame_store()(op, warp);
+  }
+};
+
+template <unsigned kLaneBytes>
+GangHandler quick_store_of(bool wide_address) {
+  return wide_address
+             ? fastest<ServeGang<StoreStreak<u64, kLaneBytes>, StoreOne<kLaneBytes>>, Gang>()
+             : fastest<ServeGang<StoreStreak<u32, kLaneBytes>, StoreOne<kLaneBytes>>, Gang>();
+}
 
 }  // namespace
 
 GangHandler quick_store(const Site& site) {
-  switch (site.lane_bytes()) {
-    case 1:
-      return fastest<ServeGang<StoreServer<1>>, Gang>();
-    case 2:
-      return fastest<ServeGang<StoreServer<2>>, Gang>();
-    case 4:
-      return fastest<ServeGang<StoreServer<4>>, Gang>();
-    case 8:
-      return fastest<ServeGang<StoreServer<8>>, Gang>();
-    default:
-      return fastest<ServeGang<StoreServer<16>>, Gang>();
-  }
+  static constexpr std::array kByWidth{quick_store_of<1>, quick_store_of<2>, quick_store_of<4>,
+                                       quick_store_of<8>, quick_store_of<16>};
+  return kByWidth[std::countr_zero(site.lane_bytes())](site.wide_address);
 }
 
 }  // namespace gpulab::sim

@@ -29,9 +29,10 @@ void shift_to_first_line(WarpAccess& access, const Region& region) {
 
 }  // namespace
 
-Region* region_for(Warp& warp, unsigned lane, Address address) {
-  if (window_of(address) == kLocalWindow) return warp.stack.region_of(address, lane);
-  return warp.worker.find_region(*warp.block, address);
+Region* region_for(Warp& warp, unsigned lane, Address address, std::size_t reach) {
+  if (window_of(address) != kLocalWindow) return warp.worker.find_region(*warp.block, address);
+  LocalObject* const object = warp.stack.find(address, lane_bit(lane));
+  return object != nullptr ? &object->check_out(lane, address, reach) : nullptr;
 }
 
 Request::Request(const Op& op, Warp& warp)

@@ -31,6 +31,11 @@ struct Vectors {
     return found != 0;
   }
 
+  template <class T>
+  static void blend(T* out, const T* values, LaneMask lanes) {
+    blend_lanes(out, values, lanes);
+  }
+
   // `out` is not `values`.
   static void permute(std::uint32_t* out, const std::uint32_t* values,
                       const std::uint32_t* sources) {
@@ -85,6 +90,19 @@ struct Vectors<VectorUnit::avx2> : Vectors<VectorUnit::portable> {
     const auto* const v = reinterpret_cast<const __m256*>(floats);
     return _mm256_movemask_ps(_mm256_or_ps(_mm256_cmp_ps(v[0], v[1], _CMP_UNORD_Q),
                                            _mm256_cmp_ps(v[2], v[3], _CMP_UNORD_Q))) != 0;
+  }
+
+  template <class T>
+  [[GPULAB_AVX2]] static void blend(T* out, const T* values, LaneMask lanes) {
+    const __m256i all = _mm256_set1_epi32(static_cast<int>(lanes));
+    __m256i to_sign = sizeof(T) == 4 ? _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24)
+                                     : _mm256_setr_epi32(31, 31, 30, 30, 29, 29, 28, 28);
+    auto* const old = reinterpret_cast<__m256*>(out);
+    for (unsigned i = 0; i < sizeof(T); ++i) {
+      old[i] = _mm256_blendv_ps(old[i], reinterpret_cast<const __m256*>(values)[i],
+                                _mm256_castsi256_ps(_mm256_sllv_epi32(all, to_sign)));
+      to_sign = _mm256_sub_epi32(to_sign, _mm256_set1_epi32(kWarpSize / sizeof(T)));
+    }
   }
 
   [[GPULAB_AVX2]] static void permute(std::uint32_t* out, const std::uint32_t* values,

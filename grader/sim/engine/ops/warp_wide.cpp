@@ -59,10 +59,10 @@ struct ShuffleBody {
       sources[lane] = source < kWarpSize ? source : lane;
       absent |= ~(exchange.present & masks[lane]) >> sources[lane] & 1;
     }
-    produce<u32>(op, warp, op.slots[4], [&](u32* out) {
+    produce<kUnit, u32>(op, warp, op.slots[4], [&](u32* out) {
       Vectors<kUnit>::permute(out, exchange.values.data(), sources.data());
     });
-    produce<u32>(op, warp, op.slots[5],
+    produce<kUnit, u32>(op, warp, op.slots[5],
                  [&](u32* out) { std::memcpy(out, in_range.data(), kRowBytes); });
     if ((absent | exchange.tainted) != 0) shadow_shuffled(op, warp, sources, masks);
   }
@@ -91,11 +91,20 @@ void lower_shuffle(Emitter& e) {
 template <u32 (*kGather)(const Exchange&, LaneMask members, unsigned lane), bool kSameForAll = true>
 void gather_members(const Op& op, Warp& warp) {
   const Exchange& exchange = warp.worker.exchange;
+  const u32* const masks = warp.lanes<u32>(op.slots[0]);
+  u32 named_by_all = kAllLanes;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) named_by_all &= masks[lane];
+  if (kSameForAll && (named_by_all & warp.active) == kAllLanes && exchange.tainted == 0) {
+    const u32 result = kGather(exchange, kAllLanes, 0);
+    std::fill_n(warp.lanes<u32>(op.slots[2]), kWarpSize, result);
+    std::fill_n(warp.lanes<u32>(op.slots[3]), kWarpSize, as_predicate(result != 0));
+    return;
+  }
   LaneMask gathered = 0;
   u32 result = 0;
   for (const unsigned lane : EachLane{warp.active}) {
     const LaneMask members =
-        (warp.lanes<u32>(op.slots[0])[lane] & exchange.present) | lane_bit(lane);
+        (masks[lane] & exchange.present) | lane_bit(lane);
     if (!kSameForAll || members != gathered) result = kGather(exchange, members, lane);
     gathered = members;
     warp.lanes<u32>(op.slots[2])[lane] = result;
@@ -109,11 +118,12 @@ void gather_members(const Op& op, Warp& warp) {
 
 u32 same_as(const Exchange& exchange, LaneMask members, u32 value, u32 upper_half = 0) {
   LaneMask same = 0;
-  for (const unsigned other : EachLane{members}) {
-    if (exchange.values[other] == value && exchange.upper_halves[other] == upper_half)
-      same |= lane_bit(other);
+  for (unsigned other = 0; other < kWarpSize; ++other) {
+    const u32 difference =
+        (exchange.values[other] ^ value) | (exchange.upper_halves[other] ^ upper_half);
+    same |= as_predicate(difference == 0) & kLaneBits[other];
   }
-  return same;
+  return same & members;
 }
 
 u32 ballot(const Exchange& x, LaneMask members, unsigned /*lane*/) {
@@ -190,7 +200,7 @@ void lower_warp_reduction(Emitter& e) {
 }
 
 void read_active_mask(const Op& op, Warp& warp) {
-  produce<u32>(op, warp, op.slots[0], [&](u32* out) { std::fill_n(out, kWarpSize, warp.active); });
+  produce<VectorUnit::portable, u32>(op, warp, op.slots[0], [&](u32* out) { std::fill_n(out, kWarpSize, warp.active); });
 }
 
 void lower_active_mask(Emitter& e) {
