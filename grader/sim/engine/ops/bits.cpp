@@ -2,7 +2,9 @@
 #include <algorithm>
 
 #include "sim/engine/ops/basics.h"
+#include "sim/engine/ops/literal.h"
 #include "sim/engine/ops/lowering.h"
+#include "sim/engine/ops/vectorised_if.h"
 
 namespace gpulab::sim {
 namespace {
@@ -10,9 +12,21 @@ namespace {
 template <class T>
 constexpr u32 kBitsIn = 8 * sizeof(T);
 
+// Unlike C++'s shifts, these may go past the width.
+template <class T>
+T shifted_left(T a, Stored<T> by) {
+  return by < kBitsIn<T> ? a << by : 0;
+}
+
+template <class T>
+T shifted_right(T a, Stored<T> by) {
+  if constexpr (std::is_signed_v<T>) return a >> (by < kBitsIn<T> ? by : kBitsIn<T> - 1);
+  return by < kBitsIn<T> ? a >> by : 0;
+}
+
 template <class T>
 T low_bits(u32 count) {
-  return count >= kBitsIn<T> ? ~T{0} : (T{1} << count) - 1;
+  return ~shifted_left(~T{0}, count);
 }
 
 template <Value (*kCombine)(Emitter&, Value, Value)>
@@ -47,34 +61,48 @@ void lower_table_logic(Emitter& e) {
 
 void lower_shift(Emitter& e) {
   const auto left = []<class T>(T) {
-    return vectorised([](T a, u32 by) { return by < kBitsIn<T> ? a << (by % kBitsIn<T>) : 0; });
+    return vectorised([](T a, T by) { return shifted_left(a, by); });
   };
   const auto right = []<class T>(T) {
-    return vectorised([](T a, u32 by) {
-      const T shifted = a >> (by < kBitsIn<T> ? by : kBitsIn<T> - 1);
-      return by < kBitsIn<T> || std::is_signed_v<T> ? shifted : 0;
-    });
+    return vectorised([](T a, Stored<T> by) { return shifted_right(a, by); });
   };
   const ir::Type type = e.type();
-  const Lanewise shift =
-      e.is(Opcode::shl) ? by_width(type.width == 64, left) : by_integer(type, right);
-  e.write(0, type, e.apply(shift, {e.read(1, type), e.read(2, kB32)}));
+  const Value a = e.read(1, type);
+  Value by = e.read(2, kB32);
+  const std::optional<u64> literal = literal_bits(e, by);
+  by = literal ? e.constant(*literal, a.wide) : resize(e, by, a.wide);
+  const Lanewise shift = e.is(Opcode::shl) ? by_width(a.wide, left) : by_integer(type, right);
+  e.write(0, type, e.apply(shift, {a, by}));
 }
 
 void lower_funnel_shift(Emitter& e) {
-  const Lanewise funnel = scalar([](u32 low, u32 high, u32 by, u32 left, u32 clamps) {
-    by = clamps != 0 ? std::min(by, 32U) : by % 32;
-    return static_cast<u32>((u64{high} << 32 | low) >> (left != 0 ? 32 - by : by));
+  const Lanewise funnel = vectorised([](u32 low, u32 high, u32 count, u32 counted_bits, u32 left) {
+    const u32 by = std::min(count & counted_bits, 32U);
+    const u32 to_right = by + (left & (32 - 2 * by));
+    const u32 of_low = (low >> to_right % 32) & as_predicate(to_right != 32);
+    return of_low | ((high << -to_right % 32) & as_predicate(to_right != 0));
   });
+  const bool clamps = e.which({Modifier::wrap, Modifier::clamp}) == 1;
+  const bool left = e.which({Modifier::r, Modifier::l}) == 1;
   e.write(0, kB32,
           e.apply(funnel, {e.read(1, kB32), e.read(2, kB32), e.read(3, kB32),
-                           e.constant(e.which({Modifier::r, Modifier::l}).value_or(0)),
-                           e.constant(e.which({Modifier::wrap, Modifier::clamp}).value_or(0))}));
+                           e.constant(clamps ? ~0U : 31), e.constant(as_predicate(left))}));
 }
+
+// AVX2 cannot count a word's zeros, but it can make a float, whose exponent tells.
+u32 leading_zeros(u32 a) {
+  const auto never_rounds_up = static_cast<i32>(a & ~(a >> 1));
+  const u32 exponent = std::bit_cast<u32>(static_cast<float>(never_rounds_up)) >> 23;
+  return never_rounds_up < 0 ? 0 : std::min(127 + 31 - exponent, 32U);
+}
+
+u32 leading_zeros(u64 a) { return std::countl_zero(a); }
 
 void lower_count(Emitter& e) {
   const auto ones = []<class T>(T) { return vectorised([](T a) { return std::popcount(a); }); };
-  const auto leading = []<class T>(T) { return scalar([](T a) { return std::countl_zero(a); }); };
+  const auto leading = []<class T>(T) {
+    return vectorised_if<sizeof(T) == 4>([](T a) { return leading_zeros(a); });
+  };
   const Value a = e.read(1, e.type());
   const bool counts_ones = e.is(Opcode::popc);
   e.write(0, kB32, e.apply(counts_ones ? by_width(a.wide, ones) : by_width(a.wide, leading), {a}));
@@ -82,11 +110,10 @@ void lower_count(Emitter& e) {
 
 void lower_find_top_bit(Emitter& e) {
   const auto find = []<class T>(T) {
-    return scalar([](T a, u32 as_shift) {
+    return vectorised_if<std::is_same_v<T, u32>>([](T a, u32 as_shift) {
       const auto bits = static_cast<std::make_unsigned_t<T>>(std::cmp_less(a, 0) ? ~a : a);
-      const u32 zeros = std::countl_zero(bits);
-      if (bits == 0) return ~0U;
-      return as_shift != 0 ? zeros : kBitsIn<T> - 1 - zeros;
+      const u32 zeros = leading_zeros(bits);
+      return (as_shift != 0 ? zeros : kBitsIn<T> - 1 - zeros) | as_predicate(bits == 0);
     });
   };
   e.write(0, kB32,
@@ -108,10 +135,15 @@ void lower_find_nth_bit(Emitter& e) {
 
 void lower_reverse(Emitter& e) {
   const auto reverse = []<class T>(T) {
-    return scalar([](T a) {
-      T reversed = 0;
-      for (u32 bit = 0; bit < kBitsIn<T>; ++bit) reversed = reversed << 1 | (a >> bit & 1);
-      return reversed;
+    return vectorised_if<sizeof(T) == 4>([](T a) {
+      // Swaps the halves, then the halves of each half, and so on.
+      T lows = ~T{0};
+#pragma GCC unroll 6
+      for (u32 half = kBitsIn<T> / 2; half > 0; half /= 2) {
+        lows ^= lows << half;
+        a = (a & lows) << half | (a >> half & lows);
+      }
+      return a;
     });
   };
   const Value a = e.read(1, e.type());
@@ -120,16 +152,14 @@ void lower_reverse(Emitter& e) {
 
 void lower_extract(Emitter& e) {
   const auto extract = []<class T>(T) {
-    return scalar([](T a, u32 start, u32 length) {
-      using Unsigned = std::make_unsigned_t<T>;
+    return vectorised_if<std::is_same_v<T, u32>>([](T a, u32 start, u32 length) {
       start &= 0xff;
       length &= 0xff;
-      const u32 available = std::min(length, kBitsIn<T> - std::min(start, kBitsIn<T>));
-      const Unsigned field =
-          (static_cast<Unsigned>(a) >> (start % kBitsIn<T>)) & low_bits<Unsigned>(available);
-      const bool negative = std::is_signed_v<T> && length != 0 &&
-                            (a >> std::min(start + length - 1, kBitsIn<T> - 1) & 1) != 0;
-      return negative ? field | ~low_bits<Unsigned>(available) : field;
+      const auto mask = low_bits<Stored<T>>(length);
+      const Stored<T> field = shifted_right(a, start) & mask;
+      const bool negative =
+          std::is_signed_v<T> && length != 0 && (shifted_right(a, start + length - 1) & 1) != 0;
+      return negative ? field | ~mask : field;
     });
   };
   e.write(0, e.type(),
@@ -139,11 +169,10 @@ void lower_extract(Emitter& e) {
 
 void lower_insert(Emitter& e) {
   const auto insert = []<class T>(T) {
-    return scalar([](T field, T into, u32 start, u32 length) {
+    return vectorised_if<sizeof(T) == 4>([](T field, T into, u32 start, u32 length) {
       start &= 0xff;
-      if (start >= kBitsIn<T>) return into;
-      const T mask = low_bits<T>(length & 0xff) << start;
-      return (into & ~mask) | (field << start & mask);
+      const T mask = shifted_left(low_bits<T>(length & 0xff), start);
+      return (into & ~mask) | (shifted_left(field, start) & mask);
     });
   };
   const ir::Type type = e.type();
@@ -164,11 +193,13 @@ void lower_mask(Emitter& e) {
 }
 
 void lower_permute(Emitter& e) {
-  const Lanewise permute = scalar([](u32 a, u32 b, u32 selectors) {
+  const Lanewise permute = vectorised([](u32 a, u32 b, u32 selectors) {
     u32 result = 0;
+#pragma GCC unroll 4
     for (u32 byte = 0; byte < 4; ++byte, selectors >>= 4) {
-      const u32 picked = (u64{b} << 32 | a) >> (selectors & 7) * 8 & 0xff;
-      result |= ((selectors & 8) != 0 ? (picked >> 7) * 0xff : picked) << 8 * byte;
+      const u32 at_top = ((selectors & 4) != 0 ? b : a) << (~selectors & 3) * 8;
+      const u32 picked = static_cast<i32>(at_top) >> ((selectors & 8) != 0 ? 31 : 24);
+      result |= (picked & 0xff) << 8 * byte;
     }
     return result;
   });

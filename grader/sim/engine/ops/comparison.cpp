@@ -36,32 +36,61 @@ constexpr auto kComparisons = std::to_array<Comparison>({
     {Modifier::nan, Relation::both_numbers, false, true},
 });
 
+// Each op's third input is all ones to negate its answer, which saves an op of its own.
 template <class T>
-Lanewise relation_on(Relation relation) {
+Lanewise equality() {
+  return vectorised([](T a, T b, u32 negated) { return as_predicate(a == b) ^ negated; });
+}
+
+template <class T>
+Lanewise order() {
+  return vectorised([](T a, T b, u32 negated) { return as_predicate(a < b) ^ negated; });
+}
+
+template <class T>
+Lanewise float_relation(Relation relation) {
   switch (relation) {
     case Relation::equal:
-      return vectorised([](T a, T b) { return as_predicate(a == b); });
-    case Relation::unequal:
-      return vectorised([](T a, T b) { return as_predicate(a < b) | as_predicate(b < a); });
+      return equality<T>();
     case Relation::less:
-      return vectorised([](T a, T b) { return as_predicate(a < b); });
+      return order<T>();
     case Relation::at_most:
-      return vectorised([](T a, T b) { return as_predicate(a <= b); });
+      return vectorised([](T a, T b, u32 negated) { return as_predicate(a <= b) ^ negated; });
+    case Relation::unequal:
+      return scalar([](T a, T b, u32 negated) { return as_predicate(a < b || b < a) ^ negated; });
     default:
-      return scalar([](T a, T b) { return as_predicate(a <= b || b <= a); });
+      return scalar([](T a, T b, u32 negated) { return as_predicate(a <= b || b <= a) ^ negated; });
   }
 }
 
-Value compare(Emitter& e, const Comparison& comparison, Value a, Value b, ir::Type type) {
-  const auto make = [&]<class T>(T) { return relation_on<T>(comparison.relation); };
+// With no NaN among integers, `equal` and `less` can say everything.
+Comparison for_integers(Emitter& e, const Comparison& given) {
+  switch (given.relation) {
+    case Relation::unequal:
+      return {given.name, Relation::equal, given.swapped, !given.negated};
+    case Relation::at_most:
+      return {given.name, Relation::less, !given.swapped, !given.negated};
+    case Relation::both_numbers:
+      e.refuse();
+    default:
+      return given;
+  }
+}
+
+Value compare(Emitter& e, Comparison comparison, Value a, Value b, ir::Type type) {
+  Lanewise test;
   if (is_float(type)) {
     a = to_working(e, a, type);
     b = to_working(e, b, type);
+    test = by_float(a.wide, [&]<class T>(T) { return float_relation<T>(comparison.relation); });
+  } else {
+    comparison = for_integers(e, comparison);
+    test = comparison.relation == Relation::equal
+               ? by_width(a.wide, []<class T>(T) { return equality<T>(); })
+               : by_integer(type, []<class T>(T) { return order<T>(); });
   }
   if (comparison.swapped) std::swap(a, b);
-  const Value holds =
-      e.apply(is_float(type) ? by_float(a.wide, make) : by_integer(type, make), {a, b});
-  return comparison.negated ? bit_not(e, holds) : holds;
+  return e.apply(test, {a, b, e.constant(as_predicate(comparison.negated))});
 }
 
 // The comparison of operands 1 and 2, or of one half of them.

@@ -5,11 +5,17 @@
 
 #include "sim/engine/ops/floats.h"
 #include "sim/engine/ops/lowering.h"
+#include "sim/engine/ops/vectorised_if.h"
 
 namespace gpulab::sim {
 namespace {
 
 bool has_sign(ir::Type type) { return type.kind == ir::Type::signed_int; }
+
+// The conversions that programs make most, and that AVX2 has or nearly has.
+template <class Integer, class Float>
+constexpr bool kConvertsInVectors =
+    std::is_same_v<Integer, i32> || (sizeof(Integer) == 4 && sizeof(Float) == 4);
 
 // `value` is 64 bits, signed if `from_signed`.
 Value clamp_to(Emitter& e, Value value, bool from_signed, ir::Type to) {
@@ -30,32 +36,40 @@ Value integer_to_integer(Emitter& e, Value value, ir::Type from, ir::Type to) {
 }
 
 Value double_to_odd_float(Emitter& e, Value value) {
-  return e.apply(scalar([](double a) { return round_to_odd(a); }), {value});
+  return e.apply(scalar([](double a) { return to_odd(NearestFloat(a)); }), {value});
 }
 
 Value integer_to_float(Emitter& e, Value value, ir::Type from, ir::Type to) {
   const auto convert = [&]<class Float>(Float) {
-    return by_integer(
-        from, []<class T>(T) { return vectorised([](T a) { return static_cast<Float>(a); }); });
+    return by_integer(from, []<class T>(T) {
+      return vectorised_if<kConvertsInVectors<T, Float>>([](T a) { return static_cast<Float>(a); });
+    });
   };
   value = e.apply(by_float(to.width != 32, convert), {value});
   round_last_op(e);
   return from_working(e, to.width == 16 ? double_to_odd_float(e, value) : value, to);
 }
 
+// Not every processor's way of rounding makes a signalling NaN quiet.
+template <class T>
+T unless_nan(T a, T rounded) {
+  return std::isnan(a) ? canonical(a + a) : rounded;
+}
+
 Value round_to_whole(Emitter& e, Value value) {
   const auto how = e.which({Modifier::rni, Modifier::rzi, Modifier::rmi, Modifier::rpi});
   if (!how) return value;
   const auto make = [&]<class T>(T) {
-    return std::array{vectorised([](T a) { return canonical(std::nearbyint(a)); }),
-                      vectorised([](T a) { return canonical(std::trunc(a)); }),
-                      vectorised([](T a) { return canonical(std::floor(a)); }),
-                      vectorised([](T a) { return canonical(std::ceil(a)); })}[*how];
+    constexpr bool kNarrow = sizeof(T) == 4;
+    return std::array{vectorised([](T a) { return unless_nan(a, std::nearbyint(a)); }),
+                      vectorised_if<kNarrow>([](T a) { return unless_nan(a, std::trunc(a)); }),
+                      vectorised([](T a) { return unless_nan(a, std::floor(a)); }),
+                      scalar([](T a) { return unless_nan(a, std::ceil(a)); })}[*how];
   };
   return e.apply(by_float(value.wide, make), {value});
 }
 
-// Out-of-range values saturate.
+// Truncates. Out-of-range values saturate.
 template <class Integer, class Float>
 Integer saturated(Float a, Integer for_nan) {
   using Limits = std::numeric_limits<Integer>;
@@ -69,12 +83,14 @@ Integer saturated(Float a, Integer for_nan) {
 
 Value float_to_integer(Emitter& e, Value value, ir::Type from, ir::Type to) {
   e.has(Modifier::sat);  // it always does
-  value = round_to_whole(e, to_working(e, value, from));
+  value = to_working(e, value, from);
+  if (!e.has(Modifier::rzi)) value = round_to_whole(e, value);
   const u64 for_nan =
       from.width == 64 || to.width == 64 ? extend_bits(u64{1} << (to.width - 1), to) : 0;
   const auto convert = [&]<class Float>(Float) {
     return by_integer(to, []<class T>(T) {
-      return vectorised([](Float a, T nan) { return saturated(a, nan); });
+      return vectorised_if<kConvertsInVectors<T, Float>>(
+          [](Float a, T nan) { return saturated(a, nan); });
     });
   };
   value = e.apply(by_float(value.wide, convert), {value, e.constant(for_nan, to.width == 64)});

@@ -52,22 +52,50 @@ inline float widen_half(std::uint32_t half) {
 
 inline float widen_bfloat(std::uint32_t bfloat) { return std::bit_cast<float>(bfloat << 16); }
 
-// Rounding to odd keeps enough to round again to a narrower format as if from the exact value,
-// which is `x + rest`.
-inline float round_to_odd(double x, double rest = 0) {
-  const auto nearest = static_cast<float>(x);
-  const double error = x - nearest + rest;
-  auto bits = std::bit_cast<std::uint32_t>(nearest);
-  if (error == 0 || !std::isfinite(x)) return nearest;
-  if ((error < 0) != std::signbit(nearest)) --bits;
-  return std::bit_cast<float>(bits | 1);
+// The float nearest to `x`, and on which side of it `x + rest` lies, where `rest` is what rounding
+// took from `x`. It is branch-free, as are the other roundings made from it, so that loops over
+// them become vectors.
+struct NearestFloat {
+  explicit NearestFloat(double x, double rest = 0) : value(static_cast<float>(x)) {
+    const double error = x - value + rest;  // a NaN, unless `x` is finite
+    // Of the error only its sign matters, and that it is not 0, which this keeps in a float.
+    const auto scaled = static_cast<float>(error * 0x1p1000);
+    shortfall = std::copysign(1.0F, value) * scaled;
+  }
+
+  // The float that is `steps` further from zero.
+  float moved(std::uint32_t steps) const {
+    return std::bit_cast<float>(std::bit_cast<std::uint32_t>(value) + steps);
+  }
+
+  float value;
+  float shortfall;  // positive if the exact number is further from zero, negative if nearer
+};
+
+inline float toward_zero(NearestFloat x) { return x.moved(x.shortfall < 0 ? -1 : 0); }
+inline float away_from_zero(NearestFloat x) { return x.moved(x.shortfall > 0 ? 1 : 0); }
+
+// Rounding to odd keeps enough to round again to a narrower format as if from the exact value.
+inline float to_odd(NearestFloat x) {
+  const std::uint32_t inexact = std::abs(x.shortfall) > 0 ? 1 : 0;
+  return std::bit_cast<float>(std::bit_cast<std::uint32_t>(toward_zero(x)) | inexact);
 }
 
-inline float fused_to_odd(float a, float b, float c) {
+// a * b + c
+inline NearestFloat fused(float a, float b, float c) {
   const double product = double{a} * b;
   const double sum = product + c;
   const double from_c = sum - product;
-  return round_to_odd(sum, (product - (sum - from_c)) + (c - from_c));
+  return NearestFloat(sum, (product - (sum - from_c)) + (c - from_c));
+}
+
+// `how` is toward zero, down or up. To round down is to round the negative up, which also gives an
+// exact 0 its sign.
+inline float fused_directed(float a, float b, float c, Rounding how) {
+  const float sign = how == Rounding::down ? -1.0F : 1.0F;
+  const NearestFloat sum = fused(sign * a, b, sign * c);
+  const bool outward = (how != Rounding::toward_zero) & (std::copysign(1.0F, sum.value) > 0);
+  return sign * (outward ? away_from_zero(sum) : toward_zero(sum));
 }
 
 }  // namespace gpulab::sim

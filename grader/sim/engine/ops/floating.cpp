@@ -1,129 +1,192 @@
-// Floating-point arithmetic. Approximate instructions give the correctly rounded result, which is
-// within the error that the PTX ISA allows them.
+// Floating-point arithmetic. Approximate instructions stay within the error that the PTX ISA allows
+// them, and give the same bits on every processor.
 #include <cmath>
 #include <limits>
 
+#include "sim/engine/ops/approximations.h"
 #include "sim/engine/ops/floats.h"
 #include "sim/engine/ops/lowering.h"
+#include "sim/engine/ops/vectorised_if.h"
 
 namespace gpulab::sim {
 namespace {
 
-Value apply_to(Emitter& e, Lanewise function, const std::vector<Value>& in) {
-  if (in.size() == 1) return e.apply(function, {in[0]});
-  return in.size() == 2 ? e.apply(function, {in[0], in[1]})
-                        : e.apply(function, {in[0], in[1], in[2]});
+using Floats = const std::vector<Value>&;
+
+bool on_doubles(const Emitter& e) { return e.type().width == 64; }
+
+Value one(Emitter& e, bool wide) {
+  return e.constant(wide ? std::bit_cast<u64>(1.0) : std::bit_cast<u32>(1.0F), wide);
+}
+
+// `compute` gets `count` floats or doubles.
+void lower_computation(Emitter& e, std::size_t count, const std::function<Value(Floats)>& compute) {
+  e.which({Modifier::approx, Modifier::full});
+  lower_elementwise(e, e.type(), count, [&](std::vector<Value> in, ir::Type type) {
+    for (Value& input : in) input = to_working(e, input, type);
+    return from_working(e, compute(in), type);
+  });
+}
+
+Value apply_rounded(Emitter& e, Lanewise function, std::initializer_list<Value> inputs) {
+  const Value result = e.apply(function, inputs);
+  round_last_op(e);
+  return result;
+}
+
+void lower_arithmetic(Emitter& e, Lanewise function) {
+  lower_computation(e, function.arity, [&](Floats in) {
+    if (in.size() == 1) return apply_rounded(e, function, {in[0]});
+    return in.size() == 2 ? apply_rounded(e, function, {in[0], in[1]})
+                          : apply_rounded(e, function, {in[0], in[1], in[2]});
+  });
 }
 
 // `make(T{})` gives the function on floats or doubles.
 template <class Make>
-void lower_arithmetic(Emitter& e, Make make) {
-  e.which({Modifier::approx, Modifier::full});
-  const Lanewise function = by_float(e.type().width == 64, make);
-  lower_elementwise(e, e.type(), function.arity, [&](std::vector<Value> in, ir::Type type) {
-    for (Value& input : in) input = to_working(e, input, type);
-    const Value result = apply_to(e, function, in);
-    round_last_op(e);
-    return from_working(e, result, type);
-  });
+void lower_by_width(Emitter& e, Make make) {
+  lower_arithmetic(e, by_float(on_doubles(e), make));
+}
+
+// expf and roundf round this way, and changing the processor's mode costs more than all their work.
+bool is_directed_float(Emitter& e) {
+  const Rounding how = rounding_of(e);
+  return e.type().width == 32 && how != Rounding::nearest_even && how != Rounding::nearest_away;
+}
+
+Value directed_sum(Emitter& e, Value a, Value b, Value c) {
+  return e.apply(vectorised([](float x, float y, float z, Rounding how) {
+                   return computed(fused_directed(x, y, z, how));
+                 }),
+                 {a, b, c, e.constant(static_cast<u32>(rounding_of(e)))});
 }
 
 void lower_float_add(Emitter& e) {
-  lower_arithmetic(e,
-                   []<class T>(T) { return vectorised([](T a, T b) { return computed(a + b); }); });
+  if (is_directed_float(e)) {
+    return lower_computation(
+        e, 2, [&](Floats in) { return directed_sum(e, in[0], one(e, false), in[1]); });
+  }
+  lower_by_width(e,
+                 []<class T>(T) { return vectorised([](T a, T b) { return computed(a + b); }); });
 }
 
 void lower_float_subtract(Emitter& e) {
-  lower_arithmetic(e,
-                   []<class T>(T) { return vectorised([](T a, T b) { return computed(a - b); }); });
+  lower_by_width(e,
+                 []<class T>(T) { return vectorised([](T a, T b) { return computed(a - b); }); });
 }
 
 void lower_float_multiply(Emitter& e) {
-  lower_arithmetic(e,
-                   []<class T>(T) { return vectorised([](T a, T b) { return computed(a * b); }); });
+  lower_by_width(e,
+                 []<class T>(T) { return vectorised([](T a, T b) { return computed(a * b); }); });
 }
 
 void lower_fused(Emitter& e) {
   if (e.type().width == 16) {
-    return lower_arithmetic(e, [](auto) {
-      return scalar([](float a, float b, float c) { return fused_to_odd(a, b, c); });
-    });
+    return lower_arithmetic(
+        e, vectorised([](float a, float b, float c) { return to_odd(fused(a, b, c)); }));
   }
-  lower_arithmetic(e, []<class T>(T) {
+  if (is_directed_float(e)) {
+    return lower_computation(e, 3, [&](Floats in) { return directed_sum(e, in[0], in[1], in[2]); });
+  }
+  lower_by_width(e, []<class T>(T) {
     return vectorised([](T a, T b, T c) { return computed(std::fma(a, b, c)); });
   });
 }
 
+Lanewise float_division(bool wide) {
+  return by_float(wide,
+                  []<class T>(T) { return vectorised([](T a, T b) { return canonical(a / b); }); });
+}
+
+Lanewise square_root(bool wide) {
+  return by_float(
+      wide, []<class T>(T) { return vectorised([](T a) { return canonical(std::sqrt(a)); }); });
+}
+
 void lower_float_divide(Emitter& e) {
   if (e.has(Modifier::approx)) {
-    return lower_arithmetic(e, [](auto) {
-      return scalar([](float a, float b) {
-        return canonical(std::abs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : a / b);
-      });
-    });
+    return lower_arithmetic(
+        e, vectorised([](float a, float b) {
+          const float quotient = a / b;
+          return canonical(std::abs(b) > 0x1p126F ? a * std::copysign(0.0F, b) : quotient);
+        }));
   }
-  if (e.type().width == 32 &&
-      e.has(Modifier::ftz)) {  // the chip flushes a quotient before it rounds it
-    return lower_arithmetic(e, [](auto) {
-      return scalar([](float a, float b) {
-        const bool tiny =
-            std::abs(double{a}) < std::abs(double{b}) * std::numeric_limits<float>::min();
-        return canonical(tiny ? std::copysign(0.0F, a / b) : a / b);
-      });
-    });
+  if (e.type().width == 32 && e.has(Modifier::ftz)) {
+    // The chip flushes a quotient before it rounds it.
+    return lower_arithmetic(e, scalar([](float a, float b) {
+                              const bool tiny =
+                                  std::abs(double{a}) <
+                                  std::abs(double{b}) * std::numeric_limits<float>::min();
+                              return canonical(tiny ? std::copysign(0.0F, a / b) : a / b);
+                            }));
   }
-  lower_arithmetic(
-      e, []<class T>(T) { return vectorised([](T a, T b) { return canonical(a / b); }); });
+  lower_arithmetic(e, float_division(on_doubles(e)));
 }
 
-void lower_square_root(Emitter& e) {
-  lower_arithmetic(
-      e, []<class T>(T) { return vectorised([](T a) { return canonical(std::sqrt(a)); }); });
+void lower_square_root(Emitter& e) { lower_arithmetic(e, square_root(on_doubles(e))); }
+
+Value upper_half(Emitter& e, Value value) {
+  return e.apply(vectorised([](double x) {
+                   const u64 kept = std::abs(x) < std::numeric_limits<double>::min()
+                                        ? u64{1} << 63
+                                        : ~u64{0} << 32;
+                   return std::isnan(x) ? u64{kCanonicalNan} << 32 : std::bit_cast<u64>(x) & kept;
+                 }),
+                 {value});
 }
 
-// The approximate double forms look at, and give, only the upper 32 bits.
-double upper_half(double x) {
-  if (std::isnan(x)) return std::bit_cast<double>(u64{kCanonicalNan} << 32);
-  if (std::abs(x) < std::numeric_limits<double>::min()) return std::copysign(0.0, x);
-  return std::bit_cast<double>(std::bit_cast<u64>(x) >> 32 << 32);
-}
-
-template <double (*kFunction)(double)>
-void lower_approximation(Emitter& e) {
-  if (e.type().width == 64 && e.has(Modifier::ftz)) {
-    return lower_arithmetic(e, [](auto) {
-      return scalar([](double a) { return upper_half(kFunction(upper_half(a))); });
-    });
-  }
-  lower_arithmetic(e, []<class T>(T) {
-    return scalar([](T a) { return canonical(static_cast<T>(kFunction(a))); });
+// rcp and rsqrt. Their approximate double forms look at, and give, only the upper 32 bits.
+void lower_reciprocal(Emitter& e) {
+  const bool wide = on_doubles(e);
+  const bool coarse = wide && e.has(Modifier::approx) && e.has(Modifier::ftz);
+  lower_computation(e, 1, [&](Floats in) {
+    Value value = coarse ? upper_half(e, in[0]) : in[0];
+    if (e.is(Opcode::rsqrt)) value = e.apply(square_root(wide), {value});
+    value = apply_rounded(e, float_division(wide), {one(e, wide), value});
+    return coarse ? upper_half(e, value) : value;
   });
 }
 
-double reciprocal(double x) { return 1 / x; }
-double reciprocal_root(double x) { return 1 / std::sqrt(x); }
-double sine(double x) { return std::sin(x); }
-double cosine(double x) { return std::cos(x); }
-double logarithm(double x) { return std::log2(x); }
-double power_of_two(double x) { return std::exp2(x); }
-double hyperbolic_tangent(double x) { return std::tanh(x); }
-
-void lower_reciprocal(Emitter& e) {
-  if (e.type().width == 64 && e.has(Modifier::approx)) return lower_approximation<reciprocal>(e);
-  lower_arithmetic(e, []<class T>(T) { return vectorised([](T a) { return canonical(1 / a); }); });
+void lower_sine(Emitter& e) {
+  const Lanewise sine = vectorised(
+      [](float x, float half_turns) { return canonical(approximate::sine(x, half_turns)); });
+  // Adding -0 leaves even -0 as it is.
+  const Value half_turns = e.constant(std::bit_cast<u32>(e.is(Opcode::cos) ? 0.5F : -0.0F));
+  lower_computation(e, 1, [&](Floats in) { return e.apply(sine, {in[0], half_turns}); });
 }
 
+void lower_logarithm(Emitter& e) {
+  lower_arithmetic(e, vectorised([](float x) { return canonical(approximate::logarithm(x)); }));
+}
+
+void lower_power_of_two(Emitter& e) {
+  lower_arithmetic(e, vectorised([](float x) { return canonical(approximate::power_of_two(x)); }));
+}
+
+void lower_hyperbolic_tangent(Emitter& e) {
+  lower_arithmetic(e,
+                   scalar([](float x) { return canonical(approximate::hyperbolic_tangent(x)); }));
+}
+
+// Only floats' NaNs become canonical, so for doubles these are logic on the sign bit.
+constexpr u64 kDoubleSign = u64{1} << 63;
+
 void lower_float_negate(Emitter& e) {
-  lower_arithmetic(e, []<class T>(T) { return vectorised([](T a) { return canonical(-a); }); });
+  if (!on_doubles(e)) return lower_arithmetic(e, vectorised([](float a) { return canonical(-a); }));
+  lower_computation(e, 1,
+                    [&](Floats in) { return bit_xor(e, in[0], e.constant(kDoubleSign, true)); });
 }
 
 void lower_float_absolute(Emitter& e) {
-  lower_arithmetic(
-      e, []<class T>(T) { return vectorised([](T a) { return canonical(std::abs(a)); }); });
+  if (!on_doubles(e)) {
+    return lower_arithmetic(e, vectorised([](float a) { return canonical(std::abs(a)); }));
+  }
+  lower_computation(e, 1,
+                    [&](Floats in) { return bit_and(e, in[0], e.constant(~kDoubleSign, true)); });
 }
 
 void lower_copy_sign(Emitter& e) {
-  lower_arithmetic(
+  lower_by_width(
       e, []<class T>(T) { return scalar([](T sign, T b) { return std::copysign(b, sign); }); });
 }
 
@@ -142,14 +205,13 @@ T float_extreme(T a, T b) {
 template <bool kLargest>
 void lower_float_extreme(Emitter& e) {
   if (e.has(Modifier::NaN)) {
-    return lower_arithmetic(e, [](auto) {
-      return scalar([](float a, float b) {
-        return std::isunordered(a, b) ? canonical(a + b) : float_extreme<kLargest>(a, b);
-      });
-    });
+    return lower_arithmetic(e, scalar([](float a, float b) {
+                              return std::isunordered(a, b) ? canonical(a + b)
+                                                            : float_extreme<kLargest>(a, b);
+                            }));
   }
-  lower_arithmetic(e, []<class T>(T) {
-    return vectorised([](T a, T b) { return float_extreme<kLargest>(a, b); });
+  lower_by_width(e, []<class T>(T) {
+    return vectorised_if<sizeof(T) == 4>([](T a, T b) { return float_extreme<kLargest>(a, b); });
   });
 }
 
@@ -184,12 +246,12 @@ Rules float_rules() {
       {Opcode::div, lower_float_divide},
       {Opcode::sqrt, lower_square_root},
       {Opcode::rcp, lower_reciprocal},
-      {Opcode::rsqrt, lower_approximation<reciprocal_root>},
-      {Opcode::sin, lower_approximation<sine>},
-      {Opcode::cos, lower_approximation<cosine>},
-      {Opcode::lg2, lower_approximation<logarithm>},
-      {Opcode::ex2, lower_approximation<power_of_two>},
-      {Opcode::tanh, lower_approximation<hyperbolic_tangent>},
+      {Opcode::rsqrt, lower_reciprocal},
+      {Opcode::sin, lower_sine},
+      {Opcode::cos, lower_sine},
+      {Opcode::lg2, lower_logarithm},
+      {Opcode::ex2, lower_power_of_two},
+      {Opcode::tanh, lower_hyperbolic_tangent},
       {Opcode::neg, lower_float_negate},
       {Opcode::abs, lower_float_absolute},
       {Opcode::copysign, lower_copy_sign},

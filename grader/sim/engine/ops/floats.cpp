@@ -3,6 +3,8 @@
 #include <cfenv>
 #include <limits>
 
+#include "sim/engine/ops/vectorised_if.h"
+
 namespace gpulab::sim {
 namespace {
 
@@ -26,15 +28,23 @@ Value flush_subnormals(Emitter& e, Value value, ir::Type type) {
                  {value, e.constant(std::bit_cast<u32>(smallest))});
 }
 
+// In the top bits of a word for tf32, and the bottom ones for the others.
+template <int kExponentBits, int kFractionBits, Rounding kUsual>
+Value narrow_to(Emitter& e, Value value) {
+  static constexpr int kPadding = kExponentBits + kFractionBits < 16 ? 0 : 23 - kFractionBits;
+  static constexpr auto kNarrow = [](float x, Rounding how) {
+    return narrow_float<kExponentBits, kFractionBits>(x, how) << kPadding;
+  };
+  const Rounding how = rounding_of(e);
+  if (how == kUsual)
+    return e.apply(vectorised([](float x) { return kNarrow(x, kUsual); }), {value});
+  return e.apply(scalar(kNarrow), {value, e.constant(static_cast<u32>(how))});
+}
+
 Value narrow(Emitter& e, Value value, ir::Type type) {
-  Lanewise to_format =
-      vectorised([](float x, Rounding how) { return narrow_float<5, 10>(x, how); });
-  if (type.kind == ir::Type::bfloat) {
-    to_format = vectorised([](float x, Rounding how) { return narrow_float<8, 7>(x, how); });
-  } else if (type.kind == ir::Type::tf32) {
-    to_format = vectorised([](float x, Rounding how) { return narrow_float<8, 10>(x, how) << 13; });
-  }
-  return e.apply(to_format, {value, e.constant(static_cast<u32>(rounding_of(e)))});
+  if (type.kind == ir::Type::tf32) return narrow_to<8, 10, Rounding::nearest_away>(e, value);
+  if (type.kind == ir::Type::bfloat) return narrow_to<8, 7, Rounding::nearest_even>(e, value);
+  return narrow_to<5, 10, Rounding::nearest_even>(e, value);
 }
 
 }  // namespace
@@ -67,7 +77,7 @@ Value from_working(Emitter& e, Value value, ir::Type type) {
   value = flush_subnormals(e, value, type);
   if (e.has(Modifier::sat)) {
     const auto clamp = []<class T>(T) {
-      return vectorised([](T x) { return x > 0 ? (x < 1 ? x : T{1}) : T{0}; });
+      return vectorised_if<sizeof(T) == 4>([](T x) { return x > 0 ? (x < 1 ? x : T{1}) : T{0}; });
     };
     value = e.apply(by_float(value.wide, clamp), {value});
   }

@@ -4,6 +4,7 @@
 
 #include "sim/engine/ops/basics.h"
 #include "sim/engine/ops/lowering.h"
+#include "sim/engine/ops/vectorised_if.h"
 
 namespace gpulab::sim {
 namespace {
@@ -121,10 +122,10 @@ T quotient(T a, T b) {
 
 void lower_division(Emitter& e) {
   const auto divide = []<class T>(T) {
-    return vectorised([](T a, T b) { return quotient(a, b); });
+    return vectorised_if<sizeof(T) == 4>([](T a, T b) { return quotient(a, b); });
   };
   const auto remainder = []<class T>(T) {
-    return vectorised([](T a, T b) {
+    return vectorised_if<sizeof(T) == 4>([](T a, T b) {
       using Unsigned = std::make_unsigned_t<T>;
       return b == 0 ? ~Unsigned{0} : a - static_cast<Unsigned>(quotient(a, b)) * b;
     });
@@ -137,8 +138,12 @@ void lower_division(Emitter& e) {
 }
 
 Value extreme(Emitter& e, Value a, Value b, ir::Type type, bool largest) {
-  const auto low = []<class T>(T) { return vectorised([](T x, T y) { return x < y ? x : y; }); };
-  const auto high = []<class T>(T) { return vectorised([](T x, T y) { return x < y ? y : x; }); };
+  const auto low = []<class T>(T) {
+    return vectorised_if<sizeof(T) == 4>([](T x, T y) { return x < y ? x : y; });
+  };
+  const auto high = []<class T>(T) {
+    return vectorised_if<sizeof(T) == 4>([](T x, T y) { return x < y ? y : x; });
+  };
   return e.apply(largest ? by_integer(type, high) : by_integer(type, low), {a, b});
 }
 
@@ -163,20 +168,29 @@ void lower_sum_of_difference(Emitter& e) {
   });
 }
 
+// Multiplies each part of `a` by a byte of `b`. A sign is the top bit of a signed part, or else 0.
+template <u32 kPartBits>
+Lanewise dot_product() {
+  return vectorised_if<kPartBits == 8>([](u32 a, u32 b, u32 sum, u32 a_sign, u32 b_sign) {
+    for (u32 i = 0; i < 32 / kPartBits; ++i) {
+      const u32 x = a >> i * kPartBits & ((1U << kPartBits) - 1);
+      const u32 y = b >> i * 8 & 0xff;
+      sum += ((x ^ a_sign) - a_sign) * ((y ^ b_sign) - b_sign);
+    }
+    return sum;
+  });
+}
+
 // dp4a and dp2a.
 void lower_dot_product(Emitter& e) {
   const bool pairs = e.is(Opcode::dp2a);
-  const ir::Type a_part{e.type(0).kind, static_cast<std::uint8_t>(pairs ? 16 : 8)};
-  const ir::Type b_part{e.type(1).kind, 8};
+  const u32 a_top = pairs ? 0x8000 : 0x80;
   const unsigned b_start = e.which({Modifier::lo, Modifier::hi}) == 1 ? 16 : 0;
-  const Value a = e.read(1, kB32);
-  const Value b = e.read(2, kB32);
-  Value sum = e.read(3, kB32);
-  for (unsigned i = 0; i < 32U / a_part.width; ++i) {
-    const Value x = extend(e, shift_right(e, a, i * a_part.width), a_part);
-    sum = add(e, sum, multiply(e, x, extend(e, shift_right(e, b, b_start + 8 * i), b_part)));
-  }
-  e.write(0, kB32, sum);
+  e.write(0, kB32,
+          e.apply(pairs ? dot_product<16>() : dot_product<8>(),
+                  {e.read(1, kB32), shift_right(e, e.read(2, kB32), b_start), e.read(3, kB32),
+                   e.constant(is_signed(e.type(0)) ? a_top : 0),
+                   e.constant(is_signed(e.type(1)) ? 0x80 : 0)}));
 }
 
 }  // namespace

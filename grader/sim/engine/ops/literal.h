@@ -1,0 +1,18 @@
+// Operands whose values are known while decoding, so that an instruction can take fewer ops.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+#include "sim/engine/decode/emitter.h"
+
+namespace gpulab::sim {
+
+inline std::optional<std::uint64_t> literal_bits(Emitter& e, Value value) {
+  const std::optional<std::size_t> index = e.draft().values[value.id].preset;
+  if (!index) return std::nullopt;
+  const Preset& preset = e.draft().program.presets[*index];
+  return preset.kind == Preset::constant ? std::optional(preset.value) : std::nullopt;
+}
+
+}  // namespace gpulab::sim
