@@ -18,19 +18,25 @@ struct Fragment {
   unsigned element_bits = 0;
 
   constexpr unsigned per_lane() const {
-    if (role == accumulator) return 2;
-    return element_bits >= 32 ? 1 : 32 / element_bits;
+    if (role == accumulator || element_bits == 16) return 2;
+    return element_bits == 8 ? 4 : 1;
   }
   constexpr unsigned tile_length() const { return 4 * per_lane(); }
   constexpr unsigned tiles() const { return lines / 8 * (length / tile_length()); }
   constexpr unsigned registers_per_tile() const { return element_bits >= 32 ? per_lane() : 1; }
   constexpr unsigned registers() const { return tiles() * registers_per_tile(); }
 
-  constexpr unsigned first_line(unsigned tile) const {
-    return 8 * (role == b ? tile / (length / tile_length()) : tile % (lines / 8));
-  }
-  constexpr unsigned first_position(unsigned tile) const {
-    return tile_length() * (role == b ? tile % (length / tile_length()) : tile / (lines / 8));
+  // Calls visit(first line, first position) for each tile, in the order of their registers.
+  template <class Visit>
+  void for_each_tile(Visit visit) const {
+    const bool along_lines = role == b;
+    const unsigned slow_step = along_lines ? 8 : tile_length();
+    const unsigned fast_step = along_lines ? tile_length() : 8;
+    for (unsigned slow = 0; slow < (along_lines ? lines : length); slow += slow_step) {
+      for (unsigned fast = 0; fast < (along_lines ? length : lines); fast += fast_step) {
+        visit(along_lines ? slow : fast, along_lines ? fast : slow);
+      }
+    }
   }
 };
 

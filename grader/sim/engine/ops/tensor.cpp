@@ -1,6 +1,6 @@
 // wmma, mma, ldmatrix and movmatrix. Their loads and stores become ordinary ones, a tile at a time,
 // and so get every check and counter.
-#include <cstdio>
+#include <map>
 
 #include "sim/engine/ops/careful_access.h"
 #include "sim/engine/ops/floats.h"
@@ -24,6 +24,13 @@ void meet_as_whole_warp(const Op& op, Warp& warp) {
 
 // Every fourth lane has the start of one of a tile's rows.
 void check_row_alignment(const Op& op, Warp& warp) {
+  const Site& site = warp.worker.program.sites[op.mode];
+  Address low_bits = 0;
+  for (unsigned lane = 0; lane < kWarpSize; lane += 4) {
+    low_bits |= warp.value(op.slots[0], lane, site.wide_address) + site.offset;
+  }
+  if (low_bits % kTileRowBytes == 0) return;
+
   const LaneAddresses addresses = addresses_of(op, warp);
   for (const unsigned lane :
        EachLane{warp.active & 0x11111111 & ~warp.shadows.tainted(op.slots[0])}) {
@@ -104,10 +111,11 @@ void lower_load_matrix(Emitter& e) {
   e.emit(meet_as_whole_warp, {}, {});
   Pointer rows = pointer_of(e, e.operand(1), e.instruction().space);
   rows.base = copy_of(e, rows.base);  // a destination may be the same register
+  const Value along_row = resize(e, by_lane(e, 0, 0, 4), rows.base.wide);
   u32 first_row = 0;
   for (const ir::Operand& target : e.parts(0)) {
     const Value row = take_from_lanes(e, rows.base, by_lane(e, first_row, 1, 0));
-    const Pointer own{add(e, row, resize(e, by_lane(e, 0, 0, 4), row.wide)), rows.offset};
+    const Pointer own{add(e, row, along_row), rows.offset};
     e.write(target, kB32, load_tile(e, own, true, e.has(Modifier::trans)));
     first_row += 8;
   }
@@ -213,17 +221,11 @@ class MatrixInMemory {
   // Whether a lane's part of a tile is one access. 16-bit tiles can be transposed afterwards.
   bool in_one_piece() const { return along_lines || fragment.element_bits == 16; }
 
-  Pointer piece(unsigned tile) const {
-    const unsigned line = fragment.first_line(tile);
-    const unsigned position = fragment.first_position(tile);
-    return at(by_lane(e_, along_lines ? line : position, 1, 0),
-              by_lane(e_, along_lines ? position : line, 0, fragment.per_lane()));
+  Pointer piece(unsigned line, unsigned position) {
+    return along_lines ? at(line, position) : at(position, line);
   }
 
-  Pointer element(unsigned tile, unsigned i) const {
-    return at(by_lane(e_, fragment.first_position(tile) + i, 0, fragment.per_lane()),
-              by_lane(e_, fragment.first_line(tile), 1, 0));
-  }
+  Pointer element(unsigned line, unsigned position, unsigned i) { return at(position + i, line); }
 
   Site piece_site() const {
     return {.element_bytes = std::max(4U, fragment.element_bits / 8),
@@ -235,28 +237,40 @@ class MatrixInMemory {
   bool along_lines = false;  // memory runs along the fragment's lines
 
  private:
-  Pointer at(Value major, Value minor) const {
-    const Value index = add(e_, multiply(e_, major, stride_), minor);
-    const Value bytes = multiply(e_, index, e_.constant(fragment.element_bits / 8));
-    return {add(e_, start_.base, resize(e_, bytes, start_.base.wide)), start_.offset};
+  // A lane's place in the tile that starts `minor` elements into stride `major`.
+  Pointer at(unsigned major, unsigned minor) {
+    const unsigned bytes = fragment.element_bits / 8;
+    const auto [base, is_new] = bases_.try_emplace(major);
+    if (is_new) {
+      const unsigned per_lane = fragment.per_lane();
+      const bool by_lines = in_one_piece();
+      const Value strides = by_lines ? by_lane(e_, major, 1, 0) : by_lane(e_, major, 0, per_lane);
+      const Value rest = by_lines ? by_lane(e_, 0, 0, per_lane) : by_lane(e_, 0, 1, 0);
+      const Value index = add(e_, multiply(e_, strides, stride_), rest);
+      const Value distance = multiply(e_, index, e_.constant(bytes));
+      base->second = add(e_, start_.base, resize(e_, distance, start_.base.wide));
+    }
+    return {base->second, start_.offset + Address{minor} * bytes};
   }
 
   Emitter& e_;
   Pointer start_;
   Value stride_;
+  std::map<unsigned, Value> bases_;  // by `major`
 };
 
-std::vector<Value> load_fragment_tile(Emitter& e, const MatrixInMemory& matrix, unsigned tile) {
+std::vector<Value> load_fragment_tile(Emitter& e, MatrixInMemory& matrix, unsigned line,
+                                      unsigned position) {
   const Fragment& fragment = matrix.fragment;
   if (fragment.element_bits == 16) {
     const bool by_rows =
         e.instruction().space == Space::shared && fragment.role != Fragment::accumulator;
-    return {load_tile(e, matrix.piece(tile), by_rows, !matrix.along_lines)};
+    return {load_tile(e, matrix.piece(line, position), by_rows, !matrix.along_lines)};
   }
-  if (matrix.in_one_piece()) return emit_load(e, matrix.piece(tile), matrix.piece_site());
+  if (matrix.in_one_piece()) return emit_load(e, matrix.piece(line, position), matrix.piece_site());
   std::vector<Value> elements;
   for (unsigned i = 0; i < fragment.per_lane(); ++i) {
-    elements.push_back(emit_load(e, matrix.element(tile, i), matrix.element_site())[0]);
+    elements.push_back(emit_load(e, matrix.element(line, position, i), matrix.element_site())[0]);
   }
   if (fragment.element_bits != 8) return elements;
   const Value low = pack(e, elements[0], elements[1], 8);
@@ -264,12 +278,12 @@ std::vector<Value> load_fragment_tile(Emitter& e, const MatrixInMemory& matrix, 
 }
 
 void lower_fragment_load(Emitter& e) {
-  const MatrixInMemory matrix(e, 1);
+  MatrixInMemory matrix(e, 1);
   e.emit(meet_as_whole_warp, {}, {});
   std::vector<Value> registers;
-  for (unsigned tile = 0; tile < matrix.fragment.tiles(); ++tile) {
-    for (const Value value : load_fragment_tile(e, matrix, tile)) registers.push_back(value);
-  }
+  matrix.fragment.for_each_tile([&](unsigned line, unsigned position) {
+    registers.append_range(load_fragment_tile(e, matrix, line, position));
+  });
   const auto targets = e.parts(0);
   for (std::size_t i = 0; i < targets.size(); ++i) {
     const Value value = registers[i % registers.size()];
@@ -279,21 +293,23 @@ void lower_fragment_load(Emitter& e) {
 }
 
 void lower_fragment_store(Emitter& e) {
-  const MatrixInMemory matrix(e, 0);
+  MatrixInMemory matrix(e, 0);
   const Fragment& fragment = matrix.fragment;
   std::vector<Value> registers;
   read_fragment(e, 1, fragment, registers);
   if (fragment.role != Fragment::accumulator) e.refuse();
   e.emit(meet_as_whole_warp, {}, {});
   auto next = registers.begin();
-  for (unsigned tile = 0; tile < fragment.tiles(); ++tile, next += fragment.registers_per_tile()) {
+  fragment.for_each_tile([&](unsigned line, unsigned position) {
     std::vector<Value> values(next, next + fragment.registers_per_tile());
+    next += fragment.registers_per_tile();
     if (fragment.element_bits == 16 && !matrix.along_lines) values[0] = transpose(e, values[0]);
-    if (matrix.in_one_piece()) emit_store(e, matrix.piece(tile), matrix.piece_site(), values);
+    if (matrix.in_one_piece())
+      emit_store(e, matrix.piece(line, position), matrix.piece_site(), values);
     for (unsigned i = 0; !matrix.in_one_piece() && i < values.size(); ++i) {
-      emit_store(e, matrix.element(tile, i), matrix.element_site(), {values[i]});
+      emit_store(e, matrix.element(line, position, i), matrix.element_site(), {values[i]});
     }
-  }
+  });
   e.emit(meet_as_whole_warp, {}, {});
 }
 
