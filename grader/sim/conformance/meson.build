@@ -8,7 +8,9 @@ cases_lib = static_library('cases', 'cases.cpp', 'inputs.cpp', dependencies: ptx
 
 conformance_test = executable(
   'conformance_test',
+  'arithmetic_test.cpp',
   'conformance_test.cpp',
+  'float_product_test.cpp',
   cpp_args: [
     '-DPTX_FOLDER="@0@"'.format(meson.current_build_dir()),
     '-DSOURCE_FOLDER="@0@"'.format(meson.current_source_dir()),
