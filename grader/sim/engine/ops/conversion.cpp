@@ -36,7 +36,7 @@ Value integer_to_integer(Emitter& e, Value value, ir::Type from, ir::Type to) {
 }
 
 Value double_to_odd_float(Emitter& e, Value value) {
-  return e.apply(scalar([](double a) { return to_odd(NearestFloat(a)); }), {value});
+  return e.apply(scalar([](double a) { return round_to_odd(a); }), {value});
 }
 
 Value integer_to_float(Emitter& e, Value value, ir::Type from, ir::Type to) {

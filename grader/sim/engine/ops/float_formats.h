@@ -43,8 +43,8 @@ std::uint32_t narrow_float(float x, Rounding rounding) {
 }
 
 inline float widen_half(std::uint32_t half) {
-  const std::uint32_t magnitude = half & 0x7fff;
-  const float subnormal = static_cast<float>(static_cast<std::int32_t>(magnitude)) * 0x1p-24F;
+  const auto magnitude = static_cast<std::int32_t>(half & 0x7fff);  // AVX2 compares with a sign
+  const float subnormal = static_cast<float>(magnitude) * 0x1p-24F;
   std::uint32_t bits = (magnitude << 13) + ((magnitude >= 0x7c00 ? 224U : 112U) << 23);
   if (magnitude < 0x400) bits = std::bit_cast<std::uint32_t>(subnormal);
   return std::bit_cast<float>(magnitude > 0x7c00 ? kCanonicalNan : bits | (half & 0x8000) << 16);
@@ -52,13 +52,12 @@ inline float widen_half(std::uint32_t half) {
 
 inline float widen_bfloat(std::uint32_t bfloat) { return std::bit_cast<float>(bfloat << 16); }
 
-// The float nearest to `x`, and on which side of it `x + rest` lies, where `rest` is what rounding
-// took from `x`. It is branch-free, as are the other roundings made from it, so that loops over
-// them become vectors.
+// The float nearest to `x`, and on which side of it `x + rest` lies; `rest` is what rounding took
+// from `x`. The roundings made from it have no branch, so that loops over them become vectors.
 struct NearestFloat {
   explicit NearestFloat(double x, double rest = 0) : value(static_cast<float>(x)) {
     const double error = x - value + rest;  // a NaN, unless `x` is finite
-    // Of the error only its sign matters, and that it is not 0, which this keeps in a float.
+    // Only the error's sign matters. Scaling keeps even the least from becoming a float's 0.
     const auto scaled = static_cast<float>(error * 0x1p1000);
     shortfall = std::copysign(1.0F, value) * scaled;
   }
@@ -76,10 +75,12 @@ inline float toward_zero(NearestFloat x) { return x.moved(x.shortfall < 0 ? -1 :
 inline float away_from_zero(NearestFloat x) { return x.moved(x.shortfall > 0 ? 1 : 0); }
 
 // Rounding to odd keeps enough to round again to a narrower format as if from the exact value.
-inline float to_odd(NearestFloat x) {
+inline float round_to_odd(NearestFloat x) {
   const std::uint32_t inexact = std::abs(x.shortfall) > 0 ? 1 : 0;
   return std::bit_cast<float>(std::bit_cast<std::uint32_t>(toward_zero(x)) | inexact);
 }
+
+inline float round_to_odd(double x) { return round_to_odd(NearestFloat(x)); }
 
 // a * b + c
 inline NearestFloat fused(float a, float b, float c) {

@@ -21,7 +21,8 @@ constexpr std::size_t kTermsAtOnce = 4;
 
 constexpr Exponent kLeastHalfExponent = -14;
 constexpr Exponent kLeastFloatExponent = -126;
-constexpr Exponent kExponentOfZero = -1000;  // puts a product with 0 below all others
+constexpr Exponent kExponentOfSpecials = 128;  // infinities and NaNs
+constexpr Exponent kExponentOfZero = -1000;    // puts a product with 0 below all others
 // Within this of 0, floats hold every product and every scale exactly.
 constexpr Exponent kModerateExponent = 48;
 
@@ -120,14 +121,14 @@ struct FloatMatrix {
       const auto distance = std::max(exponent, static_cast<Exponent>(-exponent));
       furthest = std::max(furthest, top == 0 ? Exponent{0} : distance);
     });
-    is_moderate = furthest <= kModerateExponent;
+    furthest_exponent = furthest;
   }
 
   Cells<float> values;
   Cells<Exponent> exponents;
   const Fragment fragment;
-  const std::size_t lines;  // with any that pad it
-  bool is_moderate = false;
+  const std::size_t lines;         // with any that pad it
+  Exponent furthest_exponent = 0;  // from 0, of any value but a zero
 };
 
 // Adds the terms of A B from `first` to `end` to C.
@@ -198,11 +199,11 @@ struct Accumulation {
       return sum + whole(Real{a.values[x]} * b.values[y] * scales[at]);
     });
     for_each_cell(c.size(), [&](std::size_t at) {
-      const double sum = static_cast<double>(units[at]) + whole(c.values[at] * scales[at]);
+      const double total = static_cast<double>(units[at]) + whole(c.values[at] * scales[at]);
       if constexpr (kModerate) {
-        c.values[at] = truncate_normal(sum) / scales[at];
+        c.values[at] = truncate_normal(total) / scales[at];
       } else {
-        c.values[at] = truncate(sum / scales[at]);
+        c.values[at] = truncate(total / scales[at]);
       }
     });
   }
@@ -219,15 +220,22 @@ struct Accumulation {
     return std::abs(x) < 0x1p128 ? toward_zero(NearestFloat(x)) : truncate_normal(x);
   }
 
-  // Plain arithmetic says which sums an infinity or a NaN reaches.
-  void sum_extremes() const {
+  void sum() const {
+    const Exponent furthest =
+        std::max({a.furthest_exponent, b.furthest_exponent, c.furthest_exponent});
+    if (furthest <= kModerateExponent) return sum_in<float>();
+
+    // Plain arithmetic says which sums an infinity or a NaN reaches.
+    const bool has_specials = furthest == kExponentOfSpecials;
     Cells<double> plain;
-    for_each_cell(c.size(), [&](std::size_t at) { plain[at] = c.values[at]; });
-    fold_terms(plain, [&](double sum, std::size_t, std::size_t x, std::size_t y) {
-      return sum + double{a.values[x]} * b.values[y];
-    });
+    if (has_specials) {
+      for_each_cell(c.size(), [&](std::size_t at) { plain[at] = c.values[at]; });
+      fold_terms(plain, [&](double sum, std::size_t, std::size_t x, std::size_t y) {
+        return sum + double{a.values[x]} * b.values[y];
+      });
+    }
     sum_in<double>();
-    for_each_cell(c.size(), [&](std::size_t at) {
+    for_each_cell(has_specials ? c.size() : 0, [&](std::size_t at) {
       const float special = canonical(static_cast<float>(plain[at]));
       c.values[at] = std::isfinite(plain[at]) ? c.values[at] : special;
     });
@@ -249,12 +257,7 @@ struct FloatProduct {
     const std::size_t depth = shape.operands == Operands::tf32 && shape.n == 16 ? 4 : shape.k;
     for (std::size_t first = 0; first < shape.k; first += depth) {
       if (first != 0) c.find_exponents(kLeastFloatExponent);
-      const Accumulation accumulation{a, b, c, first, first + depth};
-      if (a.is_moderate && b.is_moderate && c.is_moderate) {
-        accumulation.sum_in<float>();
-      } else {
-        accumulation.sum_extremes();
-      }
+      Accumulation{a, b, c, first, first + depth}.sum();
     }
     c.write(warp, op.detail->outputs.data());
   }

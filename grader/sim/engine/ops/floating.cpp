@@ -83,7 +83,7 @@ void lower_float_multiply(Emitter& e) {
 void lower_fused(Emitter& e) {
   if (e.type().width == 16) {
     return lower_arithmetic(
-        e, vectorised([](float a, float b, float c) { return to_odd(fused(a, b, c)); }));
+        e, vectorised([](float a, float b, float c) { return round_to_odd(fused(a, b, c)); }));
   }
   if (is_directed_float(e)) {
     return lower_computation(e, 3, [&](Floats in) { return directed_sum(e, in[0], in[1], in[2]); });

@@ -1,6 +1,7 @@
 #include "sim/engine/ops/matrix_product.h"
 
 #include <cmath>
+#include <span>
 
 #include "sim/engine/ops/float_product.h"
 #include "sim/engine/ops/lanewise.h"
@@ -21,10 +22,13 @@ void for_each_element(const Fragment& fragment, const Slot* slots, Visit visit) 
   const bool packed = fragment.element_bits < 32;
   fragment.for_each_tile([&](unsigned line, unsigned position) {
     for (unsigned i = 0; i < per_lane; ++i) {
+      const Slot slot = slots[packed ? 0 : i];
       GPULAB_KEEP_LOOP
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-        visit(slots[packed ? 0 : i], lane, packed ? i : 0, line + lane / 4,
-              position + lane % 4 * per_lane + i);
+      for (unsigned quarter = 0; quarter < 4; ++quarter) {
+        for (unsigned row = 0; row < 8; ++row) {
+          visit(slot, 4 * row + quarter, packed ? i : 0, line + row,
+                position + quarter * per_lane + i);
+        }
       }
     }
     slots += fragment.registers_per_tile();
@@ -85,11 +89,14 @@ void multiply_bytes(const Op& op, Warp& warp) {
   const Operands operands = operation.shape.operands;
   const u32 a_sign = operands == Operands::s8_s8 || operands == Operands::s8_u8 ? 0x80 : 0;
   const u32 b_sign = operands == Operands::s8_s8 || operands == Operands::u8_s8 ? 0x80 : 0;
-  const auto extended = [](u32 byte, u32 sign) {
-    return static_cast<std::int16_t>(((byte & 0xff) ^ sign) - sign);
+  const auto extend_all = [&](Matrix<u32>& bytes, unsigned lines, u32 sign) {
+    for (unsigned i = 0; i < operation.shape.k; ++i) {
+      for (u32& byte : std::span(bytes[i]).first(lines)) byte = ((byte & 0xff) ^ sign) - sign;
+    }
   };
-  operation.accumulate(
-      [=](u32& c, u32 a, u32 b) { c += extended(a, a_sign) * extended(b, b_sign); });
+  extend_all(operation.a, operation.shape.m, a_sign);
+  extend_all(operation.b, operation.shape.n, b_sign);
+  operation.accumulate([](u32& c, u32 a, u32 b) { c += a * b; });
   operation.write_result(op, warp);
 }
 
