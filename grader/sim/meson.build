@@ -1,3 +1,6 @@
+# Without it, no function that another file may call is inlined.
+hot_code = ['-fno-semantic-interposition']
+
 subdir('ir')
 subdir('ptx')
 subdir('memory')

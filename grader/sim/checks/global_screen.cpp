@@ -30,6 +30,38 @@ void GlobalScreen::block_starts() {
 
 void GlobalScreen::forget_times() { std::ranges::fill(tags_, 0); }
 
+GlobalScreen::Stencil GlobalScreen::stencil_of(const Shape& shape) const {
+  Stencil stencil{.is_made = true};
+  const std::size_t lines = ((shape.span - 1) >> claims_.unit_shift) / kLineUnits + 1;
+  if (!is_write_once_ || !claims_.usage.allows(AccessKind::store, shape.lane_bytes) ||
+      lines > stencil.units.size()) {
+    return stencil;
+  }
+  const Units of_lane = (Units{1} << (shape.lane_bytes >> claims_.unit_shift)) - 1;
+  for (const unsigned lane : EachLane{shape.lanes}) {
+    const std::size_t unit = shape.offsets[lane] >> claims_.unit_shift;
+    Units& line = stencil.units[unit / kLineUnits];
+    if ((line >> unit % kLineUnits & 1) != 0) return stencil;
+    line |= of_lane << unit % kLineUnits;
+  }
+  stencil.lines = lines;
+  return stencil;
+}
+
+bool GlobalScreen::try_claim_outputs(const Shape& shape, Stencil& stencil,
+                                     std::span<const std::size_t> begins) {
+  if (!stencil.is_made) stencil = stencil_of(shape);
+  if (stencil.lines == 0) return false;
+  Output output(claims_);
+  for (const std::size_t begin : begins) {
+    for (std::size_t line = 0; line < stencil.lines; ++line) {
+      output.add((begin >> claims_.unit_shift) + line * kLineUnits, stencil.units[line]);
+    }
+  }
+  output.claim();
+  return true;
+}
+
 std::uint32_t GlobalScreen::place_of(std::size_t number) const {
   const std::size_t last = table_.size() - 1;
   std::size_t place = number * 0x9e3779b97f4a7c15 >> std::countl_zero(last);

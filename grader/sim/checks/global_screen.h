@@ -4,6 +4,7 @@
 // other blocks when it first comes to it. An output that is written once needs the claims alone.
 #pragma once
 
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -15,6 +16,8 @@ namespace gpulab::sim {
 
 class GlobalScreen {
  public:
+  using Units = Claims::Units;
+
   // `sharers` is how many blocks may divide the region among them at one time.
   GlobalScreen(Claims& claims, bool tags_outputs, std::size_t sharers);
 
@@ -37,8 +40,16 @@ class GlobalScreen {
     }
   }
 
+  // The units that a request of some shape writes, from its lowest on.
+  struct Stencil {
+    bool is_made = false;
+    std::uint8_t lines = 0;  // 0 if it is of no use
+    std::array<Units, 8> units{};
+  };
+  // For many stores of one shape, which `stencil` is kept with. False if they need `check`.
+  bool try_claim_outputs(const Shape& shape, Stencil& stencil, std::span<const std::size_t> begins);
+
  private:
-  using Units = Claims::Units;
   static constexpr unsigned kLineUnits = Claims::kLineUnits;
   static constexpr std::size_t kNoLine = ~std::size_t{0};
 
@@ -48,33 +59,49 @@ class GlobalScreen {
     std::uint32_t place = 0;  // in the table
   };
 
-  void claim_output(const Shape& shape, std::size_t begin) {
-    std::size_t number = kNoLine;
-    Units wanted = 0;
-    const auto claim = [&] {
-      if (wanted != 0 && !claims_.try_claim(number, wanted, AccessKind::store, {})) {
+  // Gathers the units that one warp after another writes, to claim each line at one go.
+  class Output {
+   public:
+    explicit Output(Claims& claims) : claims_(claims) {}
+
+    // `units` count from `first`, which need not start a line.
+    void add(std::size_t first, Units units) {
+      const unsigned shift = first % kLineUnits;
+      add_in_line(first / kLineUnits, units << shift);
+      if (const Units rest = units >> 1 >> (kLineUnits - 1 - shift); rest != 0) {
+        add_in_line(first / kLineUnits + 1, rest);
+      }
+    }
+    void claim() {
+      if (repeated_ != 0 ||
+          (wanted_ != 0 && !claims_.try_claim(line_, wanted_, AccessKind::store, {}))) {
         throw Doubt{Doubt::tags_on_output};
       }
-    };
-    Units repeated = 0;
-    const auto want = [&](std::size_t line, Units units) {
-      if (line != number) {
+    }
+
+   private:
+    void add_in_line(std::size_t line, Units units) {
+      if (line != line_) {
         claim();
-        number = line;
-        wanted = 0;
+        line_ = line;
+        wanted_ = 0;
       }
-      repeated |= wanted & units;
-      wanted |= units;
-    };
+      repeated_ |= wanted_ & units;
+      wanted_ |= units;
+    }
+
+    Claims& claims_;
+    std::size_t line_ = kNoLine;
+    Units wanted_ = 0;
+    Units repeated_ = 0;
+  };
+
+  void claim_output(const Shape& shape, std::size_t begin) {
+    Output output(claims_);
     tag::for_each_unit(shape, begin, claims_.unit_shift, 0, [&](std::size_t unit, const auto& tags) {
-      constexpr unsigned kCount = sizeof tags / sizeof(Tag);
-      constexpr Units kUnits = (1U << kCount) - 1;
-      const unsigned first = unit % kLineUnits;
-      want(unit / kLineUnits, kUnits << first);
-      if (first + kCount > kLineUnits) want(unit / kLineUnits + 1, kUnits >> (kLineUnits - first));
+      output.add(unit, (1U << sizeof tags / sizeof(Tag)) - 1);
     });
-    if (repeated != 0) throw Doubt{Doubt::tags_on_output};
-    claim();
+    output.claim();
   }
 
   template <AccessKind kKind>
@@ -130,6 +157,7 @@ class GlobalScreen {
   std::size_t find_line(std::size_t number);
   std::uint32_t place_of(std::size_t number) const;
   void grow();
+  Stencil stencil_of(const Shape& shape) const;
 
   Claims& claims_;
   bool is_write_once_;

@@ -10,6 +10,7 @@ checks_lib = static_library(
   'screen.cpp',
   'shared_screen.cpp',
   'vector_clock.cpp',
+  cpp_args: hot_code,
   dependencies: memory,
   override_options: ['optimization=2'],
 )

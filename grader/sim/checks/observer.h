@@ -22,7 +22,7 @@ struct WarpAccess {
   LaneMask lanes = 0;
   // Shared addresses are offsets in the block's shared memory, laid out as on the chip. Local ones
   // are offsets in the thread's frame.
-  std::array<Address, kWarpSize> addresses{};
+  alignas(32) std::array<Address, kWarpSize> addresses{};
 };
 
 class Observer {

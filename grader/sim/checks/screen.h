@@ -42,6 +42,11 @@ class Screen {
     return {barrier_, now, now + static_cast<Tag>(warp << tag::kWarpShift)};
   }
 
+  // For requests that suit `mark_row`. request(i) gives the warp and the offset of each.
+  template <AccessKind kKind, class Request>
+  void mark_rows(const SharedTags& tags, LaneMask lanes, unsigned count, Request request) const {
+    SharedScreen::mark_rows<kKind>(tags, lanes, barrier_, count, request);
+  }
   // For a request that `SharedScreen::note` has asked for, or one to a global region.
   template <AccessKind kKind>
   void check(Region& region, const Shape& shape, std::size_t begin, unsigned warp) {

@@ -63,17 +63,30 @@ class SharedScreen {
     return shape.is_row && shape.lane_bytes == 1U << tags.unit_shift_ &&
            tags.rows_.atomics == nullptr;
   }
-  template <AccessKind kKind>
-  static void mark_row(const SharedTags& tags, LaneMask lanes, std::size_t begin, TagClock clock) {
-    const auto first = static_cast<std::ptrdiff_t>(begin >> tags.unit_shift_) - first_lane(lanes);
-    if (!tag::mark_row<kKind>(tags.rows_, first, lanes, clock)) throw Doubt{Doubt::shared_history};
+  template <AccessKind kKind, class Request>
+  static void mark_rows(const SharedTags& tags, LaneMask lanes, Tag barrier, unsigned count,
+                        Request request) {
+    const TagRows rows = tags.rows_;
+    const unsigned unit_shift = tags.unit_shift_;
+    tag::Clashes clashes;
+    const auto mark_all = [&](auto has_holes) {
+      for (unsigned i = 0; i < count; ++i) {
+        const auto [warp, begin] = request(i);
+        const auto first = static_cast<std::ptrdiff_t>(begin >> unit_shift) - first_lane(lanes);
+        tag::mark_row<kKind, has_holes>(rows, first, lanes, barrier, warp, clashes.of_octets);
+      }
+    };
+    lanes == kAllLanes ? mark_all(std::false_type()) : mark_all(std::true_type());
+    if (clashes.any()) throw Doubt{Doubt::shared_history};
   }
 
   // Throws Doubt if the request may race.
   template <AccessKind kKind>
   void mark(const SharedTags& tags, const Shape& shape, std::size_t begin, TagClock clock) {
     if (kKind != AccessKind::atomic && suits_mark_row(tags, shape) && !clock.has_warp_synced()) {
-      return mark_row<kKind>(tags, shape.lanes, begin, clock);
+      const unsigned warp = (clock.lane_0 & tag::kWarpBits) >> tag::kWarpShift;
+      return mark_rows<kKind>(tags, shape.lanes, clock.barrier, 1,
+                              [&](unsigned) { return std::pair(warp, begin); });
     }
     if (kKind != AccessKind::load && shape.lane_bytes >> tags.unit_shift_ == 0) {
       ask_for_units_of(tags, shape.lane_bytes);

@@ -85,37 +85,34 @@ void mark(const TagRows& rows, std::size_t unit, const T& mine, const TagClock& 
 
 // The same for a whole warp whose lanes have one unit each, in a row from `first`, where there are
 // no atomics and the warp has not synced since the barrier. That is nearly every request to a tile.
-// The tags of inactive lanes are written back as they were. False if it may race.
-template <AccessKind kKind>
-bool mark_row(const TagRows& rows, std::ptrdiff_t first, LaneMask lanes, const TagClock& clock) {
-  using Row [[gnu::vector_size(sizeof(OctetOfTags)), gnu::aligned(alignof(Tag))]] = Tag;
-  auto* const writes = reinterpret_cast<Row*>(rows.writes + first);
-  auto* const reads = reinterpret_cast<Row*>(rows.reads + first);
-  const Tag last_ordered = clock.barrier - 1;
-  OctetOfTags mine = OctetOfTags{0, 1, 2, 3, 4, 5, 6, 7} + clock.lane_0;
-  Clashes clashes;
-  const auto mark_all = [&](auto has_holes) {
-    for (unsigned i = 0; i < kWarpSize / kOctet; ++i, mine += kOctet) {
-      OctetOfTags active = ~OctetOfTags{};
-      if (has_holes) {
-        active = (OctetOfTags{1, 2, 4, 8, 16, 32, 64, 128} & static_cast<Tag>(lanes >> i * kOctet)) != 0;
-      }
-      const OctetOfTags written = writes[i];
-      const OctetOfTags read = reads[i];
-      const OctetOfTags read_by_other = (read > last_ordered) & (read != mine);
-      clashes.of_octets |= (written > last_ordered) & (written != mine) & active;
-      if (kKind == AccessKind::store) {
-        clashes.of_octets |= read_by_other & active;
-        writes[i] = has_holes ? (mine & active) | (written & ~active) : mine;
-      } else {
-        const OctetOfTags many = read | (((read ^ mine) & kWarpBits) == 0 ? Tag{kManyLanes} : Tag{kManyWarps});
-        const OctetOfTags latest = read_by_other != 0 ? many : mine;
-        reads[i] = has_holes ? (latest & active) | (read & ~active) : latest;
-      }
+// The tags of inactive lanes are written back as they were.
+template <AccessKind kKind, bool kHasHoles>
+void mark_row(const TagRows& rows, std::ptrdiff_t first, LaneMask lanes, Tag barrier, unsigned warp,
+              OctetOfTags& clashes) {
+  using Unaligned [[gnu::vector_size(sizeof(OctetOfTags)), gnu::aligned(alignof(Tag))]] = Tag;
+  auto* const writes = reinterpret_cast<Unaligned*>(rows.writes + first);
+  auto* const reads = reinterpret_cast<Unaligned*>(rows.reads + first);
+  const OctetOfTags own_warp = OctetOfTags{} + (barrier + static_cast<Tag>(warp << kWarpShift));
+#pragma GCC unroll 4
+  for (int i = 0; i < 4; ++i) {
+    const OctetOfTags mine = own_warp + (OctetOfTags{0, 1, 2, 3, 4, 5, 6, 7} + 8 * i);
+    const OctetOfTags bits = OctetOfTags{1, 2, 4, 8, 16, 32, 64, 128} << 8 * i;
+    const OctetOfTags active = kHasHoles ? (bits & static_cast<Tag>(lanes)) == bits : ~OctetOfTags{};
+    const OctetOfTags written = writes[i];
+    const OctetOfTags read = reads[i];
+    // Not 0 where the tag is another thread's, and from after the barrier.
+    const OctetOfTags other_writer = (written >= barrier) & (written ^ mine);
+    const OctetOfTags other_reader = (read >= barrier) & (read ^ mine);
+    if (kKind == AccessKind::store) {
+      clashes |= (other_writer | other_reader) & active;
+      writes[i] = active != 0 ? mine : written;
+    } else {
+      clashes |= other_writer & active;
+      const OctetOfTags latest = mine | ((other_reader != 0) & kManyLanes) |
+                                 (((other_reader & kWarpBits) != 0) & kManyWarps);
+      reads[i] = active != 0 ? latest : read;
     }
-  };
-  lanes == kAllLanes ? mark_all(std::false_type()) : mark_all(std::true_type());
-  return !clashes.any();
+  }
 }
 
 // Cuts a request into units of `1 << unit_shift` bytes. Calls visit(unit, tags) for each eight that

@@ -41,7 +41,7 @@ ops_lib = static_library(
   'ops/request.cpp',
   'ops/tensor.cpp',
   'ops/warp_wide.cpp',
-  cpp_args: ['-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math'],
+  cpp_args: hot_code + ['-fno-tree-loop-distribute-patterns', '-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math'],
   dependencies: checks,
   override_options: ['optimization=3'],
 )
@@ -74,6 +74,7 @@ executor_lib = static_library(
   'warp_scheduler.cpp',
   'worker.cpp',
   dependencies: checks,
+  cpp_args: hot_code,
   link_whole: [decode_lib, ops_lib],
   override_options: ['optimization=3'],
 )

@@ -101,10 +101,13 @@ void fill_launch_presets(Warp& warp) {
   }
 }
 
-void fill_block_presets(Warp& warp) {
-  for (const Preset& preset : warp.worker.program.presets) {
+void fill_block_presets(Block& block) {
+  for (const Preset& preset : block.worker.program.presets) {
     if (preset.kind != Preset::special_of_block) break;  // they come first
-    broadcast(warp, preset, specials()[preset.value].value(warp, 0));
+    const std::uint32_t value = specials()[preset.value].value(block.warps.front(), 0);
+    for (const Warp& warp : block.warps) {
+      std::fill_n(warp.lanes<std::uint32_t>(preset.slot), kWarpSize, value);
+    }
   }
 }
 

@@ -8,10 +8,12 @@
 
 namespace gpulab::sim {
 
+struct Block;
+
 // The preset for a special register such as "%tid.x", if there is one of that name.
 std::optional<Preset> special_register(std::string_view name);
 
 void fill_launch_presets(Warp& warp);
-void fill_block_presets(Warp& warp);
+void fill_block_presets(Block& block);
 
 }  // namespace gpulab::sim

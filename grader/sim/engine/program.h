@@ -105,6 +105,7 @@ struct Op {
   std::array<Slot, 6> slots{};  // the first few of the inputs, then the outputs
   std::uint32_t mode = 0;       // the op's own; for a memory access, its site
   LaneMask free_lanes = 0;      // inactive lanes of the outputs that may be overwritten
+  std::uint32_t uniform_inputs = 0;  // a bit for each that is the same throughout a block
   std::unique_ptr<OpDetail> detail;
 };
 
@@ -133,7 +134,8 @@ struct BasicBlock {
 // What an atomic makes of the old value and its operands.
 struct Combination {
   std::uint64_t (*of_one)(std::uint64_t old, std::uint64_t a, std::uint64_t b) = nullptr;
-  // Updates each lane's element in turn, and returns whether any changed. `olds` may be null.
+  // Updates each lane's element in turn, and returns false if the `olds` show that none changed.
+  // They may be null.
   bool (*of_warp)(std::byte* lowest, const Shape& shape, const void* a, const void* b,
                   void* olds) = nullptr;
 };

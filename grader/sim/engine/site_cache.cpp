@@ -10,12 +10,6 @@ namespace {
 
 constexpr std::size_t kMostBindings = 4096;
 
-// A site keeps patterns as long as four in five of them come again. Once it has run out of credit,
-// it tries one more after every few hundred requests.
-constexpr int kPriceOfPattern = 512;
-constexpr int kRewardForReuse = kPriceOfPattern / 4;
-constexpr int kMostCredit = 64 * kPriceOfPattern;
-
 void prepare(Binding& binding, const Site& site, const Pattern& pattern, Region& region) {
   binding.site = &site;
   binding.pattern = &pattern;
@@ -71,7 +65,12 @@ bool SiteCache::bind(const Op& op, Warp& warp, Address lowest) {
   if (site.kind != AccessKind::load && region.space == Space::global && !is_screened(region)) {
     warp.worker.must_be_careful();
   }
-  if (state.credit < kPriceOfPattern) {
+  if (std::has_single_bit(warp.active)) {
+    const int credit = state.credit;
+    state.by_lane.resize(kWarpSize);
+    state.current = state.by_lane[first_lane(warp.active)] = &find_or_make(state, site);
+    state.credit = credit;
+  } else if (state.credit < kPriceOfPattern) {
     ++state.credit;
     prepare(passing_, site, passing_pattern_, region);
     if (region.history.watched) passing_pattern_.make_a_run_of_each_lane();
@@ -106,26 +105,6 @@ Binding& SiteCache::find_or_make(SiteState& state, const Site& site) {
   return binding;
 }
 
-const WarpAccess& SiteCache::access(const Binding& binding, Strand strand, std::size_t begin) {
-  const Site& site = program_.sites[strand.site];
-  access_.instruction = site.instruction;
-  access_.space = binding.region->space;
-  access_.kind = site.kind;
-  access_.bytes = site.lane_bytes();
-  access_.lanes = binding.pattern->lanes;
-  const Address lowest = binding.region->chip_address + begin;
-  const std::uint32_t* __restrict const offsets = binding.pattern->offsets.data();
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) access_.addresses[lane] = lowest + offsets[lane];
-  return access_;
-}
-
-void SiteCache::tally(const Binding& binding, std::size_t begin, std::uint64_t times) {
-  if (!binding.site->counted) return;
-  for (const Strand strand : binding.site->strands) {
-    events_.tally(access(binding, strand, (begin + strand.offset) % Binding::kLineBytes), times);
-  }
-}
-
 void SiteCache::tally_local(SiteState& state) {
   if (state.local_requests == 0) return;
   const Site& site = program_.sites[&state - sites_.data()];
@@ -139,13 +118,13 @@ void SiteCache::unbind_all() {
       if (binding.hits[i] != 0) tally(binding, i * binding.site->element_bytes, binding.hits[i]);
     }
   }
-  passing_.region = nullptr;
   if (!bindings_.empty()) std::ranges::fill(known_, &passing_);
   bindings_.clear();
   for (SiteState& state : sites_) {
     tally_local(state);
     state.current = &passing_;
     state.region = nullptr;
+    state.by_lane.clear();
   }
 }
 

@@ -22,15 +22,6 @@ struct alignas(64) Binding {
     std::uint64_t version = 0;
   };
 
-  bool suits_mark_row(const SharedTags& tags) const {
-    return site->strands.size() == 1 && SharedScreen::suits_mark_row(tags, *pattern);
-  }
-  // Whether its lanes are likely to miss the host's cache, each on its own.
-  bool is_far_flung() const {
-    constexpr std::size_t kCachedBytes = 256 << 10;
-    return region != nullptr && site->wide_address && region->size > kCachedBytes;
-  }
-
   LaneMask lanes = 0;  // of the requests that it fits; none unless it is lasting
   std::uint8_t first_lane = 0;
   std::uint8_t misalignment = 0;  // the bits of an offset that must be 0
@@ -46,6 +37,7 @@ struct alignas(64) Binding {
   std::size_t earlier_begin = 0;    // of the last gang's first request
   std::vector<std::uint64_t> hits;  // by `begin` within a line, in elements
   Binding* next = nullptr;          // the one that the site needed after this, last time
+  GlobalScreen::Stencil stencil;
   std::array<DefinedRequest, kWarpSize> defined{};  // by warp
 };
 
@@ -55,6 +47,16 @@ class SiteCache {
 
   Binding*& binding_of(const Op& op) { return sites_[op.mode].current; }
 
+  const Region* last_region_of(const Op& op) const { return sites_[op.mode].region; }
+  // Whether its addresses seem to come from data.
+  bool is_irregular(const Op& op) const { return sites_[op.mode].credit < 2 * kPriceOfPattern; }
+  // That of the site's last request by this lane alone. Such requests all have one shape, and most
+  // of those at the end of a ragged loop are.
+  Binding* binding_of_lane(const Op& op, unsigned lane) const {
+    const std::vector<Binding*>& by_lane = sites_[op.mode].by_lane;
+    return by_lane.empty() ? nullptr : by_lane[lane];
+  }
+
   // Where a request that fits no binding is measured.
   Pattern& passing_pattern() { return passing_pattern_; }
   // Binds the site to that request, given the lowest of its address registers. False if it needs
@@ -63,8 +65,13 @@ class SiteCache {
   // Reports all requests, and forgets all regions.
   void unbind_all();
 
-  // Reports the present request of a binding that does not last.
-  void tally_now(const Binding& binding) { tally(binding, binding.begin, 1); }
+  // Reports so many requests of a binding. Inline, to be compiled for each vector unit.
+  void tally(const Binding& binding, std::size_t begin, std::uint64_t times) {
+    if (!binding.site->counted) return;
+    for (const Strand strand : binding.site->strands) {
+      events_.tally(access(binding, strand, (begin + strand.offset) % Binding::kLineBytes), times);
+    }
+  }
   // For a request in which each lane takes the same element of its own local object.
   void count_local(const Op& op, LaneMask lanes) {
     SiteState& state = sites_[op.mode];
@@ -73,20 +80,37 @@ class SiteCache {
     ++state.local_requests;
   }
   // Fills in the request of one strand, as if its lowest offset in the region were `begin`.
-  const WarpAccess& access(const Binding& binding, Strand strand, std::size_t begin);
+  const WarpAccess& access(const Binding& binding, Strand strand, std::size_t begin) {
+    const Shape& shape = *binding.pattern;
+    access_.instruction = program_.sites[strand.site].instruction;
+    access_.space = binding.region->space;
+    access_.kind = binding.site->kind;
+    access_.bytes = shape.lane_bytes;
+    access_.lanes = shape.lanes;
+    const Address lowest = binding.region->chip_address + begin;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      access_.addresses[lane] = lowest + shape.offsets[lane];
+    }
+    return access_;
+  }
 
  private:
+  // A site keeps patterns as long as four in five of them come again. Once it has run out of credit,
+  // it tries one more after every few hundred requests.
+  static constexpr int kPriceOfPattern = 512;
+  static constexpr int kRewardForReuse = kPriceOfPattern / 4;
+  static constexpr int kMostCredit = 64 * kPriceOfPattern;
+
   struct SiteState {
     Binding* current = nullptr;
     Region* region = nullptr;
-    // A new pattern is dear, so a site must earn it by meeting old ones again.
     int credit = 0;
+    std::vector<Binding*> by_lane;
     LaneMask local_lanes = 0;
     std::uint64_t local_requests = 0;
   };
 
   Binding& find_or_make(SiteState& state, const Site& site);
-  void tally(const Binding& binding, std::size_t begin, std::uint64_t times);
   void tally_local(SiteState& state);
 
   std::vector<SiteState> sites_;
@@ -96,7 +120,7 @@ class SiteCache {
   // For one request of a site whose addresses come from data.
   Binding passing_{.lasting = false};
   Pattern passing_pattern_;
-  WarpAccess access_;
+  alignas(64) WarpAccess access_;
   const Program& program_;
   const Events& events_;
 };

@@ -42,6 +42,7 @@ Block::Block(Worker& worker) : worker(worker) {
     region.name = variable.name;
     region.sized_by_launch = dynamic;
     if (worker.isolation != nullptr && worker.isolation->screen.covers_shared()) continue;
+    if (region.size == 0) continue;
     region.history.deferred = ZeroedArray<History::DeferredRead>(History::kMostDeferred);
   }
   for (std::size_t i = 0; i < shared.size(); ++i) {
@@ -82,8 +83,8 @@ void Block::start(std::uint64_t block) {
     if (warp.waits.poll != nullptr) warp.waits = {};
     warp.copies.clear();
     warp.stack.clear();
-    fill_block_presets(warp);
   }
+  fill_block_presets(*this);
 }
 
 Worker::Worker(const Launch& launch, Memory& memory, Findings& findings,

@@ -12,6 +12,17 @@ namespace gpulab::sim {
 constexpr unsigned kOctet = 8;
 constexpr LaneMask octet_at(unsigned first_lane) { return LaneMask{0xff} << first_lane; }
 
+// Like a loop over EachLane, but quicker for a whole warp, at the cost of more code.
+template <class Visit>
+void for_each_lane(LaneMask lanes, Visit visit) {
+  if (lanes != kAllLanes) {
+    for (const unsigned lane : EachLane{lanes}) visit(lane);
+    return;
+  }
+#pragma GCC unroll 8
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) visit(lane);
+}
+
 struct Shape {
   alignas(64) std::array<std::uint32_t, kWarpSize> offsets{};  // 0 for inactive lanes
   LaneMask lanes = 0;

@@ -28,6 +28,7 @@ model_lib = static_library(
   'schedule.cpp',
   'tally.cpp',
   'timing.cpp',
+  cpp_args: hot_code,
   dependencies: [counters, executor, libdw.partial_dependency(compile_args: true)],
   override_options: ['optimization=2'],
 )

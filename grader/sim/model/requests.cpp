@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "sim/memory/shape.h"
+
 namespace gpulab::sim::model {
 namespace {
 
@@ -128,7 +130,7 @@ struct WordsOfLane {
   explicit WordsOfLane(unsigned bytes) : count(parts_for(bytes)) {}
 
   unsigned first_bank(Address address) const {
-    return address / 4 & (kBanks - std::bit_floor(count));
+    return static_cast<std::uint32_t>(address) / 4 & (kBanks - std::bit_floor(count));
   }
   std::uint32_t mask(unsigned first_bank) const { return ((1U << count) - 1) << first_bank; }
 
@@ -171,7 +173,9 @@ RequestCost cost_of_lanes(const WarpAccess& access, LaneMask lanes, unsigned byt
 unsigned wavefronts_of(const WarpAccess& access, LaneMask lanes, unsigned bytes) {
   const WordsOfLane words(bytes);
   std::uint32_t banks = 0;
-  for (const unsigned lane : EachLane{lanes}) banks |= 1U << words.first_bank(access.addresses[lane]);
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    banks |= (lanes >> lane & 1) << words.first_bank(access.addresses[lane]);
+  }
   if (std::popcount(banks) == std::popcount(lanes)) return 1;
   return cost_of_lanes<Space::shared>(access, lanes, bytes).wavefronts;
 }
@@ -238,7 +242,7 @@ unsigned most_lanes_on_an_address(const WarpAccess& access) {
 
 unsigned most_lanes_on_a_bank(const WarpAccess& access) {
   BankDepths depths;
-  for (const unsigned lane : EachLane{access.lanes}) depths.add(access.addresses[lane] / 4 % kBanks);
+  for_each_lane(access.lanes, [&](unsigned lane) { depths.add(access.addresses[lane] / 4 % kBanks); });
   return depths.deepest();
 }
 

@@ -74,7 +74,7 @@ constexpr std::array kSumsOfLanes{&Traffic::lanes, &Traffic::bytes, &Traffic::ma
 
 // Threads' frames are interleaved, and the constant cache broadcasts: in both, lanes that agree
 // on the address are served together.
-void add_private(Traffic& traffic, const WarpAccess& access, double times) {
+[[gnu::noinline]] void add_private(Traffic& traffic, const WarpAccess& access, double times) {
   const unsigned addresses =
       Footprint(access).distinct_bytes() / std::max(access.bytes, 4U);
   traffic.requests += times;
@@ -179,19 +179,32 @@ Traffic& Tally::traffic_of(std::size_t step, Space space, AccessKind kind, unsig
   return counts_.traffic[slot - 1];
 }
 
-[[gnu::flatten]] void Tally::tally(const WarpAccess& access, std::uint64_t times) {
+// Not for its vectors, but for the quicker work on bits that comes with them.
+struct Tally::AddRequest {
+  template <VectorUnit>
+  static void run(Tally& tally, const WarpAccess& access, double times) {
+    Traffic& traffic = tally.traffic_of(tally.code_.index_of(access.instruction), access.space,
+                                        access.kind, access.bytes);
+    const double lanes = times * std::popcount(access.lanes);
+    traffic.lanes += lanes;
+    traffic.bytes += lanes * access.bytes;
+    if (access.space == Space::shared) {
+      tally.add_shared(traffic, access, times);
+    } else if (access.space == Space::global) {
+      tally.add_global(traffic, access, times);
+    } else {
+      add_private(traffic, access, times);
+    }
+  }
+};
+
+void Tally::tally(const WarpAccess& access, std::uint64_t times) {
   if (access.lanes == 0) return;
-  Traffic& traffic = traffic_of(code_.index_of(access.instruction), access.space, access.kind, access.bytes);
-  const auto repeats = static_cast<double>(times);
-  const double lanes = repeats * std::popcount(access.lanes);
-  traffic.lanes += lanes;
-  traffic.bytes += lanes * access.bytes;
-  if (access.space == Space::shared) {
-    add_shared(traffic, access, repeats);
-  } else if (access.space == Space::global) {
-    add_global(traffic, access, repeats);
+  const auto repeats = static_cast<double>(static_cast<std::int64_t>(times));
+  if (has_avx2_) {
+    pass_on<VectorUnit::avx2, AddRequest, Tally&, const WarpAccess&>(*this, access, repeats);
   } else {
-    add_private(traffic, access, repeats);
+    AddRequest::run<VectorUnit::portable>(*this, access, repeats);
   }
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "sim/engine/launch.h"
+#include "sim/engine/vector_unit.h"
 #include "sim/model/analysis.h"
 #include "sim/model/counters.h"
 #include "sim/model/requests.h"
@@ -74,12 +75,15 @@ class Tally : public Observer {
   Counts finish() &&;
 
  private:
+  struct AddRequest;
+
   Traffic& traffic_of(std::size_t step, Space space, AccessKind kind, unsigned bytes);
   void add_shared(Traffic& traffic, const WarpAccess& access, double times) const;
   void add_global(Traffic& traffic, const WarpAccess& access, double times) const;
 
   const Code& code_;
   const Memory& memory_;
+  const bool has_avx2_ = vector_unit() != VectorUnit::portable;
   Counts counts_;
   std::vector<std::uint32_t> slots_;  // for each step and space, one past its place in `traffic`
   double instructions_ = 0;

@@ -28,6 +28,7 @@ Value Draft::preset(Preset preset) {
   if (is_new) {
     known->second = fresh(preset.wide);
     if (preset.kind == Preset::constant) values.back().used_bits = std::bit_width(preset.value);
+    values.back().is_uniform = preset.kind != Preset::special;
     values.back().preset = program.presets.size();
     program.presets.push_back(preset);
   }

@@ -21,6 +21,7 @@ struct Value {
 
 struct ValueInfo {
   bool wide = false;
+  bool is_uniform = false;  // throughout a block
   unsigned used_bits = 64;  // those above are known to be 0
   std::optional<std::size_t> preset;
   std::optional<Value> alias;  // the preset that it always equals

@@ -166,6 +166,10 @@ class SlotAssigner {
     return {found.begin(), found.end()};
   }
 
+  bool is_uniform(Slot id) const {
+    return draft_.values[id].is_uniform;
+  }
+
   std::uint32_t strip_of(const BasicBlock& block) const {
     constexpr std::uint32_t kCacheForRegisters = 20 << 10;
     std::set<Slot> used;
@@ -173,6 +177,7 @@ class SlotAssigner {
     for (const Op& op : block.ops) {
       for (const auto* operands : {&op.detail->inputs, &op.detail->outputs}) {
         for (const Slot id : *operands) {
+          if (op.detail->purity == Purity::pure && is_uniform(id)) continue;
           if (used.insert(lives_[id].slot).second) bytes += slot_bytes(draft_.values[id].wide);
         }
       }
@@ -185,6 +190,9 @@ class SlotAssigner {
     const bool scratch_only = std::none_of(detail.outputs.begin(), detail.outputs.end(),
                                            [&](Slot id) { return lives_[id].lasting; });
     op.free_lanes = scratch_only ? kAllLanes : 0;
+    for (std::size_t i = 0; i < std::min(detail.inputs.size(), op.slots.size()); ++i) {
+      op.uniform_inputs |= std::uint32_t{is_uniform(detail.inputs[i])} << i;
+    }
     std::size_t count = 0;
     for (auto* operands : {&detail.inputs, &detail.outputs}) {
       for (Slot& operand : *operands) {

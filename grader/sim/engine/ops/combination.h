@@ -12,14 +12,22 @@ bool combine_lanes(std::byte* lowest, const Shape& shape, const void* a, const v
                    void* olds) {
   using Lane = Stored<Element>;
   Element changes = 0;
-  for (const unsigned lane : EachLane{shape.lanes}) {
+  const auto update = [&](unsigned lane) {
     std::byte* const at = lowest + shape.offsets[lane];
     Element old;
     std::memcpy(&old, at, sizeof old);
     const Element value =
         kCombine(old, static_cast<const Lane*>(a)[lane], static_cast<const Lane*>(b)[lane]);
     std::memcpy(at, &value, sizeof value);
-    if (olds != nullptr) static_cast<Lane*>(olds)[lane] = old;
+    return std::pair(old, value);
+  };
+  if (olds == nullptr) {
+    for_each_lane(shape.lanes, update);
+    return true;
+  }
+  for (const unsigned lane : EachLane{shape.lanes}) {
+    const auto [old, value] = update(lane);
+    static_cast<Lane*>(olds)[lane] = old;
     changes |= value ^ old;
   }
   return changes != 0;

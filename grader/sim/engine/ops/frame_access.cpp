@@ -9,6 +9,9 @@ namespace {
 using Row = LocalObject::Row;
 using Words = std::array<u32, kWarpSize>;
 
+template <class T>
+alignas(64) constexpr std::array<T, kWarpSize> kNoSteps{};
+
 // Where the active lanes' bytes lie in one object. Inactive lanes go with the first active one.
 template <VectorUnit kUnit>
 class FrameRequest {
@@ -56,6 +59,12 @@ class FrameRequest {
     }
   }
 
+  // The row, if all the lanes take the same one whole word. That is how most arrays are walked.
+  const Row* only_row() const {
+    return is_uniform_ && site.element_bytes == kWordBytes && site.elements == 1 ? &row_at(first_)
+                                                                                 : nullptr;
+  }
+
   u32 element_mask() const { return site.element_bytes < 4 ? (1U << 8 * site.element_bytes) - 1 : ~0U; }
 
   void count() const {
@@ -73,7 +82,6 @@ class FrameRequest {
  private:
   template <class Register>
   void locate(const Register* addresses) {
-    alignas(64) static constexpr std::array<Register, kWarpSize> kNoSteps{};
     const LaneMask active = warp_.active;
     const Register first = addresses[first_lane(active)];
     const Address address = first + site.offset;
@@ -85,7 +93,7 @@ class FrameRequest {
     const Address offset = address - object->address();
     if (offset > limit || ((address | offset) & misalignment) != 0) return;
     first_ = offset;
-    is_uniform_ = Vectors<kUnit>::follows(addresses, first, kNoSteps.data(), active);
+    is_uniform_ = Vectors<kUnit>::follows(addresses, first, kNoSteps<Register>.data(), active);
     if (!is_uniform_) {
       u32 wrong = 0;
       for (unsigned lane = 0; lane < kWarpSize; ++lane) {
@@ -117,6 +125,16 @@ struct FrameLoad {
   static void run(const Op& op, Warp& warp) {
     const FrameRequest<kUnit> request(op, warp);
     if (request.is_amiss()) return careful_load(op, warp);
+    if (const Row* const row = request.only_row()) {
+      if (!Vectors<kUnit>::follows(row->shadows.data(), ~0U, kNoSteps<u32>.data(), warp.active)) {
+        return careful_load(op, warp);
+      }
+      produce<kUnit, u32>(op, warp, op.slots[1], [&](u32* __restrict out) {
+        GPULAB_INDEPENDENT_LANES
+        for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = row->words[lane];
+      });
+      return request.count();
+    }
     const Site& site = request.site;
     const u32 mask = request.element_mask();
     alignas(64) Words low;

@@ -3,6 +3,7 @@
 
 #include <bit>
 #include <cstdint>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -60,6 +61,26 @@ struct Computed {
 inline Computed computed(float value) { return {value}; }
 inline double computed(double value) { return value; }
 
+// Finds an input in each warp. If it is uniform they all read the first warp's, which keeps a
+// kernel's constants from crowding the cache.
+class InputOfGang {
+ public:
+  InputOfGang(const Op& op, std::size_t index, Gang gang)
+      : own_(std::uintptr_t{op.uniform_inputs >> index & 1} - 1),
+        offset_((std::bit_cast<std::uintptr_t>(gang.front().registers.data()) & ~own_) +
+                op.slots[index]) {}
+
+  template <class T>
+  const T* of(const Warp& warp) const {
+    const auto address = (std::bit_cast<std::uintptr_t>(warp.registers.data()) & own_) + offset_;
+    return std::assume_aligned<64>(std::bit_cast<const T*>(address));
+  }
+
+ private:
+  std::uintptr_t own_;  // all ones, or 0
+  std::uintptr_t offset_;
+};
+
 template <class Function, class = decltype(&Function::operator())>
 struct LanewiseBody;
 
@@ -81,14 +102,13 @@ struct LanewiseBody<Function, Result (Function::*)(Inputs...) const> {
  private:
   template <VectorUnit kUnit, std::size_t... kIndex>
   static void run_with(const Op& op, Gang gang, std::index_sequence<kIndex...> /*unused*/) {
-    // Copied, since the compiler must assume that a store to a register changes them.
-    const std::array<std::size_t, sizeof...(Inputs)> inputs{op.slots[kIndex]...};
+    const std::array inputs{InputOfGang(op, kIndex, gang)...};
     const std::size_t output = op.slots[sizeof...(Inputs)];
     const bool whole = gang.is_whole || op.free_lanes != 0;
     const std::size_t target = whole ? output : kSpareSlot;
     for (const Warp* const warp : gang) {
       auto* const out = warp->lanes<Stored<Result>>(target);
-      compute(out, warp->lanes<const Stored<Inputs>>(inputs[kIndex])...);
+      compute(out, inputs[kIndex].template of<Stored<Inputs>>(*warp)...);
       if constexpr (std::is_same_v<Result, Computed>) {
         if (Vectors<kUnit>::has_nan(out)) [[unlikely]] {
           make_nans_canonical(out);

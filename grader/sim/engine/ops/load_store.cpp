@@ -122,7 +122,7 @@ std::vector<Value> emit_load(Emitter& e, const Pointer& pointer, Site site) {
   note_usage(e, pointer, {.loads = true}, site.instruction);
   const bool quick = !is_in_frame(pointer);
   if (quick) {
-    e.emit(quick_load(site), {pointer.base}, elements, id);
+    e.emit(quick_load(e.draft().program.sites[id]), {pointer.base}, elements, id);
   } else {
     e.emit(frame_load(), {pointer.base}, elements, id);
   }
@@ -147,7 +147,7 @@ void emit_store(Emitter& e, const Pointer& pointer, Site site, const std::vector
   if (is_in_frame(pointer)) {
     e.emit(frame_store(), inputs, {}, id);
   } else {
-    e.emit(quick_store(site), inputs, {}, id);
+    e.emit(quick_store(e.draft().program.sites[id]), inputs, {}, id);
   }
   e.on_tainted(careful_store);
 }

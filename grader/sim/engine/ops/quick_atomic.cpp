@@ -1,7 +1,7 @@
 // Atomics on defined values within one object.
 #include <cstring>
 
-#include "sim/engine/ops/quick_access.h"
+#include "sim/engine/ops/streak.h"
 
 namespace gpulab::sim {
 namespace {
@@ -58,38 +58,38 @@ struct AtomicOne {
     if (region.undefined_bytes != 0 && !run_on<kUnit, IsDefined<Element>>(std::as_const(binding))) {
       return careful_atomic(op, warp);
     }
-    const bool is_unseen = region.space == Space::global && op.detail->outputs.empty();
     bool changed = true;
     if (!is_screened(region)) {
       changed = update_with_history<Element>(op, warp, binding);
-    } else if (is_unseen && warp.worker.isolation->hand_in_atomics) {
+    } else if (region.space == Space::global && warp.worker.isolation->hand_in_atomics) {
       queue_atomics(op, warp, binding);
     } else {
       changed = binding.site->combine.of_warp(
           region.data + binding.begin, *binding.pattern, warp.lanes<std::byte>(op.slots[1]),
           warp.lanes<std::byte>(op.slots[2]),
           op.detail->outputs.empty() ? nullptr : warp.lanes<std::byte>(op.slots[3]));
-      changed |= is_unseen;  // as for a queued one, whose outcome is not yet known
     }
     count_request(warp, binding, sizeof(Element));
     warp.note_store(op, changed);
   }
 };
 
-// Atomics take their lanes one by one in any case.
-struct NoStreak {
-  template <VectorUnit>
-  static std::uint32_t run(const Op& /*op*/, Gang /*gang*/, Binding& /*binding*/) {
-    return 0;
+// Atomics take their lanes one by one in any case, so they have no streaks.
+template <class Element>
+struct AtomicGang {
+  template <VectorUnit kUnit>
+  static void run(const Op& op, Gang gang) {
+    prefetch_lanes(op, gang);
+    for (Warp* const warp : gang) AtomicOne<Element>::template run<kUnit>(op, *warp);
   }
 };
 
 }  // namespace
 
 GangHandler quick_atomic(const Site& site) {
-  if (site.element_bytes == 2) return fastest<ServeGang<NoStreak, AtomicOne<std::uint16_t>>, Gang>();
-  return site.element_bytes == 4 ? fastest<ServeGang<NoStreak, AtomicOne<u32>>, Gang>()
-                                 : fastest<ServeGang<NoStreak, AtomicOne<u64>>, Gang>();
+  if (site.element_bytes == 2) return fastest<AtomicGang<std::uint16_t>, Gang>();
+  return site.element_bytes == 4 ? fastest<AtomicGang<u32>, Gang>()
+                                 : fastest<AtomicGang<u64>, Gang>();
 }
 
 }  // namespace gpulab::sim

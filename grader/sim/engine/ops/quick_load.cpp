@@ -1,5 +1,5 @@
 // Loads for a whole warp at once, with every check, where nothing is amiss.
-#include "sim/engine/ops/quick_access.h"
+#include "sim/engine/ops/streak.h"
 
 namespace gpulab::sim {
 namespace {
@@ -48,33 +48,32 @@ struct AdmitLoad {
   }
 };
 
-template <class Register, class Element>
+template <class Element>
 struct LoadStreak {
   template <VectorUnit kUnit>
-  static std::uint32_t run(const Op& op, Gang gang, Binding& binding) {
-    using Lane = Stored<Element>;
-    const bool is_plain = binding.region->undefined_bytes == 0 && !binding.region->history.watched;
-    const auto admits = [&](const Warp& warp, std::size_t begin) {
-      return is_plain || pass_on<kUnit, AdmitLoad<Element>, const Warp&, Binding&>(warp, binding, begin);
-    };
+  static void run(const Op& op, Streak& streak, Binding& binding) {
+    if (binding.region->undefined_bytes != 0 || binding.region->history.watched) {
+      std::uint32_t count = 0;
+      while (count < streak.gang.size &&
+             pass_on<kUnit, AdmitLoad<Element>, const Warp&, Binding&>(
+                 *streak.gang.warps[count], binding, streak.begins[count])) {
+        ++count;
+      }
+      streak.gang.size = count;
+    }
+    const Gang gang = streak.gang;
     const bool whole = gang.is_whole || op.free_lanes != 0;
-    const Slot* const outputs = op.detail->outputs.data();
-    const std::uint32_t* const offsets = binding.site->output_offsets.data();
-    const std::size_t count = op.detail->outputs.size();
-    std::uint32_t served = 0;
+    const Slot* output = op.detail->outputs.data();
     with_fetch<kUnit, Element>(*binding.pattern, [&](auto fetch) {
-      served = run_streak<kUnit, AccessKind::load, Register>(
-          op, gang, binding, admits, [=](const Warp& warp, const std::byte* lowest) {
-            std::byte* const registers = warp.registers.data();
-            const auto lanes_at = [&](Slot slot) { return reinterpret_cast<Lane*>(registers + slot); };
-            std::size_t i = 0;
-            do {
-              fetch(lanes_at(whole ? outputs[i] : kSpareSlot), lowest + offsets[i]);
-              if (!whole) Vectors<kUnit>::blend(lanes_at(outputs[i]), lanes_at(kSpareSlot), warp.active);
-            } while (++i < count);
-          });
+      for (const std::uint32_t offset : binding.site->output_offsets) {
+        const std::byte* const data = binding.region->data + offset;
+        const std::size_t slot = *output++;
+        const std::size_t target = whole ? slot : kSpareSlot;
+        const std::size_t* begin = streak.begins.data();
+        for (const Warp* const warp : gang) fetch(warp->lanes<Stored<Element>>(target), data + *begin++);
+        if (!whole) pass_on<kUnit, KeepActive<Stored<Element>>>(gang, slot);
+      }
     });
-    return served;
   }
 };
 
@@ -121,10 +120,8 @@ struct LoadOne {
 }  // namespace
 
 GangHandler quick_load(const Site& site) {
-  return by_element(site, [&]<class Element>(Element) {
-    return site.wide_address
-               ? fastest<ServeGang<LoadStreak<u64, Element>, LoadOne<Element>>, Gang>()
-               : fastest<ServeGang<LoadStreak<u32, Element>, LoadOne<Element>>, Gang>();
+  return by_element(site, []<class Element>(Element) {
+    return fastest<ServeGang<AccessKind::load, LoadStreak<Element>, LoadOne<Element>>, Gang>();
   });
 }
 

@@ -1,7 +1,7 @@
 // Stores for a whole warp at once, with every check, where nothing is amiss.
 #include <cstring>
 
-#include "sim/engine/ops/quick_access.h"
+#include "sim/engine/ops/streak.h"
 
 namespace gpulab::sim {
 namespace {
@@ -83,29 +83,40 @@ bool remember_store(const Warp& warp, Binding& binding, std::size_t begin) {
   return run_on<kUnit, RememberStore>(warp, std::as_const(binding));
 }
 
-template <class Register, unsigned kLaneBytes>
+template <unsigned kLaneBytes>
 struct StoreStreak {
   template <VectorUnit kUnit>
-  static std::uint32_t run(const Op& op, Gang gang, Binding& binding) {
+  static void run(const Op& op, Streak& streak, Binding& binding) {
     const Region& region = *binding.region;
-    const bool is_plain_row = binding.pattern->is_row && binding.lanes == kAllLanes &&
-                              kLaneBytes >= 4 && binding.site->elements == 1;
-    return run_streak<kUnit, AccessKind::store, Register>(
-        op, gang, binding,
-        [&, has_history = region.history.watched](const Warp& warp, std::size_t begin) {
-          return !has_history || remember_store<kUnit>(warp, binding, begin);
-        },
-        [&, values = op.slots[1]](Warp& warp, std::byte* lowest) {
-          if (is_plain_row && region.undefined_bytes == 0) {
-            using Words [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = u32;
-            for (unsigned i = 0; i < kLaneBytes; ++i) {
-              reinterpret_cast<Words*>(lowest)[i] = reinterpret_cast<const Words*>(warp.lanes<u32>(values))[i];
-            }
-          } else {
-            scatter<kUnit, kLaneBytes>(op, warp, binding, lowest);
-          }
-          warp.note_store(op);
-        });
+    if (region.history.watched) {
+      std::uint32_t count = 0;
+      while (count < streak.gang.size &&
+             remember_store<kUnit>(*streak.gang.warps[count], binding, streak.begins[count])) {
+        ++count;
+      }
+      streak.gang.size = count;
+    }
+    const Gang gang = streak.gang;
+    std::byte* const data = region.data;
+    const std::size_t* begin = streak.begins.data();
+    if (binding.pattern->is_row && binding.lanes == kAllLanes && binding.site->elements == 1 &&
+        region.undefined_bytes == 0 && kLaneBytes <= 8) {
+      for (const Warp* const warp : gang) store_row(data + *begin++, *warp, op.slots[1]);
+    } else {
+      for (const Warp* const warp : gang) scatter<kUnit, kLaneBytes>(op, *warp, binding, data + *begin++);
+    }
+    for (Warp* const warp : gang) warp->note_store(op);
+  }
+
+  static void store_row(std::byte* __restrict out, const Warp& warp, Slot slot) {
+    using Element = std::conditional_t<
+        kLaneBytes <= 2, std::conditional_t<kLaneBytes == 1, std::uint8_t, std::uint16_t>,
+        std::conditional_t<kLaneBytes == 4, u32, u64>>;
+    using Unaligned [[gnu::aligned(1), gnu::may_alias]] = Element;
+    const Stored<Element>* const values = warp.lanes<Stored<Element>>(slot);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      reinterpret_cast<Unaligned*>(out)[lane] = values[lane];
+    }
   }
 };
 
@@ -128,10 +139,8 @@ struct StoreOne {
 };
 
 template <unsigned kLaneBytes>
-GangHandler quick_store_of(bool wide_address) {
-  return wide_address
-             ? fastest<ServeGang<StoreStreak<u64, kLaneBytes>, StoreOne<kLaneBytes>>, Gang>()
-             : fastest<ServeGang<StoreStreak<u32, kLaneBytes>, StoreOne<kLaneBytes>>, Gang>();
+GangHandler quick_store_of() {
+  return fastest<ServeGang<AccessKind::store, StoreStreak<kLaneBytes>, StoreOne<kLaneBytes>>, Gang>();
 }
 
 }  // namespace
@@ -139,7 +148,7 @@ GangHandler quick_store_of(bool wide_address) {
 GangHandler quick_store(const Site& site) {
   static constexpr std::array kByWidth{quick_store_of<1>, quick_store_of<2>, quick_store_of<4>,
                                        quick_store_of<8>, quick_store_of<16>};
-  return kByWidth[std::countr_zero(site.lane_bytes())](site.wide_address);
+  return kByWidth[std::countr_zero(site.lane_bytes())]();
 }
 
 }  // namespace gpulab::sim

@@ -1,0 +1,157 @@
+// Serves a gang's requests together, as far as they have one shape.
+//
+// A *streak* is a stretch of a gang that fits the site's binding. It is taken in passes, each a
+// tight loop over its warps: find where they lie, screen them, move the data, count them.
+#pragma once
+
+#include <span>
+
+#include "sim/engine/ops/quick_access.h"
+
+namespace gpulab::sim {
+
+struct Streak {
+  std::span<const std::size_t> all_begins() const { return {begins.data(), gang.size}; }
+
+  Gang gang;  // may be empty
+  std::array<std::size_t, kWarpSize> begins;  // of each warp's request, in the region
+};
+
+inline bool is_beyond_cache(const Region& region) { return region.size > std::size_t{256} << 10; }
+
+inline void prefetch(const std::byte* data, std::size_t offset, std::size_t span) {
+  const Address first = std::bit_cast<Address>(data) + offset;
+  __builtin_prefetch(std::bit_cast<const void*>(first));
+  __builtin_prefetch(std::bit_cast<const void*>(first + span / 2));
+  __builtin_prefetch(std::bit_cast<const void*>(first + span - 1));
+}
+
+// Asks the cache for what a gang is about to touch, so that its misses overlap.
+[[gnu::noinline]] inline void prefetch_lanes(const Op& op, Gang gang) {
+  const Worker& worker = gang.front().worker;
+  const Region* const last = worker.sites.last_region_of(op);
+  const Site& site = worker.program.sites[op.mode];
+  if (last == nullptr || !site.wide_address || !is_beyond_cache(*last)) return;
+  const Address shift = std::bit_cast<Address>(last->data) - last->address + site.offset;
+  for (const Warp* const warp : gang) {
+    const u64* const addresses = warp->lanes<u64>(op.slots[0]);
+    for (const unsigned lane : EachLane{warp->active}) {
+      __builtin_prefetch(std::bit_cast<const void*>(addresses[lane] + shift));
+    }
+  }
+}
+
+// Cuts the streak's gang down to the warps that fit.
+template <class Register>
+struct FindStreak {
+  template <VectorUnit kUnit>
+  static void run(const Op& op, Streak& streak, Binding& binding) {
+    const Fit<kUnit, Register> fit(binding, op.slots[0]);
+    std::uint32_t count = 0;
+    for (const Warp* const warp : streak.gang) {
+      if ((streak.begins[count] = fit.begin_of(*warp)) == fit.kNone) break;
+      ++count;
+    }
+    streak.gang.size = count;
+    if (sizeof(Register) < 8 || count == 0 || !is_beyond_cache(*binding.region)) return;
+    // A site mostly walks through memory in equal steps, too long for the processor to notice.
+    const std::size_t first = streak.begins[0];
+    const std::size_t step = first - std::exchange(binding.earlier_begin, first);
+    if (step == 0) return;
+    for (const std::size_t begin : streak.all_begins()) {
+      prefetch(binding.region->data, begin + 2 * step, binding.span);
+    }
+  }
+};
+
+template <AccessKind kKind>
+struct ScreenStreak {
+  template <VectorUnit kUnit>
+  static void run(const Streak& streak, Binding& binding) {
+    Screen& screen = streak.gang.front().worker.events.screen();
+    const Region& region = *binding.region;
+    const Site& site = *binding.site;
+    const std::size_t* begin = streak.begins.data();
+    if (const SharedTags* const tags = region.shared_tags) {
+      const auto [least, most] = bounds_of(streak);
+      if (!screen.shared().note(region, least, most - least + binding.span, kKind, site.access)) {
+        return;
+      }
+      if (site.strands.size() == 1 && SharedScreen::suits_mark_row(*tags, *binding.pattern) &&
+          !screen.has_any_warp_synced()) {
+        return screen.mark_rows<kKind>(*tags, binding.lanes, streak.gang.size, [&](unsigned i) {
+          return std::pair(streak.gang.warps[i]->index, begin[i]);
+        });
+      }
+    } else if (kKind == AccessKind::store &&
+               region.global_screen->try_claim_outputs(*binding.pattern, binding.stencil,
+                                                       streak.all_begins())) {
+      return;
+    }
+    for (const Warp* const warp : streak.gang) {
+      binding.begin = *begin++;
+      run_on<kUnit, ScreenRequest<kKind>>(*warp, std::as_const(binding));
+    }
+  }
+
+  static std::pair<std::uint32_t, std::uint32_t> bounds_of(const Streak& streak) {
+    std::size_t least = streak.begins[0];
+    std::size_t most = least;
+    GPULAB_KEEP_LOOP
+    for (const std::size_t begin : streak.all_begins()) {
+      least = std::min(least, begin);
+      most = std::max(most, begin);
+    }
+    return {least, most};
+  }
+};
+
+// `Mover::run` moves a streak's data, and may cut it short. `One::run` serves any one warp.
+template <AccessKind kKind, class Mover, class One>
+struct ServeGang {
+  template <VectorUnit kUnit>
+  static void run(const Op& op, Gang gang) {
+    Binding* const& binding = gang.front().worker.sites.binding_of(op);
+    if (gang.size > 1 && gang.front().worker.sites.is_irregular(op)) prefetch_lanes(op, gang);
+    while (gang.size > 0) {
+      std::uint32_t served =
+          binding->lanes == gang.front().active ? serve_streak<kUnit>(op, gang, *binding) : 0;
+      if (served == 0) {
+        run_on<kUnit, One>(op, gang.front());
+        served = 1;
+      }
+      gang.warps += served;
+      gang.size -= served;
+    }
+  }
+
+  template <VectorUnit kUnit>
+  static std::uint32_t serve_streak(const Op& op, Gang gang, Binding& binding) {
+    const Region& region = *binding.region;
+    if (gang.front().traced && region.space == Space::global) return 0;
+    Streak streak;
+    streak.gang = gang;
+    binding.site->wide_address ? FindStreak<u64>::run<kUnit>(op, streak, binding)
+                               : FindStreak<u32>::run<kUnit>(op, streak, binding);
+    if (streak.gang.size == 0) return 0;
+    if (is_screened(region)) run_on<kUnit, ScreenStreak<kKind>>(std::as_const(streak), binding);
+    Mover::template run<kUnit>(op, streak, binding);
+    std::uint64_t* const hits = binding.hits.data();
+    const int element_shift = std::countr_zero(binding.site->element_bytes);
+    // Neighbouring warps mostly count in one place, and would wait for each other there.
+    std::size_t place = streak.begins[0] % Binding::kLineBytes;
+    std::uint64_t count = 0;
+    GPULAB_KEEP_LOOP
+    for (const std::size_t begin : streak.all_begins()) {
+      if (begin % Binding::kLineBytes != place) {
+        hits[place >> element_shift] += std::exchange(count, 0);
+        place = begin % Binding::kLineBytes;
+      }
+      ++count;
+    }
+    hits[place >> element_shift] += count;
+    return streak.gang.size;
+  }
+};
+
+}  // namespace gpulab::sim
