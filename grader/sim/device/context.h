@@ -16,6 +16,7 @@
 #include "sim/device/host_pages.h"
 #include "sim/device/modules.h"
 #include "sim/device/peer.h"
+#include "sim/device/repeated_launches.h"
 #include "sim/device/work_queue.h"
 #include "sim/model/profiler.h"
 
@@ -82,6 +83,7 @@ struct Context {
   Modules modules{options, memory, peer};
   HostPages pages{memory, peer};
   Profiler profiler;
+  RepeatedLaunches repeats{memory};
   WorkQueue queue;
 
   CurrentCall call;

@@ -50,6 +50,7 @@ struct DeviceOptions {
   std::function<void(ir::Module&)> edit_code;  // applied to each module
 
   std::uint64_t order_seed = 0;  // see LaunchOptions
+  bool replays_launches = true;  // see RepeatedLaunches; tests turn it off to compare
 
   // On what the process allocates at once. Past one, the allocation fails with an error finding.
   // Past what this machine can simulate but within an H100's memory, Unsupported is thrown.
@@ -72,6 +73,7 @@ struct Activity {
   bool is_stuck = false;    // a kernel was shown never to end, whatever its budget
   std::map<std::string, std::uint64_t> calls;  // "cudaMemcpy": 3
   std::uint64_t unchecked_launches = 0;  // with no cudaGetLastError or cudaPeekAtLastError after
+  std::uint64_t replayed_launches = 0;   // counted in full above, though they did not run
 
   void add_time(double ms);  // of one launch, copy or allocation
 };

@@ -74,7 +74,6 @@ class HostPages {
   // Unmaps an allocation that has been released, if it was mapped.
   void forget(const Allocation& allocation);
 
-  bool is_empty() const { return mappings_.empty(); }
   Mapping* find(const Allocation* allocation);
   std::vector<Mapping*> opened();
 

@@ -13,34 +13,50 @@ constexpr std::size_t kMostOutputBytes = std::size_t{64} << 20;
 // A launch that fills less of the chip than this leaves room for another stream's.
 constexpr double kSmallLaunchWaves = 0.25;
 
-class MappingsUsed : public Observer {
+class AllocationsUsed : public Observer {
  public:
-  explicit MappingsUsed(Context& context) : context_(context) {}
+  explicit AllocationsUsed(const Memory& memory) : memory_(memory) {}
 
   void tally(const WarpAccess& access, std::uint64_t /*times*/) override {
-    if (access.space != Space::global || access.lanes == 0) return;
-    const Allocation* allocation = context_.memory.find(access.addresses[first_lane(access.lanes)]);
-    if (allocation == last_) return;
-    last_ = allocation;
-    if (Mapping* mapping = context_.pages.find(allocation)) used_[allocation->address] = mapping;
+    if (access.space != Space::global && access.space != Space::constant) return;
+    const Allocation* last = nullptr;
+    for (const unsigned lane : EachLane{access.lanes}) {
+      if (last != nullptr && access.addresses[lane] - last->address < last->size) continue;
+      last = note(memory_.find(access.addresses[lane]), access.kind);
+    }
   }
 
-  // A kernel pulls in the whole of each managed allocation that it touches. Returns the time.
-  double migrate_to_device() {
-    double ms = 0;
-    for (const auto& [address, mapping] : used_) {
-      const std::size_t moved =
-          migrate(context_, *mapping, Side::device, 0, mapping->allocation->size);
-      if (moved > 0) ms += transfer_ms(Transfer::fault, moved);
-    }
-    return ms;
+  std::vector<AllocationUse> list() const {
+    std::vector<AllocationUse> all;
+    all.reserve(uses_.size());
+    for (const auto& [address, use] : uses_) all.push_back(use);
+    return all;
   }
 
  private:
-  Context& context_;
-  const Allocation* last_ = nullptr;
-  std::map<Address, Mapping*> used_;
+  Allocation* note(Allocation* allocation, AccessKind kind) {
+    if (allocation == nullptr) return nullptr;
+    AllocationUse& use = uses_.try_emplace(allocation->address, allocation).first->second;
+    use.was_read = use.was_read || kind != AccessKind::store;
+    use.was_written = use.was_written || kind != AccessKind::load;
+    return allocation;
+  }
+
+  const Memory& memory_;
+  std::map<Address, AllocationUse> uses_;
 };
+
+// A kernel pulls in the whole of each managed allocation that it touches. Returns the time.
+double migrate_to_device(Context& context, const std::vector<AllocationUse>& uses) {
+  double ms = 0;
+  for (const AllocationUse& use : uses) {
+    Mapping* mapping = context.pages.find(use.allocation);
+    if (mapping == nullptr) continue;
+    const std::size_t moved = migrate(context, *mapping, Side::device, 0, use.allocation->size);
+    if (moved > 0) ms += transfer_ms(Transfer::fault, moved);
+  }
+  return ms;
+}
 
 void add_report(Activity& activity, const KernelReport& report) {
   const auto same =
@@ -77,19 +93,36 @@ cudaError_t error_for(Stop stop) {
   throw Halted();
 }
 
-ProfiledLaunch profile(Context& context, const Launch& launch, const Compiled& compiled,
+Progress progress_of(const Context& context, const Launch& launch, std::uint64_t blocks_done) {
+  return {launch.kernel->name, blocks_done, launch.grid.count(), context.queued_blocks};
+}
+
+void tell_start(const Context& context, const Launch& launch) {
+  Progress progress = progress_of(context, launch, 0);
+  progress.is_start = true;
+  tell_progress(context, std::move(progress));
+}
+
+FinishedLaunch profile(Context& context, const Launch& launch, const Compiled& compiled,
                        LaunchOptions options, bool may_be_signalled) {
   Findings findings;
   const auto hand_over = [&] {
     for (const Finding& finding : findings.all()) context.report(finding);
   };
-  const auto tell = [&](std::uint64_t blocks_done, bool is_start = false) {
-    tell_progress(context, {launch.kernel->name, blocks_done, launch.grid.count(),
-                            context.queued_blocks, is_start, findings.has_error()});
+  const auto tell = [&](std::uint64_t blocks_done) {
+    Progress progress = progress_of(context, launch, blocks_done);
+    progress.has_error = findings.has_error();
+    tell_progress(context, std::move(progress));
   };
+  const auto give_up = [&] {
+    hand_over();
+    context.repeats.forget_all();  // what it wrote is not known
+  };
+  AllocationsUsed used(context.memory);
+  options.observers.push_back(&used);
   options.progress = tell;
   try {
-    tell(0, true);
+    tell_start(context, launch);
     ProfiledLaunch done =
         context.profiler.run(launch, compiled, context.memory, findings, std::move(options),
                              context.options.estimate ? Coverage::estimate : Coverage::full);
@@ -99,20 +132,20 @@ ProfiledLaunch profile(Context& context, const Launch& launch, const Compiled& c
     }
     tell(launch.grid.count());
     hand_over();
-    return done;
+    return {std::move(done.result), std::move(done.report), used.list(), !findings.all().empty()};
   } catch (const Unsupported& lack) {
-    hand_over();
+    give_up();
     const bool is_users = !context.lines.text_of(lack.where()).empty();
     throw Unsupported(lack.what(), is_users ? lack.where() : launch.launched_at);
   } catch (...) {
-    hand_over();
+    give_up();
     throw;
   }
 }
 
 // A timing loop repeats one launch, and sampling it again would tell nothing new.
-ProfiledLaunch profile_or_recall(Context& context, const Launch& launch, const Compiled& compiled,
-                                 LaunchOptions options, bool may_be_signalled) {
+FinishedLaunch profile_or_recall(Context& context, const Launch& launch, const Compiled& compiled,
+                                 const LaunchOptions& options, bool may_be_signalled) {
   constexpr std::size_t kMostRecalled = 16;
   const auto key = [](const Launch& one) {
     return std::tie(one.kernel, one.grid, one.block, one.dynamic_shared_bytes, one.parameters);
@@ -120,13 +153,30 @@ ProfiledLaunch profile_or_recall(Context& context, const Launch& launch, const C
   for (const auto& [earlier, report] : context.estimates) {
     if (key(earlier) == key(launch)) return {{}, report};
   }
-  ProfiledLaunch done = profile(context, launch, compiled, std::move(options), may_be_signalled);
+  FinishedLaunch done = profile(context, launch, compiled, options, may_be_signalled);
   if (done.report.is_estimate) {
     context.activity.is_sampled = true;
     context.estimates.emplace_front(launch, done.report);
     if (context.estimates.size() > kMostRecalled) context.estimates.pop_back();
   }
   return done;
+}
+
+// Errors and samples change how later launches run, and the host can write to open pages unseen.
+bool launches_are_repeatable(Context& context) {
+  return context.options.replays_launches && !context.has_had_error && context.estimates.empty() && context.pages.opened().empty();
+}
+
+Cost take_in(Context& context, const Launch& launch, const FinishedLaunch& finished) {
+  const LaunchResult& result = finished.result;
+  const KernelReport& report = finished.report;
+  context.budget -= std::min(context.budget, result.profile.warp_instructions);
+  add_report(context.activity, report);
+  keep_output(context, launch, result);
+  context.activity.is_stuck = result.stop == Stop::deadlock || result.stop == Stop::endless;
+  context.sticky_error = error_for(result.stop);
+  return {report.time.ms + migrate_to_device(context, finished.uses),
+          report.occupancy.waves < kSmallLaunchWaves ? Engine::none : Engine::compute};
 }
 
 }  // namespace
@@ -144,26 +194,30 @@ Cost run_kernel(Context& context, const Launch& launch, const Compiled& compiled
   if (polls) {
     for (Mapping* mapping : context.pages.opened()) close_to_host(context, *mapping);
   }
-  MappingsUsed mappings(context);
-  std::optional<FootprintRecorder> recorder;
   LaunchOptions options{.budget = context.budget,
                         .stops_soon_after_error = context.is_graded,
                         .order_seed = context.options.order_seed};
-  if (!context.pages.is_empty()) options.observers.push_back(&mappings);
+  const bool is_repeatable = footprint == nullptr && launches_are_repeatable(context);
+  if (const auto* earlier = is_repeatable ? context.repeats.replay(launch, options) : nullptr) {
+    tell_start(context, launch);
+    ++context.activity.replayed_launches;
+    return take_in(context, launch, *earlier);
+  }
+
+  std::optional<FootprintRecorder> recorder;
   if (footprint != nullptr) {
     options.observers.push_back(&recorder.emplace(*launch.kernel->module, *footprint));
   }
   // A kernel runs from start to end, so nothing else can end a spin of its own.
   const bool may_be_signalled = footprint != nullptr && polls;
-  const auto [result, report] =
-      profile_or_recall(context, launch, compiled, std::move(options), may_be_signalled);
-  context.budget -= std::min(context.budget, result.profile.warp_instructions);
-  add_report(context.activity, report);
-  keep_output(context, launch, result);
-  context.activity.is_stuck = result.stop == Stop::deadlock || result.stop == Stop::endless;
-  context.sticky_error = error_for(result.stop);
-  return {report.time.ms + mappings.migrate_to_device(),
-          report.occupancy.waves < kSmallLaunchWaves ? Engine::none : Engine::compute};
+  FinishedLaunch finished = profile_or_recall(context, launch, compiled, options, may_be_signalled);
+  const Cost cost = take_in(context, launch, finished);
+  if (is_repeatable) {
+    context.repeats.remember(launch, options, std::move(finished));
+  } else {
+    context.repeats.note_writes(finished);
+  }
+  return cost;
 }
 
 }  // namespace gpulab::sim

@@ -62,7 +62,10 @@ void on_advise(Context& context, Address first, std::size_t size) {
 // Host code calls this before it first touches a __managed__ variable of the module.
 void on_init_module(Context& context, Address module) {
   for (const auto& [holder, variable] : context.modules.managed_variables(module)) {
-    if (context.pages.find(variable) == nullptr) context.pages.share(*variable);
+    if (context.pages.find(variable) == nullptr) {
+      context.pages.share(*variable);
+      context.repeats.forget_all();  // accesses to it count differently from now on
+    }
     store(context, holder, variable->address);
   }
 }

@@ -52,6 +52,15 @@ void for_each_stretch(const Region& region, std::size_t offset, std::size_t size
   }
 }
 
+// Stops at `most` of them.
+std::vector<Gap> gaps_in(const Region& region, std::size_t most) {
+  std::vector<Gap> gaps;
+  for_each_stretch(region, 0, region.size, [&](std::size_t at, std::size_t n, Shadow shadow) {
+    if (shadow != kDefined && gaps.size() < most) gaps.push_back({at, n, shadow});
+  });
+  return gaps;
+}
+
 void fill_with_poison(std::byte* bytes, std::size_t offset, std::size_t size) {
   const std::size_t seed = std::min(size, sizeof kPoison);
   for (std::size_t i = 0; i < seed; ++i) bytes[i] = poison_at(offset + i);
@@ -85,6 +94,7 @@ Allocation* Memory::allocate(std::size_t size, Residence residence, Location whe
                                                   .data = region->data,
                                                   .allocated_at = std::move(where),
                                                   .region = region});
+  note_change(allocation);
   state_->next_unit = *first + units;
   state_->owners.resize(std::max(state_->owners.size(), state_->next_unit));
   std::fill_n(&state_->owners[*first], units, &allocation);
@@ -119,21 +129,22 @@ void Memory::rewind_time_if_late() {
 void Memory::write(Allocation& to, std::size_t offset, std::span<const std::byte> bytes) {
   std::copy(bytes.begin(), bytes.end(), to.data + offset);
   shadow_set(*to.region, offset, bytes.size());
+  note_change(to);
 }
 
-void Memory::expect_whole_write(Allocation& to) { shadow_set(*to.region, 0, to.size); }
+void Memory::expect_whole_write(Allocation& to) {
+  shadow_set(*to.region, 0, to.size);
+  note_change(to);
+}
 
 void Memory::fill(Allocation& to, std::size_t offset, std::size_t size, std::byte value) {
   std::memset(to.data + offset, static_cast<int>(value), size);
   shadow_set(*to.region, offset, size);
+  note_change(to);
 }
 
 void Memory::copy(Allocation& to, std::size_t to_offset, Allocation& from, std::size_t from_offset,
                   std::size_t size) {
-  struct Gap {
-    std::size_t offset, size;
-    Shadow shadow;
-  };
   std::vector<Gap> gaps;
   for_each_stretch(*from.region, from_offset, size,
                    [&](std::size_t at, std::size_t n, Shadow shadow) {
@@ -146,6 +157,7 @@ void Memory::copy(Allocation& to, std::size_t to_offset, Allocation& from, std::
     to.region->set_shadows(gap.offset, gap.size, gap.shadow);
     fill_with_poison(to.data + gap.offset, gap.offset, gap.size);
   }
+  note_change(to);
 }
 
 UnsetBytes Memory::read(Allocation& from, std::size_t offset, std::span<std::byte> bytes) const {
@@ -190,6 +202,26 @@ void Memory::notice_host_writes(Allocation& allocation, std::size_t offset, std:
     set_until(end);
   });
   if (region.undefined_bytes == 0) region.shadows = {};
+  note_change(allocation);
+}
+
+std::optional<SavedContents> Memory::save(const Allocation& from, std::size_t most_bytes) {
+  if (from.size >= most_bytes) return std::nullopt;
+  // A vector may take twice the room of its elements.
+  const std::size_t too_many = (most_bytes - from.size) / (2 * sizeof(Gap));
+  std::vector<Gap> gaps = gaps_in(*from.region, too_many);
+  if (gaps.size() == too_many) return std::nullopt;
+  return SavedContents{{from.data, from.data + from.size}, std::move(gaps)};
+}
+
+bool Memory::holds(const Allocation& allocation, const SavedContents& saved) {
+  return std::memcmp(allocation.data, saved.bytes.data(), allocation.size) == 0 &&
+         gaps_in(*allocation.region, saved.gaps.size() + 1) == saved.gaps;
+}
+
+void Memory::restore(Allocation& to, const SavedContents& saved) {
+  write(to, 0, saved.bytes);
+  for (const Gap& gap : saved.gaps) to.region->set_shadows(gap.offset, gap.size, gap.shadow);
 }
 
 }  // namespace gpulab::sim

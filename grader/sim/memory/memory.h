@@ -26,6 +26,9 @@ enum class Residence { device, managed, pinned, global_variable, constant_variab
 
 struct Region;
 
+// While an allocation has the same one, it has the same bytes, and the same of them are unset.
+using ContentsId = std::uint64_t;
+
 struct Allocation {
   Address address = 0;  // page aligned
   std::size_t size = 0;
@@ -36,6 +39,7 @@ struct Allocation {
   std::optional<Location> freed_at;
   unsigned element_bytes = 0;      // if a kernel has taken it as an array of plain numbers
   std::shared_ptr<Region> region;  // what the checks know of it
+  ContentsId contents = 0;
 
   bool contains(Address first, std::size_t bytes) const {
     return first - address <= size && bytes <= size - (first - address);
@@ -50,6 +54,22 @@ struct UnsetBytes {
   // One error for each unset value that a kernel stored there. Empty if the bytes were merely
   // never written.
   std::vector<Finding> causes;
+};
+
+// Neighbouring bytes that are unset for the same reason.
+struct Gap {
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  std::uint8_t shadow = 0;
+
+  bool operator==(const Gap&) const = default;
+};
+
+struct SavedContents {
+  std::vector<std::byte> bytes;
+  std::vector<Gap> gaps;
+
+  std::size_t memory_use() const { return bytes.size() + gaps.capacity() * sizeof(Gap); }
 };
 
 class Memory {
@@ -80,6 +100,13 @@ class Memory {
   // For memory that the host writes directly: words that no longer hold poison count as set.
   void notice_host_writes(Allocation& allocation, std::size_t offset, std::size_t size);
 
+  // Gives it a new id, as the writes above do. Whoever runs a kernel calls this for what that wrote.
+  void note_change(Allocation& allocation) { allocation.contents = ++last_contents_; }
+  // Nothing if that would take more than `most_bytes`.
+  static std::optional<SavedContents> save(const Allocation& from, std::size_t most_bytes);
+  static bool holds(const Allocation& allocation, const SavedContents& saved);
+  void restore(Allocation& to, const SavedContents& saved);
+
   // Between launches. Logical time has 35 bits, which a run of many minutes could use up.
   void rewind_time_if_late();
 
@@ -88,6 +115,7 @@ class Memory {
 
  private:
   std::unique_ptr<State> state_;
+  ContentsId last_contents_ = 0;
 };
 
 }  // namespace gpulab::sim

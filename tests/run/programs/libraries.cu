@@ -50,6 +50,17 @@ SCENARIO(product_of_halves_into_fresh_managed_memory, "none") {
   cudaFree(c);
 }
 
+SCENARIO(repeated_launch_sees_what_a_library_wrote, "none") {
+  OnDevice from, to;
+  curandGenerator_t generator;
+  curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT);
+  for (int round = 0; round < 8; ++round) {
+    if (round == 5) curandGenerateUniform(generator, as<float>(from), kCount);
+    duplicate<<<1, kCount>>>(to, from);
+    REQUIRE((first_of(to) != 0) == (round >= 5));
+  }
+}
+
 SCENARIO(random_numbers_follow_their_seed, "none") {
   OnDevice values;
   curandGenerator_t generator;
