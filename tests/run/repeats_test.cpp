@@ -72,7 +72,7 @@ TEST_P(Repeats, ComeOutAsIfEachHadRun) {
   }
 }
 
-// A loop has 12 rounds.
+// A loop has 12 rounds, unless its name says otherwise.
 const std::vector<Loop> kLoops = {
     {"overwrites_between_events", 1},
     {"adds_zero_times_its_output", 2},
@@ -83,7 +83,7 @@ const std::vector<Loop> kLoops = {
     {"clears_managed_memory_on_the_host", 3},
     {"updates_in_place", 12},
     {"accumulates_without_clearing", 12},
-    {"converges", 9},
+    {"converges_early_in_50_rounds", 34},
     {"input_is_copied_to", 2},
     {"input_is_filled", 2},
     {"input_is_copied_to_on_the_device", 2},

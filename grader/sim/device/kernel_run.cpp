@@ -164,7 +164,8 @@ FinishedLaunch profile_or_recall(Context& context, const Launch& launch, const C
 
 // Errors and samples change how later launches run, and the host can write to open pages unseen.
 bool launches_are_repeatable(Context& context) {
-  return context.options.replays_launches && !context.has_had_error && context.estimates.empty() && context.pages.opened().empty();
+  return context.options.replays_launches && !context.has_had_error && context.estimates.empty() &&
+         context.pages.opened().empty();
 }
 
 Cost take_in(Context& context, const Launch& launch, const FinishedLaunch& finished) {

@@ -50,6 +50,14 @@ bool can_be_repeated(const FinishedLaunch& finished) {
          !has_used_symbol(finished.result.profile, is_clock_or_heap);
 }
 
+// A timing loop settles at once. A launch that keeps missing is more likely a step of a
+// computation, so it is tried ever more rarely.
+bool are_snapshots_due(std::uint64_t misses) {
+  constexpr std::uint64_t kFirstTries = 2;
+  constexpr std::uint64_t kFirstRetry = 32;
+  return misses < kFirstTries || (misses >= kFirstRetry && std::has_single_bit(misses));
+}
+
 // Copying or comparing more than this could take longer than the launch itself.
 std::uint64_t bytes_worth_copying(const Counters& counters) {
   constexpr std::uint64_t kForAnyLaunch = std::uint64_t{64} << 10;
@@ -128,10 +136,9 @@ RepeatedLaunches::Record* RepeatedLaunches::find(const Launch& launch,
   return nullptr;
 }
 
-// Takes snapshots of what has changed, in case it comes back. A launch that keeps missing does so
-// ever more rarely, since it is more likely a step of a computation.
+// Takes snapshots of what has changed, in case it comes back.
 bool RepeatedLaunches::starts_as_before(Record& record) {
-  const bool takes_snapshots = std::has_single_bit(record.misses + 1);
+  const bool takes_snapshots = are_snapshots_due(record.misses);
   bool is_as_before = true;
   record.to_snapshot.clear();
   for (const Effect& effect : record.effects) {

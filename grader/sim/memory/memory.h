@@ -100,7 +100,8 @@ class Memory {
   // For memory that the host writes directly: words that no longer hold poison count as set.
   void notice_host_writes(Allocation& allocation, std::size_t offset, std::size_t size);
 
-  // Gives it a new id, as the writes above do. Whoever runs a kernel calls this for what that wrote.
+  // Gives it a new id, as the writes above do. Whoever runs a kernel calls this for what that
+  // wrote.
   void note_change(Allocation& allocation) { allocation.contents = ++last_contents_; }
   // Nothing if that would take more than `most_bytes`.
   static std::optional<SavedContents> save(const Allocation& from, std::size_t most_bytes);

@@ -132,10 +132,10 @@ LOOP(accumulates_without_clearing) {
   show(sum);
 }
 
-LOOP(converges) {
+LOOP(converges_early_in_50_rounds) {
   OnDevice values;
   set_last(values, 20);
-  EACH_ROUND {
+  for (int round = 0; round < 50; ++round) {
     halve<<<1, kCount>>>(values);
     show(values);
   }
