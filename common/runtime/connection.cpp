@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstddef>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -184,10 +185,40 @@ int follow_directives() {
   }
 }
 
+// nvcc's stub keeps a kernel's arguments in its frame, beside the array of pointers to them.
+void choose_enclosure(wire::Request& request, std::string_view name) {
+  wire::Enclosure& enclosure = request.enclosure;
+  const Word room = enclosure.bytes.size();
+  if (name.starts_with("cudaLaunchKernel")) {
+    enclosure.address = request.arguments[5] - room / 2;
+    enclosure.size = room;
+  } else if (name.starts_with("cudaMemcpy") && request.arguments[2] <= room) {
+    enclosure.address = request.arguments[1];
+    enclosure.size = request.arguments[2];
+  }
+  if (is_device_address(enclosure.address)) enclosure.size = 0;
+}
+
+// The enclosed memory may be bad, so the system reads it. If that fails, the request says that it
+// encloses nothing, which it still can since the size comes after the bytes.
+void send_request(wire::Request& request) {
+  static_assert(offsetof(wire::Request, enclosure.bytes) == 0);
+  const Word size = request.enclosure.size;
+  std::array<iovec, 2> parts{{{pointer(request.enclosure.address), size},
+                              {pointer(word(&request) + size), sizeof request - size}}};
+  msghdr message{};
+  message.msg_iov = parts.data();
+  message.msg_iovlen = parts.size();
+  const Word sent = std::max(0L, syscall(SYS_sendmsg, connection.socket, &message, MSG_NOSIGNAL));
+  request.enclosure.size = 0;
+  send_bytes(word(&request) + sent, sizeof request - sent);
+}
+
 int exchange(wire::Request& request, const char* name) {
   request.name = {};
   std::strncpy(request.name.data(), name, request.name.size() - 1);
-  send_bytes(word(&request), sizeof request);
+  choose_enclosure(request, name);
+  send_request(request);
   return std::string_view(name).starts_with(wire::kUnanswered) ? 0 : follow_directives();
 }
 

@@ -31,7 +31,15 @@ constexpr std::size_t kErrorTextBytes = 96;
 using Stack = std::array<Word, 16>;
 using Arguments = std::array<Word, 8>;
 
+// A little of the process's memory that the device is likely to want, sent along to save asking.
+struct Enclosure {
+  std::array<char, 512> bytes{};
+  Word address = 0;
+  Word size = 0;
+};
+
 struct Request {
+  Enclosure enclosure;
   std::array<char, 64> name{};
   Arguments arguments{};  // as the registers held them: narrow ones have garbage above
   Stack stack{};

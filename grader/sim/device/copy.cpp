@@ -106,18 +106,56 @@ void report_unset(Context& context, const Copy& copy, UnsetBytes unset) {
   context.report(std::move(finding));
 }
 
+// Asks for many pieces at once, so that no piece or row waits for a round trip.
+template <class Store>
+void read_from_host(Context& context, const Copy& copy, Store store) {
+  struct Piece {
+    Address to, from;
+    std::size_t size;
+  };
+  std::vector<Piece> asked;
+  std::vector<std::byte> buffer(std::min(kPieceBytes, bytes_in(copy.extent)));
+  const auto receive_asked = [&] {
+    for (const Piece& piece : asked) {
+      const std::span bytes(buffer.data(), piece.size);
+      context.peer.receive(piece.from, bytes);
+      store(piece.to, bytes);
+    }
+    asked.clear();
+  };
+  for_each_piece(copy.to.place, copy.from.place, copy.extent,
+                 [&](Address to, Address from, std::size_t size) {
+                   context.peer.ask(from, size);
+                   asked.push_back({to, from, size});
+                   if (asked.size() == Peer::kMostAsked) receive_asked();
+                 });
+  receive_asked();
+}
+
+void move_from_host(Context& context, const Copy& copy, Allocation& to) {
+  if (bytes_in(copy.extent) == to.size) context.memory.expect_whole_write(to);
+  const auto store = [&](Address first, std::span<const std::byte> bytes) {
+    context.memory.write(to, first - to.address, bytes);
+  };
+  if (!copy.staged) return read_from_host(context, copy, store);
+  std::size_t done = 0;
+  for_each_piece(copy.to.place, copy.from.place, copy.extent,
+                 [&](Address first, Address /*from*/, std::size_t size) {
+                   store(first, std::span(*copy.staged).subspan(done, size));
+                   done += size;
+                 });
+}
+
 void move_bytes(Context& context, const Copy& copy) {
   Allocation* const to = copy.to.allocation;
   Allocation* const from = copy.from.allocation;
+  if (from == nullptr && to != nullptr) return move_from_host(context, copy, *to);
   const bool leaves_device = copy.to.is_on_host() && !copy.from.is_on_host();
   std::vector<std::byte> buffer(std::min(kPieceBytes, bytes_in(copy.extent)));
-  std::size_t done = 0;
   UnsetBytes unset;
   const auto move_piece = [&](Address to_address, Address from_address, std::size_t size) {
-    std::span<std::byte> piece(buffer.data(), size);
-    if (copy.staged) {
-      piece = std::span(*copy.staged).subspan(std::exchange(done, done + size), size);
-    } else if (from == nullptr) {
+    const std::span piece(buffer.data(), size);
+    if (from == nullptr) {
       context.peer.read(from_address, piece);
     } else if (to == nullptr || leaves_device) {
       UnsetBytes found = context.memory.read(*from, from_address - from->address, piece);
@@ -130,15 +168,10 @@ void move_bytes(Context& context, const Copy& copy) {
     }
     if (to == nullptr) {
       context.peer.write(to_address, piece);
-    } else if (from == nullptr) {
-      context.memory.write(*to, to_address - to->address, piece);
     } else {
       context.memory.copy(*to, to_address - to->address, *from, from_address - from->address, size);
     }
   };
-  if (from == nullptr && to != nullptr && bytes_in(copy.extent) == to->size) {
-    context.memory.expect_whole_write(*to);
-  }
   for_each_piece(copy.to.place, copy.from.place, copy.extent, move_piece);
   if (leaves_device) report_unset(context, copy, std::move(unset));
 }
@@ -196,13 +229,11 @@ Cost run_fill(Context& context, const Copy& fill, std::byte value, Footprint* fo
 }
 
 void stage(Context& context, Copy& copy) {
-  copy.staged = std::make_shared<std::vector<std::byte>>(bytes_in(copy.extent));
-  std::size_t done = 0;
-  for_each_piece(copy.to.place, copy.from.place, copy.extent,
-                 [&](Address /*to*/, Address from, std::size_t size) {
-                   context.peer.read(from, std::span(*copy.staged).subspan(done, size));
-                   done += size;
-                 });
+  copy.staged = std::make_shared<std::vector<std::byte>>();
+  copy.staged->reserve(bytes_in(copy.extent));
+  read_from_host(context, copy, [&](Address /*to*/, std::span<const std::byte> bytes) {
+    copy.staged->insert(copy.staged->end(), bytes.begin(), bytes.end());
+  });
 }
 
 // Returns whether the host can reach this end at all.

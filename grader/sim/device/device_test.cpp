@@ -71,6 +71,24 @@ TEST(Device, TheProcessCannotFreeTheJudgesBuffer) {
   EXPECT_THAT(device.take_activity().findings, ElementsAre(is_an_error(Kind::api_error)));
 }
 
+TEST(Device, TakesNoMoreFromAnEnclosureThanItHolds) {
+  constexpr Address kHost = 4096;
+  Device device({});
+  std::array<std::byte, sizeof(wire::Enclosure::bytes) + 1> bytes{};
+  const Address buffer = device.allocate(2 * bytes.size(), "c");
+  const auto copy_of = [&](std::size_t size, char value) {
+    wire::Request copy = request_for("cudaMemcpy", {buffer, kHost, size, cudaMemcpyHostToDevice});
+    copy.enclosure = {.address = kHost, .size = ~wire::Word{0}};
+    copy.enclosure.bytes.fill(value);
+    return copy;
+  };
+
+  serve_requests(device, {copy_of(bytes.size() - 1, 7), copy_of(bytes.size(), 8)});
+
+  EXPECT_EQ(device.read(buffer, bytes).count, 1U);
+  EXPECT_EQ(bytes[0], std::byte{7});
+}
+
 TEST(Device, ABufferCanBeUnsetAgain) {
   Device device({});
   std::array<std::byte, 8> bytes{};

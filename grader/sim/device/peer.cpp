@@ -2,6 +2,7 @@
 
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstring>
@@ -14,10 +15,13 @@ wire::Request Peer::next_request() {
   wire::Request request;
   receive_all(std::as_writable_bytes(std::span(&request, 1)));
   request.name.back() = '\0';
+  enclosure_ = request.enclosure;
+  enclosure_.size = std::min<std::size_t>(enclosure_.size, enclosure_.bytes.size());
   return request;
 }
 
 void Peer::finish_call(wire::Word result) {
+  enclosure_.size = 0;
   direct({.kind = Directive::done, .value = result});
   flush();
 }
@@ -30,12 +34,10 @@ void Peer::order_exit(int status) {
 
 void Peer::read(std::span<const Wanted> ranges) {
   // The process answers each directive as it comes. Were we still sending then, both could block.
-  constexpr std::size_t kAtOnce = 64;
   while (!ranges.empty()) {
-    const auto batch = ranges.first(std::min(ranges.size(), kAtOnce));
-    for (const Wanted& range : batch) direct({Directive::read, range.from, range.into.size()});
-    flush();
-    for (const Wanted& range : batch) receive_all(range.into);
+    const auto batch = ranges.first(std::min(ranges.size(), kMostAsked));
+    for (const Wanted& range : batch) ask(range.from, range.into.size());
+    for (const Wanted& range : batch) receive(range.from, range.into);
     ranges = ranges.subspan(batch.size());
   }
 }
@@ -45,7 +47,23 @@ void Peer::read(Address from, std::span<std::byte> into) {
   read(std::span(&range, 1));
 }
 
+void Peer::ask(Address from, std::size_t size) {
+  if (!is_enclosed(from, size)) direct({Directive::read, from, size});
+}
+
+void Peer::receive(Address from, std::span<std::byte> into) {
+  if (is_enclosed(from, into.size())) {
+    std::ranges::copy(
+        std::as_bytes(std::span(enclosure_.bytes)).subspan(from - enclosure_.address, into.size()),
+        into.begin());
+  } else {
+    flush();
+    receive_all(into);
+  }
+}
+
 void Peer::write(Address to, std::span<const std::byte> bytes) {
+  enclosure_.size = 0;
   direct({Directive::write, to, bytes.size()});
   attach(bytes);
 }
@@ -84,6 +102,11 @@ void Peer::attach(std::span<const std::byte> bytes) {
     flush();
     send_all(bytes);
   }
+}
+
+bool Peer::is_enclosed(Address first, std::size_t size) const {
+  const Address offset = first - enclosure_.address;
+  return offset < enclosure_.size && size <= enclosure_.size - offset;
 }
 
 void Peer::flush() {

@@ -35,6 +35,11 @@ class Peer {
   // These use the process's own memory, and only during a call.
   void read(std::span<const Wanted> ranges);
   void read(Address from, std::span<std::byte> into);
+  // Reads in two steps, so that the process can send while we store what came before. At most
+  // `kMostAsked` are asked for, and all are then received in order, with no other use in between.
+  static constexpr std::size_t kMostAsked = 64;
+  void ask(Address from, std::size_t size);
+  void receive(Address from, std::span<std::byte> into);
   void write(Address to, std::span<const std::byte> bytes);
   void map(Address address, std::size_t size, const Descriptor& file);
   void print(int stream, std::string_view text);
@@ -43,6 +48,7 @@ class Peer {
   void direct(const wire::Directive& directive);
 
  private:
+  bool is_enclosed(Address first, std::size_t size) const;
   void flush();
   void send_all(std::span<const std::byte> bytes);
   void receive_all(std::span<std::byte> bytes);
@@ -50,6 +56,7 @@ class Peer {
 
   Descriptor socket_;
   std::vector<std::byte> outgoing_;
+  wire::Enclosure enclosure_;  // of the current call, until we write to the process
 };
 
 }  // namespace gpulab::sim

@@ -27,6 +27,7 @@ bool Issued::is_or_follows(const Issued& other) const {
 
 Ticket WorkQueue::push(Stream stream, Work work, const Ticket& also_after) {
   if (held_bytes_ > kMostHeldBytes || live_.size() >= kLongestQueue) wait_for_all();
+  has_one_stream_ = live_.empty() || (has_one_stream_ && live_.back()->stream.id == stream.id);
   held_bytes_ += work.held_bytes;
   auto issued = std::make_shared<Issued>();
   issued->is_marker = !work.run;
@@ -131,7 +132,8 @@ void WorkQueue::run(const std::shared_ptr<Issued>& issued) {
 }
 
 bool WorkQueue::may_be_overlapped(const Issued& issued) const {
-  return !issued.is_awaited() || std::any_of(live_.begin(), live_.end(), [&](const auto& other) {
+  if (!issued.is_awaited()) return true;
+  return !has_one_stream_ && std::any_of(live_.begin(), live_.end(), [&](const auto& other) {
     return other->number < issued.number ? are_unordered(*other, issued)
                                          : are_unordered(issued, *other);
   });

@@ -113,6 +113,7 @@ class WorkQueue {
   // still conflict with.
   std::deque<std::shared_ptr<Issued>> live_;
   std::uint64_t next_number_ = 1;
+  bool has_one_stream_ = true;  // since `live_` was last empty
   std::size_t held_bytes_ = 0;
   double host_ms_ = 0;
   std::array<double, 4> engine_free_ms_{};

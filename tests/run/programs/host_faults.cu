@@ -110,6 +110,11 @@ SCENARIO(copy_to_a_wild_host_pointer, "error out-of-bounds") {
   cudaMemcpy(reinterpret_cast<void*>(4096), values, kBytes, cudaMemcpyDeviceToHost);  // <-
 }
 
+SCENARIO(small_copy_from_a_wild_host_pointer, "error out-of-bounds") {
+  OnDevice values;
+  cudaMemcpy(values, reinterpret_cast<void*>(4096), 4, cudaMemcpyHostToDevice);  // <-
+}
+
 SCENARIO(copy_past_a_constant_array, "error out-of-bounds") {
   const int host[5] = {};
   cudaMemcpyToSymbol(weights, host, sizeof host);  // <-

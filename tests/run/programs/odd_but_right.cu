@@ -1,4 +1,5 @@
 // Programs that look suspect, and are right.
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <atomic>
@@ -342,4 +343,40 @@ SCENARIO(reset_frees_everything_and_flushes_printf, "none") {
   cudaMalloc(&values, kBytes);
   greet<<<1, 1>>>();
   cudaDeviceReset();
+}
+
+SCENARIO(copies_many_narrow_rows, "none") {
+  OnDevice values;
+  std::vector<int> rows(2 * kCount), got(kCount);
+  for (int i = 0; i < 2 * kCount; ++i) rows[i] = i;
+  cudaMemcpy2DAsync(values, 4, rows.data(), 8, 4, kCount, cudaMemcpyHostToDevice);
+  cudaMemcpy2D(values, 4, rows.data() + 1, 8, 4, 100, cudaMemcpyHostToDevice);
+  cudaMemcpy(got.data(), values, kBytes, cudaMemcpyDeviceToHost);
+  for (int i = 0; i < kCount; ++i) REQUIRE(got[i] == 2 * i + (i < 100));
+}
+
+struct Table {
+  int entries[kCount];
+};
+__global__ void add_ends(int* sum, Table table, int more) {
+  *sum = table.entries[0] + table.entries[kCount - 1] + more;
+}
+SCENARIO(passes_a_large_argument_between_small_ones, "none") {
+  OnDevice sum;
+  Table table{{1}};
+  table.entries[kCount - 1] = 20;
+  add_ends<<<1, 1>>>(sum, table, 300);
+  REQUIRE(first_of(sum) == 321);
+}
+
+SCENARIO(lists_its_arguments_just_before_a_closed_page, "none") {
+  const size_t page = sysconf(_SC_PAGESIZE);
+  char* const pages = static_cast<char*>(
+      mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(pages + page, page, PROT_NONE);
+  OnDevice total;
+  void** const arguments = reinterpret_cast<void**>(pages + page) - 1;
+  *arguments = &total.data;
+  cudaLaunchKernel(tally, 1, 3, arguments);
+  REQUIRE(first_of(total) == 3);
 }
