@@ -343,7 +343,7 @@ class Grading {
   submission::Submission answer_;
   Suites suites_;
   std::vector<PlannedTest> tests_;
-  Subject subject_{.lab = &lab_};
+  Subject subject_{.lab = &lab_, .cores = jobs()};
   build::Program gpu_reference_;
 };
 

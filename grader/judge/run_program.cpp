@@ -12,6 +12,7 @@
 #include "session/session.h"
 #include "sim/model/metrics.h"
 #include "support/files.h"
+#include "support/parallel.h"
 #include "support/paths.h"
 #include "support/process.h"
 
@@ -96,6 +97,7 @@ sim::DeviceOptions device_options_for(const RunOptions& options) {
   return {.user_source = own_source,
           .estimate = options.estimate,
           .has_libraries = true,
+          .threads = static_cast<unsigned>(usable_cores()),
           .progress = on_progress};
 }
 

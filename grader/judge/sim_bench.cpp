@@ -69,7 +69,7 @@ class SimArena final : public Arena {
   sim::Device& device_;
 };
 
-sim::DeviceOptions device_options(const Subject& subject, std::uint64_t order_seed) {
+sim::DeviceOptions device_options(const Subject& subject, bool is_speed_test, std::uint64_t order_seed) {
   const auto user_source = [&subject](const std::string& path) -> std::optional<std::string> {
     for (const submission::Source& source : subject.program.sources) {
       if (path == std::string(build::kSourceRoot) + source.name) return source.text;
@@ -79,6 +79,7 @@ sim::DeviceOptions device_options(const Subject& subject, std::uint64_t order_se
   return {.user_source = user_source,
           .trusted_fatbins = subject.program.fatbin_hashes,
           .order_seed = order_seed,
+          .threads = static_cast<unsigned>(is_speed_test ? subject.cores : 1),
           .memory_limit = kDeviceMemory,
           .managed_limit = kDeviceMemory};
 }
@@ -184,7 +185,7 @@ class SimBench final : public Bench {
   SimBench(const Subject& subject, bool is_speed_test, std::uint64_t order_seed)
       : subject_(subject),
         is_speed_test_(is_speed_test),
-        options_(device_options(subject, order_seed)),
+        options_(device_options(subject, is_speed_test, order_seed)),
         student_(subject, options_) {}
 
   CallOutcome call(const Call& call) override {

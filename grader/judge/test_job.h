@@ -23,6 +23,8 @@ struct Subject {
   std::string seed;
   Device device = Device::sim;
   build::Program program;
+  // The speed test is by far the longest, so it may use these. The others take one core each.
+  int cores = 1;
   // Whether the lab's work is float arithmetic, going by its reference. If so, see control.h.
   bool needs_arithmetic = false;
   std::filesystem::path reference;  // on a GPU, the program to time it against

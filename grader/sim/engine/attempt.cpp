@@ -205,15 +205,20 @@ void Attempt::give_up(Doubt doubt) {
 }
 
 LaunchResult Attempt::commit() {
-  Meter& meter = members_.front()->worker.meter;
+  Worker& leader = members_.front()->worker;
   for (const auto& member : members_) {
-    if (!member->is_leader) meter.join(member->worker.meter);
+    if (!member->is_leader) {
+      leader.meter.join(member->worker.meter);
+      for (const AllocationUse& use : member->worker.result.uses) leader.note_use(use);
+    }
     for (std::size_t i = 0; i < member->twins.size(); ++i) {
       options_.observers[i]->join(*member->twins[i]);
     }
     member->isolation.commit();
   }
-  return {.profile = meter.profile(), .speculative_workers = static_cast<unsigned>(members_.size())};
+  leader.result.profile = leader.meter.profile();
+  leader.result.speculative_workers = members_.size();
+  return std::move(leader.result);
 }
 
 }  // namespace gpulab::sim

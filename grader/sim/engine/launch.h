@@ -120,11 +120,19 @@ struct Profile {
   std::uint64_t idle_threads = 0;  // that stored nothing, globally or in shared memory
 };
 
+// An atomic both reads and writes.
+struct AllocationUse {
+  Allocation* allocation = nullptr;
+  bool was_read = false;
+  bool was_written = false;
+};
+
 struct LaunchResult {
   Stop stop = Stop::none;
   Profile profile;
   std::string output;  // from printf
   std::string errors;  // from assert
+  std::vector<AllocationUse> uses;  // in the order of their addresses
   unsigned speculative_workers = 0;  // 0 if it took the careful run
 };
 

@@ -53,7 +53,7 @@ bool SiteCache::bind(const Op& op, Warp& warp, Address lowest) {
   const Address address = lowest + site.offset;
   const std::size_t span = passing_pattern_.span + site.furthest_strand;
   if (state.region == nullptr || !state.region->contains(address, span)) {
-    state.region = warp.worker.find_region(*warp.block, address);
+    state.region = warp.worker.find_region(*warp.block, address, site.kind);
     if (state.region == nullptr || !state.region->contains(address, span)) return false;
   }
   Region& region = *state.region;

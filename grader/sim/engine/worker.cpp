@@ -113,16 +113,27 @@ Worker::Worker(const Launch& launch, Memory& memory, Findings& findings,
   parameters_.set_shadows(0, parameters_.size, kDefined);
 }
 
-Region* Worker::find_region(Block& block, Address address) {
+Region* Worker::find_region(Block& block, Address address, AccessKind kind) {
   if (window_of(address) == kSharedWindow) {
     return stretch_of(address) < block.shared.size() ? &block.shared[stretch_of(address)] : nullptr;
   }
   if (window_of(address) == kParameterWindow) return &parameters_;
-  const Allocation* allocation = memory.find(address);
+  Allocation* const allocation = memory.find(address);
   if (allocation == nullptr || allocation->freed_at) return nullptr;
+  note_use({allocation, kind != AccessKind::store, kind != AccessKind::load});
   if (isolation != nullptr) return &isolation->view_of(*allocation);
   if (!events.has_met(*allocation->region)) prepare(*allocation);
   return allocation->region.get();
+}
+
+void Worker::note_use(const AllocationUse& use) {
+  const auto address_of = [](const AllocationUse& one) { return one.allocation->address; };
+  auto place = std::ranges::lower_bound(result.uses, address_of(use), {}, address_of);
+  if (place == result.uses.end() || place->allocation != use.allocation) {
+    place = result.uses.insert(place, use);
+  }
+  place->was_read |= use.was_read;
+  place->was_written |= use.was_written;
 }
 
 void Worker::prepare(const Allocation& allocation) const {

@@ -172,7 +172,8 @@ struct Worker {
   bool remembers(const Site& site) const { return site.remembered || isolation != nullptr; }
 
   // The live shared, global, constant or parameter object that an address in or near it names.
-  Region* find_region(Block& block, Address address);
+  Region* find_region(Block& block, Address address, AccessKind kind = AccessKind::load);
+  void note_use(const AllocationUse& use);
   // True the first time for each pair, so that a finding's text is made only once.
   bool is_first(const void* where, int what) {
     return checking && reported_.emplace(where, what).second;

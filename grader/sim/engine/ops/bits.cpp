@@ -98,8 +98,19 @@ u32 leading_zeros(u32 a) {
 
 u32 leading_zeros(u64 a) { return std::countl_zero(a); }
 
+// Few vector units have an instruction for it, so it sums ever wider fields.
+u32 count_ones(u32 a) {
+  a -= a >> 1 & 0x55555555;
+  a = (a & 0x33333333) + (a >> 2 & 0x33333333);
+  a = (a + (a >> 4)) & 0x0f0f0f0f;
+  a += a >> 8;
+  return (a + (a >> 16)) & 0x3f;
+}
+
+u32 count_ones(u64 a) { return std::popcount(a); }
+
 void lower_count(Emitter& e) {
-  const auto ones = []<class T>(T) { return vectorised([](T a) { return std::popcount(a); }); };
+  const auto ones = []<class T>(T) { return vectorised([](T a) { return count_ones(a); }); };
   const auto leading = []<class T>(T) {
     return vectorised_if<sizeof(T) == 4>([](T a) { return leading_zeros(a); });
   };

@@ -48,7 +48,9 @@ Request::Request(const Op& op, Warp& warp)
 Place Request::locate_unusual(unsigned lane, unsigned bytes) {
   if (has_lane(suspect_, lane)) return {.shadow = shadow_in_use(op_, warp_, op_.slots[0], lane)};
   const Address address = addresses_[lane];
-  Region* const region = region_for(warp_, lane, address);
+  Region* const region = window_of(address) == kLocalWindow
+                             ? region_for(warp_, lane, address)
+                             : warp_.worker.find_region(*warp_.block, address, site_.kind);
   const bool writes = site_.kind != AccessKind::load;
   const bool aligned = (address & (site_.lane_bytes() - 1)) == 0;
   if (region != nullptr && aligned && region->contains(address, bytes) &&
