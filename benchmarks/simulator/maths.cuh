@@ -55,7 +55,8 @@ constexpr int kSpheres = 32;
 // The brightness of the nearest sphere on a ray along z. A sphere's w is its radius.
 __host__ __device__ inline float shade(const float4* spheres, int pixel, int width) {
   const float x = static_cast<float>(pixel % width) / width;
-  const float y = static_cast<float>(pixel / width) / width;
+  const int row = pixel / width;
+  const float y = static_cast<float>(row) / width;
   float nearest = INFINITY;
   float brightness = 0;
   for (int i = 0; i < kSpheres; ++i) {

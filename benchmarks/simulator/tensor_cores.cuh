@@ -22,6 +22,13 @@ __global__ void multiply_by_wmma(const half* a, const half* b, float* c, int n) 
   wmma::store_matrix_sync(c + top * n + left, sums, n, wmma::mem_row_major);
 }
 
+__device__ void add_product(float (&sums)[4], const unsigned* a, const unsigned* b) {
+  asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
+      "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+      : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+      : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]));
+}
+
 __global__ void multiply_by_mma(const half* a, const half* b, float* c, int n) {
   // Each lane moves eight halves of each tile, and gives ldmatrix their address.
   __shared__ uint4 a_rows[kWarp];
@@ -43,13 +50,8 @@ __global__ void multiply_by_mma(const half* a, const half* b, float* c, int n) {
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(y[0]), "=r"(y[1]), "=r"(y[2]), "=r"(y[3])
                  : "l"(__cvta_generic_to_shared(&b_rows[lane])));
-    for (int side = 0; side < 2; ++side) {
-      float* d = sums[side];
-      asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
-          "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
-          : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])
-          : "r"(x[0]), "r"(x[1]), "r"(x[2]), "r"(x[3]), "r"(y[2 * side]), "r"(y[2 * side + 1]));
-    }
+    add_product(sums[0], x, y);
+    add_product(sums[1], x, y + 2);
     __syncwarp();
   }
   for (int i = 0; i < 8; ++i) {

@@ -87,7 +87,7 @@ double milliseconds_of(Action action) {
 
 // Both `loop` and `launch` take the output. Each runs once, since a repeat may be cheaper.
 template <class T, class Loop, class Launch>
-Result compare(Mirrored<T>& out, Loop loop, Launch launch, double tolerance = 0) {
+Result compare(Mirrored<T>& out, const Loop& loop, const Launch& launch, double tolerance = 0) {
   const double plain = milliseconds_of([&] { loop(out.host.data()); });
   const double simulated = milliseconds_of([&] {
     launch(out.device);
@@ -98,7 +98,7 @@ Result compare(Mirrored<T>& out, Loop loop, Launch launch, double tolerance = 0)
 
 // The same, for a launch that writes all of a new output.
 template <class T, class Loop, class Launch>
-Result compare(int outputs, Loop loop, Launch launch, double tolerance = 0) {
+Result compare(int outputs, const Loop& loop, const Launch& launch, double tolerance = 0) {
   Mirrored<T> out(outputs, Unset{});
   return compare(out, loop, launch, tolerance);
 }
