@@ -23,7 +23,7 @@ class GlobalScreen {
 
   void block_starts();
   void forget_times();
-  Claims& claims() const { return claims_; }
+  bool has_tags() const { return !is_write_once_; }
 
   // Throws Doubt if the request may race.
   template <AccessKind kKind>

@@ -13,6 +13,7 @@ void Screen::tick() {
     synced_ = {};
     latest_ = 0;
   }
+  ++phases_;
   barrier_ = latest_ += tag::kTick;
 }
 

@@ -37,6 +37,8 @@ class Screen {
   }
 
   bool has_any_warp_synced() const { return latest_ != barrier_; }
+  // Changes whenever the warp's clock does, and never comes back.
+  std::uint64_t moment_of(unsigned warp) const { return phases_ << 32 | clock_of(warp).now; }
   TagClock clock_of(unsigned warp) const {
     const Tag now = std::max(synced_[warp], barrier_);
     return {barrier_, now, now + static_cast<Tag>(warp << tag::kWarpShift)};
@@ -66,6 +68,7 @@ class Screen {
   Plan plan_;
   SharedScreen shared_;
   std::deque<GlobalScreen> globals_;
+  std::uint64_t phases_ = 0;
   Tag barrier_ = 0;
   Tag latest_ = 0;
   std::array<Tag, kWarpSize> synced_{};  // by warp

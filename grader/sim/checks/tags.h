@@ -89,28 +89,31 @@ void mark(const TagRows& rows, std::size_t unit, const T& mine, const TagClock& 
 template <AccessKind kKind, bool kHasHoles>
 void mark_row(const TagRows& rows, std::ptrdiff_t first, LaneMask lanes, Tag barrier, unsigned warp,
               OctetOfTags& clashes) {
-  using Unaligned [[gnu::vector_size(sizeof(OctetOfTags)), gnu::aligned(alignof(Tag))]] = Tag;
-  auto* const writes = reinterpret_cast<Unaligned*>(rows.writes + first);
-  auto* const reads = reinterpret_cast<Unaligned*>(rows.reads + first);
+  Tag* const writes = rows.writes + first;
+  Tag* const reads = rows.reads + first;
   const OctetOfTags own_warp = OctetOfTags{} + (barrier + static_cast<Tag>(warp << kWarpShift));
 #pragma GCC unroll 4
   for (int i = 0; i < 4; ++i) {
     const OctetOfTags mine = own_warp + (OctetOfTags{0, 1, 2, 3, 4, 5, 6, 7} + 8 * i);
     const OctetOfTags bits = OctetOfTags{1, 2, 4, 8, 16, 32, 64, 128} << 8 * i;
     const OctetOfTags active = kHasHoles ? (bits & static_cast<Tag>(lanes)) == bits : ~OctetOfTags{};
-    const OctetOfTags written = writes[i];
-    const OctetOfTags read = reads[i];
+    OctetOfTags written;
+    OctetOfTags read;
+    std::memcpy(&written, writes + 8 * i, sizeof written);
+    std::memcpy(&read, reads + 8 * i, sizeof read);
     // Not 0 where the tag is another thread's, and from after the barrier.
     const OctetOfTags other_writer = (written >= barrier) & (written ^ mine);
     const OctetOfTags other_reader = (read >= barrier) & (read ^ mine);
     if (kKind == AccessKind::store) {
       clashes |= (other_writer | other_reader) & active;
-      writes[i] = active != 0 ? mine : written;
+      written = active != 0 ? mine : written;
+      std::memcpy(writes + 8 * i, &written, sizeof written);
     } else {
       clashes |= other_writer & active;
       const OctetOfTags latest = mine | ((other_reader != 0) & kManyLanes) |
                                  (((other_reader & kWarpBits) != 0) & kManyWarps);
-      reads[i] = active != 0 ? latest : read;
+      read = active != 0 ? latest : read;
+      std::memcpy(reads + 8 * i, &read, sizeof read);
     }
   }
 }

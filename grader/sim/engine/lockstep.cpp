@@ -29,7 +29,7 @@ bool Lockstep::run_round(Block& block) {
       for (const unsigned index : EachLane{running}) run_warp(block.warps[index]);
       break;
     }
-    const BlockIndex at = stops_.back().at;
+    const BlockIndex at = stops_.back()->at;
     form_gang();
     run_gang(at);
   }
@@ -39,9 +39,16 @@ bool Lockstep::run_round(Block& block) {
 
 Lockstep::Stop& Lockstep::stop_at(BlockIndex at) {
   auto place = stops_.end();
-  while (place != stops_.begin() && place[-1].at < at) --place;
-  if (place != stops_.begin() && place[-1].at == at) return place[-1];
-  return *stops_.insert(place, {at});
+  while (place != stops_.begin() && place[-1]->at < at) --place;
+  if (place != stops_.begin() && place[-1]->at == at) return *place[-1];
+  if (spare_.empty()) spare_.push_back(&pool_.emplace_back());
+  Stop* const stop = spare_.back();
+  spare_.pop_back();
+  stop->at = at;
+  const auto later = place - stops_.begin();
+  stops_.push_back(stop);
+  for (auto i = std::ssize(stops_) - 1; i > later; --i) std::swap(stops_[i], stops_[i - 1]);
+  return *stop;
 }
 
 void Lockstep::take_ready_groups(Warp& warp) {
@@ -63,19 +70,22 @@ bool Lockstep::release_collectives_of(WarpMask warps) {
 }
 
 void Lockstep::form_gang() {
-  const Stop& stop = stops_.back();
+  Stop& stop = *stops_.back();
   Warp* const warps = block_->warps.data();
   std::uint32_t count = 0;
   unsigned missing = 0;
   LaneMask left_out = 0;
-  for (const unsigned index : EachLane{stop.warps}) {
-    warps[index].active = stop.lanes[index];
-    missing += std::popcount(~stop.lanes[index]);
-    left_out |= warps[index].alive & ~stop.lanes[index];
-    members_[count++] = &warps[index];
+  for (const unsigned index : EachLane{std::exchange(stop.warps, 0)}) {
+    const LaneMask lanes = std::exchange(stop.lanes[index], 0);
+    Warp& warp = warps[index];
+    warp.active = lanes;
+    missing += std::popcount(~lanes);
+    left_out |= warp.alive & ~lanes;
+    members_[count++] = &warp;
   }
   gang_ = {members_.data(), count, left_out == 0};
   missing_lanes_ = missing;
+  spare_.push_back(&stop);
   stops_.pop_back();
 }
 
@@ -86,6 +96,7 @@ void Lockstep::run_gang(BlockIndex at) {
     if (!worker_.meter.count(at, block, gang_.size, missing_lanes_)) {
       stop_if_stuck(at, gang_.front());
     }
+    worker_.branch = {};
     for (std::uint32_t done = 0; done < gang_.size; done += block.strip) {
       run_ops(block, {gang_.warps + done, std::min(block.strip, gang_.size - done), gang_.is_whole},
               worker_);
@@ -121,35 +132,31 @@ void Lockstep::run_gang(BlockIndex at) {
         return;
     }
   } while (stops_.empty() ||
-           (at < stops_.back().at && worker_.meter.executed() - phase_began_ <= kLongestNeglect));
+           (at < stops_.back()->at && worker_.meter.executed() - phase_began_ <= kLongestNeglect));
   Stop& stop = stop_at(at);
+  WarpMask warps = 0;
   for (const Warp* const warp : gang_) {
-    stop.warps |= lane_bit(warp->index);
+    warps |= lane_bit(warp->index);
     stop.lanes[warp->index] |= warp->active;
   }
+  stop.warps |= warps;
 }
 
 // If not, the lanes wait at the two sides.
 bool Lockstep::try_branch_together(BlockIndex& at) {
   const BasicBlock& block = worker_.program.blocks[at];
-  LaneMask any_taken = 0;
-  LaneMask any_not_taken = 0;
-  for (const Warp* const warp : gang_) {
-    any_taken |= warp->active & warp->taken;
-    any_not_taken |= warp->active & ~warp->taken;
-  }
+  const auto [any_taken, any_not_taken] = worker_.branch;
   if (any_taken == 0 || any_not_taken == 0) {
     at = any_taken == 0 ? block.next : block.taken;
     return true;
   }
-  stop_at(block.next);
   Stop& taken = stop_at(block.taken);
   Stop& next = stop_at(block.next);
   WarpMask taking = 0;
   WarpMask passing = 0;
   for (const Warp* const warp : gang_) {
     const unsigned index = warp->index;
-    const LaneMask take = warp->active & warp->taken;
+    const LaneMask take = warp->taken;
     const LaneMask pass = warp->active & ~take;
     taken.lanes[index] |= take;
     next.lanes[index] |= pass;
@@ -190,10 +197,10 @@ bool Lockstep::try_barrier_together(const BasicBlock& block) {
 }
 
 void Lockstep::disband() {
-  for (const Stop& stop : std::exchange(stops_, {})) {
-    for (const unsigned index : EachLane{stop.warps}) {
-      park(block_->warps[index], {stop.at, stop.lanes[index]});
-    }
+  while (!stops_.empty()) {
+    const BlockIndex at = stops_.back()->at;
+    form_gang();
+    for (Warp* const warp : gang_) park(*warp, {at, warp->active});
   }
 }
 

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <vector>
 
 #include "sim/engine/worker.h"
@@ -41,7 +42,9 @@ class Lockstep {
 
   Worker& worker_;
   Block* block_ = nullptr;
-  std::vector<Stop> stops_;  // the first to run is last
+  std::deque<Stop> pool_;
+  std::vector<Stop*> spare_;  // with no lanes
+  std::vector<Stop*> stops_;  // the first to run is last
   std::array<Warp*, kWarpSize> members_{};
   Gang gang_;
   unsigned missing_lanes_ = 0;

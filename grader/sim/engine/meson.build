@@ -8,6 +8,7 @@ decode_lib = static_library(
   'decode/frame_layout.cpp',
   'decode/local_objects.cpp',
   'decode/operands.cpp',
+  'decode/simplify.cpp',
   'decode/slots.cpp',
   dependencies: checks,
 )

@@ -83,16 +83,19 @@ std::optional<Preset> special_register(std::string_view name) {
   return std::nullopt;
 }
 
+std::uint64_t value_of(const Preset& preset, const Launch& launch) {
+  if (preset.kind == Preset::constant) return preset.value;
+  std::uint64_t value = 0;
+  if (preset.value + preset.bytes <= launch.parameters.size()) {
+    std::memcpy(&value, &launch.parameters[preset.value], preset.bytes);
+  }
+  return value;
+}
+
 void fill_launch_presets(Warp& warp) {
-  const std::vector<std::byte>& arguments = warp.worker.launch.parameters;
   for (const Preset& preset : warp.worker.program.presets) {
-    if (preset.kind == Preset::constant) {
-      broadcast(warp, preset, preset.value);
-    } else if (preset.kind == Preset::parameter &&
-               preset.value + preset.bytes <= arguments.size()) {
-      std::uint64_t value = 0;
-      std::memcpy(&value, &arguments[preset.value], preset.bytes);
-      broadcast(warp, preset, value);
+    if (preset.kind == Preset::constant || preset.kind == Preset::parameter) {
+      broadcast(warp, preset, value_of(preset, warp.worker.launch));
     } else if (preset.kind == Preset::special) {
       for (unsigned lane = 0; lane < kWarpSize; ++lane) {
         warp.lanes<std::uint32_t>(preset.slot)[lane] = specials()[preset.value].value(warp, lane);

@@ -9,10 +9,12 @@
 namespace gpulab::sim {
 
 struct Block;
+struct Launch;
 
 // The preset for a special register such as "%tid.x", if there is one of that name.
 std::optional<Preset> special_register(std::string_view name);
 
+std::uint64_t value_of(const Preset& constant_or_parameter, const Launch& launch);
 void fill_launch_presets(Warp& warp);
 void fill_block_presets(Block& block);
 

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -86,6 +87,7 @@ struct OpDetail {
   Purity purity = Purity::other;
   unsigned wide_inputs = 0;  // of a pure op; a bit for each
   bool wide_output = false;
+  bool is_store = false;
   bool is_refusal = false;  // stands for an instruction that the simulator lacks
   std::vector<Op> bundled;  // the loads that a bundle stands for
 };
@@ -131,6 +133,30 @@ struct BasicBlock {
   }
 };
 
+// A register that is filled before a thread starts, and never written.
+struct Preset {
+  enum Kind : std::uint8_t { constant, parameter, special, special_of_block };
+
+  Kind kind = constant;
+  bool wide = false;
+  unsigned bytes = 0;       // of a parameter
+  std::uint64_t value = 0;  // the constant, the parameter's offset or the special register's number
+  Slot slot = 0;
+
+  bool operator==(const Preset&) const = default;
+};
+
+// For an op that takes the index of `a[i]` in place of its address, which saves working that out.
+struct Indexing {
+  // The index plus this is never negative.
+  std::uint32_t bias() const { return is_signed ? 1U << 31 : 0; }
+  bool operator==(const Indexing&) const = default;
+
+  Preset base;  // a constant or a parameter
+  unsigned shift = 0;
+  bool is_signed = false;
+};
+
 // What an atomic makes of the old value and its operands.
 struct Combination {
   std::uint64_t (*of_one)(std::uint64_t old, std::uint64_t a, std::uint64_t b) = nullptr;
@@ -149,7 +175,11 @@ struct Site {
   bool spins = false;         // the poll of a spin loop
   bool compares = false;      // an atomic that writes only if it finds its first operand
   bool exchanges = false;
-  bool wide_address = true;
+  bool wide_address = true;  // its register has 64 bits
+  std::optional<Indexing> indexing;
+  // A load whose thread stores to the same bytes before it meets any other. Whatever races with
+  // the load races with that store too.
+  bool is_overwritten = false;
   bool counted = true;
   bool remembered = true;  // false for a load that nvcc may have moved out of its `if`
   unsigned element_bytes = 0;
@@ -168,17 +198,6 @@ struct Site {
     for (unsigned i = 0; i < elements; ++i)
       output_offsets.push_back(strand.offset + i * element_bytes);
   }
-};
-
-// A register that is filled before a thread starts, and never written.
-struct Preset {
-  enum Kind : std::uint8_t { constant, parameter, special, special_of_block };
-
-  Kind kind = constant;
-  bool wide = false;
-  unsigned bytes = 0;       // of a parameter
-  std::uint64_t value = 0;  // the constant, the parameter's offset or the special register's number
-  Slot slot = 0;
 };
 
 struct Extent {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sim/engine/presets.h"
 #include "sim/engine/worker.h"
 
 namespace gpulab::sim {
@@ -15,33 +16,65 @@ void prepare(Binding& binding, const Site& site, const Pattern& pattern, Region&
   binding.pattern = &pattern;
   binding.region = &region;
   binding.span = pattern.span + site.furthest_strand;
-  binding.origin = site.offset - region.address;
-  binding.limit = region.size - binding.span;
+}
+
+Addressing addressing_for(const Site& site, const Launch& launch) {
+  if (!site.indexing) return {.origin = site.offset};
+  const Indexing& indexing = *site.indexing;
+  return {indexing.bias(), indexing.shift,
+          site.offset + value_of(indexing.base, launch) - (Address{indexing.bias()} << indexing.shift)};
+}
+
+// For a binding that later requests may fit.
+void make_lasting(Binding& binding, const Addressing& addressing) {
+  const Shape& shape = *binding.pattern;
+  binding.lanes = shape.lanes;
+  binding.first_lane = first_lane(shape.lanes);
+  binding.misalignment = shape.lane_bytes - 1;
+  binding.shift = addressing.shift;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    binding.steps[lane] = shape.offsets[lane] >> addressing.shift;
+  }
+  binding.first_step = binding.steps[binding.first_lane];
+  binding.bias = addressing.bias;
+  binding.highest = ~std::ranges::max(binding.steps);
+  binding.origin = addressing.origin - binding.region->address;
+  binding.limit = binding.region->size - binding.span;
+  binding.hits.resize(Binding::kLineBytes / binding.site->element_bytes);
 }
 
 }  // namespace
 
 LaneAddresses addresses_of(const Op& op, const Warp& warp) {
   const Site& site = warp.worker.program.sites[op.mode];
+  const Addressing addressing = warp.worker.sites.addressing_of(op);
   LaneAddresses addresses;
-  const auto fill = [&](const auto* lanes) {
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) addresses[lane] = lanes[lane] + site.offset;
-  };
   if (site.wide_address) {
-    fill(warp.lanes<std::uint64_t>(op.slots[0]));
-  } else {
-    fill(warp.lanes<std::uint32_t>(op.slots[0]));
+    const auto* const registers = warp.lanes<std::uint64_t>(op.slots[0]);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) addresses[lane] = registers[lane] + site.offset;
+    return addresses;
+  }
+  const auto* const registers = warp.lanes<std::uint32_t>(op.slots[0]);
+  // An address in shared memory is worked out in 32 bits.
+  const Address kept = site.indexing && site.indexing->base.wide ? ~Address{0} : ~std::uint32_t{0};
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    addresses[lane] = ((addressing.address_of(registers[lane]) - site.offset) & kept) + site.offset;
   }
   return addresses;
 }
 
-SiteCache::SiteCache(const Program& program, const Events& events)
-    : sites_(program.sites.size(), {.current = &passing_, .credit = kMostCredit}),
-      known_(std::min(std::bit_ceil(128 * program.sites.size() + 2), 2 * kMostBindings), &passing_),
-      program_(program),
-      events_(events) {}
+SiteCache::SiteCache(const Launch& launch, const Events& events)
+    : program_(*launch.kernel->program),
+      events_(events),
+      known_(std::min(std::bit_ceil(128 * program_.sites.size() + 2), 2 * kMostBindings), &passing_) {
+  sites_.reserve(program_.sites.size());
+  for (const Site& site : program_.sites) {
+    sites_.push_back(
+        {.current = &passing_, .addressing = addressing_for(site, launch), .credit = kMostCredit});
+  }
+}
 
-bool SiteCache::bind(const Op& op, Warp& warp, Address lowest) {
+bool SiteCache::bind(const Op& op, Warp& warp, Address address) {
   const Site& site = program_.sites[op.mode];
   if (site.lane_by_lane || warp.worker.options.lane_by_lane) return false;
   if (bindings_.size() >= kMostBindings) {
@@ -50,7 +83,6 @@ bool SiteCache::bind(const Op& op, Warp& warp, Address lowest) {
     patterns_.clear();
   }
   SiteState& state = sites_[op.mode];
-  const Address address = lowest + site.offset;
   const std::size_t span = passing_pattern_.span + site.furthest_strand;
   if (state.region == nullptr || !state.region->contains(address, span)) {
     state.region = warp.worker.find_region(*warp.block, address, site.kind);
@@ -97,11 +129,7 @@ Binding& SiteCache::find_or_make(SiteState& state, const Site& site) {
   state.credit -= kPriceOfPattern;
   Binding& binding = *(known = &bindings_.emplace_back());
   prepare(binding, site, patterns_.find(shape, site.element_bytes), *state.region);
-  binding.lanes = shape.lanes;
-  binding.first_lane = first_lane(shape.lanes);
-  binding.first_offset = shape.offsets[binding.first_lane];
-  binding.misalignment = site.lane_bytes() - 1;
-  binding.hits.resize(Binding::kLineBytes / site.element_bytes);
+  make_lasting(binding, state.addressing);
   return binding;
 }
 

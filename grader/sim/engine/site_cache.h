@@ -6,45 +6,65 @@
 #include <vector>
 
 #include "sim/checks/events.h"
+#include "sim/engine/launch.h"
 #include "sim/engine/pattern.h"
 #include "sim/engine/program.h"
 #include "sim/memory/region.h"
 
 namespace gpulab::sim {
 
+// Turns a site's register r into the generic address `((r + bias) << shift) + origin`. The bias makes
+// a signed index an unsigned one. For a site with no indexing only `origin` is other than 0.
+struct Addressing {
+  Address address_of(std::uint32_t narrow) const { return (Address{narrow + bias} << shift) + origin; }
+
+  std::uint32_t bias = 0;
+  unsigned shift = 0;
+  Address origin = 0;
+};
+
 // A site, a pattern and a region that have come together before.
 struct alignas(64) Binding {
   static constexpr unsigned kLineBytes = 128;
 
-  // A request whose bytes were all defined.
-  struct DefinedRequest {
+  // A request that has passed a check, and will again while the version is the same.
+  struct PassedRequest {
     std::size_t begin = 0;
     std::uint64_t version = 0;
+
+    bool operator==(const PassedRequest&) const = default;
   };
 
   LaneMask lanes = 0;  // of the requests that it fits; none unless it is lasting
   std::uint8_t first_lane = 0;
   std::uint8_t misalignment = 0;  // the bits of an offset that must be 0
   bool lasting = true;            // false if the pattern is for one request only
-  std::uint32_t first_offset = 0;  // of the first lane, in the pattern
+  std::uint8_t shift = 0;  // see Addressing
+  std::uint32_t first_step = 0;  // of the first lane
+  std::uint32_t bias = 0;
+  std::uint32_t highest = 0;  // that a narrow lowest may be, if no lane's is to wrap round
   std::uint32_t span = 0;          // of all the strands
   const Pattern* pattern = nullptr;
   Region* region = nullptr;
   const Site* site = nullptr;
-  Address origin = 0;     // the lowest lane's register plus this is its offset in the region
+  Address origin = 0;     // as in Addressing, but giving an offset in the region
   std::size_t limit = 0;  // the highest that offset may be
   std::size_t begin = 0;  // that offset, for the present request
   std::size_t earlier_begin = 0;    // of the last gang's first request
   std::vector<std::uint64_t> hits;  // by `begin` within a line, in elements
   Binding* next = nullptr;          // the one that the site needed after this, last time
   GlobalScreen::Stencil stencil;
-  std::array<DefinedRequest, kWarpSize> defined{};  // by warp
+  alignas(64) std::array<std::uint32_t, kWarpSize> steps{};  // of narrow registers, from the lowest
+  // By warp.
+  std::array<PassedRequest, kWarpSize> defined{};
+  std::array<PassedRequest, kWarpSize> screened{};
 };
 
 class SiteCache {
  public:
-  SiteCache(const Program& program, const Events& events);
+  SiteCache(const Launch& launch, const Events& events);
 
+  const Addressing& addressing_of(const Op& op) const { return sites_[op.mode].addressing; }
   Binding*& binding_of(const Op& op) { return sites_[op.mode].current; }
 
   const Region* last_region_of(const Op& op) const { return sites_[op.mode].region; }
@@ -59,9 +79,9 @@ class SiteCache {
 
   // Where a request that fits no binding is measured.
   Pattern& passing_pattern() { return passing_pattern_; }
-  // Binds the site to that request, given the lowest of its address registers. False if it needs
+  // Binds the site to that request, given its lowest address. False if it needs
   // the careful way.
-  bool bind(const Op& op, Warp& warp, Address lowest);
+  bool bind(const Op& op, Warp& warp, Address address);
   // Reports all requests, and forgets all regions.
   void unbind_all();
 
@@ -104,6 +124,7 @@ class SiteCache {
   struct SiteState {
     Binding* current = nullptr;
     Region* region = nullptr;
+    Addressing addressing;
     int credit = 0;
     std::vector<Binding*> by_lane;
     LaneMask local_lanes = 0;
@@ -113,6 +134,8 @@ class SiteCache {
   Binding& find_or_make(SiteState& state, const Site& site);
   void tally_local(SiteState& state);
 
+  const Program& program_;
+  const Events& events_;
   std::vector<SiteState> sites_;
   std::vector<Binding*> known_;  // by hash; one may push out another
   std::deque<Binding> bindings_;
@@ -121,8 +144,6 @@ class SiteCache {
   Binding passing_{.lasting = false};
   Pattern passing_pattern_;
   alignas(64) WarpAccess access_;
-  const Program& program_;
-  const Events& events_;
 };
 
 // The generic address of each lane of a memory op.

@@ -13,7 +13,7 @@ namespace {
 
 // Where the lanes that go on running go next. The others are parked.
 BlockIndex branch(const BasicBlock& block, BlockIndex at, Warp& warp) {
-  const LaneMask taken = warp.taken & warp.active;
+  const LaneMask taken = warp.taken;
   if (taken == warp.active) return block.taken;
   if (taken == 0) return block.next;
   warp.worker.meter.count_splits(at, 1);

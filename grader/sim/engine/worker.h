@@ -98,7 +98,7 @@ struct Warp {
   ZeroedArray<std::byte> registers;
   LaneMask active = 0;
   LaneMask alive = 0;
-  LaneMask taken = 0;  // the outcome of the last branch
+  LaneMask taken = 0;  // the active lanes that took the last branch
   LaneMask ever_stored = 0;
   unsigned index;
   bool traced = false;
@@ -159,6 +159,12 @@ struct Exchange {
   std::array<Shadow, kWarpSize> shadows{};
 };
 
+// Other than 0 if any lane of the warps that have tested a branch went that way.
+struct BranchOutcome {
+  LaneMask any_taken = 0;
+  LaneMask any_not_taken = 0;
+};
+
 // All that one host thread needs to run blocks of a launch. The program is shared, and immutable.
 struct Worker {
   Worker(const Launch& launch, Memory& memory, Findings& findings, const LaunchOptions& options,
@@ -198,6 +204,7 @@ struct Worker {
   std::uint64_t changes = 0;     // stores and finished blocks
   std::uint64_t turn_began = 0;  // of the running block, in instructions
   bool shares_out_work = false;  // through a queue, so that all blocks must run side by side
+  BranchOutcome branch;  // the lockstep scheduler clears it
   Exchange exchange;
   LaunchResult result;
 

@@ -3,6 +3,7 @@ ir_lib = static_library(
   'benign_races.cpp',
   'flow_graph.cpp',
   'hoisted_loads.cpp',
+  'indexed_address.cpp',
   'loops.cpp',
   'module.cpp',
   'pointer_sources.cpp',

@@ -23,7 +23,7 @@ bool can_join(const Program& program, const Op& first, const Op& op) {
   const Site& ours = program.sites[first.mode];
   const Site& theirs = program.sites[op.mode];
   const auto distance = static_cast<std::int64_t>(theirs.offset - ours.offset);
-  return theirs.element_bytes == ours.element_bytes && theirs.elements == ours.elements &&
+  return theirs.indexing == ours.indexing && theirs.element_bytes == ours.element_bytes && theirs.elements == ours.elements &&
          distance > -kFurthestOffset && distance < kFurthestOffset &&
          distance % ours.lane_bytes() == 0;
 }
@@ -66,6 +66,7 @@ Op make_bundle(Draft& draft, std::vector<Op> loads) {
   for (const Op& load : loads) {
     site.add_strand({static_cast<std::uint32_t>(sites[load.mode].offset - site.offset), load.mode,
                      sites[load.mode].access});
+    site.is_overwritten &= sites[load.mode].is_overwritten;
     const std::vector<Slot>& outputs = load.detail->outputs;
     detail->outputs.insert(detail->outputs.end(), outputs.begin(), outputs.end());
   }

@@ -79,6 +79,8 @@ Kernel decode(const ir::Module& module, const ir::Function& kernel, const Symbol
   place_dynamic_shared(draft);
   draft.program.usage = find_pointer_usage(draft);
   order_blocks(draft.program);
+  drop_unused_ops(draft);
+  find_overwritten_loads(draft.program);
   bundle_loads(draft);
   assign_slots(draft);
   draft.kernel.program = std::make_shared<const Program>(std::move(draft.program));

@@ -58,6 +58,8 @@ Extent append_variable(std::size_t& size, const ir::Variable& variable);
 
 // The passes that finish a draft, in order.
 void order_blocks(Program& program);
+void drop_unused_ops(Draft& draft);
+void find_overwritten_loads(Program& program);
 void bundle_loads(Draft& draft);
 void assign_slots(Draft& draft);
 

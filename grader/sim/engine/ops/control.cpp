@@ -12,9 +12,14 @@ struct BranchTest {
   template <VectorUnit kUnit>
   static void run(const Op& op, Gang gang) {
     const Slot condition = op.slots[0];
+    BranchOutcome all = gang.front().worker.branch;
     for (Warp* const warp : gang) {
-      warp->taken = Vectors<kUnit>::true_lanes(warp->lanes<u32>(condition));
+      const LaneMask taken = Vectors<kUnit>::true_lanes(warp->lanes<u32>(condition)) & warp->active;
+      warp->taken = taken;
+      all.any_taken |= taken;
+      all.any_not_taken |= warp->active ^ taken;
     }
+    gang.front().worker.branch = all;
   }
 };
 

@@ -18,6 +18,7 @@ class FrameRequest {
  public:
   FrameRequest(const Op& op, Warp& warp)
       : site(warp.worker.program.sites[op.mode]), op_(op), warp_(warp) {
+    if (site.indexing) return;
     site.wide_address ? locate(warp.lanes<u64>(op.slots[0])) : locate(warp.lanes<u32>(op.slots[0]));
   }
 

@@ -3,6 +3,7 @@
 #include "sim/engine/ops/lowering.h"
 #include "sim/engine/ops/memory_access.h"
 #include "sim/engine/waiting.h"
+#include "sim/ir/indexed_address.h"
 
 namespace gpulab::sim {
 namespace {
@@ -42,11 +43,11 @@ void lower_load(Emitter& e) {
   if (lower_argument_load(e, site)) return;
 
   site.remembered = !e.code().hoisted.may_be_hoisted(e.instruction());
-  const Pointer pointer = pointer_of(e, e.operand(1), e.instruction().space);
-  if (e.instruction().order != ir::Order::weak ||
-      e.code().polls.of(e.instruction()) != ir::Polling::none) {
-    emit_poll(e, pointer, site.lane_bytes());
-  }
+  const bool may_poll = e.instruction().order != ir::Order::weak ||
+                        e.code().polls.of(e.instruction()) != ir::Polling::none;
+  const Pointer pointer =
+      (may_poll ? pointer_of : indexed_pointer_of)(e, e.operand(1), e.instruction().space);
+  if (may_poll) emit_poll(e, pointer, site.lane_bytes());
   const std::vector<Value> elements = emit_load(e, pointer, site);
   for (std::size_t i = 0; i < elements.size(); ++i) e.write(e.parts(0)[i], e.type(), elements[i]);
 }
@@ -56,7 +57,7 @@ void lower_store(Emitter& e) {
   const Site site = site_of(e, e.instruction());
   std::vector<Value> elements;
   for (const ir::Operand& source : e.parts(1)) elements.push_back(e.read(source, e.type()));
-  emit_store(e, pointer_of(e, e.operand(0), e.instruction().space), site, elements);
+  emit_store(e, indexed_pointer_of(e, e.operand(0), e.instruction().space), site, elements);
 }
 
 // Runs the inner load for the lanes whose predicate, the op's last input, holds.
@@ -90,18 +91,37 @@ Pointer pointer_of(Emitter& e, const ir::Operand& address, Space space) {
   return {resize(e, base, true), offset};
 }
 
+Pointer indexed_pointer_of(Emitter& e, const ir::Operand& address, Space space) {
+  const Pointer plain = pointer_of(e, address, space);
+  const auto found = ir::find_indexed_address(e.instruction(), address.parts[0], e.code().uses);
+  if (!found || (space != Space::shared && space != Space::global && space != Space::constant)) {
+    return plain;
+  }
+  const Value base = e.read_natural(*found->base);
+  const Value index = e.read_natural(*found->index);
+  const auto preset = e.draft().values[base.id].preset;
+  if (!preset || index.wide || base.wide != plain.base.wide ||
+      base.wide != e.read_natural(address.parts[0]).wide) {
+    return plain;
+  }
+  const Preset& start = e.draft().program.presets[*preset];
+  if (start.kind != Preset::constant && start.kind != Preset::parameter) return plain;
+  return {index, plain.offset, Indexing{start, found->shift, found->is_signed}};
+}
+
 std::uint32_t add_site_at(Emitter& e, const Pointer& pointer, Site site) {
   if (site.lane_bytes() > kWidestAccess || !std::has_single_bit(site.lane_bytes()) ||
       site.elements > 4)
     e.refuse();
   site.wide_address = pointer.base.wide;
   site.offset = pointer.offset;
+  site.indexing = pointer.indexing;
   return e.add_site(std::move(site));
 }
 
 void note_usage(Emitter& e, const Pointer& pointer, const Usage& usage,
                 const ir::Instruction* access) {
-  if (!pointer.base.wide) return;
+  if (!(pointer.indexing ? pointer.indexing->base.wide : pointer.base.wide)) return;
   const ir::Instruction& instruction = access != nullptr ? *access : e.instruction();
   // Sources are known only for the first address, and a copy reads through its second.
   const bool is_known = instruction.opcode != Opcode::cp_async;
@@ -150,6 +170,7 @@ void emit_store(Emitter& e, const Pointer& pointer, Site site, const std::vector
     e.emit(quick_store(e.draft().program.sites[id]), inputs, {}, id);
   }
   e.on_tainted(careful_store);
+  e.last_op().detail->is_store = true;
 }
 
 void emit_poll(Emitter& e, const Pointer& pointer, unsigned bytes) {

@@ -7,13 +7,16 @@
 
 namespace gpulab::sim {
 
-// The generic address `base + offset`.
+// The generic address `base + offset`. With `indexing`, `base` is only the index.
 struct Pointer {
   Value base;
   Address offset = 0;
+  std::optional<Indexing> indexing;
 };
 
 Pointer pointer_of(Emitter& e, const ir::Operand& address, Space space);
+// For an op that only `emit_load`, `emit_store` or `emit_atomic` will make.
+Pointer indexed_pointer_of(Emitter& e, const ir::Operand& address, Space space);
 std::uint32_t add_site_at(Emitter& e, const Pointer& pointer, Site site);
 // `access` is the instruction that makes it, if that is not the present one.
 void note_usage(Emitter& e, const Pointer& pointer, const Usage& usage,

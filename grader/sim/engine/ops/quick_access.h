@@ -28,15 +28,20 @@ struct ScreenRequest {
   }
 };
 
+// In global memory even an overwritten load must stake its claim, or workers could race.
+inline bool needs_screening(const Binding& binding) {
+  const Region& region = *binding.region;
+  return region.shared_tags != nullptr ? !binding.site->is_overwritten : region.global_screen != nullptr;
+}
+
 // It must come before the bytes or their shadows are touched, since another worker may own them.
 template <VectorUnit kUnit, AccessKind kKind>
 void screen_request(const Warp& warp, const Binding& binding) {
-  const Worker& worker = warp.worker;
   const Region& region = *binding.region;
-  if (region.shared_tags != nullptr
-          ? worker.events.screen().shared().note(region, binding.begin, binding.span, kKind,
-                                                 binding.site->access)
-          : region.global_screen != nullptr) {
+  if (!needs_screening(binding)) return;
+  if (region.shared_tags == nullptr ||
+      warp.worker.events.screen().shared().note(region, binding.begin, binding.span, kKind,
+                                                binding.site->access)) {
     run_on<kUnit, ScreenRequest<kKind>>(warp, binding);
   }
 }

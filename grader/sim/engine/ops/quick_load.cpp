@@ -25,7 +25,7 @@ struct RememberLoad {
 
 template <VectorUnit kUnit, class Element>
 bool is_defined(const Warp& warp, Binding& binding, std::size_t begin) {
-  Binding::DefinedRequest& last = binding.defined[warp.index];
+  Binding::PassedRequest& last = binding.defined[warp.index];
   const std::uint64_t version = binding.region->version;
   if ((last.begin == begin && last.version == version) || !warp.worker.checking) return true;
   binding.begin = begin;

@@ -21,12 +21,15 @@ class Fit {
         origin_(binding.origin),
         limit_(binding.limit),
         lanes_(binding.lanes),
-        first_offset_(binding.first_offset),
+        first_step_(binding.first_step),
+        bias_(binding.bias),
+        highest_(binding.highest),
+        shift_(binding.shift),
         misalignment_(binding.misalignment) {
     if constexpr (sizeof(Register) == 8) {
-      offsets_ = binding.pattern->wide_offsets.data();
+      steps_ = binding.pattern->wide_offsets.data();
     } else {
-      offsets_ = binding.pattern->offsets.data();
+      steps_ = binding.steps.data();
     }
   }
 
@@ -35,21 +38,28 @@ class Fit {
     if (warp.active != lanes_) return kNone;
     Register lowest;
     std::memcpy(&lowest, warp.registers.data() + first_slot_, sizeof lowest);
-    lowest -= first_offset_;
-    const std::size_t begin = lowest + origin_;
+    lowest -= first_step_;
+    std::size_t begin = lowest + origin_;
+    if constexpr (sizeof(Register) == 4) {
+      if (lowest + bias_ > highest_) return kNone;
+      begin = (Address{lowest + bias_} << shift_) + origin_;
+    }
     if (begin > limit_ || (begin & misalignment_) != 0) return kNone;
-    return Vectors<kUnit>::follows(warp.lanes<Register>(slot_), lowest, offsets_, lanes_) ? begin
+    return Vectors<kUnit>::follows(warp.lanes<Register>(slot_), lowest, steps_, lanes_) ? begin
                                                                                           : kNone;
   }
 
  private:
-  const Register* offsets_;
+  const Register* steps_;
   std::size_t slot_;
   std::size_t first_slot_;
   Address origin_;
   std::size_t limit_;
   LaneMask lanes_;
-  std::uint32_t first_offset_;
+  std::uint32_t first_step_;
+  std::uint32_t bias_;
+  std::uint32_t highest_;
+  std::uint32_t shift_;
   std::uint32_t misalignment_;
 };
 
@@ -67,46 +77,53 @@ bool fits(Binding& binding, const Warp& warp, Slot slot) {
 constexpr u32 kFurthestLane = 1 << 29;
 
 template <class Register>
-bool measure_few(Shape& shape, Address& lowest, const Register* addresses) {
+bool measure_few(Shape& shape, Address& lowest, const Register* registers, Addressing addressing) {
+  const auto address_of = [&](unsigned lane) {
+    if constexpr (sizeof(Register) == 8) return registers[lane] + addressing.origin;
+    return addressing.address_of(registers[lane]);
+  };
   const LaneMask lanes = shape.lanes;
-  Register least = ~Register{0};
-  Register most = 0;
-  Register all_bits = 0;
-  const Register first = addresses[first_lane(lanes)];
-  for (const unsigned lane : EachLane{lanes}) {
-    least = std::min(least, addresses[lane]);
-    most = std::max(most, addresses[lane]);
-    all_bits |= addresses[lane] ^ first;
-  }
+  const unsigned lane_bytes = shape.lane_bytes;
+  Address least = ~Address{0};
+  for (const unsigned lane : EachLane{lanes}) least = std::min(least, address_of(lane));
   shape.offsets = {};
-  u32 out_of_row = 0;
+  Address most = 0;
+  Address all_bits = 0;
+  Address out_of_row = 0;
   for (const unsigned lane : EachLane{lanes}) {
-    const u32 offset = addresses[lane] - least;
+    const Address offset = address_of(lane) - least;
     shape.offsets[lane] = offset;
-    out_of_row |= offset ^ (lane - first_lane(lanes)) * shape.lane_bytes;
+    most = std::max(most, offset);
+    all_bits |= offset;
+    out_of_row |= offset ^ Address{lane - first_lane(lanes)} * lane_bytes;
   }
   shape.is_row = out_of_row == 0;
-  shape.span = most - least + shape.lane_bytes;
+  shape.span = most + lane_bytes;
   lowest = least;
-  return most - least < kFurthestLane && (all_bits & (shape.lane_bytes - 1)) == 0;
+  return most < kFurthestLane && (all_bits & (lane_bytes - 1)) == 0;
 }
 
 template <class Register>
-bool measure_many(Shape& shape, Address& lowest, const Register* __restrict addresses) {
+bool measure_many(Shape& shape, Address& lowest, const Register* __restrict registers,
+                  Addressing addressing) {
   const LaneMask lanes = shape.lanes;
   const int lane_shift = std::countr_zero(shape.lane_bytes);
+  const unsigned shift = addressing.shift;
   const unsigned leader = first_lane(lanes);
-  const Register first = addresses[leader];
+  const Register first = registers[leader];
+  const u32 reach = kFurthestLane >> shift;
   alignas(64) std::array<u32, kWarpSize> active;
-  alignas(64) std::array<u32, kWarpSize> steps;  // from `kFurthestLane` before the first
-  u32 all_bits = 0;
+  alignas(64) std::array<u32, kWarpSize> steps;  // in bytes, from `kFurthestLane` before the first
+  u32 all_steps = 0;
   u32 out_of_row = 0;
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     active[lane] = as_predicate((lanes & kLaneBits[lane]) != 0);
-    const Register step = addresses[lane] - first + kFurthestLane;
+    const Register step = registers[lane] - first + reach;
     const u32 near = static_cast<u32>(step) | as_predicate(static_cast<u32>(u64{step} >> 32) != 0);
-    steps[lane] = (near & active[lane]) | (kFurthestLane & ~active[lane]);
-    out_of_row |= (near ^ (kFurthestLane + ((lane - leader) << lane_shift))) & active[lane];
+    const u32 own = (near & active[lane]) | (reach & ~active[lane]);
+    all_steps |= own;
+    steps[lane] = own << shift;
+    out_of_row |= (steps[lane] ^ (kFurthestLane + ((lane - leader) << lane_shift))) & active[lane];
   }
   u32 least = kFurthestLane;
   u32 most = kFurthestLane + ((std::bit_width(lanes) - 1 - leader) << lane_shift);
@@ -114,7 +131,6 @@ bool measure_many(Shape& shape, Address& lowest, const Register* __restrict addr
   if (!shape.is_row) {
     most = kFurthestLane;
     for (const u32 step : steps) {
-      all_bits |= step;
       least = std::min(least, step);
       most = std::max(most, step);
     }
@@ -123,15 +139,22 @@ bool measure_many(Shape& shape, Address& lowest, const Register* __restrict addr
     shape.offsets[lane] = (steps[lane] - least) & active[lane];
   }
   shape.span = most - least + shape.lane_bytes;
-  lowest = Address{first} + least - kFurthestLane;
-  return all_bits < 2 * kFurthestLane && (all_bits & (shape.lane_bytes - 1)) == 0;
+  if (all_steps >= 2 * reach || (all_steps << shift & (shape.lane_bytes - 1)) != 0) return false;
+  if constexpr (sizeof(Register) == 8) {
+    lowest = first + addressing.origin + least - kFurthestLane;
+    return true;
+  }
+  const Address from_origin = (Address{static_cast<u32>(first) + addressing.bias} << shift) + least - kFurthestLane;
+  lowest = from_origin + addressing.origin;
+  // The steps were taken modulo 2^32, which is right only if no register has wrapped round.
+  return std::max(from_origin, from_origin + (most - least)) >> shift >> 32 == 0;
 }
 
 template <class Register>
-bool measure(Shape& shape, Address& lowest, const Register* addresses) {
+bool measure(Shape& shape, Address& lowest, const Register* registers, Addressing addressing) {
   constexpr int kFewLanes = 4;
-  return std::popcount(shape.lanes) <= kFewLanes ? measure_few(shape, lowest, addresses)
-                                                 : measure_many(shape, lowest, addresses);
+  return std::popcount(shape.lanes) <= kFewLanes ? measure_few(shape, lowest, registers, addressing)
+                                                 : measure_many(shape, lowest, registers, addressing);
 }
 
 // Finds a binding for the warp's request. False if there can be none.
@@ -152,9 +175,10 @@ struct Rebind {
     Shape& shape = sites.passing_pattern();
     shape.lanes = warp.active;
     shape.lane_bytes = site.lane_bytes();
+    const Addressing& addressing = sites.addressing_of(op);
     Address lowest = 0;
-    return (site.wide_address ? measure(shape, lowest, warp.lanes<u64>(op.slots[0]))
-                              : measure(shape, lowest, warp.lanes<u32>(op.slots[0]))) &&
+    return (site.wide_address ? measure(shape, lowest, warp.lanes<u64>(op.slots[0]), addressing)
+                              : measure(shape, lowest, warp.lanes<u32>(op.slots[0]), addressing)) &&
            sites.bind(op, warp, lowest);
   }
 };

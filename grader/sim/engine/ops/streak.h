@@ -15,6 +15,7 @@ struct Streak {
 
   Gang gang;  // may be empty
   std::array<std::size_t, kWarpSize> begins;  // of each warp's request, in the region
+  std::size_t differences = 0;  // the bits in which those differ
 };
 
 inline bool is_beyond_cache(const Region& region) { return region.size > std::size_t{256} << 10; }
@@ -31,13 +32,25 @@ inline void prefetch(const std::byte* data, std::size_t offset, std::size_t span
   const Worker& worker = gang.front().worker;
   const Region* const last = worker.sites.last_region_of(op);
   const Site& site = worker.program.sites[op.mode];
-  if (last == nullptr || !site.wide_address || !is_beyond_cache(*last)) return;
-  const Address shift = std::bit_cast<Address>(last->data) - last->address + site.offset;
-  for (const Warp* const warp : gang) {
-    const u64* const addresses = warp->lanes<u64>(op.slots[0]);
-    for (const unsigned lane : EachLane{warp->active}) {
-      __builtin_prefetch(std::bit_cast<const void*>(addresses[lane] + shift));
+  if (last == nullptr || !is_beyond_cache(*last)) return;
+  Addressing addressing = worker.sites.addressing_of(op);
+  addressing.origin += std::bit_cast<Address>(last->data) - last->address;
+  const auto for_each_lane_of = [&](auto address_of) {
+    for (const Warp* const warp : gang) {
+      for (const unsigned lane : EachLane{warp->active}) {
+        __builtin_prefetch(std::bit_cast<const void*>(address_of(*warp, lane)));
+      }
     }
+  };
+  const Slot slot = op.slots[0];
+  if (site.wide_address) {
+    for_each_lane_of([=](const Warp& warp, unsigned lane) {
+      return warp.lanes<u64>(slot)[lane] + addressing.origin;
+    });
+  } else {
+    for_each_lane_of([=](const Warp& warp, unsigned lane) {
+      return addressing.address_of(warp.lanes<u32>(slot)[lane]);
+    });
   }
 }
 
@@ -47,13 +60,21 @@ struct FindStreak {
   template <VectorUnit kUnit>
   static void run(const Op& op, Streak& streak, Binding& binding) {
     const Fit<kUnit, Register> fit(binding, op.slots[0]);
-    std::uint32_t count = 0;
+    std::size_t* next = streak.begins.data();
+    std::size_t any_bits = 0;
+    std::size_t all_bits = ~std::size_t{0};
     for (const Warp* const warp : streak.gang) {
-      if ((streak.begins[count] = fit.begin_of(*warp)) == fit.kNone) break;
-      ++count;
+      const std::size_t begin = fit.begin_of(*warp);
+      if (begin == fit.kNone) [[unlikely]] {
+        break;
+      }
+      *next++ = begin;
+      any_bits |= begin;
+      all_bits &= begin;
     }
-    streak.gang.size = count;
-    if (sizeof(Register) < 8 || count == 0 || !is_beyond_cache(*binding.region)) return;
+    streak.gang.size = next - streak.begins.data();
+    streak.differences = any_bits ^ all_bits;
+    if (streak.gang.size == 0 || !is_beyond_cache(*binding.region)) return;
     // A site mostly walks through memory in equal steps, too long for the processor to notice.
     const std::size_t first = streak.begins[0];
     const std::size_t step = first - std::exchange(binding.earlier_begin, first);
@@ -88,8 +109,12 @@ struct ScreenStreak {
                                                        streak.all_begins())) {
       return;
     }
+    // A sum that is kept in memory makes the same request again and again.
+    const bool may_repeat = region.global_screen != nullptr && region.global_screen->has_tags();
     for (const Warp* const warp : streak.gang) {
       binding.begin = *begin++;
+      const Binding::PassedRequest now{binding.begin, screen.moment_of(warp->index)};
+      if (may_repeat && std::exchange(binding.screened[warp->index], now) == now) continue;
       run_on<kUnit, ScreenRequest<kKind>>(*warp, std::as_const(binding));
     }
   }
@@ -134,22 +159,18 @@ struct ServeGang {
     binding.site->wide_address ? FindStreak<u64>::run<kUnit>(op, streak, binding)
                                : FindStreak<u32>::run<kUnit>(op, streak, binding);
     if (streak.gang.size == 0) return 0;
-    if (is_screened(region)) run_on<kUnit, ScreenStreak<kKind>>(std::as_const(streak), binding);
+    if (needs_screening(binding)) run_on<kUnit, ScreenStreak<kKind>>(std::as_const(streak), binding);
     Mover::template run<kUnit>(op, streak, binding);
     std::uint64_t* const hits = binding.hits.data();
     const int element_shift = std::countr_zero(binding.site->element_bytes);
-    // Neighbouring warps mostly count in one place, and would wait for each other there.
-    std::size_t place = streak.begins[0] % Binding::kLineBytes;
-    std::uint64_t count = 0;
-    GPULAB_KEEP_LOOP
-    for (const std::size_t begin : streak.all_begins()) {
-      if (begin % Binding::kLineBytes != place) {
-        hits[place >> element_shift] += std::exchange(count, 0);
-        place = begin % Binding::kLineBytes;
-      }
-      ++count;
+    const auto hits_at = [&](std::size_t begin) -> std::uint64_t& {
+      return hits[begin % Binding::kLineBytes >> element_shift];
+    };
+    if (streak.differences % Binding::kLineBytes == 0) {
+      hits_at(streak.begins[0]) += streak.gang.size;
+    } else {
+      for (const std::size_t begin : streak.all_begins()) ++hits_at(begin);
     }
-    hits[place >> element_shift] += count;
     return streak.gang.size;
   }
 };
