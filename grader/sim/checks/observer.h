@@ -37,7 +37,8 @@ class Observer {
 
   // Every request of the launch, in batches and in no order: `times` requests had these addresses,
   // apart from a common shift. For an object in global or shared memory that is the multiple of 128
-  // bytes which brings the lowest into its first 128. Cheap on regular kernels.
+  // bytes which brings the lowest into its first 128. In a row of words in shared memory, they may
+  // have had other lanes, but as many.
   virtual void tally(const WarpAccess& /*access*/, std::uint64_t /*times*/) {}
 
   // Asked once for each block, by its linear index. Tracing slows that block several times over.

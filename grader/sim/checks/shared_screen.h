@@ -59,9 +59,11 @@ class SharedScreen {
     return range.has_tags;
   }
 
+  static bool has_rows_of(const SharedTags& tags, unsigned lane_bytes) {
+    return lane_bytes == 1U << tags.unit_shift_ && tags.rows_.atomics == nullptr;
+  }
   static bool suits_mark_row(const SharedTags& tags, const Shape& shape) {
-    return shape.is_row && shape.lane_bytes == 1U << tags.unit_shift_ &&
-           tags.rows_.atomics == nullptr;
+    return shape.is_row && has_rows_of(tags, shape.lane_bytes);
   }
   template <AccessKind kKind, class Request>
   static void mark_rows(const SharedTags& tags, LaneMask lanes, Tag barrier, unsigned count,

@@ -81,6 +81,7 @@ void allocate_into(Context& context, Address result, std::size_t size, Residence
 
 template <Residence kResidence>
 void on_malloc(Context& context, Address result, std::size_t size) {
+  context.modules.read_ahead();
   allocate_into(context, result, size, kResidence);
   context.spend_host_time(kResidence == Residence::pinned ? pinning_ms(size) : allocation_ms(size));
 }

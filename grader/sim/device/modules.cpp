@@ -92,20 +92,41 @@ Allocation* Modules::variable_of(Entry& entry) {
   return entry.variable;
 }
 
+void Modules::read_ahead() {
+  constexpr std::size_t kMostBytes = std::size_t{1} << 20;
+  if (options_.threads == 1 || std::exchange(has_read_ahead_, true) || entries_.empty()) return;
+  const Address module = entries_.begin()->second.symbol.module;
+  if (modules_.contains(module)) return;
+  if (const auto place = find_fatbin(module); place && place->second <= kMostBytes) {
+    fetch_module(module, std::launch::async | std::launch::deferred);
+  }
+}
+
+std::optional<std::pair<Address, std::size_t>> Modules::find_fatbin(Address module) {
+  FatbinWrapper wrapper;
+  peer_.read(module, std::as_writable_bytes(std::span(&wrapper, 1)));
+  if (wrapper.magic != kWrapperMagic || wrapper.version != 1) return std::nullopt;
+  return std::pair(wrapper.fatbin, fatbin_size(fetch(wrapper.fatbin, kFatbinHeaderBytes)));
+}
+
+Modules::Fetched& Modules::fetch_module(Address module, std::launch parsing) {
+  Fetched& fetched = fetched_[module];
+  if (fetched.code.valid()) return fetched;
+  const auto place = find_fatbin(module);
+  if (!place) throw lacking("separately compiled device code (-rdc or -dc)");
+  loaded_bytes_ += place->second;
+  if (loaded_bytes_ > kMostFatbinBytes) throw lacking("more than 256 MB of device code");
+  fetched.fatbin = fetch(place->first, place->second);
+  fetched.code = std::async(parsing, [&] { return ptx::parse(ptx_of(fetched.fatbin)); });
+  return fetched;
+}
+
 Module& Modules::load(Address module) {
   std::unique_ptr<Module>& loaded = modules_[module];
   if (loaded) return *loaded;
 
-  FatbinWrapper wrapper;
-  peer_.read(module, std::as_writable_bytes(std::span(&wrapper, 1)));
-  if (wrapper.magic != kWrapperMagic || wrapper.version != 1) {
-    throw lacking("separately compiled device code (-rdc or -dc)");
-  }
-  const std::size_t size = fatbin_size(fetch(wrapper.fatbin, kFatbinHeaderBytes));
-  loaded_bytes_ += size;
-  if (loaded_bytes_ > kMostFatbinBytes) throw lacking("more than 256 MB of device code");
-  const std::string fatbin = fetch(wrapper.fatbin, size);
-  ir::Module code = ptx::parse(ptx_of(fatbin));
+  ir::Module code = fetch_module(module, std::launch::deferred).code.get();
+  const std::string fatbin = std::move(fetched_.extract(module).mapped().fatbin);
   const auto& trusted = options_.trusted_fatbins;
   if (!trusted || trusted->contains(hash_hex(fatbin))) cubins_[module] = cubin_of(fatbin);
   if (options_.edit_code) options_.edit_code(code);

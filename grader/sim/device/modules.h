@@ -3,8 +3,10 @@
 #pragma once
 
 #include <functional>
+#include <future>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -43,6 +45,9 @@ class Modules {
   // `handle` is a kernel's stub, a variable's shadow, or the pointer to a managed variable.
   void add(Address handle, const Symbol& symbol);
 
+  // Starts to parse the first module on a spare core, while the process is still setting up.
+  void read_ahead();
+
   // Null if the handle names none.
   RegisteredKernel* kernel(Address handle);
   Allocation* variable(Address handle);
@@ -57,6 +62,13 @@ class Modules {
     Allocation* variable = nullptr;
   };
 
+  struct Fetched {
+    std::string fatbin;
+    std::future<ir::Module> code;  // refers to `fatbin`
+  };
+
+  std::optional<std::pair<Address, std::size_t>> find_fatbin(Address module);
+  Fetched& fetch_module(Address module, std::launch parsing);
   Module& load(Address module);
   std::string fetch(Address from, std::size_t size);
   Allocation* variable_of(Entry& entry);
@@ -66,7 +78,9 @@ class Modules {
   Peer& peer_;
   std::map<Address, Entry> entries_;
   std::map<Address, std::unique_ptr<Module>> modules_;
+  std::map<Address, Fetched> fetched_;  // and not yet loaded
   std::map<Address, std::string> cubins_;
+  bool has_read_ahead_ = false;
   std::size_t loaded_bytes_ = 0;
 };
 

@@ -6,6 +6,7 @@
 
 #include "sim/engine/block_scheduler.h"
 #include "sim/memory/memory_state.h"
+#include "support/parallel.h"
 
 namespace gpulab::sim {
 namespace {
@@ -183,6 +184,7 @@ void Attempt::start_helpers() {
         ++ended_helpers_;
         helper_ended_.notify_one();
       });
+      move_to_another_core(helpers_.back());
     }
   } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer will do
   }

@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "sim/engine/vector_unit.h"
+#include "sim/memory/epoch.h"
 
 namespace gpulab::sim {
 namespace {
-
-constexpr unsigned kWordBytes = 4;
 
 // False if the lanes do not fall into runs of this size.
 bool cut_into_runs(Pattern& pattern, unsigned run_bytes) {
@@ -70,6 +69,23 @@ unsigned find_windows(Pattern& pattern, unsigned vector_words) {
   return most;
 }
 
+bool find_quads(Pattern& pattern) {
+  if (pattern.element_bytes >= kWordBytes || pattern.span < Pattern::kQuadBytes) return false;
+  for (unsigned quad = 0; quad < pattern.quad_offsets.size(); ++quad) {
+    const LaneMask lanes = pattern.lanes & LaneMask{0xf} << 4 * quad;
+    std::uint32_t start = pattern.span - Pattern::kQuadBytes;  // so as not to read past the end
+    for (const unsigned lane : EachLane{lanes}) start = std::min(start, pattern.offsets[lane]);
+    pattern.quad_offsets[quad] = start;
+    for (unsigned lane = 4 * quad; lane < 4 * quad + 4; ++lane) {
+      const std::uint32_t pick = has_lane(lanes, lane) ? pattern.offsets[lane] - start : 0;
+      if (pick + pattern.element_bytes > Pattern::kQuadBytes) return false;
+      // A pick with its top bit set gives 0.
+      pattern.picks[lane] = pattern.element_bytes == 1 ? 0x80808000 | pick : 0x80800100 + pick * 0x101;
+    }
+  }
+  return true;
+}
+
 // Sets `octet_offsets` and `dense`. True if the lanes of each octet share one address.
 bool survey_octets(Pattern& pattern) {
   bool are_splats = true;
@@ -99,6 +115,7 @@ void Pattern::complete() {
   const bool are_splats = survey_octets(*this);
   window_count = find_windows(*this, shuffled_words(vector_unit()));
   layout = window_count != 0 ? Layout::windows : Layout::scattered;
+  if (vector_unit() != VectorUnit::portable && find_quads(*this)) layout = Layout::quads;
   // Octets would be only half of this unit's vectors.
   if (vector_unit() == VectorUnit::avx512 && window_count == 1) return;
   if (are_splats) layout = Layout::splats;

@@ -25,6 +25,7 @@ struct Pattern : Shape {
     rows,    // every octet is dense or idle, and has one element for each lane
     splats,  // the lanes of each octet share one address
     windows,
+    quads,  // of elements narrower than a word: each four lanes lie within 16 bytes
   };
   // A stretch of memory that is one vector long.
   struct Window {
@@ -47,6 +48,8 @@ struct Pattern : Shape {
   std::array<std::array<Window, kMostVectors>, kMostWindows> windows{};
   unsigned window_count = 0;
 
+  static constexpr unsigned kQuadBytes = 16;
+  std::array<std::uint32_t, kWarpSize / 4> quad_offsets{};  // `picks` then holds bytes
   Layout layout = Layout::scattered;
   unsigned element_bytes = 0;
   Runs runs;

@@ -9,7 +9,7 @@
 namespace gpulab::sim {
 namespace {
 
-constexpr std::size_t kMostBindings = 4096;
+constexpr std::size_t kMostBindings = 8192;
 
 void prepare(Binding& binding, const Site& site, const Pattern& pattern, Region& region) {
   binding.site = &site;
@@ -66,7 +66,7 @@ LaneAddresses addresses_of(const Op& op, const Warp& warp) {
 SiteCache::SiteCache(const Launch& launch, const Events& events)
     : program_(*launch.kernel->program),
       events_(events),
-      known_(std::min(std::bit_ceil(128 * program_.sites.size() + 2), 2 * kMostBindings), &passing_) {
+      known_(std::min(std::bit_ceil(128 * program_.sites.size() + 2), kMostBindings), &passing_) {
   sites_.reserve(program_.sites.size());
   for (const Site& site : program_.sites) {
     sites_.push_back(
@@ -85,6 +85,7 @@ bool SiteCache::bind(const Op& op, Warp& warp, Address address) {
   SiteState& state = sites_[op.mode];
   const std::size_t span = passing_pattern_.span + site.furthest_strand;
   if (state.region == nullptr || !state.region->contains(address, span)) {
+    tally_rows(state);
     state.region = warp.worker.find_region(*warp.block, address, site.kind);
     if (state.region == nullptr || !state.region->contains(address, span)) return false;
   }
@@ -140,6 +141,20 @@ void SiteCache::tally_local(SiteState& state) {
                 std::exchange(state.local_requests, 0));
 }
 
+void SiteCache::tally_rows(SiteState& state) {
+  const Site& site = program_.sites[&state - sites_.data()];
+  for (const Row& row : state.rows) {
+    if (row.requests == 0) continue;
+    WarpAccess access{site.instruction, Space::shared, site.kind, kWordBytes, row.lanes};
+    for (const unsigned lane : EachLane{row.lanes}) {
+      access.addresses[lane] =
+          state.region->chip_address + row.begin + (lane - first_lane(row.lanes)) * kWordBytes;
+    }
+    events_.tally(access, row.requests);
+  }
+  state.rows.clear();
+}
+
 void SiteCache::unbind_all() {
   for (const Binding& binding : bindings_) {
     for (std::size_t i = 0; i < binding.hits.size(); ++i) {
@@ -150,6 +165,7 @@ void SiteCache::unbind_all() {
   bindings_.clear();
   for (SiteState& state : sites_) {
     tally_local(state);
+    tally_rows(state);
     state.current = &passing_;
     state.region = nullptr;
     state.by_lane.clear();

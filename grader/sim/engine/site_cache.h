@@ -35,6 +35,17 @@ struct alignas(64) Binding {
     bool operator==(const PassedRequest&) const = default;
   };
 
+  class ByWarp {
+   public:
+    PassedRequest& operator[](unsigned warp) {
+      if (warp >= requests_.size()) requests_.resize(kWarpSize);
+      return requests_[warp];
+    }
+
+   private:
+    std::vector<PassedRequest> requests_;
+  };
+
   LaneMask lanes = 0;  // of the requests that it fits; none unless it is lasting
   std::uint8_t first_lane = 0;
   std::uint8_t misalignment = 0;  // the bits of an offset that must be 0
@@ -55,9 +66,8 @@ struct alignas(64) Binding {
   Binding* next = nullptr;          // the one that the site needed after this, last time
   GlobalScreen::Stencil stencil;
   alignas(64) std::array<std::uint32_t, kWarpSize> steps{};  // of narrow registers, from the lowest
-  // By warp.
-  std::array<PassedRequest, kWarpSize> defined{};
-  std::array<PassedRequest, kWarpSize> screened{};
+  ByWarp defined;
+  ByWarp screened;
 };
 
 class SiteCache {
@@ -67,7 +77,7 @@ class SiteCache {
   const Addressing& addressing_of(const Op& op) const { return sites_[op.mode].addressing; }
   Binding*& binding_of(const Op& op) { return sites_[op.mode].current; }
 
-  const Region* last_region_of(const Op& op) const { return sites_[op.mode].region; }
+  Region* last_region_of(const Op& op) const { return sites_[op.mode].region; }
   // Whether its addresses seem to come from data.
   bool is_irregular(const Op& op) const { return sites_[op.mode].credit < 2 * kPriceOfPattern; }
   // That of the site's last request by this lane alone. Such requests all have one shape, and most
@@ -91,6 +101,18 @@ class SiteCache {
     for (const Strand strand : binding.site->strands) {
       events_.tally(access(binding, strand, (begin + strand.offset) % Binding::kLineBytes), times);
     }
+  }
+  // For a request to a row of words in shared memory. Those with equally many lanes cost the same,
+  // so they are reported as one: the one that the counters would have kept as their sample.
+  void count_row(const Op& op, LaneMask lanes, std::size_t begin) {
+    std::vector<Row>& rows = sites_[op.mode].rows;
+    if (rows.empty()) rows.resize(kWarpSize + 1);
+    Row& row = rows[std::popcount(lanes)];
+    ++row.requests;
+    if (lanes < row.lanes) return;
+    const auto in_line = static_cast<std::uint32_t>(begin % Binding::kLineBytes);
+    row.begin = lanes > row.lanes ? in_line : std::min(row.begin, in_line);
+    row.lanes = lanes;
   }
   // For a request in which each lane takes the same element of its own local object.
   void count_local(const Op& op, LaneMask lanes) {
@@ -121,18 +143,25 @@ class SiteCache {
   static constexpr int kRewardForReuse = kPriceOfPattern / 4;
   static constexpr int kMostCredit = 64 * kPriceOfPattern;
 
+  struct Row {
+    LaneMask lanes = 0;
+    std::uint32_t begin = 0;
+    std::uint64_t requests = 0;
+  };
   struct SiteState {
     Binding* current = nullptr;
     Region* region = nullptr;
     Addressing addressing;
     int credit = 0;
     std::vector<Binding*> by_lane;
+    std::vector<Row> rows;  // in `region`, by the number of lanes
     LaneMask local_lanes = 0;
     std::uint64_t local_requests = 0;
   };
 
   Binding& find_or_make(SiteState& state, const Site& site);
   void tally_local(SiteState& state);
+  void tally_rows(SiteState& state);
 
   const Program& program_;
   const Events& events_;

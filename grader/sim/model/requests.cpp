@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <optional>
+#include <utility>
 
 #include "sim/memory/shape.h"
 
@@ -57,25 +59,18 @@ unsigned tag_bank(Address line) { return kTagBanks[(line ^ line >> 6 ^ line >> 1
 // memory would wait for each other.
 class BankDepths {
  public:
-  void add(unsigned bank, unsigned count = 1) {
-    const Row& row = kRows[count * kBanks + bank];
-    low_ += row[0];
-    high_ += row[1];
-  }
+  void add(unsigned bank, unsigned count = 1) { depths_ += kRows.rows[count * kBanks + bank]; }
   unsigned deepest() const {
     std::uint8_t most = 0;
-    const Half larger = low_ > high_ ? low_ : high_;
-    for (const auto depth : std::bit_cast<std::array<std::uint8_t, sizeof larger>>(larger)) {
+    for (const auto depth : std::bit_cast<std::array<std::uint8_t, kBanks>>(depths_)) {
       most = std::max(most, depth);
     }
     return most;
   }
 
  private:
-  using Half [[gnu::vector_size(kBanks / 2)]] = std::uint8_t;
-  using Row = Half[2];
-  struct Rows {
-    const Row& operator[](unsigned index) const { return rows[index]; }
+  using Row [[gnu::vector_size(kBanks)]] = std::uint8_t;
+  struct alignas(64) Rows {
     Row rows[2 * kBanks];
   };
   static constexpr Rows kRows = std::bit_cast<Rows>([] {
@@ -84,8 +79,7 @@ class BankDepths {
     return rows;
   }());
 
-  Half low_{};
-  Half high_{};
+  Row depths_{};
 };
 
 // The words of each line that a request's lanes have taken so far. Entries bear the number of their
@@ -137,37 +131,68 @@ struct WordsOfLane {
   unsigned count;
 };
 
-// As if the banks served these lanes in one part. Where addresses come from data this is the
-// simulator's inner loop, so none of its usual branches depends on them.
-template <Space kSpace>
-RequestCost cost_of_lanes(const WarpAccess& access, LaneMask lanes, unsigned bytes) {
+// What a request has taken so far, as if the banks served it in one part. Where addresses come from
+// data this is the simulator's inner loop, so it has no branches.
+class CostSoFar {
+ public:
+  void add(Address line, unsigned bank, bool is_new_word, bool is_new_sector, bool is_new_line) {
+    depths_.add(bank, unsigned{is_new_word});
+    words_ += unsigned{is_new_word};
+    sectors_ += unsigned{is_new_sector};
+    lookups_ += unsigned{is_new_line} << 8 * tag_bank(line);
+  }
+
+  RequestCost total(WordsOfLane words) const {
+    const unsigned deepest = depths_.deepest();
+    return {.wavefronts = deepest,
+            .ideal_wavefronts = 1,
+            .data_cycles = deepest,
+            .sectors = sectors_,
+            .ideal_sectors = (words_ * words.count * 4 + kSectorBytes - 1) / kSectorBytes,
+            .lines = lookups_ * 0x01010101 >> 24,
+            .tag_cycles = std::max(std::max(lookups_ & 0xff, lookups_ >> 8 & 0xff),
+                                   std::max(lookups_ >> 16 & 0xff, lookups_ >> 24))};
+  }
+
+ private:
+  BankDepths depths_;
+  unsigned words_ = 0;
+  unsigned sectors_ = 0;
+  std::uint32_t lookups_ = 0;  // a byte for each bank of tags
+};
+
+// Where addresses rise from lane to lane, each need be compared only with the one before.
+std::optional<RequestCost> cost_if_rising(const WarpAccess& access, LaneMask lanes, WordsOfLane words) {
+  CostSoFar cost;
+  Address before = access.addresses[first_lane(lanes)];
+  cost.add(before / kLineBytes, words.first_bank(before), true, true, true);
+  for (const unsigned lane : EachLane{lanes & (lanes - 1)}) {
+    const Address address = access.addresses[lane];
+    if (address < before) return std::nullopt;
+    const Address change = address ^ std::exchange(before, address);
+    cost.add(address / kLineBytes, words.first_bank(address), change >= 4 * Address{words.count},
+             change >= kSectorBytes, change >= kLineBytes);
+  }
+  return cost.total(words);
+}
+
+RequestCost cost_in_any_order(const WarpAccess& access, LaneMask lanes, WordsOfLane words) {
   TakenWords& table = taken_words;
-  const WordsOfLane words(bytes);
   const std::uint64_t stamp = table.start_request();
-  BankDepths depths;
-  std::uint32_t lookups = 0;  // a byte for each bank of tags
-  unsigned distinct = 0;
-  unsigned sectors = 0;
+  CostSoFar cost;
   for (const unsigned lane : EachLane{lanes}) {
     const Address line = access.addresses[lane] / kLineBytes;
     const unsigned bank = words.first_bank(access.addresses[lane]);
     const std::uint32_t taken = table.take(stamp, line, words.mask(bank));
-    const unsigned is_new = ~taken >> bank & 1;
-    depths.add(bank, is_new);
-    if (kSpace != Space::global) continue;
-    distinct += is_new;
-    sectors += unsigned{(taken >> (bank & 24) & 0xff) == 0};
-    lookups += unsigned{taken == 0} << 8 * tag_bank(line);
+    cost.add(line, bank, (taken >> bank & 1) == 0, (taken >> (bank & 24) & 0xff) == 0, taken == 0);
   }
-  const unsigned deepest = depths.deepest();
-  return {.wavefronts = deepest,
-          .ideal_wavefronts = 1,
-          .data_cycles = deepest,
-          .sectors = sectors,
-          .ideal_sectors = (distinct * words.count * 4 + kSectorBytes - 1) / kSectorBytes,
-          .lines = lookups * 0x01010101 >> 24,
-          .tag_cycles = std::max(std::max(lookups & 0xff, lookups >> 8 & 0xff),
-                                 std::max(lookups >> 16 & 0xff, lookups >> 24))};
+  return cost.total(words);
+}
+
+RequestCost cost_of_lanes(const WarpAccess& access, LaneMask lanes, unsigned bytes) {
+  const WordsOfLane words(bytes);
+  if (const auto cost = cost_if_rising(access, lanes, words)) return *cost;
+  return cost_in_any_order(access, lanes, words);
 }
 
 unsigned wavefronts_of(const WarpAccess& access, LaneMask lanes, unsigned bytes) {
@@ -177,7 +202,7 @@ unsigned wavefronts_of(const WarpAccess& access, LaneMask lanes, unsigned bytes)
     banks |= (lanes >> lane & 1) << words.first_bank(access.addresses[lane]);
   }
   if (std::popcount(banks) == std::popcount(lanes)) return 1;
-  return cost_of_lanes<Space::shared>(access, lanes, bytes).wavefronts;
+  return cost_in_any_order(access, lanes, words).wavefronts;
 }
 
 // The banks serve 128 bytes a pass, so wide accesses go in parts: half or a quarter of the warp.
@@ -223,9 +248,8 @@ RequestCost shared_cost(const WarpAccess& access, unsigned bytes) {
 
 RequestCost global_cost(const WarpAccess& access, unsigned bytes) {
   const unsigned parts = parts_for(bytes);
-  if (parts == 1 && std::has_single_bit(access.lanes)) return {1, 1, 1, 1, 1, 1, 1};
-  if (parts == 1) return cost_of_lanes<Space::global>(access, access.lanes, 4);
-  RequestCost cost = cost_of_lanes<Space::global>(access, access.lanes, bytes);
+  if (parts == 1) return cost_of_lanes(access, access.lanes, 4);
+  RequestCost cost = cost_of_lanes(access, access.lanes, bytes);
   set_cost_of_parts(cost, access, bytes, parts);
   return cost;
 }

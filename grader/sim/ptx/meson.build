@@ -8,6 +8,7 @@ ptx_lib = static_library(
   'mnemonic.cpp',
   'parser.cpp',
   dependencies: ir,
+  override_options: ['optimization=2'],
 )
 ptx = declare_dependency(link_with: ptx_lib, dependencies: ir)
 

@@ -49,7 +49,8 @@ void screen_request(const Warp& warp, const Binding& binding) {
 // Calls visit(fetch), where fetch(out, lowest) loads an element for each active lane, and anything
 // for the others.
 template <VectorUnit kUnit, class Element, class Visit>
-void with_fetch(const Pattern& pattern, Visit visit) {
+void with_fetch(const Binding& binding, Visit visit) {
+  const Pattern& pattern = *binding.pattern;
   using Lane = Stored<Element>;
   const auto by_octets = [&](auto fill) {
     visit([fill, offsets = pattern.octet_offsets](Lane* __restrict out, const std::byte* lowest) {
@@ -69,6 +70,11 @@ void with_fetch(const Pattern& pattern, Visit visit) {
       std::memcpy(&element, from, sizeof element);
       GPULAB_KEEP_LOOP
       for (unsigned lane = 0; lane < kOctet; ++lane) out[lane] = element;
+    });
+  } else if (sizeof(Element) < 4 && pattern.layout == Pattern::Layout::quads &&
+             binding.region->global_screen == nullptr) {  // it reads between the lanes' bytes too
+    visit([&](Lane* out, const std::byte* lowest) {
+      Vectors<kUnit>::shuffle_quads(reinterpret_cast<u32*>(out), lowest, pattern);
     });
   } else if (sizeof(Element) >= 4 && pattern.layout == Pattern::Layout::windows) {
     constexpr unsigned kWords = kWarpSize * sizeof(Element) / 4;
@@ -92,9 +98,9 @@ struct IsDefined {
   static bool run(const Binding& binding) {
     const auto* const lowest =
         reinterpret_cast<const std::byte*>(binding.region->shadows) + binding.begin;
-    alignas(64) std::array<Stored<Element>, kWarpSize> shadows;
+    alignas(64) std::array<Stored<Element>, kWarpSize> shadows{};
     alignas(64) std::array<u32, kWarpSize> undefined{};
-    with_fetch<kUnit, Element>(*binding.pattern, [&](auto fetch) {
+    with_fetch<kUnit, Element>(binding, [&](auto fetch) {
       for (const std::uint32_t offset : binding.site->output_offsets) {
         fetch(shadows.data(), lowest + offset);
         for (unsigned lane = 0; lane < kWarpSize; ++lane) {

@@ -64,7 +64,7 @@ struct LoadStreak {
     const Gang gang = streak.gang;
     const bool whole = gang.is_whole || op.free_lanes != 0;
     const Slot* output = op.detail->outputs.data();
-    with_fetch<kUnit, Element>(*binding.pattern, [&](auto fetch) {
+    with_fetch<kUnit, Element>(binding, [&](auto fetch) {
       for (const std::uint32_t offset : binding.site->output_offsets) {
         const std::byte* const data = binding.region->data + offset;
         const std::size_t slot = *output++;

@@ -7,6 +7,7 @@
 #include <span>
 
 #include "sim/engine/ops/quick_access.h"
+#include "sim/engine/ops/shared_rows.h"
 
 namespace gpulab::sim {
 
@@ -141,6 +142,10 @@ struct ServeGang {
     while (gang.size > 0) {
       std::uint32_t served =
           binding->lanes == gang.front().active ? serve_streak<kUnit>(op, gang, *binding) : 0;
+      if (served == 0 && gang.front().active != kAllLanes &&
+          suits_shared_rows(op, gang.front().worker)) {
+        served = pass_on<kUnit, SharedRows<kKind>, const Op&>(op, gang);
+      }
       if (served == 0) {
         run_on<kUnit, One>(op, gang.front());
         served = 1;

@@ -68,6 +68,10 @@ struct Vectors {
     }
   }
 
+  // No pattern has quads on this unit.
+  static void shuffle_quads(std::uint32_t* /*out*/, const std::byte* /*lowest*/,
+                            const Pattern& /*pattern*/) {}
+
   // Fills `words` words from `count` of a pattern's windows each. No pattern has any on this unit.
   static void shuffle_windows(void* /*out*/, const std::byte* /*lowest*/,
                               const Pattern& /*pattern*/, unsigned /*words*/, unsigned /*count*/) {}
@@ -143,6 +147,18 @@ struct Vectors<VectorUnit::avx2> : Vectors<VectorUnit::portable> {
     return (lanes & ~agreeing) == 0;
   }
 
+  [[GPULAB_AVX2]] static void shuffle_quads(std::uint32_t* out, const std::byte* lowest,
+                                            const Pattern& pattern) {
+    const auto quad = [&](unsigned i) {
+      return reinterpret_cast<const __m128i*>(lowest + pattern.quad_offsets[i]);
+    };
+    for (unsigned i = 0; i < kWarpSize / 8; ++i) {
+      reinterpret_cast<__m256i*>(out)[i] =
+          _mm256_shuffle_epi8(_mm256_loadu2_m128i(quad(2 * i + 1), quad(2 * i)),
+                              reinterpret_cast<const __m256i*>(pattern.picks.data())[i]);
+    }
+  }
+
   [[GPULAB_AVX2]] static void shuffle_windows(void* out, const std::byte* lowest,
                                               const Pattern& pattern, unsigned words,
                                               unsigned count) {
@@ -165,7 +181,17 @@ struct Vectors<VectorUnit::avx2> : Vectors<VectorUnit::portable> {
 };
 
 template <>
-struct Vectors<VectorUnit::avx512> : Vectors<VectorUnit::portable> {
+struct Vectors<VectorUnit::avx512> : Vectors<VectorUnit::avx2> {
+  template <class T>
+  [[GPULAB_AVX512]] static void blend(T* out, const T* values, LaneMask lanes) {
+    constexpr unsigned kLanes = 64 / sizeof(T);
+    for (unsigned i = 0; i < kWarpSize; i += kLanes) {
+      const __m512i old = _mm512_load_si512(out + i);
+      _mm512_store_si512(out + i, sizeof(T) == 4 ? _mm512_mask_load_epi32(old, lanes >> i, values + i)
+                                                 : _mm512_mask_load_epi64(old, lanes >> i, values + i));
+    }
+  }
+
   [[GPULAB_AVX512]] static LaneMask true_lanes(const std::uint32_t* predicate) {
     return _mm512_kunpackw(_mm512_movepi32_mask(_mm512_load_si512(predicate + 16)),
                            _mm512_movepi32_mask(_mm512_load_si512(predicate)));

@@ -1,0 +1,79 @@
+// Serves requests such as `if (p) tile[t] = x`, in which lane n takes word n of a row in shared
+// memory. Which lanes are active may come from data, and so fit no binding for long.
+#pragma once
+
+#include "sim/engine/ops/rebind.h"
+
+namespace gpulab::sim {
+
+template <AccessKind kKind>
+struct SharedRows {
+  // Returns how many of the gang's first warps it has served.
+  template <VectorUnit kUnit>
+  static std::uint32_t run(const Op& op, Gang gang) {
+    Worker& worker = gang.front().worker;
+    const Site& site = worker.program.sites[op.mode];
+    Region& region = *worker.sites.last_region_of(op);
+    SharedScreen& screen = worker.events.screen().shared();
+    const Addressing addressing = worker.sites.addressing_of(op);
+    const unsigned step = kWordBytes >> addressing.shift;
+    alignas(64) std::array<u32, kWarpSize> steps;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) steps[lane] = lane * step;
+
+    std::uint32_t served = 0;
+    for (Warp* const warp : gang) {
+      const LaneMask lanes = warp->active;
+      const unsigned leader = first_lane(lanes);
+      const u32* const registers = warp->lanes<u32>(op.slots[0]);
+      const u32 of_lane_0 = registers[leader] - leader * step;
+      // Inactive lanes' words are read and written back too, so they must be in the region.
+      const std::size_t row = addressing.address_of(of_lane_0) - region.address;
+      if (lanes == kAllLanes || row > region.size - kRowBytes || row % kWordBytes != 0 ||
+          !Vectors<kUnit>::follows(registers, of_lane_0, steps.data(), lanes)) {
+        break;
+      }
+      const std::size_t begin = row + leader * kWordBytes;
+      const std::size_t span = (std::bit_width(lanes) - leader) * kWordBytes;
+      if (!site.is_overwritten && screen.note(region, begin, span, kKind, site.access)) {
+        worker.events.screen().mark_rows<kKind>(*region.shared_tags, lanes, 1, [&](unsigned) {
+          return std::pair(warp->index, begin);
+        });
+      }
+      move<kUnit>(warp->lanes<u32>(op.slots[1]), region.data + row, lanes);
+      if (kKind == AccessKind::store) warp->note_store(op);
+      worker.sites.count_row(op, lanes, begin);
+      ++served;
+    }
+    return served;
+  }
+
+  template <VectorUnit kUnit>
+  static void move(u32* values, std::byte* row, LaneMask lanes) {
+    alignas(64) std::array<u32, kWarpSize> words;
+    copy_row(words.data(), row);
+    if (kKind == AccessKind::load) return Vectors<kUnit>::blend(values, words.data(), lanes);
+    Vectors<kUnit>::blend(words.data(), values, lanes);
+    copy_row(row, words.data());
+  }
+
+  static void copy_row(void* __restrict to, const void* __restrict from) {
+    using Word [[gnu::may_alias]] = u32;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      static_cast<Word*>(to)[lane] = static_cast<const Word*>(from)[lane];
+    }
+  }
+};
+
+inline bool suits_shared_rows(const Op& op, const Worker& worker) {
+  const Region* const region = worker.sites.last_region_of(op);
+  if (region == nullptr || region->shared_tags == nullptr) return false;
+  const Site& site = worker.program.sites[op.mode];
+  return site.output_offsets.size() == 1 && site.element_bytes == kWordBytes && site.counted &&
+         !site.wide_address && worker.sites.addressing_of(op).shift <= 2 &&
+         region->undefined_bytes == 0 && region->size >= kRowBytes &&
+         region->address % kWordBytes == 0 &&
+         SharedScreen::has_rows_of(*region->shared_tags, kWordBytes) &&
+         !worker.events.screen().has_any_warp_synced();
+}
+
+}  // namespace gpulab::sim
