@@ -6,7 +6,23 @@
 
 namespace gpulab::sim {
 
+namespace {
+
+// Shadows are counted by the worker that sets them, so only one may set each.
+Usage usage_of(const Region& region, Usage usage) {
+  if (region.undefined_bytes != 0) usage.stored_literal = nullptr;
+  return usage;
+}
+
+}  // namespace
+
 void Usage::include(const Usage& other) {
+  if (!stores) stored_literal = other.stored_literal;
+  if (stores && other.stores &&
+      (stored_literal == nullptr || other.stored_literal == nullptr ||
+       *stored_literal != *other.stored_literal || narrowest_write != other.narrowest_write)) {
+    stored_literal = nullptr;
+  }
   loads |= other.loads;
   stores |= other.stores;
   atomics |= other.atomics;
@@ -14,14 +30,14 @@ void Usage::include(const Usage& other) {
   narrowest_write = std::min(narrowest_write, other.narrowest_write);
 }
 
-Claims::Claims(Region& region, Usage usage)
+Claims::Claims(Region& region, const Usage& code)
     : region(region),
-      usage(usage),
+      usage(usage_of(region, code)),
       unit_shift(std::countr_zero(usage.narrowest_write)),
       undo(region) {
   const std::size_t lines = (region.size >> unit_shift) / kLineUnits + 1;
   for (const AccessKind kind : {AccessKind::load, AccessKind::store, AccessKind::atomic}) {
-    if (!usage.allows(kind, usage.narrowest_write) || usage.only_atomics()) continue;
+    if (!usage.allows(kind, usage.narrowest_write) || usage.cannot_race()) continue;
     Claimed& claimed = by_kind_[std::to_underlying(kind)];
     claimed.once = ZeroedArray<Units>(lines);
     if (kind != AccessKind::store) claimed.again = ZeroedArray<Units>(lines);

@@ -21,10 +21,14 @@ struct Usage {
   bool atomics = false;
   bool is_observed = false;  // by an atomic whose result counts, or by a poll
   unsigned narrowest_write = 16;  // in bytes
+  const ir::Operand* stored_literal = nullptr;  // if that is what all its stores write
 
   void include(const Usage& other);
   bool writes() const { return stores || atomics; }
-  bool only_atomics() const { return atomics && !loads && !stores; }
+  // As in `*found = 1`. Such stores cannot race in any way that matters.
+  bool only_flags() const { return stored_literal != nullptr && !loads && !atomics; }
+  // Then the order of the writes is all that there is to keep.
+  bool cannot_race() const { return only_flags() || (atomics && !loads && !stores); }
   bool allows(AccessKind kind, unsigned bytes) const {
     if (kind == AccessKind::load) return loads;
     return (kind == AccessKind::store ? stores : atomics) && bytes >= narrowest_write;
@@ -37,7 +41,7 @@ class Claims {
   static constexpr unsigned kLineUnits = 64;
   using Held = std::array<Units, 3>;  // what one block has claimed in a line, by AccessKind
 
-  Claims(Region& region, Usage usage);
+  Claims(Region& region, const Usage& code);
 
   // For units that the block does not yet hold for this kind. False if it may not have them.
   bool try_claim(std::size_t line, Units units, AccessKind kind, const Held& held);

@@ -121,17 +121,6 @@ Shadow Events::access(const Touch& touch) {
   return shadow;
 }
 
-void Events::copy_lands(const Touch& touch) {
-  History& history = touch.region.history;
-  if (!history.watched) return;
-  history::announce_write(touch.region, touch.offset, touch.offset + touch.bytes,
-                          touch.order.block->barrier);
-  history::for_each_word(
-      touch.offset, touch.bytes, touch.epoch, [&](std::size_t word, Epoch landed) {
-        history::overwrite(history, history.writes, history::Words<1>{word, {landed}});
-      });
-}
-
 void Events::fence(WarpOrder& warp, LaneMask lanes, ir::Scope scope) {
   if (checking_ && keeps_order_) ordering_.fence(warp, lanes, fence_scope(scope));
 }

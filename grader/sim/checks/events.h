@@ -84,7 +84,16 @@ class Events {
   // Returns the shadow for the value read. Call it before a write changes the bytes.
   Shadow access(const Touch& touch);
   // Other threads must be ordered after the wait for an asynchronous copy, not after its start.
-  static void copy_lands(const Touch& touch);
+  template <unsigned kBytes>
+  static void copy_lands(const Touch& touch, Piece<kBytes> piece) {
+    History& history = touch.region.history;
+    if (!history.watched) return;
+    history::announce_write(touch.region, piece.offset, piece.offset + kBytes,
+                            touch.order.block->barrier);
+    history::Words<kBytes / kWordBytes> words{piece.offset / kWordBytes};
+    words.epochs.fill(touch.epoch + epoch::kWholeWord);
+    history::overwrite(history, history.writes, words);
+  }
 
   // Synchronisation.
   void fence(WarpOrder& warp, LaneMask lanes, ir::Scope scope);

@@ -23,19 +23,21 @@ class GlobalScreen {
 
   void block_starts();
   void forget_times();
-  bool has_tags() const { return !is_write_once_; }
+  bool has_tags() const { return !is_write_once_ && !cannot_race_; }
+  // If so, its writes must go through the queue of atomics, where there is one.
+  bool cannot_race() const { return cannot_race_; }
 
   // Throws Doubt if the request may race.
   template <AccessKind kKind>
   void check(const Shape& shape, std::size_t begin, const TagClock& clock) {
     if (!claims_.usage.allows(kKind, shape.lane_bytes)) throw Doubt{};
-    if (kKind == AccessKind::atomic && claims_.usage.only_atomics()) {
+    if (kKind != AccessKind::load && cannot_race_) {
       for (const unsigned lane : EachLane{shape.lanes}) {
         claims_.undo.save(begin + shape.offsets[lane]);
       }
     } else if (kKind == AccessKind::store && is_write_once_) {
       claim_output(shape, begin);
-    } else {
+    } else if (kKind == AccessKind::atomic || !try_mark_row<kKind>(shape, begin, clock)) {
       mark<kKind>(shape, begin, clock);
     }
   }
@@ -104,6 +106,25 @@ class GlobalScreen {
     output.claim();
   }
 
+  // For an array that is updated in place, by whole warps. False if that is not the case.
+  template <AccessKind kKind>
+  bool try_mark_row(const Shape& shape, std::size_t begin, const TagClock& clock) {
+    const Usage& usage = claims_.usage;
+    const std::size_t unit = begin >> claims_.unit_shift;
+    if (!shape.is_row || shape.lanes != kAllLanes || shape.lane_bytes != usage.narrowest_write ||
+        unit % kLineUnits + kWarpSize > kLineUnits || clock.has_warp_synced() || !usage.loads ||
+        usage.atomics) {
+      return false;
+    }
+    const std::size_t index = find_line(unit / kLineUnits);
+    tag::Clashes clashes;
+    tag::mark_row<kKind, false>(rows_of(index), unit % kLineUnits, kAllLanes, clock.barrier,
+                                clock.warp(), clashes.of_octets);
+    if (clashes.any()) throw Doubt{};
+    hold(lines_[index], Units{kAllLanes} << unit % kLineUnits, kKind);
+    return true;
+  }
+
   template <AccessKind kKind>
   void mark(const Shape& shape, std::size_t begin, const TagClock& clock) {
     std::size_t number = kNoLine;
@@ -160,6 +181,7 @@ class GlobalScreen {
   Stencil stencil_of(const Shape& shape) const;
 
   Claims& claims_;
+  bool cannot_race_;
   bool is_write_once_;
   std::size_t line_tags_;
   std::size_t most_lines_;

@@ -38,6 +38,7 @@ void Screen::check_lane(Region& region, std::size_t offset, unsigned bytes, Acce
     if (kind != AccessKind::load && region.space == Space::global) throw Doubt{};
     return;
   }
+  if (region.global_screen != nullptr && region.global_screen->cannot_race()) throw Doubt{};
   // Units are counted from the region's start, which a variable of bytes may leave unaligned.
   const unsigned whole = std::bit_ceil(bytes);
   if (offset % whole != 0 || offset + whole > region.size) throw Doubt{};

@@ -86,18 +86,27 @@ class SharedScreen {
   template <AccessKind kKind>
   void mark(const SharedTags& tags, const Shape& shape, std::size_t begin, TagClock clock) {
     if (kKind != AccessKind::atomic && suits_mark_row(tags, shape) && !clock.has_warp_synced()) {
-      const unsigned warp = (clock.lane_0 & tag::kWarpBits) >> tag::kWarpShift;
       return mark_rows<kKind>(tags, shape.lanes, clock.barrier, 1,
-                              [&](unsigned) { return std::pair(warp, begin); });
+                              [&](unsigned) { return std::pair(clock.warp(), begin); });
     }
     if (kKind != AccessKind::load && shape.lane_bytes >> tags.unit_shift_ == 0) {
       ask_for_units_of(tags, shape.lane_bytes);
     }
     tag::Clashes clashes;
-    tag::for_each_unit(shape, begin, tags.unit_shift_, clock.lane_0,
-                       [&, rows = tags.rows_](std::size_t unit, const auto& mine) {
-                         tag::mark<kKind>(rows, unit, mine, clock, clashes.like(mine));
-                       });
+    const auto mark_all = [&](auto has_synced, const TagRows rows) {
+      tag::for_each_unit(shape, begin, tags.unit_shift_, clock.lane_0,
+                         [&](std::size_t unit, const auto& mine) {
+                           tag::mark<kKind, has_synced>(rows, unit, mine, clock, clashes.like(mine));
+                         });
+    };
+    const TagRows rows = tags.rows_;
+    // Spelt out for the usual case, so that the compiler drops all but two comparisons.
+    if (!clock.has_warp_synced() && rows.atomics == nullptr && rows.writes != nullptr &&
+        rows.reads != nullptr) {
+      mark_all(std::false_type(), {rows.writes, rows.reads, nullptr});
+    } else {
+      mark_all(std::true_type(), rows);
+    }
     if (clashes.any()) throw Doubt{Doubt::shared_history};
   }
 

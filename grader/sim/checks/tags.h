@@ -33,6 +33,7 @@ constexpr Tag kHalfOfTime = 1 << 30;
 
 struct TagClock {
   bool has_warp_synced() const { return now != barrier; }
+  unsigned warp() const { return (lane_0 & tag::kWarpBits) >> tag::kWarpShift; }
 
   Tag barrier = 0;  // every access before this time is ordered
   Tag now = 0;      // and those of the warp before this
@@ -63,15 +64,15 @@ struct Clashes {
 
 // Records an access to a unit, or to eight in a row. `clashes` becomes other than 0 if it may race.
 // Vectors go by reference, since how they are passed by value depends on the vector unit.
-template <AccessKind kKind, class T>
+template <AccessKind kKind, bool kHasSynced = true, class T>
 void mark(const TagRows& rows, std::size_t unit, const T& mine, const TagClock& clock, T& clashes) {
   const auto meet = [&](Tag* row, bool is_own_kind) {
     if (row == nullptr) return;
     T earlier;
     std::memcpy(&earlier, row + unit, sizeof earlier);
     const auto is_same_warp = ((earlier ^ mine) & kWarpBits) == 0;
-    const auto is_ordered =
-        (earlier < clock.barrier) | (earlier == mine) | (is_same_warp & (earlier < clock.now));
+    auto is_ordered = (earlier < clock.barrier) | (earlier == mine);
+    if (kHasSynced) is_ordered |= is_same_warp & (earlier < clock.now);
     if (!is_own_kind || kKind == AccessKind::store) clashes |= is_ordered == 0;
     if (!is_own_kind) return;
     const T many = earlier | (is_same_warp ? kManyLanes : kManyWarps);

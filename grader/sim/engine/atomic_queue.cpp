@@ -18,8 +18,10 @@ void apply_all(AtomicBatch& batch) {
   for (const QueuedAtomic& atomic : batch.atomics) {
     if (atomic.bytes == 4) {
       apply_one<std::uint32_t>(atomic);
+    } else if (atomic.bytes == 8) {
+      apply_one<std::uint64_t>(atomic);
     } else {
-      atomic.bytes == 8 ? apply_one<std::uint64_t>(atomic) : apply_one<std::uint16_t>(atomic);
+      atomic.bytes == 2 ? apply_one<std::uint16_t>(atomic) : apply_one<std::uint8_t>(atomic);
     }
   }
   batch.atomics.clear();

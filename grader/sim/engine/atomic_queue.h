@@ -1,5 +1,6 @@
 // Applies the atomics of blocks that run side by side in the order of the blocks, so that a sum of
-// floats is rounded alike on any number of cores. It is for those whose results nobody reads.
+// floats is rounded alike on any number of cores. It is for those whose results nobody reads,
+// and for stores of a flag, which many blocks may make at once.
 #pragma once
 
 #include <condition_variable>
@@ -13,9 +14,11 @@
 namespace gpulab::sim {
 
 struct QueuedAtomic {
+  using Combine = std::uint64_t (*)(std::uint64_t old, std::uint64_t a, std::uint64_t b);
+
   std::byte* element = nullptr;
   std::uint64_t operand = 0;
-  std::uint64_t (*combine)(std::uint64_t old, std::uint64_t a, std::uint64_t b) = nullptr;
+  Combine combine = nullptr;
   std::size_t bytes = 0;
 };
 

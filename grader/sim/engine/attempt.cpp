@@ -5,6 +5,7 @@
 #include <system_error>
 
 #include "sim/engine/block_scheduler.h"
+#include "sim/engine/speculation.h"
 #include "sim/memory/memory_state.h"
 #include "support/parallel.h"
 
@@ -49,7 +50,7 @@ struct Attempt::Member {
   static Screen screen_of(const Attempt& attempt) {
     const Kernel& kernel = *attempt.launch_.kernel;
     return {attempt.plan_.screen,
-            {*kernel.hints, kernel.program->accesses.all().size(),
+            {kernel.hints->screen, kernel.program->accesses.all().size(),
              has_shared_atomics(*kernel.program)}};
   }
 
@@ -91,7 +92,7 @@ std::expected<LaunchResult, Doubt> Attempt::run() {
   claims_.undo();
   if (interruption_) std::rethrow_exception(interruption_);
   for (const auto& member : members_) {
-    launch_.kernel->hints->include(member->isolation.screen.shared().hints());
+    launch_.kernel->hints->screen.include(member->isolation.screen.shared().hints());
   }
   return std::unexpected(Doubt{remedy_});
 }
@@ -110,7 +111,7 @@ void Attempt::work(std::unique_ptr<Member>& member, bool is_leader) {
 void Attempt::run_blocks(Member& member) {
   AtomicBatch& batch = member.isolation.batch;
   const std::function<void()> while_waiting = [&] { check_in(member); };
-  const bool queues_atomics = members_.size() > 1 && usage_.has_atomics();
+  const bool queues_atomics = members_.size() > 1 && usage_.has_writes_to_queue();
   if (queues_atomics) {
     member.isolation.hand_in_atomics = [&] { atomics_.add_part(batch, while_waiting); };
   }

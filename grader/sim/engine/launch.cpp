@@ -5,9 +5,10 @@
 
 namespace gpulab::sim {
 
-LaunchResult execute(const Launch& launch, Memory& memory, Findings& findings,
-                     const LaunchOptions& options) {
-  if (auto result = speculate(launch, memory, options)) return std::move(*result);
+namespace {
+
+LaunchResult run_carefully(const Launch& launch, Memory& memory, Findings& findings,
+                           const LaunchOptions& options) {
   memory.rewind_time_if_late();
   Worker worker(launch, memory, findings, options);
   GridScheduler grid(worker);
@@ -24,6 +25,19 @@ LaunchResult execute(const Launch& launch, Memory& memory, Findings& findings,
   }
   worker.result.profile = worker.meter.profile();
   return std::move(worker.result);
+}
+
+}  // namespace
+
+LaunchResult execute(const Launch& launch, Memory& memory, Findings& findings,
+                     const LaunchOptions& options) {
+  std::optional<LaunchResult> result = speculate(launch, memory, options);
+  if (!result) result = run_carefully(launch, memory, findings, options);
+  if (result->profile.blocks != 0 && !options.sample) {
+    launch.kernel->hints->instructions_of_a_block =
+        result->profile.warp_instructions / result->profile.blocks;
+  }
+  return std::move(*result);
 }
 
 }  // namespace gpulab::sim

@@ -19,7 +19,7 @@
 namespace gpulab::sim {
 
 struct Program;
-struct ScreenHints;
+struct SpeculationHints;
 
 struct Kernel {
   struct Parameter {
@@ -36,7 +36,7 @@ struct Kernel {
   // Where each shared variable lies in the block's shared memory.
   std::unordered_map<std::string, std::size_t> shared_offsets;
   std::shared_ptr<const Program> program;  // the executor's decoded form
-  std::shared_ptr<ScreenHints> hints;  // which its launches add to
+  std::shared_ptr<SpeculationHints> hints;  // which its launches add to
 };
 
 // One translation unit's PTX, with its __device__ and __constant__ variables placed in memory.

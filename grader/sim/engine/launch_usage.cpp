@@ -32,13 +32,14 @@ Usage LaunchUsage::of(const Allocation& allocation) const {
   return named != named_.end() ? named->second : anywhere_;
 }
 
-bool LaunchUsage::has_atomics() const {
-  return anywhere_.atomics || std::ranges::any_of(std::views::values(named_), &Usage::atomics);
+bool LaunchUsage::has_writes_to_queue() const {
+  return anywhere_.cannot_race() ||
+         std::ranges::any_of(std::views::values(named_), &Usage::cannot_race);
 }
 
 bool LaunchUsage::needs_blocks_in_order() const {
   const auto can_be_seen_changing = [](const Usage& usage) {
-    return (usage.is_observed && usage.writes()) || (usage.atomics && !usage.only_atomics());
+    return (usage.is_observed && usage.writes()) || (usage.atomics && !usage.cannot_race());
   };
   return can_be_seen_changing(anywhere_) ||
          std::ranges::any_of(std::views::values(named_), can_be_seen_changing);

@@ -13,7 +13,7 @@ class LaunchUsage {
   LaunchUsage(const Launch& launch, const Memory& memory);
 
   Usage of(const Allocation& allocation) const;
-  bool has_atomics() const;
+  bool has_writes_to_queue() const;
   // Whether what one block does can rightly depend on which blocks ran before it.
   bool needs_blocks_in_order() const;
 

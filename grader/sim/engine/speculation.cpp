@@ -15,15 +15,25 @@ bool any_access(const Program& program, Predicate holds) {
   return std::ranges::any_of(program.accesses.all(), holds);
 }
 
-bool is_worth_trying(const Program& program, const LaunchOptions& options) {
+// Setting up claims and a backup costs more than such a launch takes in all.
+bool is_likely_to_be_short(const Launch& launch) {
+  constexpr std::uint64_t kFewInstructions = 20'000;
+  const auto each = launch.kernel->hints->instructions_of_a_block;
+  return each && *each < kFewInstructions / launch.grid.count();
+}
+
+bool is_worth_trying(const Launch& launch, const LaunchOptions& options) {
+  const Program& program = *launch.kernel->program;
   if (!options.may_speculate || options.sample || !program.accesses.are_distinct()) return false;
   // The screen knows neither fences nor scopes.
   const auto has_narrow_scope = [](const Access& one) {
     return one.is_narrow && one.instruction->space != Space::shared;
   };
   if (program.accesses.can_hand_over() || any_access(program, has_narrow_scope)) return false;
-  // Without a race, only atomics can tell the order that a seed has chosen.
-  return options.order_seed == 0 || !any_access(program, &Access::is_atomic);
+  // Without a race, only atomics can tell one order of threads from another. Then a seed must be
+  // obeyed, and like launches must all run alike.
+  return any_access(program, &Access::is_atomic) ? options.order_seed == 0
+                                                 : !is_likely_to_be_short(launch);
 }
 
 bool may_wait(const Program& program) {
@@ -46,7 +56,7 @@ bool needs_shared_history(const Program& program) {
 std::optional<LaunchResult> speculate(const Launch& launch, Memory& memory,
                                       const LaunchOptions& options) {
   const Program& program = *launch.kernel->program;
-  if (!is_worth_trying(program, options)) return std::nullopt;
+  if (!is_worth_trying(launch, options)) return std::nullopt;
   Attempt::Plan plan{.screen = {.covers_shared = !needs_shared_history(program)},
                      .is_in_step = !may_wait(program)};
   for (int lessons = 0;;) {
@@ -54,7 +64,7 @@ std::optional<LaunchResult> speculate(const Launch& launch, Memory& memory,
     if (outcome) return std::move(*outcome);
     switch (outcome.error().remedy) {
       case Doubt::better_hints:
-        if (++lessons == kMostLessons) std::ranges::fill(launch.kernel->hints->needs_tags, 1);
+        if (++lessons == kMostLessons) std::ranges::fill(launch.kernel->hints->screen.needs_tags, 1);
         break;
       case Doubt::tags_on_output:
         plan.screen.tags_outputs = true;

@@ -7,9 +7,16 @@
 
 #include <optional>
 
+#include "sim/checks/shared_screen.h"
 #include "sim/engine/launch.h"
 
 namespace gpulab::sim {
+
+// What a kernel's earlier launches have shown.
+struct SpeculationHints {
+  ScreenHints screen;
+  std::optional<std::uint64_t> instructions_of_a_block;  // on average, last time
+};
 
 // Nothing, with memory and observers as they were, unless the launch ran to its end with no fault.
 // Which it is does not depend on the number of threads.

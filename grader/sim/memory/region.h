@@ -43,22 +43,14 @@ struct Region {
   bool is_blank() const { return undefined_bytes == size && version == 1 && !host_sees; }
 
   template <unsigned kBytes>
+  Shadow shadow_of(Piece<kBytes> piece) const {
+    return survey(piece).any_undefined ? shadow_of(piece.offset, kBytes) : kDefined;
+  }
+  template <unsigned kBytes>
   void set_shadows(Piece<kBytes> piece, Shadow shadow) {
-    using Word = std::conditional_t<kBytes % 8 == 0, std::uint64_t,
-                                    std::conditional_t<kBytes == 4, std::uint32_t, Shadow>>;
-    Shadow* const first = shadows + piece.offset;
-    std::array<Word, kBytes / sizeof(Word)> words;
-    std::memcpy(words.data(), first, kBytes);
-    Word any_set = 0;
-    Word any_clear = 0;
-    for (const Word word : words) {
-      any_set |= word;
-      any_clear |= ~word;
-    }
-    std::size_t were_undefined = any_clear == 0 ? 0 : kBytes;
-    if (any_set != 0 && any_clear != 0) were_undefined = count_undefined(piece.offset, kBytes);
-    std::memset(first, shadow, kBytes);
-    undefined_bytes -= were_undefined;
+    const auto [any_defined, any_undefined] = survey(piece);
+    if (any_undefined) undefined_bytes -= any_defined ? count_undefined(piece.offset, kBytes) : kBytes;
+    std::memset(shadows + piece.offset, shadow, kBytes);
     if (shadow == kDefined) return;
     undefined_bytes += kBytes;
     ++version;
@@ -86,6 +78,25 @@ struct Region {
   Epoch prepared_at = 0;  // the start of the last launch that used it
 
  private:
+  // What the bytes may include.
+  struct Survey {
+    bool any_defined = false;
+    bool any_undefined = false;
+  };
+
+  // Nearly always all the bytes are alike, which whole words can tell.
+  template <unsigned kBytes>
+  Survey survey(Piece<kBytes> piece) const {
+    using Word = std::conditional_t<kBytes % 8 == 0, std::uint64_t,
+                                    std::conditional_t<kBytes == 4, std::uint32_t, Shadow>>;
+    std::array<Word, kBytes / sizeof(Word)> words;
+    std::memcpy(words.data(), shadows + piece.offset, kBytes);
+    const Shadow first = shadows[piece.offset];
+    const Word all_like_first = static_cast<Word>(~Word{0}) / 0xff * first;
+    Word differences = 0;
+    for (const Word word : words) differences |= word ^ all_like_first;
+    return {differences != 0 || first == kDefined, differences != 0 || first != kDefined};
+  }
   std::size_t count_undefined(std::size_t offset, std::size_t bytes) const;
 
   ZeroedArray<std::byte> storage_;

@@ -2,9 +2,9 @@
 
 #include <ranges>
 
-#include "sim/checks/shared_screen.h"
 #include "sim/engine/decode/draft.h"
 #include "sim/engine/decode/emitter.h"
+#include "sim/engine/speculation.h"
 
 namespace gpulab::sim {
 namespace {
@@ -84,7 +84,7 @@ Kernel decode(const ir::Module& module, const ir::Function& kernel, const Symbol
   bundle_loads(draft);
   assign_slots(draft);
   draft.kernel.program = std::make_shared<const Program>(std::move(draft.program));
-  draft.kernel.hints = std::make_shared<ScreenHints>();
+  draft.kernel.hints = std::make_shared<SpeculationHints>();
   return std::move(draft.kernel);
 }
 

@@ -142,7 +142,13 @@ Value Emitter::apply(Lanewise function, std::initializer_list<Value> inputs, Flo
     refuse();
   }
   const Value result = draft_.fresh(function.wide_result);
-  OpDetail& detail = *emit(function.run, inputs, {result}).detail;
+  GangHandler run = function.run;
+  for (std::size_t n = inputs.size(); n-- > 0 && draft_.values[inputs.begin()[n].id].is_uniform;) {
+    if (n < function.uniform_from.size() && function.uniform_from[n] != nullptr) {
+      run = function.uniform_from[n];
+    }
+  }
+  OpDetail& detail = *emit(run, inputs, {result}).detail;
   detail.flow = flow;
   detail.purity = Purity::pure;
   detail.wide_inputs = wide_inputs;

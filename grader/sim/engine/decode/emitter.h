@@ -26,6 +26,8 @@ struct Lanewise {
   unsigned arity = 0;
   unsigned wide_inputs = 0;  // a bit for each
   bool wide_result = false;
+  // Quicker ones, where there are any, for when the inputs from the n-th on are uniform.
+  std::array<GangHandler, 4> uniform_from{};
 };
 
 class Emitter {

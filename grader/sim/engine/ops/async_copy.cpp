@@ -26,27 +26,32 @@ void load_prefixes(const Op& op, Warp& warp, Handler whole_load) {
   warp.active = active;
 }
 
-// Calls visit(region, offset, lane) for each lane's destination that is in bounds.
+// Calls visit(region, piece, lane) for each lane's destination that is in bounds.
 template <class Visit>
 void for_each_destination(Warp& warp, const PendingCopy& copy, LaneMask lanes, Visit visit) {
   const Site& site = warp.worker.program.sites[copy.op->mode];
-  for (const unsigned lane : EachLane{lanes}) {
-    const Address address = copy.addresses[lane] + site.offset;
-    Region* const region = region_for(warp, lane, address);
-    if (region != nullptr && region->contains(address, site.lane_bytes())) {
-      visit(*region, address - region->address, site.lane_bytes(), lane);
+  const auto for_each_of = [&]<unsigned kBytes>(Piece<kBytes> /*unused*/) {
+    Region* region = nullptr;
+    for (const unsigned lane : EachLane{lanes}) {
+      const Address address = copy.addresses[lane] + site.offset;
+      if (region == nullptr || !region->contains(address, kBytes)) {
+        region = region_for(warp, lane, address);
+        if (region == nullptr || !region->contains(address, kBytes)) continue;
+      }
+      visit(*region, Piece<kBytes>{address - region->address}, lane);
     }
-  }
+  };
+  if (site.lane_bytes() == 16) return for_each_of(Piece<16>{});
+  site.lane_bytes() == 8 ? for_each_of(Piece<8>{}) : for_each_of(Piece<4>{});
 }
 
 void complete_copy(Warp& warp, PendingCopy& copy, LaneMask lanes) {
   copy.lanes &= ~lanes;
-  for_each_destination(
-      warp, copy, lanes, [&](Region& region, std::size_t offset, unsigned bytes, unsigned lane) {
-        region.set_shadows(offset, bytes, copy.shadows[lane]);
-        Events::copy_lands(
-            warp.touch(warp.worker.program.sites[copy.op->mode], lane, region, offset, bytes));
-      });
+  const Site& site = warp.worker.program.sites[copy.op->mode];
+  for_each_destination(warp, copy, lanes, [&](Region& region, auto piece, unsigned lane) {
+    region.set_shadows(piece, copy.shadows[lane]);
+    Events::copy_lands(warp.touch(site, lane, region, piece.offset, piece.kBytes), piece);
+  });
 }
 
 // Follows the store of a copy, and shares its site.
@@ -60,11 +65,10 @@ void begin_flight(const Op& op, Warp& warp) {
   const Shadow in_flight = warp.worker.reporter().suspect(Suspicion::copy_in_flight,
                                                           warp.at(op, first_lane(warp.active)), 0,
                                                           [] { return fault::CopyInFlight{}; });
-  for_each_destination(warp, copy, copy.lanes,
-                       [&](Region& region, std::size_t offset, unsigned bytes, unsigned lane) {
-                         copy.shadows[lane] = region.shadow_of(offset, bytes);
-                         region.set_shadows(offset, bytes, in_flight);
-                       });
+  for_each_destination(warp, copy, copy.lanes, [&](Region& region, auto piece, unsigned lane) {
+    copy.shadows[lane] = region.shadow_of(piece);
+    region.set_shadows(piece, in_flight);
+  });
 }
 
 void commit_copies(const Op& /*op*/, Warp& warp) {

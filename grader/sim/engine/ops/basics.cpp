@@ -4,8 +4,12 @@ namespace gpulab::sim {
 
 namespace {
 
+void put_uniform_last(Emitter& e, Value& a, Value& b) {
+  if (e.draft().values[a.id].is_uniform) std::swap(a, b);
+}
+
 Lanewise conjunction(bool wide) {
-  return by_width(wide, []<class T>(T) { return vectorised([](T x, T y) { return x & y; }); });
+  return by_width(wide, []<class T>(T) { return vectorised<1>([](T x, T y) { return x & y; }); });
 }
 
 }  // namespace
@@ -46,14 +50,16 @@ Value extend(Emitter& e, Value value, ir::Type type) {
 }
 
 Value add(Emitter& e, Value a, Value b) {
+  put_uniform_last(e, a, b);
   return e.apply(
-      by_width(a.wide, []<class T>(T) { return vectorised([](T x, T y) { return x + y; }); }),
+      by_width(a.wide, []<class T>(T) { return vectorised<1>([](T x, T y) { return x + y; }); }),
       {a, b});
 }
 
 Value multiply(Emitter& e, Value a, Value b) {
+  put_uniform_last(e, a, b);
   return e.apply(
-      by_width(a.wide, []<class T>(T) { return vectorised([](T x, T y) { return x * y; }); }),
+      by_width(a.wide, []<class T>(T) { return vectorised<1>([](T x, T y) { return x * y; }); }),
       {a, b});
 }
 
@@ -78,7 +84,7 @@ Value bit_xor(Emitter& e, Value a, Value b) {
 Value shift_right(Emitter& e, Value a, unsigned bits) {
   if (bits == 0) return a;
   const auto shift = []<class T>(T) {
-    return vectorised([](T x, T by) { return x >> (by % (8 * sizeof x)); });
+    return vectorised<1>([](T x, T by) { return x >> (by % (8 * sizeof x)); });
   };
   return e.apply(by_width(a.wide, shift), {a, e.constant(bits, a.wide)}, Flow::copy);
 }

@@ -61,10 +61,10 @@ void lower_table_logic(Emitter& e) {
 
 void lower_shift(Emitter& e) {
   const auto left = []<class T>(T) {
-    return vectorised([](T a, T by) { return shifted_left(a, by); });
+    return vectorised<1>([](T a, T by) { return shifted_left(a, by); });
   };
   const auto right = []<class T>(T) {
-    return vectorised([](T a, Stored<T> by) { return shifted_right(a, by); });
+    return vectorised<1>([](T a, Stored<T> by) { return shifted_right(a, by); });
   };
   const ir::Type type = e.type();
   const Value a = e.read(1, type);
@@ -204,7 +204,7 @@ void lower_mask(Emitter& e) {
 }
 
 void lower_permute(Emitter& e) {
-  const Lanewise permute = vectorised([](u32 a, u32 b, u32 selectors) {
+  const Lanewise permute = vectorised<2>([](u32 a, u32 b, u32 selectors) {
     u32 result = 0;
 #pragma GCC unroll 4
     for (u32 byte = 0; byte < 4; ++byte, selectors >>= 4) {

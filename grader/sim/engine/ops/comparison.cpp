@@ -39,12 +39,12 @@ constexpr auto kComparisons = std::to_array<Comparison>({
 // Each op's third input is all ones to negate its answer, which saves an op of its own.
 template <class T>
 Lanewise equality() {
-  return vectorised([](T a, T b, u32 negated) { return as_predicate(a == b) ^ negated; });
+  return vectorised<1>([](T a, T b, u32 negated) { return as_predicate(a == b) ^ negated; });
 }
 
 template <class T>
 Lanewise order() {
-  return vectorised([](T a, T b, u32 negated) { return as_predicate(a < b) ^ negated; });
+  return vectorised<1, 2>([](T a, T b, u32 negated) { return as_predicate(a < b) ^ negated; });
 }
 
 template <class T>

@@ -55,7 +55,7 @@ bool is_directed_float(Emitter& e) {
 }
 
 Value directed_sum(Emitter& e, Value a, Value b, Value c) {
-  return e.apply(vectorised([](float x, float y, float z, Rounding how) {
+  return e.apply(vectorised<3>([](float x, float y, float z, Rounding how) {
                    return computed(fused_directed(x, y, z, how));
                  }),
                  {a, b, c, e.constant(static_cast<u32>(rounding_of(e)))});
@@ -89,7 +89,7 @@ void lower_fused(Emitter& e) {
     return lower_computation(e, 3, [&](Floats in) { return directed_sum(e, in[0], in[1], in[2]); });
   }
   lower_by_width(e, []<class T>(T) {
-    return vectorised([](T a, T b, T c) { return computed(std::fma(a, b, c)); });
+    return vectorised<2>([](T a, T b, T c) { return computed(std::fma(a, b, c)); });
   });
 }
 

@@ -83,7 +83,7 @@ Value product(Emitter& e, Value a, Value b, ir::Type type) {
   }
   if (e.has(Modifier::hi)) return high_product(e, a, b, type);
   if (e.has(Modifier::lo) || !e.has(Modifier::wide) || type.width < 32) return multiply(e, a, b);
-  return e.apply(is_signed(type) ? vectorised([](i32 x, i32 y) { return i64{x} * y; })
+  return e.apply(is_signed(type) ? vectorised<1>([](i32 x, i32 y) { return i64{x} * y; })
                                  : vectorised([](u32 x, u32 y) { return u64{x} * y; }),
                  {a, b});
 }

@@ -63,6 +63,7 @@ inline double computed(double value) { return value; }
 
 // Finds an input in each warp. If it is uniform they all read the first warp's, which keeps a
 // kernel's constants from crowding the cache.
+template <class T>
 class InputOfGang {
  public:
   InputOfGang(const Op& op, std::size_t index, Gang gang)
@@ -70,7 +71,6 @@ class InputOfGang {
         offset_((std::bit_cast<std::uintptr_t>(gang.front().registers.data()) & ~own_) +
                 op.slots[index]) {}
 
-  template <class T>
   const T* of(const Warp& warp) const {
     const auto address = (std::bit_cast<std::uintptr_t>(warp.registers.data()) & own_) + offset_;
     return std::assume_aligned<64>(std::bit_cast<const T*>(address));
@@ -81,12 +81,29 @@ class InputOfGang {
   std::uintptr_t offset_;
 };
 
-template <class Function, class = decltype(&Function::operator())>
+// One that is known to be uniform, and so can stay in a register of the host.
+template <class T>
+class UniformInput {
+ public:
+  UniformInput(const Op& op, std::size_t index, Gang gang)
+      : value_(*gang.front().lanes<T>(op.slots[index])) {}
+
+  UniformInput of(const Warp& /*warp*/) const { return *this; }
+  T operator[](unsigned /*lane*/) const { return value_; }
+
+ private:
+  T value_;
+};
+
+constexpr std::size_t kNoneUniform = ~std::size_t{0};
+
+template <class Function, std::size_t kUniformFrom = kNoneUniform,
+          class = decltype(&Function::operator())>
 struct LanewiseBody;
 
 // The function sees garbage in inactive lanes, so it must be safe on any input.
-template <class Function, class Result, class... Inputs>
-struct LanewiseBody<Function, Result (Function::*)(Inputs...) const> {
+template <class Function, std::size_t kUniformFrom, class Result, class... Inputs>
+struct LanewiseBody<Function, kUniformFrom, Result (Function::*)(Inputs...) const> {
   template <VectorUnit kUnit>
   static void run(const Op& op, Gang gang) {
     run_with<kUnit>(op, gang, std::index_sequence_for<Inputs...>());
@@ -102,13 +119,19 @@ struct LanewiseBody<Function, Result (Function::*)(Inputs...) const> {
  private:
   template <VectorUnit kUnit, std::size_t... kIndex>
   static void run_with(const Op& op, Gang gang, std::index_sequence<kIndex...> /*unused*/) {
-    const std::array inputs{InputOfGang(op, kIndex, gang)...};
+    run_from<kUnit>(op, gang,
+                    std::conditional_t<kIndex >= kUniformFrom, UniformInput<Stored<Inputs>>,
+                                       InputOfGang<Stored<Inputs>>>(op, kIndex, gang)...);
+  }
+
+  template <VectorUnit kUnit>
+  static void run_from(const Op& op, Gang gang, const auto... inputs) {
     const std::size_t output = op.slots[sizeof...(Inputs)];
     const bool whole = gang.is_whole || op.free_lanes != 0;
     const std::size_t target = whole ? output : kSpareSlot;
     for (const Warp* const warp : gang) {
       auto* const out = warp->lanes<Stored<Result>>(target);
-      compute(out, inputs[kIndex].template of<Stored<Inputs>>(*warp)...);
+      compute(out, inputs.of(*warp)...);
       if constexpr (std::is_same_v<Result, Computed>) {
         if (Vectors<kUnit>::has_nan(out)) [[unlikely]] {
           make_nans_canonical(out);
@@ -118,7 +141,7 @@ struct LanewiseBody<Function, Result (Function::*)(Inputs...) const> {
     if (!whole) pass_on<kUnit, KeepActive<Stored<Result>>>(gang, output);
   }
 
-  static void compute(Stored<Result>* out, const Stored<Inputs>*... in) {
+  static void compute(Stored<Result>* out, const auto... in) {
     GPULAB_INDEPENDENT_LANES
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
       out[lane] = std::bit_cast<Stored<Result>>(Function()(std::bit_cast<Inputs>(in[lane])...));
@@ -126,10 +149,13 @@ struct LanewiseBody<Function, Result (Function::*)(Inputs...) const> {
   }
 };
 
-// For ops that inner loops are made of: compiled once for each vector unit.
-template <class Function>
+// For ops that inner loops are made of: compiled once for each vector unit. The very commonest name
+// the inputs from which on they are often uniform, and are compiled again for each such case.
+template <std::size_t... kUniformFrom, class Function>
 Lanewise vectorised(Function /*unused*/) {
-  return LanewiseBody<Function>::with(fastest<LanewiseBody<Function>, Gang>());
+  Lanewise lanewise = LanewiseBody<Function>::with(fastest<LanewiseBody<Function>, Gang>());
+  ((lanewise.uniform_from[kUniformFrom] = fastest<LanewiseBody<Function, kUniformFrom>, Gang>()), ...);
+  return lanewise;
 }
 
 // For the rest: compiled once.

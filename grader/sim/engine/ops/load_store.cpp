@@ -62,6 +62,7 @@ void lower_store(Emitter& e) {
 
 // Runs the inner load for the lanes whose predicate, the op's last input, holds.
 void load_where_kept(const Op& op, Warp& warp) {
+  if (warp.worker.isolation != nullptr) return;  // it has remembered the load itself
   const LaneMask active = warp.active;
   const u32* const keeps = warp.lanes<u32>(op.detail->inputs.back());
   for (const unsigned lane : EachLane{active}) {
@@ -72,6 +73,12 @@ void load_where_kept(const Op& op, Warp& warp) {
 }
 
 void leave_unrecorded(const Op& /*op*/, Warp& /*warp*/) {}
+
+const ir::Operand* literal_stored(const Emitter& e) {
+  if (!e.is(Opcode::st) || e.instruction().order != ir::Order::weak) return nullptr;
+  const ir::Operand& value = e.code().uses.root_of(e.instruction().operands.back());
+  return value.is_literal() ? &value : nullptr;
+}
 
 // There each lane has an object of its own.
 bool is_in_frame(const Pointer& pointer) {
@@ -163,7 +170,8 @@ void emit_store(Emitter& e, const Pointer& pointer, Site site, const std::vector
     inputs.push_back(element);
   }
   const std::uint32_t id = add_site_at(e, pointer, site);
-  note_usage(e, pointer, {.stores = true, .narrowest_write = site.lane_bytes()});
+  note_usage(e, pointer,
+             {.stores = true, .narrowest_write = site.lane_bytes(), .stored_literal = literal_stored(e)});
   if (is_in_frame(pointer)) {
     e.emit(frame_store(), inputs, {}, id);
   } else {

@@ -46,6 +46,22 @@ void screen_request(const Warp& warp, const Binding& binding) {
   }
 }
 
+inline bool must_queue(const Region& region, const Worker& worker) {
+  return region.global_screen != nullptr && region.global_screen->cannot_race() &&
+         worker.isolation->hand_in_atomics;
+}
+
+[[gnu::noinline]] inline void queue_writes(const Op& op, const Warp& warp, const Binding& binding,
+                                           std::byte* lowest, QueuedAtomic::Combine combine) {
+  Isolation& isolation = *warp.worker.isolation;
+  const unsigned bytes = binding.site->element_bytes;
+  for (const unsigned lane : EachLane{binding.pattern->lanes}) {
+    isolation.batch.atomics.emplace_back(lowest + binding.pattern->offsets[lane],
+                                         warp.value(op.slots[1], lane, bytes == 8), combine, bytes);
+  }
+  if (isolation.batch.atomics.size() >= AtomicBatch::kMostHeld) isolation.hand_in_atomics();
+}
+
 // Calls visit(fetch), where fetch(out, lowest) loads an element for each active lane, and anything
 // for the others.
 template <VectorUnit kUnit, class Element, class Visit>

@@ -35,18 +35,6 @@ template <class Element>
   return changed;
 }
 
-[[gnu::noinline]] void queue_atomics(const Op& op, const Warp& warp, const Binding& binding) {
-  Isolation& isolation = *warp.worker.isolation;
-  const Site& site = *binding.site;
-  std::byte* const lowest = binding.region->data + binding.begin;
-  for (const unsigned lane : EachLane{binding.pattern->lanes}) {
-    isolation.batch.atomics.emplace_back(lowest + binding.pattern->offsets[lane],
-                                         warp.value(op.slots[1], lane, site.element_bytes == 8),
-                                         site.combine.of_one, site.element_bytes);
-  }
-  if (isolation.batch.atomics.size() >= AtomicBatch::kMostHeld) isolation.hand_in_atomics();
-}
-
 template <class Element>
 struct AtomicOne {
   template <VectorUnit kUnit>
@@ -61,8 +49,8 @@ struct AtomicOne {
     bool changed = true;
     if (!is_screened(region)) {
       changed = update_with_history<Element>(op, warp, binding);
-    } else if (region.space == Space::global && warp.worker.isolation->hand_in_atomics) {
-      queue_atomics(op, warp, binding);
+    } else if (must_queue(region, warp.worker)) {
+      queue_writes(op, warp, binding, region.data + binding.begin, binding.site->combine.of_one);
     } else {
       changed = binding.site->combine.of_warp(
           region.data + binding.begin, *binding.pattern, warp.lanes<std::byte>(op.slots[1]),

@@ -56,6 +56,9 @@ struct Scatter {
   template <VectorUnit kUnit>
   static void run(const Op& op, const Warp& warp, const Binding& binding, std::byte* lowest) {
     Region& region = *binding.region;
+    if (must_queue(region, warp.worker)) {
+      return queue_writes(op, warp, binding, lowest, [](u64, u64 flag, u64) { return flag; });
+    }
     alignas(64) std::array<std::byte, std::size_t{kLaneBytes} * kWarpSize> interleaved;
     std::byte* values = warp.lanes<std::byte>(op.slots[1]);
     if (kLaneBytes < 4 || binding.site->elements > 1) {
@@ -100,7 +103,7 @@ struct StoreStreak {
     std::byte* const data = region.data;
     const std::size_t* begin = streak.begins.data();
     if (binding.pattern->is_row && binding.lanes == kAllLanes && binding.site->elements == 1 &&
-        region.undefined_bytes == 0 && kLaneBytes <= 8) {
+        region.undefined_bytes == 0 && kLaneBytes <= 8 && !must_queue(region, gang.front().worker)) {
       for (const Warp* const warp : gang) store_row(data + *begin++, *warp, op.slots[1]);
     } else {
       for (const Warp* const warp : gang) scatter<kUnit, kLaneBytes>(op, *warp, binding, data + *begin++);
@@ -112,10 +115,10 @@ struct StoreStreak {
     using Element = std::conditional_t<
         kLaneBytes <= 2, std::conditional_t<kLaneBytes == 1, std::uint8_t, std::uint16_t>,
         std::conditional_t<kLaneBytes == 4, u32, u64>>;
-    using Unaligned [[gnu::aligned(1), gnu::may_alias]] = Element;
+    using Aliasing [[gnu::may_alias]] = Element;
     const Stored<Element>* const values = warp.lanes<Stored<Element>>(slot);
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
-      reinterpret_cast<Unaligned*>(out)[lane] = values[lane];
+      reinterpret_cast<Aliasing*>(out)[lane] = values[lane];
     }
   }
 };
