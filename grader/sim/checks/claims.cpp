@@ -30,11 +30,12 @@ void Usage::include(const Usage& other) {
   narrowest_write = std::min(narrowest_write, other.narrowest_write);
 }
 
-Claims::Claims(Region& region, const Usage& code)
+Claims::Claims(Region& region, const Usage& code, bool is_shared)
     : region(region),
       usage(usage_of(region, code)),
       unit_shift(std::countr_zero(usage.narrowest_write)),
-      undo(region) {
+      undo(region),
+      is_shared_(is_shared) {
   const std::size_t lines = (region.size >> unit_shift) / kLineUnits + 1;
   for (const AccessKind kind : {AccessKind::load, AccessKind::store, AccessKind::atomic}) {
     if (!usage.allows(kind, usage.narrowest_write) || usage.cannot_race()) continue;
@@ -46,12 +47,15 @@ Claims::Claims(Region& region, const Usage& code)
 
 bool Claims::try_claim(std::size_t line, Units units, AccessKind kind, const Held& held) {
   const auto in = [&](const ZeroedArray<Units>& lines) { return std::atomic_ref(lines[line]); };
+  const auto add = [&](const ZeroedArray<Units>& lines, Units more) {
+    return is_shared_ ? in(lines).fetch_or(more) : std::exchange(lines[line], lines[line] | more);
+  };
   const Claimed& alike = by_kind_[std::to_underlying(kind)];
   // What many blocks read is left as it is, so that it can stay in all their caches.
   if (!alike.again || (units & ~in(alike.again).load()) != 0) {
-    if (const Units taken = in(alike.once).fetch_or(units) & units; taken != 0) {
+    if (const Units taken = add(alike.once, units) & units; taken != 0) {
       if (kind == AccessKind::store) return false;
-      in(alike.again).fetch_or(taken);
+      add(alike.again, taken);
     }
   }
   for (std::size_t other = 0; other < by_kind_.size(); ++other) {

@@ -41,7 +41,8 @@ class Claims {
   static constexpr unsigned kLineUnits = 64;
   using Held = std::array<Units, 3>;  // what one block has claimed in a line, by AccessKind
 
-  Claims(Region& region, const Usage& code);
+  // `is_shared` unless there is only one worker.
+  Claims(Region& region, const Usage& code, bool is_shared);
 
   // For units that the block does not yet hold for this kind. False if it may not have them.
   bool try_claim(std::size_t line, Units units, AccessKind kind, const Held& held);
@@ -57,6 +58,7 @@ class Claims {
     ZeroedArray<Units> again;  // by a second block
   };
 
+  bool is_shared_;
   std::array<Claimed, 3> by_kind_;
 };
 

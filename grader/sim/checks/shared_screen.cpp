@@ -42,7 +42,7 @@ void SharedScreen::forget_times() {
 
 void SharedScreen::open(unsigned access, AccessKind kind) {
   ranges_[access] = {.begin = std::numeric_limits<std::uint32_t>::max(),
-                     .has_tags = needs_tags(kind, access)};
+                     .has_tags = hints_.needs_tags[access] != 0};
   open_[std::to_underlying(kind)].push_back(access);
 }
 
@@ -52,21 +52,23 @@ void SharedScreen::ask_for_units_of(const SharedTags& tags, unsigned bytes) {
 }
 
 void SharedScreen::compare_ranges() {
-  for (std::size_t kind = 0; kind < open_.size(); ++kind) {
-    const auto meets_any = [&](const Range& range, const std::vector<unsigned>& others) {
-      return std::ranges::any_of(others, [&](unsigned other) {
-        return range.begin < ranges_[other].end && ranges_[other].begin < range.end;
-      });
-    };
-    for (const unsigned access : open_[kind]) {
-      const Range& range = ranges_[access];
-      if (range.has_tags) continue;
-      if (meets_any(range, open_[(kind + 1) % 3]) || meets_any(range, open_[(kind + 2) % 3])) {
-        hints_.needs_tags[access] = 1;
-        has_learnt_ = true;
+  const auto compare = [&](AccessKind one_kind, AccessKind other_kind) {
+    for (const unsigned one : open_[std::to_underlying(one_kind)]) {
+      for (const unsigned other : open_[std::to_underlying(other_kind)]) {
+        if (one == other || ranges_[one].begin >= ranges_[other].end ||
+            ranges_[other].begin >= ranges_[one].end) {
+          continue;
+        }
+        for (const unsigned access : {one, other}) {
+          if (!ranges_[access].has_tags) learn_need_for_tags(access);
+        }
       }
     }
-  }
+  };
+  compare(AccessKind::store, AccessKind::store);
+  compare(AccessKind::store, AccessKind::load);
+  compare(AccessKind::store, AccessKind::atomic);
+  compare(AccessKind::atomic, AccessKind::load);
 }
 
 void SharedScreen::phase_ends() {

@@ -1,9 +1,9 @@
 // One worker's watch on the shared memory of its block, in a speculative launch.
 //
-// Between two barriers, a tile is mostly either written or read, and a histogram only counted in.
-// So only stores always leave tags. A load or an atomic just widens the range that its instruction
-// has touched. If that meets the range of another kind of access by the next barrier, the
-// instruction is hinted to need tags too, and the launch starts again.
+// Between two barriers, a tile is mostly either read or else written once from end to end, and a
+// histogram is only counted in. So at first an access just widens the range that its instruction has
+// touched. If that meets a range that it could race with by the next barrier, or a store goes back
+// over its own, the instruction is hinted to need tags, and the launch starts again.
 #pragma once
 
 #include <algorithm>
@@ -45,17 +45,23 @@ class SharedScreen {
   void forget_times();
   const ScreenHints& hints() const { return hints_; }
 
-  bool needs_tags(AccessKind kind, unsigned access) const {
-    return kind == AccessKind::store || hints_.needs_tags[access] != 0;
-  }
-  // True if the request must also be marked.
-  bool note(const Region& region, std::size_t begin, std::size_t span, AccessKind kind,
-            unsigned access) {
+  // The bytes of a region that some requests lie within.
+  struct Reach {
+    std::size_t begin = 0;
+    std::size_t end = 0;
+    bool is_exclusive = false;  // known to have no byte that two lanes touch
+  };
+
+  // True if the requests must also be marked.
+  bool note(const Region& region, Reach reach, AccessKind kind, unsigned access) {
     Range& range = ranges_[access];
     if (range.end == 0) open(access, kind);
-    const auto first = static_cast<std::uint32_t>(region.chip_address + begin);
-    range.begin = std::min(range.begin, first);
-    range.end = std::max(range.end, first + static_cast<std::uint32_t>(span));
+    const auto begin = static_cast<std::uint32_t>(region.chip_address + reach.begin);
+    if (kind == AccessKind::store && !range.has_tags && (begin < range.end || !reach.is_exclusive)) {
+      learn_need_for_tags(access);
+    }
+    range.begin = std::min(range.begin, begin);
+    range.end = std::max(range.end, static_cast<std::uint32_t>(region.chip_address + reach.end));
     return range.has_tags;
   }
 
@@ -124,6 +130,10 @@ class SharedScreen {
 
   [[gnu::noinline]] void open(unsigned access, AccessKind kind);
   [[noreturn, gnu::noinline]] void ask_for_units_of(const SharedTags& tags, unsigned bytes);
+  void learn_need_for_tags(unsigned access) {
+    hints_.needs_tags[access] = 1;
+    has_learnt_ = true;
+  }
   void compare_ranges();
 
   ScreenHints hints_;

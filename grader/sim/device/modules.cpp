@@ -94,7 +94,7 @@ Allocation* Modules::variable_of(Entry& entry) {
 
 void Modules::read_ahead() {
   constexpr std::size_t kMostBytes = std::size_t{1} << 20;
-  if (options_.threads == 1 || std::exchange(has_read_ahead_, true) || entries_.empty()) return;
+  if (std::exchange(has_read_ahead_, true) || entries_.empty()) return;
   const Address module = entries_.begin()->second.symbol.module;
   if (modules_.contains(module)) return;
   if (const auto place = find_fatbin(module); place && place->second <= kMostBytes) {

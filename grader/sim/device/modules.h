@@ -45,7 +45,7 @@ class Modules {
   // `handle` is a kernel's stub, a variable's shadow, or the pointer to a managed variable.
   void add(Address handle, const Symbol& symbol);
 
-  // Starts to parse the first module on a spare core, while the process is still setting up.
+  // Starts to parse the first module, while the process is still setting up.
   void read_ahead();
 
   // Null if the handle names none.

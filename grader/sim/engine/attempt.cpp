@@ -16,6 +16,12 @@ constexpr std::uint64_t kMostWorkers = 32;
 // In warp instructions. A launch shorter than this never pays for a thread.
 constexpr std::uint64_t kCheckInEvery = 1 << 15;
 
+// A block that takes so much of the budget is likely to be endless. Only the careful run can say
+// so, and the student should not wait for two.
+void give_up_if_greedy(std::uint64_t block_instructions, std::uint64_t budget) {
+  if (block_instructions > budget / 8) throw Doubt{};
+}
+
 bool has_shared_atomics(const Program& program) {
   return std::ranges::any_of(program.sites, [](const Site& site) {
     return site.kind == AccessKind::atomic && site.instruction->space != Space::global;
@@ -37,8 +43,10 @@ struct Attempt::Member {
 
   LaunchOptions options_of(Attempt& attempt) {
     LaunchOptions own{.budget = attempt.options_.budget,
-                      .progress = [this, &attempt](std::uint64_t) { attempt.check_in(*this); },
-                      .progress_interval = kCheckInEvery,
+                      .progress = [this, &attempt](std::uint64_t) {
+ give_up_if_greedy(block.instructions_so_far(), options.budget);
+ attempt.check_in(*this); },
+                      .progress_interval = std::min(kCheckInEvery, attempt.options_.progress_interval),
                       .lane_by_lane = attempt.options_.lane_by_lane};
     for (const Observer* observer : attempt.options_.observers) {
       own.observers.push_back(twins.emplace_back(observer->twin()).get());
@@ -74,7 +82,7 @@ Attempt::Attempt(const Launch& launch, Memory& memory, const LaunchOptions& opti
       options_(options),
       plan_(plan),
       usage_(launch, memory),
-      claims_(usage_),
+      claims_(usage_, options.threads > 1 && !usage_.needs_blocks_in_order()),
       next_progress_(options.progress_interval) {
   plan_.screen.sharers =
       usage_.needs_blocks_in_order() ? 1 : std::clamp<std::uint64_t>(launch.grid.count(), 1, kMostWorkers);
@@ -122,6 +130,7 @@ void Attempt::run_blocks(Member& member) {
       if (run_block(member.block, plan_.is_in_step ? &member.lockstep : nullptr) != Turn::finished) {
         throw Doubt{};
       }
+      give_up_if_greedy(member.block.instructions, options_.budget);
       ++member.untold_blocks;
     }
     // Long ranges keep workers out of each other's cache lines, but hold up queued atomics.

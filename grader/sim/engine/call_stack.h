@@ -45,6 +45,7 @@ class CallStack {
 
   void clear() {
     if (std::exchange(is_open_, false)) depths_ = {};
+    last_array_ = nullptr;
   }
   std::size_t depth(unsigned lane) const { return depths_[lane]; }  // 0 in the kernel itself
 
@@ -70,8 +71,11 @@ class CallStack {
     if (stretch % 2 == 1) return &found.parameters;
     LocalObject* nearest = &found.locals.back();
     while (nearest != found.locals.data() && address + kLocalGap / 2 < nearest->address()) --nearest;
+    if (stretch == 0) last_array_ = nearest;
     return nearest;
   }
+  // The array of the kernel's own that was last found, if any.
+  LocalObject* last_array() const { return last_array_; }
 
  private:
   void open();
@@ -79,6 +83,7 @@ class CallStack {
 
   const Routine& kernel_;
   bool is_open_ = false;  // only once it is used, as most kernels need none
+  LocalObject* last_array_ = nullptr;
   std::array<std::uint16_t, kWarpSize> depths_{};
   // By depth. They are kept when they are left, for their memory.
   std::vector<std::vector<std::unique_ptr<Frame>>> levels_;

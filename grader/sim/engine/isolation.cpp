@@ -18,7 +18,7 @@ Claims* ClaimsOfLaunch::of(const Allocation& allocation) {
     take_description(*allocation.region, allocation);
     allocation.region->forget_accesses();  // to make room for the backup
   }
-  return &all_.try_emplace(&allocation, *allocation.region, usage).first->second;
+  return &all_.try_emplace(&allocation, *allocation.region, usage, are_shared_).first->second;
 }
 
 void ClaimsOfLaunch::undo() {

@@ -15,13 +15,14 @@ namespace gpulab::sim {
 // The claims on each allocation that the launch may write, made when a worker first comes to it.
 class ClaimsOfLaunch {
  public:
-  explicit ClaimsOfLaunch(const LaunchUsage& usage) : usage_(usage) {}
+  ClaimsOfLaunch(const LaunchUsage& usage, bool are_shared) : usage_(usage), are_shared_(are_shared) {}
 
   Claims* of(const Allocation& allocation);  // null if it is only read
   void undo();
 
  private:
   const LaunchUsage& usage_;
+  const bool are_shared_;
   std::mutex mutex_;
   std::map<const Allocation*, Claims> all_;
 };

@@ -8,18 +8,12 @@
 
 #include "sim/engine/testing/kernel_test.h"
 #include "sim/engine/testing/reference_checker.h"
+#include "sim/engine/testing/seeds.h"
 
 namespace gpulab::sim::testing {
 namespace {
 
 constexpr int kKernels = 600;
-
-// For a longer search: --gtest_shuffle --gtest_repeat=100.
-std::uint64_t first_seed() {
-  return GTEST_FLAG_GET(shuffle)
-             ? std::uint64_t{kKernels} * ::testing::UnitTest::GetInstance()->random_seed()
-             : 0;
-}
 
 // By line of PTX, the lanes' bytes and the sum of their places in a cache line.
 struct RequestTotals : Observer {
@@ -61,7 +55,7 @@ INSTANTIATE_TEST_SUITE_P(Units, Litmus, OnEachVectorUnit::units());
 
 TEST_P(Litmus, FindsARaceJustWhereTheReferenceDoes) {
   int racy = 0;
-  for (std::uint64_t seed = first_seed(); seed < first_seed() + kKernels; ++seed) {
+  for (const std::uint64_t seed : seeds(kKernels)) {
     const litmus::Kernel kernel = litmus::random_kernel(seed);
 
     const LitmusRun run(kernel, {.order_seed = seed % 3 * seed});
@@ -80,7 +74,7 @@ TEST_P(Litmus, FindsARaceJustWhereTheReferenceDoes) {
 }
 
 TEST_P(Litmus, GivesTheSameWholeWarpsAtATimeAsLaneByLane) {
-  for (std::uint64_t seed = first_seed(); seed < first_seed() + kKernels / 2; ++seed) {
+  for (const std::uint64_t seed : seeds(kKernels / 2)) {
     const litmus::Kernel kernel = litmus::random_kernel(seed);
 
     const LitmusRun quick(kernel, {.order_seed = seed});
@@ -100,7 +94,7 @@ TEST_P(Litmus, GivesTheSameInBothWaysOnCompiledKernels) {
     for (const ir::Function& kernel : rig.module.code().functions) {
       if (!kernel.is_kernel) continue;
       const Outcome quick = run_kernel(file, kernel.name, threads(64, 2));
-      const Outcome careful = run_kernel(file, kernel.name, threads(64, 2), {.lane_by_lane = true});
+      const Outcome careful = run_kernel(file, kernel.name, threads(64, 2), {.may_speculate = false, .lane_by_lane = true});
 
       const auto verdicts = [](const Outcome& outcome) {
         std::set<std::pair<Kind, Severity>> all;

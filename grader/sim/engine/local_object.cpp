@@ -15,8 +15,10 @@ std::size_t words_in(std::size_t bytes) { return (bytes + kWordBytes - 1) / kWor
 }  // namespace
 
 LocalObject::LocalObject(std::uint32_t base, Extent extent)
-    : rows_(words_in(extent.size)),
-      view_(Space::local, kLocalWindow + base + extent.offset, words_in(extent.size) * kWordBytes) {
+    : address_(kLocalWindow + base + extent.offset),
+      size_(extent.size),
+      rows_(words_in(extent.size)),
+      view_(Space::local, address_, words_in(extent.size) * kWordBytes) {
   view_.size = extent.size;
   view_.chip_address = extent.offset;
 }

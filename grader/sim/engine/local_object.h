@@ -22,9 +22,9 @@ class LocalObject {
 
   LocalObject(std::uint32_t base, Extent extent);
 
-  Address address() const { return view_.address; }
+  Address address() const { return address_; }
   Address chip_address() const { return view_.chip_address; }
-  std::size_t size() const { return view_.size; }
+  std::size_t size() const { return size_; }
 
   Row* rows() {
     if (checked_out_.size != 0) check_in();
@@ -41,10 +41,12 @@ class LocalObject {
  private:
   void check_in();
 
+  Address address_;
+  std::size_t size_;
   ZeroedArray<Row> rows_;
-  Region view_;
   Extent checked_out_;  // in whole words
   unsigned checked_out_lane_ = 0;
+  Region view_;
 };
 
 }  // namespace gpulab::sim

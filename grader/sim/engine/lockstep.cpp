@@ -19,12 +19,17 @@ constexpr std::uint64_t kLongestNeglect = std::uint64_t{1} << 24;
 
 bool Lockstep::run_round(Block& block) {
   block_ = &block;
+  if (block.instructions_so_far() == 0) {
+    counters_agree_ = true;
+    living_lanes_ = worker_.launch.block.count();
+  }
   phase_began_ = worker_.meter.executed();
   const WarpMask running = block.live & ~block.held;
   for (const unsigned index : EachLane{running}) take_ready_groups(block.warps[index]);
   if (stops_.empty()) return false;
   while (!stops_.empty() || release_collectives_of(running)) {
     if (worker_.meter.executed() - phase_began_ > kLongestNeglect && stops_.size() > 1) {
+      counters_agree_ = false;
       disband();
       for (const unsigned index : EachLane{running}) run_warp(block.warps[index]);
       break;
@@ -96,11 +101,7 @@ void Lockstep::run_gang(BlockIndex at) {
     if (!worker_.meter.count(at, block, gang_.size, missing_lanes_)) {
       stop_if_stuck(at, gang_.front());
     }
-    worker_.branch = {};
-    for (std::uint32_t done = 0; done < gang_.size; done += block.strip) {
-      run_ops(block, {gang_.warps + done, std::min(block.strip, gang_.size - done), gang_.is_whole},
-              worker_);
-    }
+    run_basic_block(block);
     switch (block.exit) {
       case Exit::jump:
       case Exit::wait:
@@ -122,9 +123,11 @@ void Lockstep::run_gang(BlockIndex at) {
         break;
       case Exit::stop:
         for (Warp* const warp : gang_) warp->alive &= ~warp->active;
+        living_lanes_ -= lanes_in_gang();
         return;
       case Exit::call:
       case Exit::leave:
+        counters_agree_ = false;  // under recursion, each lane gets its own back
         for (Warp* const warp : gang_) {
           block.exit == Exit::call ? enter_call(*warp, block) : leave_call(*warp);
           take_ready_groups(*warp);
@@ -140,6 +143,20 @@ void Lockstep::run_gang(BlockIndex at) {
     stop.lanes[warp->index] |= warp->active;
   }
   stop.warps |= warps;
+}
+
+void Lockstep::run_basic_block(const BasicBlock& block) {
+  if (block.changes_counter && lanes_in_gang() != living_lanes_) counters_agree_ = false;
+  // Then the first warp's test will do for all.
+  const bool tests_once = counters_agree_ && !worker_.tainted.any();
+  const std::span<const Op> ops = block.ops;
+  const std::size_t for_all = ops.size() - (tests_once ? block.uniform_test_ops : 0);
+  worker_.branch = {};
+  for (std::uint32_t done = 0; done < gang_.size && for_all > 0; done += block.strip) {
+    run_ops(ops.first(for_all),
+            {gang_.warps + done, std::min(block.strip, gang_.size - done), gang_.is_whole}, worker_);
+  }
+  if (for_all < ops.size()) run_ops(ops.subspan(for_all), {gang_.warps, 1, gang_.is_whole}, worker_);
 }
 
 // If not, the lanes wait at the two sides.
@@ -187,7 +204,7 @@ bool Lockstep::try_collective_together(BlockIndex at) {
 // A `__syncthreads()` that all the threads reach at once leaves nothing to wait for or to check.
 bool Lockstep::try_barrier_together(const BasicBlock& block) {
   if (static_cast<BarrierMode>(block.control.mode) != BarrierMode::syncthreads ||
-      gang_.size * kWarpSize - missing_lanes_ != worker_.launch.block.count() ||
+      lanes_in_gang() != worker_.launch.block.count() ||
       block_->barriers[0].arrived != 0) {
     return false;
   }

@@ -35,6 +35,8 @@ class Lockstep {
   bool release_collectives_of(WarpMask warps);
   void form_gang();
   void run_gang(BlockIndex at);
+  void run_basic_block(const BasicBlock& block);
+  unsigned lanes_in_gang() const { return gang_.size * kWarpSize - missing_lanes_; }
   bool try_branch_together(BlockIndex& at);
   bool try_collective_together(BlockIndex at);
   bool try_barrier_together(const BasicBlock& block);
@@ -48,6 +50,8 @@ class Lockstep {
   std::array<Warp*, kWarpSize> members_{};
   Gang gang_;
   unsigned missing_lanes_ = 0;
+  unsigned living_lanes_ = 0;
+  bool counters_agree_ = false;  // see BasicBlock::changes_counter
   std::uint64_t phase_began_ = 0;
 };
 

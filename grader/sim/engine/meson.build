@@ -10,6 +10,7 @@ decode_lib = static_library(
   'decode/operands.cpp',
   'decode/simplify.cpp',
   'decode/slots.cpp',
+  'decode/variation.cpp',
   dependencies: checks,
 )
 
@@ -83,15 +84,17 @@ executor = declare_dependency(link_with: executor_lib, dependencies: [checks, pt
 
 to_ptx = [nvcc, '-ccbin', host_compiler, '-std=c++17', '-arch=sm_90', '-lineinfo', '-ptx']
 if build_tests
-  test_kernels = []
-  foreach name : ['control', 'flags', 'races', 'values']
-    test_kernels += custom_target(
+  test_kernels = {}
+  foreach name : ['control', 'flags', 'races', 'speculation', 'values']
+    compiled = custom_target(
       output: name + '.ptx',
       # The tests read the lines that findings name, so the path must be absolute.
       command: to_ptx + [meson.current_source_dir() / 'testing' / name + '.cu', '-o', '@OUTPUT@'],
       depend_files: ['testing' / name + '.cu', 'testing/kernel.cuh'],
     )
+    test_kernels += {name: compiled}
   endforeach
+  ptx_folder = '-DPTX_FOLDER="@0@"'.format(meson.current_build_dir())
   executor_test = executable(
     'executor_test',
     'control_test.cpp',
@@ -100,10 +103,15 @@ if build_tests
     'litmus_test.cpp',
     'races_test.cpp',
     'values_test.cpp',
-    cpp_args: '-DPTX_FOLDER="@0@"'.format(meson.current_build_dir()),
+    cpp_args: ptx_folder,
     dependencies: [executor, gtest_main],
     link_with: static_library('litmus', 'testing/litmus.cpp', dependencies: finding),
     override_options: 'optimization=1',
   )
-  test('executor', executor_test, depends: test_kernels, timeout: 120)
+  executor_kernels = []
+  foreach name, compiled : test_kernels
+    executor_kernels += compiled
+  endforeach
+  test('executor', executor_test, depends: executor_kernels, timeout: 120)
+  speculation_tests = files('speculation_test.cpp', 'testing/phased.cpp')
 endif

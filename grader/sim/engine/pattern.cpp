@@ -1,6 +1,7 @@
 #include "sim/engine/pattern.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "sim/engine/vector_unit.h"
 #include "sim/memory/epoch.h"
@@ -111,6 +112,10 @@ void Pattern::complete() {
   runs.lane_bytes = lane_bytes;
   for (const unsigned run_bytes : Runs::kSizes) {
     if (cut_into_runs(*this, run_bytes)) break;
+  }
+  is_rising = true;
+  for (std::uint32_t end = 0; const unsigned lane : EachLane{lanes}) {
+    is_rising &= offsets[lane] >= std::exchange(end, offsets[lane] + lane_bytes);
   }
   const bool are_splats = survey_octets(*this);
   window_count = find_windows(*this, shuffled_words(vector_unit()));

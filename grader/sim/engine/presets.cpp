@@ -24,11 +24,11 @@ constexpr std::array<Special, 4> specials_of_axis(std::array<std::string_view, 4
        [](const Warp& w, unsigned lane) {
          return w.worker.launch.block.position_of(w.thread(lane)).*kAxis;
        }},
-      {names[1], Preset::special,
+      {names[1], Preset::special_of_launch,
        [](const Warp& w, unsigned) { return w.worker.launch.block.*kAxis; }},
       {names[2], Preset::special_of_block,
        [](const Warp& w, unsigned) { return w.block->position.*kAxis; }},
-      {names[3], Preset::special,
+      {names[3], Preset::special_of_launch,
        [](const Warp& w, unsigned) { return w.worker.launch.grid.*kAxis; }},
   }};
 }
@@ -38,10 +38,10 @@ std::vector<Special> list_specials() {
   std::vector<Special> all{
       {"%laneid", Preset::special, [](const Warp&, unsigned lane) { return lane; }},
       {"%warpid", Preset::special, [](const Warp& w, unsigned) { return w.index; }},
-      {"%nwarpid", Preset::special,
+      {"%nwarpid", Preset::special_of_launch,
        [](const Warp&, unsigned) { return static_cast<Value>(chip().sm_threads / kWarpSize); }},
-      {"WARP_SZ", Preset::special, [](const Warp&, unsigned) { return kWarpSize; }},
-      {"%nsmid", Preset::special, [](const Warp&, unsigned) { return multiprocessors(); }},
+      {"WARP_SZ", Preset::special_of_launch, [](const Warp&, unsigned) { return kWarpSize; }},
+      {"%nsmid", Preset::special_of_launch, [](const Warp&, unsigned) { return multiprocessors(); }},
       {"%smid", Preset::special_of_block,
        [](const Warp& w, unsigned) -> Value { return w.block->index() % multiprocessors(); }},
       {"%lanemask_eq", Preset::special, [](const Warp&, unsigned lane) { return lane_bit(lane); }},
@@ -49,7 +49,7 @@ std::vector<Special> list_specials() {
       {"%lanemask_le", Preset::special, [](const Warp&, unsigned lane) { return ~(~1U << lane); }},
       {"%lanemask_gt", Preset::special, [](const Warp&, unsigned lane) { return ~1U << lane; }},
       {"%lanemask_ge", Preset::special, [](const Warp&, unsigned lane) { return ~0U << lane; }},
-      {"%dynamic_smem_size", Preset::special,
+      {"%dynamic_smem_size", Preset::special_of_launch,
        [](const Warp& w, unsigned) -> Value { return w.worker.launch.dynamic_shared_bytes; }},
   };
   for (const auto& axis :
@@ -96,6 +96,8 @@ void fill_launch_presets(Warp& warp) {
   for (const Preset& preset : warp.worker.program.presets) {
     if (preset.kind == Preset::constant || preset.kind == Preset::parameter) {
       broadcast(warp, preset, value_of(preset, warp.worker.launch));
+    } else if (preset.kind == Preset::special_of_launch) {
+      broadcast(warp, preset, specials()[preset.value].value(warp, 0));
     } else if (preset.kind == Preset::special) {
       for (unsigned lane = 0; lane < kWarpSize; ++lane) {
         warp.lanes<std::uint32_t>(preset.slot)[lane] = specials()[preset.value].value(warp, lane);

@@ -123,6 +123,10 @@ struct BasicBlock {
   BlockIndex taken = 0;
   std::uint32_t weight = 0;  // the number of its instructions
   std::uint32_t strip = 1;  // as many warps as can run it within the first-level cache
+  // A *counter* changes, but from nothing that differs between threads. So it stays alike in all the
+  // threads of a block, as long as they all change it together.
+  bool changes_counter = false;
+  std::uint8_t uniform_test_ops = 0;  // its last ones, if they only test counters and constants
   Op control;                // operands of the exit
   std::vector<const ir::Instruction*> instructions;
 
@@ -135,7 +139,7 @@ struct BasicBlock {
 
 // A register that is filled before a thread starts, and never written.
 struct Preset {
-  enum Kind : std::uint8_t { constant, parameter, special, special_of_block };
+  enum Kind : std::uint8_t { constant, parameter, special, special_of_block, special_of_launch };
 
   Kind kind = constant;
   bool wide = false;
@@ -180,6 +184,7 @@ struct Site {
   // A load whose thread stores to the same bytes before it meets any other. Whatever races with
   // the load races with that store too.
   bool is_overwritten = false;
+  bool has_fixed_address = false;  // for each thread, the same whenever and in whichever block
   bool counted = true;
   bool remembered = true;  // false for a load that nvcc may have moved out of its `if`
   unsigned element_bytes = 0;

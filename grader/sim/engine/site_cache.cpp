@@ -40,6 +40,7 @@ void make_lasting(Binding& binding, const Addressing& addressing) {
   binding.highest = ~std::ranges::max(binding.steps);
   binding.origin = addressing.origin - binding.region->address;
   binding.limit = binding.region->size - binding.span;
+  if (binding.site->has_fixed_address) binding.fixed_begins.assign(kWarpSize, Binding::kNowhere);
   binding.hits.resize(Binding::kLineBytes / binding.site->element_bytes);
 }
 

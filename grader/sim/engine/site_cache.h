@@ -26,6 +26,7 @@ struct Addressing {
 // A site, a pattern and a region that have come together before.
 struct alignas(64) Binding {
   static constexpr unsigned kLineBytes = 128;
+  static constexpr std::size_t kNowhere = ~std::size_t{0};
 
   // A request that has passed a check, and will again while the version is the same.
   struct PassedRequest {
@@ -66,6 +67,7 @@ struct alignas(64) Binding {
   Binding* next = nullptr;          // the one that the site needed after this, last time
   GlobalScreen::Stencil stencil;
   alignas(64) std::array<std::uint32_t, kWarpSize> steps{};  // of narrow registers, from the lowest
+  std::vector<std::size_t> fixed_begins;  // by warp, if the site has a fixed address
   ByWarp defined;
   ByWarp screened;
 };

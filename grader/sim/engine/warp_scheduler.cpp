@@ -31,7 +31,7 @@ void run_group(Warp& warp, BlockIndex at) {
   do {
     const BasicBlock& block = blocks[at];
     if (!meter.count(at, block, 1, std::popcount(~warp.active))) stop_if_stuck(at, warp);
-    run_ops(block, gang_of(only), warp.worker);
+    run_ops(block.ops, gang_of(only), warp.worker);
     switch (block.exit) {
       case Exit::jump:
         at = block.next;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <set>
+#include <span>
 #include <vector>
 
 #include "sim/checks/events.h"
@@ -257,9 +258,9 @@ inline void run_op(const Op& op, Warp& warp) {
   op.run(op, warp);
 }
 
-// Runs all of a basic block but its exit.
-inline void run_ops(const BasicBlock& block, Gang gang, Worker& worker) {
-  for (const Op& op : block.ops) {
+// Afterwards no value that lives within one basic block has a shadow.
+inline void run_ops(std::span<const Op> ops, Gang gang, Worker& worker) {
+  for (const Op& op : ops) {
     if (worker.tainted.any() && worker.tainted.any_of(op)) [[unlikely]] {
       for (Warp* const warp : gang) run_op(op, *warp);
     } else {

@@ -28,6 +28,7 @@ struct Shape {
   LaneMask lanes = 0;
   LaneMask dense = 0;  // whole octets in which each lane's bytes follow those of the one before
   bool is_row = false;  // the lanes lie where they would if the whole warp were dense
+  bool is_rising = false;  // if known: each lane's bytes lie past those of the one before
   unsigned lane_bytes = 0;
   std::uint32_t span = 0;  // from the lowest byte to past the highest
 

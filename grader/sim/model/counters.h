@@ -89,6 +89,7 @@ struct AccessSample {
   unsigned cost = 0;   // sectors if global, wavefronts if shared
   unsigned ideal = 0;  // what would do
 
+  bool operator==(const AccessSample&) const = default;
   // What it wastes counts first, then its size.
   bool costs_more_than(const AccessSample& other) const {
     return std::pair(cost - ideal, cost) > std::pair(other.cost - other.ideal, other.cost);

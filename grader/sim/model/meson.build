@@ -46,6 +46,10 @@ if build_tests
     output: 'kernels.cubin',
     command: [nvcc, '-ccbin', host_compiler, '-arch=sm_90', '-lineinfo', '-cubin', '@INPUT@', '-o', '@OUTPUT@'],
   )
+  kernel_paths = [
+    '-DKERNELS_SOURCE="@0@"'.format(model_kernels),
+    '-DBUILT_KERNELS="@0@/kernels"'.format(meson.current_build_dir()),
+  ]
   model_test = executable(
     'model_test',
     'blame_test.cpp',
@@ -53,13 +57,22 @@ if build_tests
     'cubin_test.cpp',
     'requests_test.cpp',
     'timing_test.cpp',
-    cpp_args: [
-      '-DKERNELS_SOURCE="@0@"'.format(model_kernels),
+    cpp_args: kernel_paths + [
       '-DMEASURED_WAVEFRONTS="@0@/benchmarks/chip/wavefronts-h100.tsv"'.format(meson.project_source_root()),
-      '-DBUILT_KERNELS="@0@/kernels"'.format(meson.current_build_dir()),
     ],
     dependencies: [model, gtest_main],
     override_options: 'optimization=0',
   )
   test('model', model_test, depends: model_cubin)
+
+  # All the tests that use several threads, so that ThreadSanitizer need build no others.
+  threads_test = executable(
+    'threads_test',
+    'threads_test.cpp',
+    speculation_tests,
+    cpp_args: kernel_paths + [ptx_folder],
+    dependencies: [model, gtest_main],
+    override_options: 'optimization=0',
+  )
+  test('threads', threads_test, depends: [model_cubin, test_kernels['speculation']], timeout: 120)
 endif

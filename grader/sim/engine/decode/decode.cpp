@@ -81,6 +81,7 @@ Kernel decode(const ir::Module& module, const ir::Function& kernel, const Symbol
   order_blocks(draft.program);
   drop_unused_ops(draft);
   find_overwritten_loads(draft.program);
+  note_variation(draft);
   bundle_loads(draft);
   assign_slots(draft);
   draft.kernel.program = std::make_shared<const Program>(std::move(draft.program));

@@ -56,10 +56,14 @@ struct Draft {
 // Appends a variable to a layout that is `size` bytes so far.
 Extent append_variable(std::size_t& size, const ir::Variable& variable);
 
+// How many times each value is an op's input.
+std::vector<std::uint32_t> count_readers(const Draft& draft);
+
 // The passes that finish a draft, in order.
 void order_blocks(Program& program);
 void drop_unused_ops(Draft& draft);
 void find_overwritten_loads(Program& program);
+void note_variation(Draft& draft);
 void bundle_loads(Draft& draft);
 void assign_slots(Draft& draft);
 

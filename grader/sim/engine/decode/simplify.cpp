@@ -19,7 +19,7 @@ bool stores_over(const Program& program, const Op& store, const Op& load) {
 
 }  // namespace
 
-void drop_unused_ops(Draft& draft) {
+std::vector<std::uint32_t> count_readers(const Draft& draft) {
   std::vector<std::uint32_t> readers(draft.values.size());
   for (const BasicBlock& block : draft.program.blocks) {
     for (const Slot input : block.control.detail->inputs) ++readers[input];
@@ -27,6 +27,11 @@ void drop_unused_ops(Draft& draft) {
       for (const Slot input : op.detail->inputs) ++readers[input];
     }
   }
+  return readers;
+}
+
+void drop_unused_ops(Draft& draft) {
+  std::vector<std::uint32_t> readers = count_readers(draft);
   for (BasicBlock& block : std::views::reverse(draft.program.blocks)) {
     for (Op& op : std::views::reverse(block.ops)) {
       if (op.detail->purity != Purity::pure || readers[op.detail->outputs[0]] != 0) continue;

@@ -60,12 +60,6 @@ class FrameRequest {
     }
   }
 
-  // The row, if all the lanes take the same one whole word. That is how most arrays are walked.
-  const Row* only_row() const {
-    return is_uniform_ && site.element_bytes == kWordBytes && site.elements == 1 ? &row_at(first_)
-                                                                                 : nullptr;
-  }
-
   u32 element_mask() const { return site.element_bytes < 4 ? (1U << 8 * site.element_bytes) - 1 : ~0U; }
 
   void count() const {
@@ -126,16 +120,6 @@ struct FrameLoad {
   static void run(const Op& op, Warp& warp) {
     const FrameRequest<kUnit> request(op, warp);
     if (request.is_amiss()) return careful_load(op, warp);
-    if (const Row* const row = request.only_row()) {
-      if (!Vectors<kUnit>::follows(row->shadows.data(), ~0U, kNoSteps<u32>.data(), warp.active)) {
-        return careful_load(op, warp);
-      }
-      produce<kUnit, u32>(op, warp, op.slots[1], [&](u32* __restrict out) {
-        GPULAB_INDEPENDENT_LANES
-        for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = row->words[lane];
-      });
-      return request.count();
-    }
     const Site& site = request.site;
     const u32 mask = request.element_mask();
     alignas(64) Words low;
@@ -160,6 +144,43 @@ struct FrameLoad {
       });
     }
     request.count();
+  }
+};
+
+// For loads of one word. Mostly all the lanes take the same word of the array that they last used.
+struct WordLoad {
+  template <VectorUnit kUnit>
+  static void run(const Op& op, Gang gang) {
+    const Address shift = gang.front().worker.program.sites[op.mode].offset;
+    SiteCache& sites = gang.front().worker.sites;
+    for (Warp* const warp : gang) {
+      const Row* const row = only_row<kUnit>(*warp, warp->lanes<u32>(op.slots[0]), shift);
+      if (row == nullptr) [[unlikely]] {
+        run_on<kUnit, FrameLoad>(op, *warp);
+        continue;
+      }
+      produce<kUnit, u32>(op, *warp, op.slots[1], [&](u32* out) {
+        GPULAB_INDEPENDENT_LANES
+        for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = row->words[lane];
+      });
+      sites.count_local(op, warp->active);
+    }
+  }
+
+  template <VectorUnit kUnit>
+  static const Row* only_row(const Warp& warp, const u32* addresses, Address shift) {
+    LocalObject* const array = warp.stack.last_array();
+    if (array == nullptr) return nullptr;
+    const u32 first = addresses[first_lane(warp.active)];
+    const Address offset = first + shift - array->address();
+    if (offset >= array->size() / kWordBytes * kWordBytes || (offset | (first + shift)) % kWordBytes != 0) {
+      return nullptr;
+    }
+    const Row* const row = array->rows() + offset / kWordBytes;
+    const auto all_hold = [&](const u32* words, u32 value) {
+      return Vectors<kUnit>::follows(words, value, kNoSteps<u32>.data(), warp.active);
+    };
+    return all_hold(addresses, first) && all_hold(row->shadows.data(), ~0U) ? row : nullptr;
   }
 };
 
@@ -188,6 +209,7 @@ struct FrameStore {
 }  // namespace
 
 Handler frame_load() { return fastest<FrameLoad>(); }
+GangHandler local_word_load() { return fastest<WordLoad, Gang>(); }
 Handler frame_store() { return fastest<FrameStore>(); }
 
 }  // namespace gpulab::sim

@@ -47,7 +47,6 @@ void produce(const Op& op, Warp& warp, Slot output, Fill fill) {
 }
 
 inline void make_nans_canonical(u32* floats) {
-  GPULAB_KEEP_LOOP
   for (unsigned lane = 0; lane < kWarpSize; ++lane) {
     floats[lane] = std::bit_cast<u32>(canonical(std::bit_cast<float>(floats[lane])));
   }

@@ -40,6 +40,7 @@ GangHandler quick_atomic(const Site& site);
 // Likewise for local memory and the arguments of calls, where each lane has its own object.
 Handler frame_load();
 Handler frame_store();
+GangHandler local_word_load();
 
 // Runs a bundle's loads one by one.
 [[gnu::noinline]] void run_unbundled(const Op& op, Warp& warp);

@@ -40,7 +40,7 @@ void screen_request(const Warp& warp, const Binding& binding) {
   const Region& region = *binding.region;
   if (!needs_screening(binding)) return;
   if (region.shared_tags == nullptr ||
-      warp.worker.events.screen().shared().note(region, binding.begin, binding.span, kKind,
+      warp.worker.events.screen().shared().note(region, {binding.begin, binding.begin + binding.span, binding.pattern->is_row || binding.pattern->is_rising}, kKind,
                                                 binding.site->access)) {
     run_on<kUnit, ScreenRequest<kKind>>(warp, binding);
   }

@@ -13,8 +13,6 @@ namespace gpulab::sim {
 template <VectorUnit kUnit, class Register>
 class Fit {
  public:
-  static constexpr std::size_t kNone = ~std::size_t{0};
-
   Fit(const Binding& binding, Slot slot)
       : slot_(slot),
         first_slot_(slot + binding.first_lane * sizeof(Register)),
@@ -33,20 +31,20 @@ class Fit {
     }
   }
 
-  // The request's lowest offset in the region, or kNone if the binding does not hold for it.
+  // The request's lowest offset in the region, or Binding::kNowhere if the binding does not hold for it.
   std::size_t begin_of(const Warp& warp) const {
-    if (warp.active != lanes_) return kNone;
+    if (warp.active != lanes_) return Binding::kNowhere;
     Register lowest;
     std::memcpy(&lowest, warp.registers.data() + first_slot_, sizeof lowest);
     lowest -= first_step_;
     std::size_t begin = lowest + origin_;
     if constexpr (sizeof(Register) == 4) {
-      if (lowest + bias_ > highest_) return kNone;
+      if (lowest + bias_ > highest_) return Binding::kNowhere;
       begin = (Address{lowest + bias_} << shift_) + origin_;
     }
-    if (begin > limit_ || (begin & misalignment_) != 0) return kNone;
+    if (begin > limit_ || (begin & misalignment_) != 0) return Binding::kNowhere;
     return Vectors<kUnit>::follows(warp.lanes<Register>(slot_), lowest, steps_, lanes_) ? begin
-                                                                                          : kNone;
+                                                                                          : Binding::kNowhere;
   }
 
  private:
@@ -69,7 +67,7 @@ bool fits(Binding& binding, const Warp& warp, Slot slot) {
   if (binding.lanes != warp.active) return false;
   binding.begin = binding.site->wide_address ? Fit<kUnit, u64>(binding, slot).begin_of(warp)
                                              : Fit<kUnit, u32>(binding, slot).begin_of(warp);
-  return binding.begin != Fit<kUnit, u32>::kNone;
+  return binding.begin != Binding::kNowhere;
 }
 
 // Each finds the shape of a request and its lowest address. False where the lanes lie too far

@@ -55,36 +55,71 @@ inline void prefetch(const std::byte* data, std::size_t offset, std::size_t span
   }
 }
 
-// Cuts the streak's gang down to the warps that fit.
-template <class Register>
-struct FindStreak {
-  template <VectorUnit kUnit>
-  static void run(const Op& op, Streak& streak, Binding& binding) {
-    const Fit<kUnit, Register> fit(binding, op.slots[0]);
-    std::size_t* next = streak.begins.data();
-    std::size_t any_bits = 0;
-    std::size_t all_bits = ~std::size_t{0};
-    for (const Warp* const warp : streak.gang) {
-      const std::size_t begin = fit.begin_of(*warp);
-      if (begin == fit.kNone) [[unlikely]] {
-        break;
-      }
-      *next++ = begin;
-      any_bits |= begin;
-      all_bits &= begin;
+// Cuts the streak's gang down to the warps that have a begin_of(warp).
+template <class BeginOf>
+void find_streak(Streak& streak, BeginOf begin_of) {
+  std::size_t* next = streak.begins.data();
+  std::size_t any_bits = 0;
+  std::size_t all_bits = ~std::size_t{0};
+  for (const Warp* const warp : streak.gang) {
+    const std::size_t begin = begin_of(*warp);
+    if (begin == Binding::kNowhere) [[unlikely]] {
+      break;
     }
-    streak.gang.size = next - streak.begins.data();
-    streak.differences = any_bits ^ all_bits;
-    if (streak.gang.size == 0 || !is_beyond_cache(*binding.region)) return;
-    // A site mostly walks through memory in equal steps, too long for the processor to notice.
-    const std::size_t first = streak.begins[0];
-    const std::size_t step = first - std::exchange(binding.earlier_begin, first);
-    if (step == 0) return;
-    for (const std::size_t begin : streak.all_begins()) {
-      prefetch(binding.region->data, begin + 2 * step, binding.span);
-    }
+    *next++ = begin;
+    any_bits |= begin;
+    all_bits &= begin;
   }
-};
+  streak.gang.size = next - streak.begins.data();
+  streak.differences = any_bits ^ all_bits;
+}
+
+template <VectorUnit kUnit>
+void find_streak(Streak& streak, const Op& op, Binding& binding) {
+  const Gang gang = streak.gang;
+  std::size_t* const fixed = binding.fixed_begins.data();
+  if (binding.site->has_fixed_address && fixed[gang.front().index] != Binding::kNowhere) {
+    return find_streak(streak, [fixed, lanes = binding.lanes](const Warp& warp) {
+      return warp.active == lanes ? fixed[warp.index] : Binding::kNowhere;
+    });
+  }
+  const auto by_fit = [&](const auto fit) {
+    find_streak(streak, [&](const Warp& warp) { return fit.begin_of(warp); });
+  };
+  binding.site->wide_address ? by_fit(Fit<kUnit, u64>(binding, op.slots[0]))
+                             : by_fit(Fit<kUnit, u32>(binding, op.slots[0]));
+  if (binding.site->has_fixed_address) {
+    for (unsigned i = 0; i < streak.gang.size; ++i) fixed[gang.warps[i]->index] = streak.begins[i];
+  }
+  if (streak.gang.size == 0 || !is_beyond_cache(*binding.region)) return;
+  // A site mostly walks through memory in equal steps, too long for the processor to notice.
+  const std::size_t first = streak.begins[0];
+  const std::size_t step = first - std::exchange(binding.earlier_begin, first);
+  if (step == 0) return;
+  for (const std::size_t begin : streak.all_begins()) {
+    prefetch(binding.region->data, begin + 2 * step, binding.span);
+  }
+}
+
+template <AccessKind kKind>
+SharedScreen::Reach reach_of(const Streak& streak, const Binding& binding) {
+  const std::size_t span = binding.span;
+  const std::size_t* const begins = streak.begins.data();
+  const std::size_t count = streak.gang.size;
+  if (kKind == AccessKind::store && binding.pattern->is_rising) {
+    std::size_t rising = 1;
+    while (rising < count && begins[rising] >= begins[rising - 1] + span) ++rising;
+    if (rising == count) return {begins[0], begins[count - 1] + span, true};
+  }
+  std::size_t least = begins[0];
+  std::size_t most = least;
+  GPULAB_KEEP_LOOP
+  for (std::size_t i = 1; i < count; ++i) {
+    least = std::min(least, begins[i]);
+    most = std::max(most, begins[i]);
+  }
+  return {least, most + span, false};
+}
 
 template <AccessKind kKind>
 struct ScreenStreak {
@@ -95,10 +130,7 @@ struct ScreenStreak {
     const Site& site = *binding.site;
     const std::size_t* begin = streak.begins.data();
     if (const SharedTags* const tags = region.shared_tags) {
-      const auto [least, most] = bounds_of(streak);
-      if (!screen.shared().note(region, least, most - least + binding.span, kKind, site.access)) {
-        return;
-      }
+      if (!screen.shared().note(region, reach_of<kKind>(streak, binding), kKind, site.access)) return;
       if (site.strands.size() == 1 && SharedScreen::suits_mark_row(*tags, *binding.pattern) &&
           !screen.has_any_warp_synced()) {
         return screen.mark_rows<kKind>(*tags, binding.lanes, streak.gang.size, [&](unsigned i) {
@@ -119,17 +151,6 @@ struct ScreenStreak {
       run_on<kUnit, ScreenRequest<kKind>>(*warp, std::as_const(binding));
     }
   }
-
-  static std::pair<std::uint32_t, std::uint32_t> bounds_of(const Streak& streak) {
-    std::size_t least = streak.begins[0];
-    std::size_t most = least;
-    GPULAB_KEEP_LOOP
-    for (const std::size_t begin : streak.all_begins()) {
-      least = std::min(least, begin);
-      most = std::max(most, begin);
-    }
-    return {least, most};
-  }
 };
 
 // `Mover::run` moves a streak's data, and may cut it short. `One::run` serves any one warp.
@@ -141,7 +162,9 @@ struct ServeGang {
     if (gang.size > 1 && gang.front().worker.sites.is_irregular(op)) prefetch_lanes(op, gang);
     while (gang.size > 0) {
       std::uint32_t served =
-          binding->lanes == gang.front().active ? serve_streak<kUnit>(op, gang, *binding) : 0;
+          binding->lanes == gang.front().active && !std::has_single_bit(binding->lanes)
+              ? serve_streak<kUnit>(op, gang, *binding)
+              : 0;
       if (served == 0 && gang.front().active != kAllLanes &&
           suits_shared_rows(op, gang.front().worker)) {
         served = pass_on<kUnit, SharedRows<kKind>, const Op&>(op, gang);
@@ -161,8 +184,7 @@ struct ServeGang {
     if (gang.front().traced && region.space == Space::global) return 0;
     Streak streak;
     streak.gang = gang;
-    binding.site->wide_address ? FindStreak<u64>::run<kUnit>(op, streak, binding)
-                               : FindStreak<u32>::run<kUnit>(op, streak, binding);
+    find_streak<kUnit>(streak, op, binding);
     if (streak.gang.size == 0) return 0;
     if (needs_screening(binding)) run_on<kUnit, ScreenStreak<kKind>>(std::as_const(streak), binding);
     Mover::template run<kUnit>(op, streak, binding);

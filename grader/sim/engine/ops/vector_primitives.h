@@ -60,11 +60,16 @@ struct Vectors {
 
   template <class Element, class Lane>
   static void gather(Lane* out, const std::byte* lowest, const std::uint32_t* offsets) {
-#pragma GCC unroll 8
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    // Four lanes at a time, as there is only one store a cycle.
+    using Quad [[gnu::vector_size(4 * sizeof(Lane)), gnu::may_alias]] = Lane;
+    const auto at = [&](unsigned lane) {
       Element element;
       std::memcpy(&element, lowest + offsets[lane], sizeof element);
-      out[lane] = element;
+      return Lane{element};
+    };
+#pragma GCC unroll 4
+    for (unsigned lane = 0; lane < kWarpSize; lane += 4) {
+      reinterpret_cast<Quad*>(out)[lane / 4] = Quad{at(lane), at(lane + 1), at(lane + 2), at(lane + 3)};
     }
   }
 

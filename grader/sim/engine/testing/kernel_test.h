@@ -8,7 +8,7 @@
 #include "sim/engine/testing/rig.h"
 #include "sim/engine/vector_unit.h"
 
-namespace gpulab::sim {
+namespace gpulab {
 
 inline void PrintTo(const Finding& finding, std::ostream* out) {
   *out << name_of(finding.kind) << " (severity " << static_cast<int>(finding.severity)
@@ -16,7 +16,7 @@ inline void PrintTo(const Finding& finding, std::ostream* out) {
   for (const Location& at : finding.locations) *out << "; line " << at.line << ": " << at.label;
 }
 
-}  // namespace gpulab::sim
+}  // namespace gpulab
 
 namespace gpulab::sim::testing {
 

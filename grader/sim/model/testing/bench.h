@@ -31,6 +31,7 @@ struct Trial {
   std::size_t floats = 1 << 16;  // in each buffer
   Coverage coverage = Coverage::full;
   std::string_view cubin = test_cubin();
+  LaunchOptions options;
 };
 
 inline KernelReport profile(const Trial& trial) {
@@ -47,7 +48,7 @@ inline KernelReport profile(const Trial& trial) {
   launch.parameters.resize(launch.kernel->parameter_bytes);
   std::memcpy(launch.parameters.data(), &parameters, launch.parameters.size());
   return Profiler()
-      .run(launch, {.cubin = trial.cubin}, rig.memory, rig.findings, {}, trial.coverage)
+      .run(launch, {.cubin = trial.cubin}, rig.memory, rig.findings, trial.options, trial.coverage)
       .report;
 }
 

@@ -1,0 +1,47 @@
+#include "kernel.cuh"
+
+// Terms of such different sizes that any other order rounds differently.
+__device__ float term(int i) { return (i % 7 - 3) * float(1 << i % 23) / 3; }
+
+KERNEL(add_floats) { atomicAdd(reinterpret_cast<float*>(in) + threadIdx.x % 2, term(own_index())); }
+
+KERNEL(add_many_floats) {
+  const int count = blockIdx.x % 3 == 0 ? 150 : 20;
+  for (int i = 0; i < count; ++i) atomicAdd(reinterpret_cast<float*>(in), term(own_index() + i));
+}
+
+KERNEL(draw_tickets) { out[atomicAdd(in, 1)] = own_index(); }
+
+KERNEL(race_at_the_end) {
+  out[own_index()] = in[own_index()]++;
+  if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) in[0] += 1;
+}
+
+KERNEL(count_unevenly) {
+  int passes = 0;
+#pragma unroll 1
+  do {
+    ++passes;
+  } while (in[passes] * 32 <= threadIdx.x);
+  if (passes == 1) {
+    out[threadIdx.x] = in[1];
+  } else {
+    out[threadIdx.x] = in[2] + in[0];
+  }
+}
+
+KERNEL(race_after_many_barriers) {
+  __shared__ int tile[2];
+  for (int i = 0; i < 600'000; ++i) {
+    tile[(threadIdx.x + i) % 2] = i;
+    __syncthreads();
+  }
+  tile[0] = threadIdx.x;
+  __syncthreads();
+  out[threadIdx.x] = tile[0];
+}
+
+KERNEL(index_from_the_end) { out[threadIdx.x] = (in + 1024)[-1 - in[threadIdx.x]]; }
+
+// The first lanes' indices are just under 2^32, and the others' just over.
+KERNEL(index_that_wraps) { out[threadIdx.x] = (in + 16)[threadIdx.x - unsigned(in[16])]; }
