@@ -69,7 +69,8 @@ class SimArena final : public Arena {
   sim::Device& device_;
 };
 
-sim::DeviceOptions device_options(const Subject& subject, bool is_speed_test, std::uint64_t order_seed) {
+sim::DeviceOptions device_options(const Subject& subject, bool is_speed_test,
+                                  std::uint64_t order_seed) {
   const auto user_source = [&subject](const std::string& path) -> std::optional<std::string> {
     for (const submission::Source& source : subject.program.sources) {
       if (path == std::string(build::kSourceRoot) + source.name) return source.text;

@@ -17,6 +17,7 @@ report_lib = static_library(
   'time_view.cpp',
   'wording.cpp',
   dependencies: [counters, json, result, support],
+  override_options: 'optimization=0',
 )
 report = declare_dependency(link_with: report_lib, dependencies: [counters, result, support])
 
@@ -29,5 +30,6 @@ report_test = executable(
   'result_page_test.cpp',
   'terminal_test.cpp',
   dependencies: [report, json, gtest_main],
+  override_options: 'optimization=0',
 )
 test('report', report_test, timeout: 180)

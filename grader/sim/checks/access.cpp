@@ -83,8 +83,8 @@ Access Accesses::classify(const ir::Instruction& instruction, const ir::Analysis
   // Textbooks also release a lock by a plain store after a fence.
   const bool is_flag = instruction.opcode == Opcode::st && (target & awaited_) != 0;
   access.sets_flag = is_flag && access.strength != Strength::plain;
-  access.may_signal = access.sets_flag || (can_hand_over() &&
-                                           (access.strength != Strength::plain || is_flag));
+  access.may_signal =
+      access.sets_flag || (can_hand_over() && (access.strength != Strength::plain || is_flag));
   return access;
 }
 

@@ -1,11 +1,9 @@
 #include "sim/checks/claims.h"
 
-#include <algorithm>
 #include <atomic>
 #include <utility>
 
 namespace gpulab::sim {
-
 namespace {
 
 // Shadows are counted by the worker that sets them, so only one may set each.
@@ -15,20 +13,6 @@ Usage usage_of(const Region& region, Usage usage) {
 }
 
 }  // namespace
-
-void Usage::include(const Usage& other) {
-  if (!stores) stored_literal = other.stored_literal;
-  if (stores && other.stores &&
-      (stored_literal == nullptr || other.stored_literal == nullptr ||
-       *stored_literal != *other.stored_literal || narrowest_write != other.narrowest_write)) {
-    stored_literal = nullptr;
-  }
-  loads |= other.loads;
-  stores |= other.stores;
-  atomics |= other.atomics;
-  is_observed |= other.is_observed;
-  narrowest_write = std::min(narrowest_write, other.narrowest_write);
-}
 
 Claims::Claims(Region& region, const Usage& code, bool is_shared)
     : region(region),

@@ -1,5 +1,6 @@
 // All that a running launch tells the checks and the counters. The engine knows them only through
-// this class, and they know nothing of the engine. Its calls are direct, and the hot ones inline.
+// this class and its screen, and they know nothing of the engine. Its calls are direct, and the hot
+// ones inline.
 //
 // Accesses come in two ways. The `try_` calls take a whole warp's request, and say no unless it is
 // plainly free of races. The engine then passes each lane to `access`, which decides and explains.

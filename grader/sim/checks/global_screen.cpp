@@ -17,7 +17,8 @@ std::size_t most_tag_bytes(const Region& region, std::size_t sharers) {
 GlobalScreen::GlobalScreen(Claims& claims, bool tags_outputs, std::size_t sharers)
     : claims_(claims),
       cannot_race_(claims.usage.cannot_race()),
-      is_write_once_(!tags_outputs && !cannot_race_ && !claims.usage.loads && !claims.usage.atomics),
+      is_write_once_(!tags_outputs && !cannot_race_ && !claims.usage.loads &&
+                     !claims.usage.atomics),
       line_tags_(kLineUnits * (std::size_t{claims.usage.loads} + std::size_t{claims.usage.stores} +
                                std::size_t{claims.usage.atomics})),
       most_lines_(most_tag_bytes(claims.region, sharers) / (line_tags_ * sizeof(Tag))),

@@ -100,9 +100,10 @@ class GlobalScreen {
 
   void claim_output(const Shape& shape, std::size_t begin) {
     Output output(claims_);
-    tag::for_each_unit(shape, begin, claims_.unit_shift, 0, [&](std::size_t unit, const auto& tags) {
-      output.add(unit, (1U << sizeof tags / sizeof(Tag)) - 1);
-    });
+    tag::for_each_unit(shape, begin, claims_.unit_shift, 0,
+                       [&](std::size_t unit, const auto& tags) {
+                         output.add(unit, (1U << sizeof tags / sizeof(Tag)) - 1);
+                       });
     output.claim();
   }
 
@@ -146,7 +147,7 @@ class GlobalScreen {
                        [&]<class T>(std::size_t unit, const T& mine) {
                          if constexpr (!std::is_same_v<T, Tag>) {
                            if (unit % kLineUnits + kOctet > kLineUnits) {
-                             #pragma GCC unroll 1
+#pragma GCC unroll 1
                              for (unsigned i = 0; i < kOctet; ++i) {
                                mark_in_line(unit + i, Tag{mine[i]});
                              }

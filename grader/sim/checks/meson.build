@@ -9,6 +9,7 @@ checks_lib = static_library(
   'reporter.cpp',
   'screen.cpp',
   'shared_screen.cpp',
+  'usage.cpp',
   'vector_clock.cpp',
   cpp_args: hot_code,
   dependencies: memory,

@@ -42,7 +42,9 @@ void Screen::check_lane(Region& region, std::size_t offset, unsigned bytes, Acce
   // Units are counted from the region's start, which a variable of bytes may leave unaligned.
   const unsigned whole = std::bit_ceil(bytes);
   if (offset % whole != 0 || offset + whole > region.size) throw Doubt{};
-  if (region.shared_tags != nullptr && !shared_.note(region, {offset, offset + whole, true}, kind, access)) return;
+  if (region.shared_tags != nullptr &&
+      !shared_.note(region, {offset, offset + whole, true}, kind, access))
+    return;
   const Shape shape{.lanes = lane_bit(thread % kWarpSize), .lane_bytes = whole, .span = whole};
   const unsigned warp = thread / kWarpSize;
   if (kind == AccessKind::load) check<AccessKind::load>(region, shape, offset, warp);

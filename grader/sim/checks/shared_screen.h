@@ -1,9 +1,9 @@
 // One worker's watch on the shared memory of its block, in a speculative launch.
 //
 // Between two barriers, a tile is mostly either read or else written once from end to end, and a
-// histogram is only counted in. So at first an access just widens the range that its instruction has
-// touched. If that meets a range that it could race with by the next barrier, or a store goes back
-// over its own, the instruction is hinted to need tags, and the launch starts again.
+// histogram is only counted in. So at first an access just widens the range that its instruction
+// has touched. If that meets a range that it could race with by the next barrier, or a store goes
+// back over its own, the instruction is hinted to need tags, and the launch starts again.
 #pragma once
 
 #include <algorithm>
@@ -57,7 +57,8 @@ class SharedScreen {
     Range& range = ranges_[access];
     if (range.end == 0) open(access, kind);
     const auto begin = static_cast<std::uint32_t>(region.chip_address + reach.begin);
-    if (kind == AccessKind::store && !range.has_tags && (begin < range.end || !reach.is_exclusive)) {
+    if (kind == AccessKind::store && !range.has_tags &&
+        (begin < range.end || !reach.is_exclusive)) {
       learn_need_for_tags(access);
     }
     range.begin = std::min(range.begin, begin);
@@ -100,10 +101,10 @@ class SharedScreen {
     }
     tag::Clashes clashes;
     const auto mark_all = [&](auto has_synced, const TagRows rows) {
-      tag::for_each_unit(shape, begin, tags.unit_shift_, clock.lane_0,
-                         [&](std::size_t unit, const auto& mine) {
-                           tag::mark<kKind, has_synced>(rows, unit, mine, clock, clashes.like(mine));
-                         });
+      tag::for_each_unit(
+          shape, begin, tags.unit_shift_, clock.lane_0, [&](std::size_t unit, const auto& mine) {
+            tag::mark<kKind, has_synced>(rows, unit, mine, clock, clashes.like(mine));
+          });
     };
     const TagRows rows = tags.rows_;
     // Spelt out for the usual case, so that the compiler drops all but two comparisons.

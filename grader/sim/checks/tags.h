@@ -97,7 +97,8 @@ void mark_row(const TagRows& rows, std::ptrdiff_t first, LaneMask lanes, Tag bar
   for (int i = 0; i < 4; ++i) {
     const OctetOfTags mine = own_warp + (OctetOfTags{0, 1, 2, 3, 4, 5, 6, 7} + 8 * i);
     const OctetOfTags bits = OctetOfTags{1, 2, 4, 8, 16, 32, 64, 128} << 8 * i;
-    const OctetOfTags active = kHasHoles ? (bits & static_cast<Tag>(lanes)) == bits : ~OctetOfTags{};
+    const OctetOfTags active =
+        kHasHoles ? (bits & static_cast<Tag>(lanes)) == bits : ~OctetOfTags{};
     OctetOfTags written;
     OctetOfTags read;
     std::memcpy(&written, writes + 8 * i, sizeof written);

@@ -42,12 +42,15 @@ struct Attempt::Member {
   }
 
   LaunchOptions options_of(Attempt& attempt) {
-    LaunchOptions own{.budget = attempt.options_.budget,
-                      .progress = [this, &attempt](std::uint64_t) {
- give_up_if_greedy(block.instructions_so_far(), options.budget);
- attempt.check_in(*this); },
-                      .progress_interval = std::min(kCheckInEvery, attempt.options_.progress_interval),
-                      .lane_by_lane = attempt.options_.lane_by_lane};
+    LaunchOptions own{
+        .budget = attempt.options_.budget,
+        .progress =
+            [this, &attempt](std::uint64_t) {
+              give_up_if_greedy(block.instructions_so_far(), options.budget);
+              attempt.check_in(*this);
+            },
+        .progress_interval = std::min(kCheckInEvery, attempt.options_.progress_interval),
+        .lane_by_lane = attempt.options_.lane_by_lane};
     for (const Observer* observer : attempt.options_.observers) {
       own.observers.push_back(twins.emplace_back(observer->twin()).get());
       if (twins.back() == nullptr) throw Doubt{};
@@ -84,8 +87,9 @@ Attempt::Attempt(const Launch& launch, Memory& memory, const LaunchOptions& opti
       usage_(launch, memory),
       claims_(usage_, options.threads > 1 && !usage_.needs_blocks_in_order()),
       next_progress_(options.progress_interval) {
-  plan_.screen.sharers =
-      usage_.needs_blocks_in_order() ? 1 : std::clamp<std::uint64_t>(launch.grid.count(), 1, kMostWorkers);
+  plan_.screen.sharers = usage_.needs_blocks_in_order()
+                             ? 1
+                             : std::clamp<std::uint64_t>(launch.grid.count(), 1, kMostWorkers);
   members_.resize(std::clamp<std::size_t>(options.threads, 1, plan_.screen.sharers));
 }
 
@@ -127,7 +131,8 @@ void Attempt::run_blocks(Member& member) {
     for (std::uint64_t index = batch.first_block; index < batch.end_block; ++index) {
       member.block.start(index);
       // One that waits for another block is no case for speculation.
-      if (run_block(member.block, plan_.is_in_step ? &member.lockstep : nullptr) != Turn::finished) {
+      if (run_block(member.block, plan_.is_in_step ? &member.lockstep : nullptr) !=
+          Turn::finished) {
         throw Doubt{};
       }
       give_up_if_greedy(member.block.instructions, options_.budget);

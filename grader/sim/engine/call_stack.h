@@ -70,7 +70,8 @@ class CallStack {
     if ((lanes & ~found.lanes) != 0) return nullptr;
     if (stretch % 2 == 1) return &found.parameters;
     LocalObject* nearest = &found.locals.back();
-    while (nearest != found.locals.data() && address + kLocalGap / 2 < nearest->address()) --nearest;
+    while (nearest != found.locals.data() && address + kLocalGap / 2 < nearest->address())
+      --nearest;
     if (stretch == 0) last_array_ = nearest;
     return nearest;
   }

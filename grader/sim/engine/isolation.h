@@ -15,7 +15,8 @@ namespace gpulab::sim {
 // The claims on each allocation that the launch may write, made when a worker first comes to it.
 class ClaimsOfLaunch {
  public:
-  ClaimsOfLaunch(const LaunchUsage& usage, bool are_shared) : usage_(usage), are_shared_(are_shared) {}
+  ClaimsOfLaunch(const LaunchUsage& usage, bool are_shared)
+      : usage_(usage), are_shared_(are_shared) {}
 
   Claims* of(const Allocation& allocation);  // null if it is only read
   void undo();

@@ -35,7 +35,7 @@ struct Kernel {
   std::size_t static_shared_bytes = 0;
   // Where each shared variable lies in the block's shared memory.
   std::unordered_map<std::string, std::size_t> shared_offsets;
-  std::shared_ptr<const Program> program;  // the executor's decoded form
+  std::shared_ptr<const Program> program;   // the executor's decoded form
   std::shared_ptr<SpeculationHints> hints;  // which its launches add to
 };
 
@@ -87,7 +87,7 @@ struct LaunchOptions {
   // Chooses the order in which resident blocks, and each one's warps, take their turns. With 0 it
   // is that of their indices.
   std::uint64_t order_seed = 0;
-  unsigned threads = 1;  // of the host, at most. Nothing but the wait depends on it.
+  unsigned threads = 1;       // of the host, at most. Nothing but the wait depends on it.
   bool may_speculate = true;  // for tests
   bool lane_by_lane = false;  // for tests: no request takes the way that serves a whole warp
 };
@@ -130,9 +130,9 @@ struct AllocationUse {
 struct LaunchResult {
   Stop stop = Stop::none;
   Profile profile;
-  std::string output;  // from printf
-  std::string errors;  // from assert
-  std::vector<AllocationUse> uses;  // in the order of their addresses
+  std::string output;                // from printf
+  std::string errors;                // from assert
+  std::vector<AllocationUse> uses;   // in the order of their addresses
   unsigned speculative_workers = 0;  // 0 if it took the careful run
 };
 

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "sim/checks/claims.h"
+#include "sim/checks/usage.h"
 #include "sim/engine/launch.h"
 
 namespace gpulab::sim {

@@ -94,7 +94,8 @@ TEST_P(Litmus, GivesTheSameInBothWaysOnCompiledKernels) {
     for (const ir::Function& kernel : rig.module.code().functions) {
       if (!kernel.is_kernel) continue;
       const Outcome quick = run_kernel(file, kernel.name, threads(64, 2));
-      const Outcome careful = run_kernel(file, kernel.name, threads(64, 2), {.may_speculate = false, .lane_by_lane = true});
+      const Outcome careful = run_kernel(file, kernel.name, threads(64, 2),
+                                         {.may_speculate = false, .lane_by_lane = true});
 
       const auto verdicts = [](const Outcome& outcome) {
         std::set<std::pair<Kind, Severity>> all;

@@ -154,9 +154,11 @@ void Lockstep::run_basic_block(const BasicBlock& block) {
   worker_.branch = {};
   for (std::uint32_t done = 0; done < gang_.size && for_all > 0; done += block.strip) {
     run_ops(ops.first(for_all),
-            {gang_.warps + done, std::min(block.strip, gang_.size - done), gang_.is_whole}, worker_);
+            {gang_.warps + done, std::min(block.strip, gang_.size - done), gang_.is_whole},
+            worker_);
   }
-  if (for_all < ops.size()) run_ops(ops.subspan(for_all), {gang_.warps, 1, gang_.is_whole}, worker_);
+  if (for_all < ops.size())
+    run_ops(ops.subspan(for_all), {gang_.warps, 1, gang_.is_whole}, worker_);
 }
 
 // If not, the lanes wait at the two sides.
@@ -204,8 +206,7 @@ bool Lockstep::try_collective_together(BlockIndex at) {
 // A `__syncthreads()` that all the threads reach at once leaves nothing to wait for or to check.
 bool Lockstep::try_barrier_together(const BasicBlock& block) {
   if (static_cast<BarrierMode>(block.control.mode) != BarrierMode::syncthreads ||
-      lanes_in_gang() != worker_.launch.block.count() ||
-      block_->barriers[0].arrived != 0) {
+      lanes_in_gang() != worker_.launch.block.count() || block_->barriers[0].arrived != 0) {
     return false;
   }
   worker_.events.block_meets(block_->watched);

@@ -1,3 +1,8 @@
+# Each vector unit adds a good deal to the first set-up. Without this one, AVX2 serves.
+has_avx512 = cxx.get_define('__AVX512BW__', args: cxx.get_supported_arguments('-march=native')) != ''
+avx512 = get_option('avx512').auto() ? has_avx512 : get_option('avx512').enabled()
+configure_file(output: 'vector_config.h', configuration: {'GPULAB_WITH_AVX512': avx512.to_int()})
+
 decode_lib = static_library(
   'decode',
   'decode/block_order.cpp',

@@ -24,8 +24,8 @@ Meter::Pace Meter::pause() {
   if ((quiet_end_ && executed_ >= *quiet_end_) || (spent && options_.sample)) throw Halt{};
   if (spent) return Pace::over_budget;
   if (options_.progress) options_.progress(totals_.blocks);
-  next_pause_ =
-      std::min({executed_ + options_.progress_interval, options_.budget, quiet_end_.value_or(options_.budget)});
+  next_pause_ = std::min({executed_ + options_.progress_interval, options_.budget,
+                          quiet_end_.value_or(options_.budget)});
   if (executed_ < next_review_) return Pace::moving;
   next_review_ = executed_ + kReviewEvery;
   const bool has_moved = std::exchange(blocks_at_review_, totals_.blocks) != totals_.blocks;

@@ -81,7 +81,8 @@ bool find_quads(Pattern& pattern) {
       const std::uint32_t pick = has_lane(lanes, lane) ? pattern.offsets[lane] - start : 0;
       if (pick + pattern.element_bytes > Pattern::kQuadBytes) return false;
       // A pick with its top bit set gives 0.
-      pattern.picks[lane] = pattern.element_bytes == 1 ? 0x80808000 | pick : 0x80800100 + pick * 0x101;
+      pattern.picks[lane] =
+          pattern.element_bytes == 1 ? 0x80808000 | pick : 0x80800100 + pick * 0x101;
     }
   }
   return true;
@@ -130,7 +131,8 @@ void Pattern::complete() {
 void Pattern::make_a_run_of_each_lane() {
   runs.lane_bytes = runs.run_bytes = lane_bytes;
   unsigned count = 0;
-  for (const unsigned lane : EachLane{lanes}) runs.runs[count++] = {offsets[lane], lane * lane_bytes};
+  for (const unsigned lane : EachLane{lanes})
+    runs.runs[count++] = {offsets[lane], lane * lane_bytes};
   runs.count = count;
 }
 

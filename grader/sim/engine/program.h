@@ -14,8 +14,8 @@
 
 #include "chip/geometry.h"
 #include "sim/checks/access.h"
-#include "sim/checks/claims.h"
 #include "sim/checks/observer.h"
+#include "sim/checks/usage.h"
 #include "sim/ir/module.h"
 #include "sim/memory/memory.h"
 #include "sim/memory/runs.h"
@@ -82,7 +82,7 @@ struct OpDetail {
   std::vector<Slot> outputs;
   Flow flow = Flow::any;
   Handler on_tainted = nullptr;
-  Handler inner = nullptr;  // for an op that wraps another
+  Handler inner = nullptr;          // for an op that wraps another
   GangHandler for_gangs = nullptr;  // if it was written for them
   Purity purity = Purity::other;
   unsigned wide_inputs = 0;  // of a pure op; a bit for each
@@ -104,9 +104,9 @@ struct Op {
 
   Handler run = nullptr;
   GangHandler run_gang = run_on_each_warp;
-  std::array<Slot, 6> slots{};  // the first few of the inputs, then the outputs
-  std::uint32_t mode = 0;       // the op's own; for a memory access, its site
-  LaneMask free_lanes = 0;      // inactive lanes of the outputs that may be overwritten
+  std::array<Slot, 6> slots{};       // the first few of the inputs, then the outputs
+  std::uint32_t mode = 0;            // the op's own; for a memory access, its site
+  LaneMask free_lanes = 0;           // inactive lanes of the outputs that may be overwritten
   std::uint32_t uniform_inputs = 0;  // a bit for each that is the same throughout a block
   std::unique_ptr<OpDetail> detail;
 };
@@ -122,12 +122,12 @@ struct BasicBlock {
   BlockIndex next = 0;
   BlockIndex taken = 0;
   std::uint32_t weight = 0;  // the number of its instructions
-  std::uint32_t strip = 1;  // as many warps as can run it within the first-level cache
-  // A *counter* changes, but from nothing that differs between threads. So it stays alike in all the
-  // threads of a block, as long as they all change it together.
+  std::uint32_t strip = 1;   // as many warps as can run it within the first-level cache
+  // A *counter* changes, but from nothing that differs between threads. So it stays alike in all
+  // the threads of a block, as long as they all change it together.
   bool changes_counter = false;
   std::uint8_t uniform_test_ops = 0;  // its last ones, if they only test counters and constants
-  Op control;                // operands of the exit
+  Op control;                         // operands of the exit
   std::vector<const ir::Instruction*> instructions;
 
   std::vector<BlockIndex*> successors() {

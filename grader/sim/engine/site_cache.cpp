@@ -21,8 +21,9 @@ void prepare(Binding& binding, const Site& site, const Pattern& pattern, Region&
 Addressing addressing_for(const Site& site, const Launch& launch) {
   if (!site.indexing) return {.origin = site.offset};
   const Indexing& indexing = *site.indexing;
-  return {indexing.bias(), indexing.shift,
-          site.offset + value_of(indexing.base, launch) - (Address{indexing.bias()} << indexing.shift)};
+  return {
+      indexing.bias(), indexing.shift,
+      site.offset + value_of(indexing.base, launch) - (Address{indexing.bias()} << indexing.shift)};
 }
 
 // For a binding that later requests may fit.
@@ -52,7 +53,8 @@ LaneAddresses addresses_of(const Op& op, const Warp& warp) {
   LaneAddresses addresses;
   if (site.wide_address) {
     const auto* const registers = warp.lanes<std::uint64_t>(op.slots[0]);
-    for (unsigned lane = 0; lane < kWarpSize; ++lane) addresses[lane] = registers[lane] + site.offset;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      addresses[lane] = registers[lane] + site.offset;
     return addresses;
   }
   const auto* const registers = warp.lanes<std::uint32_t>(op.slots[0]);

@@ -13,10 +13,12 @@
 
 namespace gpulab::sim {
 
-// Turns a site's register r into the generic address `((r + bias) << shift) + origin`. The bias makes
-// a signed index an unsigned one. For a site with no indexing only `origin` is other than 0.
+// Turns a site's register r into the generic address `((r + bias) << shift) + origin`. The bias
+// makes a signed index an unsigned one. For a site with no indexing only `origin` is other than 0.
 struct Addressing {
-  Address address_of(std::uint32_t narrow) const { return (Address{narrow + bias} << shift) + origin; }
+  Address address_of(std::uint32_t narrow) const {
+    return (Address{narrow + bias} << shift) + origin;
+  }
 
   std::uint32_t bias = 0;
   unsigned shift = 0;
@@ -51,17 +53,17 @@ struct alignas(64) Binding {
   std::uint8_t first_lane = 0;
   std::uint8_t misalignment = 0;  // the bits of an offset that must be 0
   bool lasting = true;            // false if the pattern is for one request only
-  std::uint8_t shift = 0;  // see Addressing
-  std::uint32_t first_step = 0;  // of the first lane
+  std::uint8_t shift = 0;         // see Addressing
+  std::uint32_t first_step = 0;   // of the first lane
   std::uint32_t bias = 0;
   std::uint32_t highest = 0;  // that a narrow lowest may be, if no lane's is to wrap round
-  std::uint32_t span = 0;          // of all the strands
+  std::uint32_t span = 0;     // of all the strands
   const Pattern* pattern = nullptr;
   Region* region = nullptr;
   const Site* site = nullptr;
-  Address origin = 0;     // as in Addressing, but giving an offset in the region
-  std::size_t limit = 0;  // the highest that offset may be
-  std::size_t begin = 0;  // that offset, for the present request
+  Address origin = 0;               // as in Addressing, but giving an offset in the region
+  std::size_t limit = 0;            // the highest that offset may be
+  std::size_t begin = 0;            // that offset, for the present request
   std::size_t earlier_begin = 0;    // of the last gang's first request
   std::vector<std::uint64_t> hits;  // by `begin` within a line, in elements
   Binding* next = nullptr;          // the one that the site needed after this, last time
@@ -139,8 +141,8 @@ class SiteCache {
   }
 
  private:
-  // A site keeps patterns as long as four in five of them come again. Once it has run out of credit,
-  // it tries one more after every few hundred requests.
+  // A site keeps patterns as long as four in five of them come again. Once it has run out of
+  // credit, it tries one more after every few hundred requests.
   static constexpr int kPriceOfPattern = 512;
   static constexpr int kRewardForReuse = kPriceOfPattern / 4;
   static constexpr int kMostCredit = 64 * kPriceOfPattern;

@@ -64,7 +64,8 @@ std::optional<LaunchResult> speculate(const Launch& launch, Memory& memory,
     if (outcome) return std::move(*outcome);
     switch (outcome.error().remedy) {
       case Doubt::better_hints:
-        if (++lessons == kMostLessons) std::ranges::fill(launch.kernel->hints->screen.needs_tags, 1);
+        if (++lessons == kMostLessons)
+          std::ranges::fill(launch.kernel->hints->screen.needs_tags, 1);
         break;
       case Doubt::tags_on_output:
         plan.screen.tags_outputs = true;

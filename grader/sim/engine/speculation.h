@@ -7,7 +7,7 @@
 
 #include <optional>
 
-#include "sim/checks/shared_screen.h"
+#include "sim/checks/screen.h"
 #include "sim/engine/launch.h"
 
 namespace gpulab::sim {

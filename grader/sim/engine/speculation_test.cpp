@@ -82,7 +82,8 @@ TEST_P(Speculation, GivesWhatTheCarefulRunGivesOnAnyNumberOfThreads) {
     clean += careful.is_clean ? 1 : 0;
     speculative += alone.was_speculative ? 1 : 0;
   }
-  EXPECT_THAT(clean, ::testing::AllOf(::testing::Gt(kKernels / 3), ::testing::Lt(kKernels * 5 / 6)));
+  EXPECT_THAT(clean,
+              ::testing::AllOf(::testing::Gt(kKernels / 3), ::testing::Lt(kKernels * 5 / 6)));
   EXPECT_GE(speculative, clean * 95 / 100);
 }
 
@@ -143,7 +144,8 @@ TEST(Threads, StopWhenTheCallerThrows) {
     if (blocks_done > 2) throw std::logic_error("enough");
   };
 
-  EXPECT_THROW(run_kernel("speculation", "add_floats", threads(64, 40'000), options), std::logic_error);
+  EXPECT_THROW(run_kernel("speculation", "add_floats", threads(64, 40'000), options),
+               std::logic_error);
 }
 
 TEST(Threads, ShareOneBudget) {

@@ -19,7 +19,7 @@ VectorUnit widest_vector_unit() {
     const bool has_avx512 = __builtin_cpu_supports("avx512bw") &&
                             __builtin_cpu_supports("avx512dq") &&
                             __builtin_cpu_supports("avx512vl");
-    return has_avx512 ? VectorUnit::avx512 : VectorUnit::avx2;
+    return kWithAvx512 && has_avx512 ? VectorUnit::avx512 : VectorUnit::avx2;
   }
 #endif
   return VectorUnit::portable;

@@ -4,11 +4,14 @@
 #include <cstdint>
 
 #include "sim/engine/program.h"
+#include "sim/engine/vector_config.h"
 
 namespace gpulab::sim {
 
 // `portable` is whatever the compiler's baseline offers: SSE2 on x86, NEON on Arm.
 enum class VectorUnit : std::uint8_t { portable, avx2, avx512 };
+
+constexpr bool kWithAvx512 = GPULAB_WITH_AVX512 != 0;
 
 VectorUnit widest_vector_unit();
 VectorUnit vector_unit();
@@ -85,7 +88,9 @@ auto run_on(Arguments&... arguments) {
 template <class Body, class Warps = Warp&>
 auto fastest() {
 #if defined(__x86_64__)
-  if (vector_unit() == VectorUnit::avx512) return &run_on_avx512<Body, const Op&, Warps>;
+  if constexpr (kWithAvx512) {
+    if (vector_unit() == VectorUnit::avx512) return &run_on_avx512<Body, const Op&, Warps>;
+  }
   if (vector_unit() == VectorUnit::avx2) return &run_on_avx2<Body, const Op&, Warps>;
 #endif
   return &run_portably<Body, const Op&, Warps>;

@@ -194,9 +194,9 @@ struct Worker {
   const LaunchOptions& options;
   Memory& memory;
   Findings& findings;
-  const bool checking;  // false in a sampled run
+  const bool checking;         // false in a sampled run
   Isolation* const isolation;  // only in a speculative run
-  bool is_in_step = false;  // see lockstep.h
+  bool is_in_step = false;     // see lockstep.h
   TaintedSlots tainted;
   Events events;
   SiteCache sites;
@@ -205,7 +205,7 @@ struct Worker {
   std::uint64_t changes = 0;     // stores and finished blocks
   std::uint64_t turn_began = 0;  // of the running block, in instructions
   bool shares_out_work = false;  // through a queue, so that all blocks must run side by side
-  BranchOutcome branch;  // the lockstep scheduler clears it
+  BranchOutcome branch;          // the lockstep scheduler clears it
   Exchange exchange;
   LaunchResult result;
 

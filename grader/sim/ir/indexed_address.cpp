@@ -56,7 +56,8 @@ class Finder {
         has_literal && std::has_single_bit(literal)) {
       return index_in(one, std::countr_zero(literal), one.types[0].kind == Type::signed_int);
     }
-    if (!is_plain(one, Opcode::shl, 3) || !has_literal || literal > kLargestShift) return std::nullopt;
+    if (!is_plain(one, Opcode::shl, 3) || !has_literal || literal > kLargestShift)
+      return std::nullopt;
     if (one.types[0].width == 32) return index_in(one, literal, true);
     const Instruction* const widening = source_of(one.operands[1], one);
     auto found = widening != nullptr && widening->opcode == Opcode::cvt
@@ -66,7 +67,8 @@ class Finder {
     return found;
   }
 
-  std::optional<IndexedAddress> index_in(const Instruction& one, unsigned shift, bool is_signed) const {
+  std::optional<IndexedAddress> index_in(const Instruction& one, unsigned shift,
+                                         bool is_signed) const {
     const Operand& index = one.operands[1];
     const auto comes_between = [&](const Instruction* writer) {
       return writer >= &one && writer < &access_;
@@ -84,7 +86,8 @@ class Finder {
 
 }  // namespace
 
-std::optional<IndexedAddress> find_indexed_address(const Instruction& access, const Operand& address,
+std::optional<IndexedAddress> find_indexed_address(const Instruction& access,
+                                                   const Operand& address,
                                                    const RegisterUses& uses) {
   return Finder(access, uses).find(address);
 }

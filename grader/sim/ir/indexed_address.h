@@ -17,7 +17,8 @@ struct IndexedAddress {
 
 // For the register through which `access` goes. Nothing unless both parts are registers, and the
 // index still has the same value when the access runs.
-std::optional<IndexedAddress> find_indexed_address(const Instruction& access, const Operand& address,
+std::optional<IndexedAddress> find_indexed_address(const Instruction& access,
+                                                   const Operand& address,
                                                    const RegisterUses& uses);
 
 }  // namespace gpulab::sim::ir

@@ -49,7 +49,8 @@ struct Region {
   template <unsigned kBytes>
   void set_shadows(Piece<kBytes> piece, Shadow shadow) {
     const auto [any_defined, any_undefined] = survey(piece);
-    if (any_undefined) undefined_bytes -= any_defined ? count_undefined(piece.offset, kBytes) : kBytes;
+    if (any_undefined)
+      undefined_bytes -= any_defined ? count_undefined(piece.offset, kBytes) : kBytes;
     std::memset(shadows + piece.offset, shadow, kBytes);
     if (shadow == kDefined) return;
     undefined_bytes += kBytes;
@@ -60,8 +61,8 @@ struct Region {
   std::size_t size;
   std::byte* data;
   std::size_t undefined_bytes;
-  std::uint64_t version = 1;    // until this changes, what was seen to be defined still is
-  Shadow* shadows;  // one for each byte; may be null while all are defined
+  std::uint64_t version = 1;  // until this changes, what was seen to be defined still is
+  Shadow* shadows;            // one for each byte; may be null while all are defined
   History history;
   // While a launch is speculative, these may stand in for the history. See checks/screen.h.
   GlobalScreen* global_screen = nullptr;

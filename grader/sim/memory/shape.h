@@ -26,8 +26,8 @@ void for_each_lane(LaneMask lanes, Visit visit) {
 struct Shape {
   alignas(64) std::array<std::uint32_t, kWarpSize> offsets{};  // 0 for inactive lanes
   LaneMask lanes = 0;
-  LaneMask dense = 0;  // whole octets in which each lane's bytes follow those of the one before
-  bool is_row = false;  // the lanes lie where they would if the whole warp were dense
+  LaneMask dense = 0;      // whole octets in which each lane's bytes follow those of the one before
+  bool is_row = false;     // the lanes lie where they would if the whole warp were dense
   bool is_rising = false;  // if known: each lane's bytes lie past those of the one before
   unsigned lane_bytes = 0;
   std::uint32_t span = 0;  // from the lowest byte to past the highest

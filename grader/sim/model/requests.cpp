@@ -162,7 +162,8 @@ class CostSoFar {
 };
 
 // Where addresses rise from lane to lane, each need be compared only with the one before.
-std::optional<RequestCost> cost_if_rising(const WarpAccess& access, LaneMask lanes, WordsOfLane words) {
+std::optional<RequestCost> cost_if_rising(const WarpAccess& access, LaneMask lanes,
+                                          WordsOfLane words) {
   CostSoFar cost;
   Address before = access.addresses[first_lane(lanes)];
   cost.add(before / kLineBytes, words.first_bank(before), true, true, true);
@@ -206,7 +207,8 @@ unsigned wavefronts_of(const WarpAccess& access, LaneMask lanes, unsigned bytes)
 }
 
 // The banks serve 128 bytes a pass, so wide accesses go in parts: half or a quarter of the warp.
-void set_cost_of_parts(RequestCost& cost, const WarpAccess& access, unsigned bytes, unsigned parts) {
+void set_cost_of_parts(RequestCost& cost, const WarpAccess& access, unsigned bytes,
+                       unsigned parts) {
   cost.wavefronts = cost.ideal_wavefronts = 0;
   const unsigned width = kWarpSize >> std::countr_zero(parts);
   for (unsigned first = 0; first < kWarpSize; first += width) {
@@ -266,7 +268,8 @@ unsigned most_lanes_on_an_address(const WarpAccess& access) {
 
 unsigned most_lanes_on_a_bank(const WarpAccess& access) {
   BankDepths depths;
-  for_each_lane(access.lanes, [&](unsigned lane) { depths.add(access.addresses[lane] / 4 % kBanks); });
+  for_each_lane(access.lanes,
+                [&](unsigned lane) { depths.add(access.addresses[lane] / 4 % kBanks); });
   return depths.deepest();
 }
 

@@ -66,17 +66,16 @@ void keep_lowest(const Allocation*& kept, const Allocation* other) {
 }
 
 constexpr std::array kSumsOfRequests{
-    &Traffic::requests, &Traffic::wavefronts,    &Traffic::ideal_wavefronts,
-    &Traffic::data_cycles, &Traffic::tag_cycles, &Traffic::sectors,
-    &Traffic::ideal_sectors, &Traffic::lines,    &Traffic::rounds};
+    &Traffic::requests,      &Traffic::wavefronts, &Traffic::ideal_wavefronts,
+    &Traffic::data_cycles,   &Traffic::tag_cycles, &Traffic::sectors,
+    &Traffic::ideal_sectors, &Traffic::lines,      &Traffic::rounds};
 constexpr std::array kSumsOfLanes{&Traffic::lanes, &Traffic::bytes, &Traffic::managed_bytes,
                                   &Traffic::pinned_bytes};
 
 // Threads' frames are interleaved, and the constant cache broadcasts: in both, lanes that agree
 // on the address are served together.
 [[gnu::noinline]] void add_private(Traffic& traffic, const WarpAccess& access, double times) {
-  const unsigned addresses =
-      Footprint(access).distinct_bytes() / std::max(access.bytes, 4U);
+  const unsigned addresses = Footprint(access).distinct_bytes() / std::max(access.bytes, 4U);
   traffic.requests += times;
   if (access.space == Space::constant) {
     traffic.rounds += times * addresses;

@@ -23,9 +23,9 @@ bool can_join(const Program& program, const Op& first, const Op& op) {
   const Site& ours = program.sites[first.mode];
   const Site& theirs = program.sites[op.mode];
   const auto distance = static_cast<std::int64_t>(theirs.offset - ours.offset);
-  return theirs.indexing == ours.indexing && theirs.element_bytes == ours.element_bytes && theirs.elements == ours.elements &&
-         distance > -kFurthestOffset && distance < kFurthestOffset &&
-         distance % ours.lane_bytes() == 0;
+  return theirs.indexing == ours.indexing && theirs.element_bytes == ours.element_bytes &&
+         theirs.elements == ours.elements && distance > -kFurthestOffset &&
+         distance < kFurthestOffset && distance % ours.lane_bytes() == 0;
 }
 
 // The positions of the loads that can move up to the one at `first`, and its own.

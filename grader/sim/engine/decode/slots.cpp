@@ -166,9 +166,7 @@ class SlotAssigner {
     return {found.begin(), found.end()};
   }
 
-  bool is_uniform(Slot id) const {
-    return draft_.values[id].is_uniform;
-  }
+  bool is_uniform(Slot id) const { return draft_.values[id].is_uniform; }
 
   std::uint32_t strip_of(const BasicBlock& block) const {
     constexpr std::uint32_t kCacheForRegisters = 20 << 10;

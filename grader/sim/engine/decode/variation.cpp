@@ -1,4 +1,5 @@
-// Finds the values that are alike in all the threads of a block, or in one thread of all the blocks.
+// Finds the values that are alike in all the threads of a block, or in one thread of all the
+// blocks.
 #include <algorithm>
 #include <ranges>
 
@@ -25,9 +26,7 @@ class Variations {
     }
   }
 
-  Variation of(Slot id) const {
-    return by_value_[draft_.values[id].alias.value_or(Value{id}).id];
-  }
+  Variation of(Slot id) const { return by_value_[draft_.values[id].alias.value_or(Value{id}).id]; }
 
  private:
   void seed() {
@@ -92,7 +91,8 @@ void note_variation(Draft& draft) {
     const Slot condition = block.ops.back().detail->inputs[0];
     if ((variations.of(condition) & kByThread) != 0) continue;
     const bool is_made_just_before =
-        block.ops.size() > 1 && std::ranges::contains(block.ops.end()[-2].detail->outputs, condition);
+        block.ops.size() > 1 &&
+        std::ranges::contains(block.ops.end()[-2].detail->outputs, condition);
     block.uniform_test_ops = is_made_just_before && readers[condition] == 1 ? 2 : 1;
   }
 }

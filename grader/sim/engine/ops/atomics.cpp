@@ -104,7 +104,8 @@ void lower_atomic(Emitter& e) {
   const std::size_t at = returns ? 1 : 0;
   const bool result_used = e.code().uses.is_result_used(e.instruction());
   const ir::Type type = e.type();
-  const Pointer pointer = (result_used ? pointer_of : indexed_pointer_of)(e, e.operand(at), e.instruction().space);
+  const Pointer pointer =
+      (result_used ? pointer_of : indexed_pointer_of)(e, e.operand(at), e.instruction().space);
   const Value a = e.read(at + 1, type);
   const Value b = e.has(Modifier::cas) ? e.read(at + 2, type) : a;
   if (result_used) {

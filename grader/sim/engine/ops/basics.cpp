@@ -41,10 +41,12 @@ Value extend(Emitter& e, Value value, ir::Type type) {
   const bool is_signed = type.kind == ir::Type::signed_int;
   if (e.draft().values[value.id].used_bits <= bits - (is_signed ? 1 : 0)) return value;
   if (is_signed) {
-    const Lanewise fill = vectorised([](u32 a, u32 sign) { return ((a & (2 * sign - 1)) ^ sign) - sign; });
+    const Lanewise fill =
+        vectorised([](u32 a, u32 sign) { return ((a & (2 * sign - 1)) ^ sign) - sign; });
     return e.apply(fill, {value, e.constant(1U << (bits - 1))}, Flow::copy);
   }
-  const Value masked = e.apply(conjunction(false), {value, e.constant((1U << bits) - 1)}, Flow::copy);
+  const Value masked =
+      e.apply(conjunction(false), {value, e.constant((1U << bits) - 1)}, Flow::copy);
   e.draft().values[masked.id].used_bits = bits;
   return masked;
 }

@@ -94,7 +94,8 @@ void store_shadows(const Op& op, Warp& warp, unsigned lane, const Site& site, co
     // nvcc fills a struct's padding, and unused parts of an argument, from unassigned registers.
     const bool padding = warp.shadows.get(slot, lane) == kNeverAssigned &&
                          (site.elements > 1 || region.space == Space::local);
-    if (region.global_screen != nullptr && has_lane(warp.shadows.tainted(slot), lane)) throw Doubt{};
+    if (region.global_screen != nullptr && has_lane(warp.shadows.tainted(slot), lane))
+      throw Doubt{};
     const Shadow shadow = padding ? kNeverWritten
                                   : warp.worker.events.store(shadow_in_use(op, warp, slot, lane),
                                                              warp.at(op, lane), region);

@@ -60,7 +60,9 @@ class FrameRequest {
     }
   }
 
-  u32 element_mask() const { return site.element_bytes < 4 ? (1U << 8 * site.element_bytes) - 1 : ~0U; }
+  u32 element_mask() const {
+    return site.element_bytes < 4 ? (1U << 8 * site.element_bytes) - 1 : ~0U;
+  }
 
   void count() const {
     if (!site.counted) return;
@@ -115,18 +117,37 @@ class FrameRequest {
   alignas(64) Words offsets_;  // unless it is uniform
 };
 
+// Under recursion, lanes may be at different depths. Their requests are not counted, so they can as
+// well be taken one depth at a time.
+[[gnu::noinline]] void serve_otherwise(const Op& op, Warp& warp, Handler careful) {
+  const LaneMask active = warp.active;
+  const std::size_t depth = warp.stack.depth(first_lane(active));
+  LaneMask alike = 0;
+  for (const unsigned lane : EachLane{active}) {
+    alike |= warp.stack.depth(lane) == depth ? lane_bit(lane) : 0;
+  }
+  const Site& site = warp.worker.program.sites[op.mode];
+  if (alike == active || site.instruction->space != Space::param) return careful(op, warp);
+  for (const LaneMask part : {alike, active & ~alike}) {
+    warp.active = part;
+    (site.kind == AccessKind::load ? frame_load() : frame_store())(op, warp);
+  }
+  warp.active = active;
+}
+
 struct FrameLoad {
   template <VectorUnit kUnit>
   static void run(const Op& op, Warp& warp) {
     const FrameRequest<kUnit> request(op, warp);
-    if (request.is_amiss()) return careful_load(op, warp);
+    if (request.is_amiss()) return serve_otherwise(op, warp, careful_load);
     const Site& site = request.site;
     const u32 mask = request.element_mask();
     alignas(64) Words low;
     for (u32 offset = 0; offset < site.lane_bytes(); offset += std::min(site.element_bytes, 4U)) {
       request.read(low.data(), &Row::shadows, offset);
       for (u32& shadows : low) shadows = as_predicate((~shadows & mask) != 0);
-      if ((Vectors<kUnit>::true_lanes(low.data()) & warp.active) != 0) return careful_load(op, warp);
+      if ((Vectors<kUnit>::true_lanes(low.data()) & warp.active) != 0)
+        return careful_load(op, warp);
     }
     for (unsigned i = 0; i < site.elements; ++i) {
       const Slot output = op.detail->outputs[i];
@@ -140,7 +161,8 @@ struct FrameLoad {
       alignas(64) Words high;
       request.read(high.data(), &Row::words, i * 8 + 4);
       produce<kUnit, u64>(op, warp, output, [&](u64* __restrict out) {
-        for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = low[lane] | u64{high[lane]} << 32;
+        for (unsigned lane = 0; lane < kWarpSize; ++lane)
+          out[lane] = low[lane] | u64{high[lane]} << 32;
       });
     }
     request.count();
@@ -173,7 +195,8 @@ struct WordLoad {
     if (array == nullptr) return nullptr;
     const u32 first = addresses[first_lane(warp.active)];
     const Address offset = first + shift - array->address();
-    if (offset >= array->size() / kWordBytes * kWordBytes || (offset | (first + shift)) % kWordBytes != 0) {
+    if (offset >= array->size() / kWordBytes * kWordBytes ||
+        (offset | (first + shift)) % kWordBytes != 0) {
       return nullptr;
     }
     const Row* const row = array->rows() + offset / kWordBytes;
@@ -188,7 +211,7 @@ struct FrameStore {
   template <VectorUnit kUnit>
   static void run(const Op& op, Warp& warp) {
     const FrameRequest<kUnit> request(op, warp);
-    if (request.is_amiss()) return careful_store(op, warp);
+    if (request.is_amiss()) return serve_otherwise(op, warp, careful_store);
     const Site& site = request.site;
     for (u32 offset = 0; offset < site.lane_bytes(); offset += std::min(site.element_bytes, 4U)) {
       const Slot input = op.slots[1 + (offset >> std::countr_zero(site.element_bytes))];
@@ -196,7 +219,8 @@ struct FrameStore {
       alignas(64) Words halves;
       if (site.element_bytes == 8) {
         const u64* const wide = warp.lanes<u64>(input);
-        for (unsigned lane = 0; lane < kWarpSize; ++lane) halves[lane] = wide[lane] >> offset % 8 * 8;
+        for (unsigned lane = 0; lane < kWarpSize; ++lane)
+          halves[lane] = wide[lane] >> offset % 8 * 8;
         values = halves.data();
       }
       request.write(values, request.element_mask(), offset);

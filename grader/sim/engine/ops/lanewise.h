@@ -153,7 +153,8 @@ struct LanewiseBody<Function, kUniformFrom, Result (Function::*)(Inputs...) cons
 template <std::size_t... kUniformFrom, class Function>
 Lanewise vectorised(Function /*unused*/) {
   Lanewise lanewise = LanewiseBody<Function>::with(fastest<LanewiseBody<Function>, Gang>());
-  ((lanewise.uniform_from[kUniformFrom] = fastest<LanewiseBody<Function, kUniformFrom>, Gang>()), ...);
+  ((lanewise.uniform_from[kUniformFrom] = fastest<LanewiseBody<Function, kUniformFrom>, Gang>()),
+   ...);
   return lanewise;
 }
 

@@ -140,8 +140,7 @@ void note_usage(Emitter& e, const Pointer& pointer, const Usage& usage,
 std::vector<Value> emit_load(Emitter& e, const Pointer& pointer, Site site) {
   site.kind = AccessKind::load;
   std::vector<Value> elements;
-  for (unsigned i = 0; i < site.elements; ++i)
-  {
+  for (unsigned i = 0; i < site.elements; ++i) {
     elements.push_back(e.draft().fresh(site.element_bytes == 8));
     e.draft().values.back().used_bits = 8 * site.element_bytes;
   }
@@ -172,8 +171,9 @@ void emit_store(Emitter& e, const Pointer& pointer, Site site, const std::vector
     inputs.push_back(element);
   }
   const std::uint32_t id = add_site_at(e, pointer, site);
-  note_usage(e, pointer,
-             {.stores = true, .narrowest_write = site.lane_bytes(), .stored_literal = literal_stored(e)});
+  note_usage(
+      e, pointer,
+      {.stores = true, .narrowest_write = site.lane_bytes(), .stored_literal = literal_stored(e)});
   if (is_in_frame(pointer)) {
     e.emit(frame_store(), inputs, {}, id);
   } else {

@@ -52,9 +52,10 @@ void emit_event(Emitter& e, Handler raise, const Pointer& barrier, Value where) 
 Value arrive(Emitter& e, const Pointer& barrier, Value count, bool leaves) {
   const Value arrivals = resize(e, count, true);
   emit_event(e, raise_event<on_arrival>, barrier, e.constant(as_predicate(true)));
-  const Value state =
-      emit_atomic(e, barrier, {.counted = false, .element_bytes = 8, .combine = combination<u64, after_arrival>},
-                  arrivals, leaves ? arrivals : e.constant(0, true), true)[0];
+  const Value state = emit_atomic(
+      e, barrier,
+      {.counted = false, .element_bytes = 8, .combine = combination<u64, after_arrival>}, arrivals,
+      leaves ? arrivals : e.constant(0, true), true)[0];
   const Lanewise is_last =
       scalar([](u64 old, u64 now) { return as_predicate((old & kCountMask) == now); });
   emit_event(e, raise_event<on_completion>, barrier, e.apply(is_last, {state, arrivals}));

@@ -31,7 +31,8 @@ struct ScreenRequest {
 // In global memory even an overwritten load must stake its claim, or workers could race.
 inline bool needs_screening(const Binding& binding) {
   const Region& region = *binding.region;
-  return region.shared_tags != nullptr ? !binding.site->is_overwritten : region.global_screen != nullptr;
+  return region.shared_tags != nullptr ? !binding.site->is_overwritten
+                                       : region.global_screen != nullptr;
 }
 
 // It must come before the bytes or their shadows are touched, since another worker may own them.
@@ -39,9 +40,11 @@ template <VectorUnit kUnit, AccessKind kKind>
 void screen_request(const Warp& warp, const Binding& binding) {
   const Region& region = *binding.region;
   if (!needs_screening(binding)) return;
-  if (region.shared_tags == nullptr ||
-      warp.worker.events.screen().shared().note(region, {binding.begin, binding.begin + binding.span, binding.pattern->is_row || binding.pattern->is_rising}, kKind,
-                                                binding.site->access)) {
+  if (region.shared_tags == nullptr || warp.worker.events.screen().shared().note(
+                                           region,
+                                           {binding.begin, binding.begin + binding.span,
+                                            binding.pattern->is_row || binding.pattern->is_rising},
+                                           kKind, binding.site->access)) {
     run_on<kUnit, ScreenRequest<kKind>>(warp, binding);
   }
 }

@@ -12,8 +12,9 @@ template <class Element>
   Region& region = *binding.region;
   const Site& site = *binding.site;
   Events& events = warp.worker.events;
-  const bool only_counts = !site.compares && events.begin_counting(warp.order, region, binding.begin,
-                                                                   binding.span, site.access);
+  const bool only_counts =
+      !site.compares &&
+      events.begin_counting(warp.order, region, binding.begin, binding.span, site.access);
   const auto* const a = warp.lanes<Stored<Element>>(op.slots[1]);
   const auto* const b = warp.lanes<Stored<Element>>(op.slots[2]);
   auto* const olds =

@@ -70,7 +70,8 @@ struct LoadStreak {
         const std::size_t slot = *output++;
         const std::size_t target = whole ? slot : kSpareSlot;
         const std::size_t* begin = streak.begins.data();
-        for (const Warp* const warp : gang) fetch(warp->lanes<Stored<Element>>(target), data + *begin++);
+        for (const Warp* const warp : gang)
+          fetch(warp->lanes<Stored<Element>>(target), data + *begin++);
         if (!whole) pass_on<kUnit, KeepActive<Stored<Element>>>(gang, slot);
       }
     });
@@ -81,7 +82,8 @@ template <class Element>
 struct LoadOne {
   template <VectorUnit kUnit>
   static void run(const Op& op, Warp& warp) {
-    if (run_on<kUnit, Rebind>(op, warp) && serve<kUnit>(op, warp, *warp.worker.sites.binding_of(op)))
+    if (run_on<kUnit, Rebind>(op, warp) &&
+        serve<kUnit>(op, warp, *warp.worker.sites.binding_of(op)))
       return;
     if (!op.detail->bundled.empty()) return run_unbundled(op, warp);
     frame_load()(op, warp);

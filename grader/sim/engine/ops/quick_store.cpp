@@ -103,18 +103,21 @@ struct StoreStreak {
     std::byte* const data = region.data;
     const std::size_t* begin = streak.begins.data();
     if (binding.pattern->is_row && binding.lanes == kAllLanes && binding.site->elements == 1 &&
-        region.undefined_bytes == 0 && kLaneBytes <= 8 && !must_queue(region, gang.front().worker)) {
+        region.undefined_bytes == 0 && kLaneBytes <= 8 &&
+        !must_queue(region, gang.front().worker)) {
       for (const Warp* const warp : gang) store_row(data + *begin++, *warp, op.slots[1]);
     } else {
-      for (const Warp* const warp : gang) scatter<kUnit, kLaneBytes>(op, *warp, binding, data + *begin++);
+      for (const Warp* const warp : gang)
+        scatter<kUnit, kLaneBytes>(op, *warp, binding, data + *begin++);
     }
     for (Warp* const warp : gang) warp->note_store(op);
   }
 
   static void store_row(std::byte* __restrict out, const Warp& warp, Slot slot) {
-    using Element = std::conditional_t<
-        kLaneBytes <= 2, std::conditional_t<kLaneBytes == 1, std::uint8_t, std::uint16_t>,
-        std::conditional_t<kLaneBytes == 4, u32, u64>>;
+    using Element =
+        std::conditional_t<kLaneBytes <= 2,
+                           std::conditional_t<kLaneBytes == 1, std::uint8_t, std::uint16_t>,
+                           std::conditional_t<kLaneBytes == 4, u32, u64>>;
     using Aliasing [[gnu::may_alias]] = Element;
     const Stored<Element>* const values = warp.lanes<Stored<Element>>(slot);
     for (unsigned lane = 0; lane < kWarpSize; ++lane) {
@@ -143,7 +146,8 @@ struct StoreOne {
 
 template <unsigned kLaneBytes>
 GangHandler quick_store_of() {
-  return fastest<ServeGang<AccessKind::store, StoreStreak<kLaneBytes>, StoreOne<kLaneBytes>>, Gang>();
+  return fastest<ServeGang<AccessKind::store, StoreStreak<kLaneBytes>, StoreOne<kLaneBytes>>,
+                 Gang>();
 }
 
 }  // namespace

@@ -31,7 +31,8 @@ class Fit {
     }
   }
 
-  // The request's lowest offset in the region, or Binding::kNowhere if the binding does not hold for it.
+  // The request's lowest offset in the region, or Binding::kNowhere if the binding does not hold
+  // for it.
   std::size_t begin_of(const Warp& warp) const {
     if (warp.active != lanes_) return Binding::kNowhere;
     Register lowest;
@@ -43,8 +44,9 @@ class Fit {
       begin = (Address{lowest + bias_} << shift_) + origin_;
     }
     if (begin > limit_ || (begin & misalignment_) != 0) return Binding::kNowhere;
-    return Vectors<kUnit>::follows(warp.lanes<Register>(slot_), lowest, steps_, lanes_) ? begin
-                                                                                          : Binding::kNowhere;
+    return Vectors<kUnit>::follows(warp.lanes<Register>(slot_), lowest, steps_, lanes_)
+               ? begin
+               : Binding::kNowhere;
   }
 
  private:
@@ -142,7 +144,8 @@ bool measure_many(Shape& shape, Address& lowest, const Register* __restrict regi
     lowest = first + addressing.origin + least - kFurthestLane;
     return true;
   }
-  const Address from_origin = (Address{static_cast<u32>(first) + addressing.bias} << shift) + least - kFurthestLane;
+  const Address from_origin =
+      (Address{static_cast<u32>(first) + addressing.bias} << shift) + least - kFurthestLane;
   lowest = from_origin + addressing.origin;
   // The steps were taken modulo 2^32, which is right only if no register has wrapped round.
   return std::max(from_origin, from_origin + (most - least)) >> shift >> 32 == 0;
@@ -151,8 +154,9 @@ bool measure_many(Shape& shape, Address& lowest, const Register* __restrict regi
 template <class Register>
 bool measure(Shape& shape, Address& lowest, const Register* registers, Addressing addressing) {
   constexpr int kFewLanes = 4;
-  return std::popcount(shape.lanes) <= kFewLanes ? measure_few(shape, lowest, registers, addressing)
-                                                 : measure_many(shape, lowest, registers, addressing);
+  return std::popcount(shape.lanes) <= kFewLanes
+             ? measure_few(shape, lowest, registers, addressing)
+             : measure_many(shape, lowest, registers, addressing);
 }
 
 // Finds a binding for the warp's request. False if there can be none.

@@ -34,10 +34,10 @@ struct SharedRows {
       }
       const std::size_t begin = row + leader * kWordBytes;
       const std::size_t span = (std::bit_width(lanes) - leader) * kWordBytes;
-      if (!site.is_overwritten && screen.note(region, {begin, begin + span, true}, kKind, site.access)) {
-        worker.events.screen().mark_rows<kKind>(*region.shared_tags, lanes, 1, [&](unsigned) {
-          return std::pair(warp->index, begin);
-        });
+      if (!site.is_overwritten &&
+          screen.note(region, {begin, begin + span, true}, kKind, site.access)) {
+        worker.events.screen().mark_rows<kKind>(
+            *region.shared_tags, lanes, 1, [&](unsigned) { return std::pair(warp->index, begin); });
       }
       move<kUnit>(warp->lanes<u32>(op.slots[1]), region.data + row, lanes);
       if (kKind == AccessKind::store) warp->note_store(op);

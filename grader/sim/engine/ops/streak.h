@@ -14,9 +14,9 @@ namespace gpulab::sim {
 struct Streak {
   std::span<const std::size_t> all_begins() const { return {begins.data(), gang.size}; }
 
-  Gang gang;  // may be empty
+  Gang gang;                                  // may be empty
   std::array<std::size_t, kWarpSize> begins;  // of each warp's request, in the region
-  std::size_t differences = 0;  // the bits in which those differ
+  std::size_t differences = 0;                // the bits in which those differ
 };
 
 inline bool is_beyond_cache(const Region& region) { return region.size > std::size_t{256} << 10; }
@@ -130,7 +130,8 @@ struct ScreenStreak {
     const Site& site = *binding.site;
     const std::size_t* begin = streak.begins.data();
     if (const SharedTags* const tags = region.shared_tags) {
-      if (!screen.shared().note(region, reach_of<kKind>(streak, binding), kKind, site.access)) return;
+      if (!screen.shared().note(region, reach_of<kKind>(streak, binding), kKind, site.access))
+        return;
       if (site.strands.size() == 1 && SharedScreen::suits_mark_row(*tags, *binding.pattern) &&
           !screen.has_any_warp_synced()) {
         return screen.mark_rows<kKind>(*tags, binding.lanes, streak.gang.size, [&](unsigned i) {
@@ -186,7 +187,8 @@ struct ServeGang {
     streak.gang = gang;
     find_streak<kUnit>(streak, op, binding);
     if (streak.gang.size == 0) return 0;
-    if (needs_screening(binding)) run_on<kUnit, ScreenStreak<kKind>>(std::as_const(streak), binding);
+    if (needs_screening(binding))
+      run_on<kUnit, ScreenStreak<kKind>>(std::as_const(streak), binding);
     Mover::template run<kUnit>(op, streak, binding);
     std::uint64_t* const hits = binding.hits.data();
     const int element_shift = std::countr_zero(binding.site->element_bytes);

@@ -69,7 +69,8 @@ struct Vectors {
     };
 #pragma GCC unroll 4
     for (unsigned lane = 0; lane < kWarpSize; lane += 4) {
-      reinterpret_cast<Quad*>(out)[lane / 4] = Quad{at(lane), at(lane + 1), at(lane + 2), at(lane + 3)};
+      reinterpret_cast<Quad*>(out)[lane / 4] =
+          Quad{at(lane), at(lane + 1), at(lane + 2), at(lane + 3)};
     }
   }
 
@@ -120,7 +121,8 @@ struct Vectors<VectorUnit::avx2> : Vectors<VectorUnit::portable> {
       const __m256i picks = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(sources + i));
       const auto from = [&] [[GPULAB_AVX2]] (unsigned octet) {
         return _mm256_permutevar8x32_ps(
-            _mm256_loadu_ps(reinterpret_cast<const float*>(values) + std::size_t{8} * octet), picks);
+            _mm256_loadu_ps(reinterpret_cast<const float*>(values) + std::size_t{8} * octet),
+            picks);
       };
       const __m256 is_odd = _mm256_castsi256_ps(_mm256_slli_epi32(picks, 28));
       const __m256 is_upper = _mm256_castsi256_ps(_mm256_slli_epi32(picks, 27));
@@ -192,8 +194,9 @@ struct Vectors<VectorUnit::avx512> : Vectors<VectorUnit::avx2> {
     constexpr unsigned kLanes = 64 / sizeof(T);
     for (unsigned i = 0; i < kWarpSize; i += kLanes) {
       const __m512i old = _mm512_load_si512(out + i);
-      _mm512_store_si512(out + i, sizeof(T) == 4 ? _mm512_mask_load_epi32(old, lanes >> i, values + i)
-                                                 : _mm512_mask_load_epi64(old, lanes >> i, values + i));
+      _mm512_store_si512(out + i, sizeof(T) == 4
+                                      ? _mm512_mask_load_epi32(old, lanes >> i, values + i)
+                                      : _mm512_mask_load_epi64(old, lanes >> i, values + i));
     }
   }
 
@@ -218,8 +221,8 @@ struct Vectors<VectorUnit::avx512> : Vectors<VectorUnit::avx2> {
   [[GPULAB_AVX512]] static bool follows(const std::uint32_t* addresses, std::uint32_t lowest,
                                         const std::uint32_t* offsets, LaneMask lanes) {
     const __m512i base = _mm512_set1_epi32(static_cast<int>(lowest));
-    const __mmask16 low = _mm512_cmpneq_epi32_mask(_mm512_add_epi32(base, _mm512_load_si512(offsets)),
-                                                   _mm512_load_si512(addresses));
+    const __mmask16 low = _mm512_cmpneq_epi32_mask(
+        _mm512_add_epi32(base, _mm512_load_si512(offsets)), _mm512_load_si512(addresses));
     const __mmask16 high = _mm512_cmpneq_epi32_mask(
         _mm512_add_epi32(base, _mm512_load_si512(offsets + 16)), _mm512_load_si512(addresses + 16));
     return (_mm512_kunpackw(high, low) & lanes) == 0;
@@ -230,8 +233,9 @@ struct Vectors<VectorUnit::avx512> : Vectors<VectorUnit::avx2> {
     const __m512i base = _mm512_set1_epi64(static_cast<std::int64_t>(lowest));
     std::array<__mmask8, 4> differ{};
     for (std::size_t i = 0; i < differ.size(); ++i) {
-      differ[i] = _mm512_cmpneq_epi64_mask(_mm512_add_epi64(base, _mm512_load_si512(offsets + 8 * i)),
-                                           _mm512_load_si512(addresses + 8 * i));
+      differ[i] =
+          _mm512_cmpneq_epi64_mask(_mm512_add_epi64(base, _mm512_load_si512(offsets + 8 * i)),
+                                   _mm512_load_si512(addresses + 8 * i));
     }
     return (_mm512_kunpackw(_mm512_kunpackb(differ[3], differ[2]),
                             _mm512_kunpackb(differ[1], differ[0])) &

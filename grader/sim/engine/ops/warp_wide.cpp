@@ -63,7 +63,7 @@ struct ShuffleBody {
       Vectors<kUnit>::permute(out, exchange.values.data(), sources.data());
     });
     produce<kUnit, u32>(op, warp, op.slots[5],
-                 [&](u32* out) { std::memcpy(out, in_range.data(), kRowBytes); });
+                        [&](u32* out) { std::memcpy(out, in_range.data(), kRowBytes); });
     if ((absent | exchange.tainted) != 0) shadow_shuffled(op, warp, sources, masks);
   }
 };
@@ -103,8 +103,7 @@ void gather_members(const Op& op, Warp& warp) {
   LaneMask gathered = 0;
   u32 result = 0;
   for (const unsigned lane : EachLane{warp.active}) {
-    const LaneMask members =
-        (masks[lane] & exchange.present) | lane_bit(lane);
+    const LaneMask members = (masks[lane] & exchange.present) | lane_bit(lane);
     if (!kSameForAll || members != gathered) result = kGather(exchange, members, lane);
     gathered = members;
     warp.lanes<u32>(op.slots[2])[lane] = result;
@@ -200,7 +199,8 @@ void lower_warp_reduction(Emitter& e) {
 }
 
 void read_active_mask(const Op& op, Warp& warp) {
-  produce<VectorUnit::portable, u32>(op, warp, op.slots[0], [&](u32* out) { std::fill_n(out, kWarpSize, warp.active); });
+  produce<VectorUnit::portable, u32>(op, warp, op.slots[0],
+                                     [&](u32* out) { std::fill_n(out, kWarpSize, warp.active); });
 }
 
 void lower_active_mask(Emitter& e) {

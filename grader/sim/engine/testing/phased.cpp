@@ -97,13 +97,18 @@ ret;
 
   void write_varied(Verb verb, Slots slots) {
     if (one_in(3)) {
-      for (const unsigned odds = 2 + below(20); int& slot : slots) slot = below(odds) < 2 && one_in(2) ? slot : -1;
+      for (const unsigned odds = 2 + below(20); int& slot : slots)
+        slot = below(odds) < 2 && one_in(2) ? slot : -1;
     } else if (one_in(3)) {
       for (int& slot : slots) slot = one_in(4) ? -1 : slot;
     }
     if (verb == add && slot_bytes_ < 4) verb = load;
     const unsigned bytes = one_in(4) ? std::max(slot_bytes_ >> below(3), 1U) : slot_bytes_;
-    write_step(verb, slots, verb == add ? 4 : verb == store_flag ? std::min(bytes, 8U) : bytes, true);
+    write_step(verb, slots,
+               verb == add          ? 4
+               : verb == store_flag ? std::min(bytes, 8U)
+                                    : bytes,
+               true);
   }
 
   void write_step(Verb verb, const Slots& slots, unsigned bytes, bool may_stray = false) {
@@ -116,9 +121,12 @@ ret;
       look_up_index(step, slots, scale, may_stray && one_in(12));
     }
     const int shift = std::countr_zero(bytes);
-    body_ += is_shared_ ? fmt::format("shl.b32 %o{0}, %i{0}, {1}; add.s32 %s{0}, %tile, %o{0};\n", step, shift)
-             : one_in(2) ? fmt::format("mul.wide.s32 %d{0}, %i{0}, {1}; add.s64 %g{0}, %data, %d{0};\n", step, bytes)
-                         : fmt::format("mad.wide.s32 %g{0}, %i{0}, {1}, %data;\n", step, bytes);
+    body_ +=
+        is_shared_
+            ? fmt::format("shl.b32 %o{0}, %i{0}, {1}; add.s32 %s{0}, %tile, %o{0};\n", step, shift)
+        : one_in(2) ? fmt::format("mul.wide.s32 %d{0}, %i{0}, {1}; add.s64 %g{0}, %data, %d{0};\n",
+                                  step, bytes)
+                    : fmt::format("mad.wide.s32 %g{0}, %i{0}, {1}, %data;\n", step, bytes);
     body_ += instruction_for(verb, bytes, fmt::format("[%{}{}]", is_shared_ ? 's' : 'g', step));
     body_ += fmt::format("after{}:\n", step);
   }
@@ -144,7 +152,8 @@ ret;
 
   std::string instruction_for(Verb verb, unsigned bytes, const std::string& address) const {
     const char* const space = is_shared_ ? "shared" : "global";
-    const std::string type = bytes > 4 ? fmt::format("v{}.u32", bytes / 4) : fmt::format("u{}", 8 * bytes);
+    const std::string type =
+        bytes > 4 ? fmt::format("v{}.u32", bytes / 4) : fmt::format("u{}", 8 * bytes);
     const auto list = [&](const char* one, const char* two, const char* four) {
       return bytes <= 4 ? one : bytes == 8 ? two : four;
     };
