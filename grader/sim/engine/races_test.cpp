@@ -68,6 +68,9 @@ TEST_P(RaceCheck, OnlyWarnsOfWritersThatAgree) {
 
 TEST_P(RaceCheck, AcceptsWritersOfOneConstant) {
   EXPECT_THAT(run("same_flag", threads(64, 2)).findings, IsEmpty());
+  EXPECT_THAT(
+      run_kernel("races", "same_flag_in_bytes", threads(32), {.may_speculate = false}).findings,
+      IsEmpty());
 }
 
 TEST_P(RaceCheck, ReportsAMissingBarrierWhateverTheData) {

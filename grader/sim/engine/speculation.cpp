@@ -57,9 +57,12 @@ std::optional<LaunchResult> speculate(const Launch& launch, Memory& memory,
                                       const LaunchOptions& options) {
   const Program& program = *launch.kernel->program;
   if (!is_worth_trying(launch, options)) return std::nullopt;
-  Attempt::Plan plan{.screen = {.covers_shared = !needs_shared_history(program)},
-                     .is_in_step = !may_wait(program)};
+  Attempt::Plan plan{.screen = {.covers_shared = !needs_shared_history(program)}};
   for (int lessons = 0;;) {
+    // A history forgets some accesses, and which ones depends on the order of the warps. So it must
+    // see them just as the careful run would.
+    if (!plan.screen.covers_shared && options.order_seed != 0) return std::nullopt;
+    plan.is_in_step = plan.screen.covers_shared && !may_wait(program);
     auto outcome = Attempt(launch, memory, options, plan).run();
     if (outcome) return std::move(*outcome);
     switch (outcome.error().remedy) {

@@ -153,17 +153,15 @@ struct FrameLoad {
       const Slot output = op.detail->outputs[i];
       request.read(low.data(), &Row::words, i * site.element_bytes);
       if (site.element_bytes < 8) {
-        produce<kUnit, u32>(op, warp, output, [&](u32* __restrict out) {
-          for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = low[lane] & mask;
-        });
+        for (u32& word : low) word &= mask;
+        Vectors<kUnit>::blend(warp.lanes<u32>(output), low.data(), warp.active);
         continue;
       }
       alignas(64) Words high;
       request.read(high.data(), &Row::words, i * 8 + 4);
-      produce<kUnit, u64>(op, warp, output, [&](u64* __restrict out) {
-        for (unsigned lane = 0; lane < kWarpSize; ++lane)
-          out[lane] = low[lane] | u64{high[lane]} << 32;
-      });
+      alignas(64) std::array<u64, kWarpSize> wide;
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) wide[lane] = low[lane] | u64{high[lane]} << 32;
+      Vectors<kUnit>::blend(warp.lanes<u64>(output), wide.data(), warp.active);
     }
     request.count();
   }

@@ -9,6 +9,9 @@ namespace {
 struct RememberStore {
   template <VectorUnit>
   static bool run(const Warp& warp, const Binding& binding) {
+    // A word remembers one writer, so here two lanes that share a byte could pass unseen.
+    const Shape& shape = *binding.pattern;
+    if (shape.lane_bytes < kWordBytes && !shape.is_row && !shape.is_rising) return false;
     return warp.worker.events.try_write(warp.order, *binding.region, binding.pattern->runs,
                                         binding.begin, binding.span, binding.site->access,
                                         binding.lasting);

@@ -160,3 +160,8 @@ KERNEL(broadcast_without_barrier) {
   if (threadIdx.x == 0) first = in[100];
   out[threadIdx.x] = first;
 }
+
+// Lanes 0 and 2 share a byte, with lane 1 in the same word between them.
+KERNEL(same_flag_in_bytes) {
+  reinterpret_cast<bool*>(in)[threadIdx.x < 3 ? threadIdx.x % 2 : 8] = true;
+}
