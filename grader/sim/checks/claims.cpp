@@ -42,7 +42,8 @@ bool Claims::try_claim(std::size_t line, Units units, AccessKind kind, const Hel
       add(alike.again, taken);
     }
   }
-  for (std::size_t other = 0; other < by_kind_.size(); ++other) {
+  const bool has_other_kinds = usage.loads || usage.atomics;
+  for (std::size_t other = 0; other < by_kind_.size() && has_other_kinds; ++other) {
     const Claimed& claimed = by_kind_[other];
     if (&claimed == &alike || !claimed.once) continue;
     if ((in(claimed.once).load() & ~held[other] & units) != 0) return false;

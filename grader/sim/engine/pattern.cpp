@@ -63,7 +63,8 @@ unsigned find_windows(Pattern& pattern, unsigned vector_words) {
   for (unsigned vector = 0; vector < kWarpSize / width; ++vector) {
     LaneMask rest = pattern.lanes & (lane_bit(width) - 1) << vector * width;
     for (unsigned count = 0; rest != 0; most = std::max(most, ++count)) {
-      if (count == Pattern::kMostWindows) return 0;
+      // Beyond that, loading lane by lane is quicker.
+      if (count == std::min(vector_words / 4, Pattern::kMostWindows)) return 0;
       rest = open_window(pattern, pattern.windows[count][vector], rest, vector_words);
     }
   }

@@ -4,6 +4,28 @@ namespace gpulab::sim {
 
 namespace {
 
+// Where paths meet, nvcc copies for only some lanes, and that needs no spare slot.
+template <class T>
+struct Copy {
+  template <VectorUnit kUnit>
+  static void run(const Op& op, Gang gang) {
+    const InputOfGang<T> input(op, 0, gang);
+    const std::size_t output = op.slots[1];
+    if (output == op.slots[0]) return;
+    if (!gang.is_whole && op.free_lanes == 0) {
+      for (const Warp* const warp : gang) {
+        Vectors<kUnit>::blend(warp->lanes<T>(output), input.of(*warp), warp->active);
+      }
+      return;
+    }
+    for (const Warp* const warp : gang) {
+      T* __restrict const out = warp->lanes<T>(output);
+      const T* __restrict const in = input.of(*warp);
+      for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = in[lane];
+    }
+  }
+};
+
 void put_uniform_last(Emitter& e, Value& a, Value& b) {
   if (e.draft().values[a.id].is_uniform) std::swap(a, b);
 }
@@ -15,7 +37,10 @@ Lanewise conjunction(bool wide) {
 }  // namespace
 
 Value copy_of(Emitter& e, Value value) {
-  const auto same = []<class T>(T) { return vectorised([](T a) { return a; }); };
+  const auto same = []<class T>(T) {
+    constexpr bool kIsWide = sizeof(T) == 8;
+    return Lanewise{fastest<Copy<T>, Gang>(), 1, kIsWide ? 1U : 0U, kIsWide};
+  };
   return e.apply(by_width(value.wide, same), {value}, Flow::copy);
 }
 

@@ -160,48 +160,56 @@ struct FrameLoad {
       alignas(64) Words high;
       request.read(high.data(), &Row::words, i * 8 + 4);
       alignas(64) std::array<u64, kWarpSize> wide;
-      for (unsigned lane = 0; lane < kWarpSize; ++lane) wide[lane] = low[lane] | u64{high[lane]} << 32;
+      for (unsigned lane = 0; lane < kWarpSize; ++lane)
+        wide[lane] = low[lane] | u64{high[lane]} << 32;
       Vectors<kUnit>::blend(warp.lanes<u64>(output), wide.data(), warp.active);
     }
     request.count();
   }
 };
 
-// For loads of one word. Mostly all the lanes take the same word of the array that they last used.
+// For loads of words. Mostly all the lanes take the same ones of the array that they last used.
 struct WordLoad {
   template <VectorUnit kUnit>
   static void run(const Op& op, Gang gang) {
-    const Address shift = gang.front().worker.program.sites[op.mode].offset;
-    SiteCache& sites = gang.front().worker.sites;
+    Worker& worker = gang.front().worker;
+    const Site& site = worker.program.sites[op.mode];
     for (Warp* const warp : gang) {
-      const Row* const row = only_row<kUnit>(*warp, warp->lanes<u32>(op.slots[0]), shift);
+      const Row* row = first_row<kUnit>(*warp, warp->lanes<u32>(op.slots[0]), site);
       if (row == nullptr) [[unlikely]] {
         run_on<kUnit, FrameLoad>(op, *warp);
         continue;
       }
-      produce<kUnit, u32>(op, *warp, op.slots[1], [&](u32* out) {
-        GPULAB_INDEPENDENT_LANES
-        for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = row->words[lane];
-      });
-      sites.count_local(op, warp->active);
+      for (const Slot output : op.detail->outputs) {
+        produce<kUnit, u32>(op, *warp, output, [&](u32* out) {
+          GPULAB_INDEPENDENT_LANES
+          for (unsigned lane = 0; lane < kWarpSize; ++lane) out[lane] = row->words[lane];
+        });
+        ++row;
+      }
+      worker.sites.count_local(op, warp->active);
     }
   }
 
   template <VectorUnit kUnit>
-  static const Row* only_row(const Warp& warp, const u32* addresses, Address shift) {
-    LocalObject* const array = warp.stack.last_array();
-    if (array == nullptr) return nullptr;
-    const u32 first = addresses[first_lane(warp.active)];
-    const Address offset = first + shift - array->address();
-    if (offset >= array->size() / kWordBytes * kWordBytes ||
-        (offset | (first + shift)) % kWordBytes != 0) {
-      return nullptr;
-    }
-    const Row* const row = array->rows() + offset / kWordBytes;
+  static const Row* first_row(const Warp& warp, const u32* addresses, const Site& site) {
     const auto all_hold = [&](const u32* words, u32 value) {
       return Vectors<kUnit>::follows(words, value, kNoSteps<u32>.data(), warp.active);
     };
-    return all_hold(addresses, first) && all_hold(row->shadows.data(), ~0U) ? row : nullptr;
+    LocalObject* const array = warp.stack.last_array();
+    const u32 first = addresses[first_lane(warp.active)];
+    if (array == nullptr || !all_hold(addresses, first)) return nullptr;
+    const Address offset = first + site.offset - array->address();
+    const unsigned bytes = site.lane_bytes();
+    if (offset > array->size() || array->size() - offset < bytes ||
+        ((offset | array->address()) & (bytes - 1)) != 0) {
+      return nullptr;
+    }
+    const std::span rows(array->rows() + offset / kWordBytes, site.elements);
+    for (const Row& row : rows) {
+      if (!all_hold(row.shadows.data(), ~0U)) return nullptr;
+    }
+    return rows.data();
   }
 };
 

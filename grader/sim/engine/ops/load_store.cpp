@@ -149,7 +149,7 @@ std::vector<Value> emit_load(Emitter& e, const Pointer& pointer, Site site) {
   const bool quick = !is_in_frame(pointer);
   if (quick) {
     e.emit(quick_load(e.draft().program.sites[id]), {pointer.base}, elements, id);
-  } else if (site.counted && site.element_bytes == kWordBytes && site.elements == 1) {
+  } else if (site.counted && site.element_bytes == kWordBytes) {
     e.emit(local_word_load(), {pointer.base}, elements, id);
   } else {
     e.emit(frame_load(), {pointer.base}, elements, id);

@@ -95,6 +95,10 @@ void with_fetch(const Binding& binding, Visit visit) {
     visit([&](Lane* out, const std::byte* lowest) {
       Vectors<kUnit>::shuffle_quads(reinterpret_cast<u32*>(out), lowest, pattern);
     });
+  } else if (kUnit == VectorUnit::avx2 && sizeof(Element) == 4 &&
+             pattern.layout == Pattern::Layout::windows && pattern.window_count == 1) {
+    const typename Vectors<kUnit>::OneWindow window(pattern);
+    visit([&](Lane* out, const std::byte* lowest) { window(out, lowest); });
   } else if (sizeof(Element) >= 4 && pattern.layout == Pattern::Layout::windows) {
     constexpr unsigned kWords = kWarpSize * sizeof(Element) / 4;
     visit([&](Lane* out, const std::byte* lowest) {

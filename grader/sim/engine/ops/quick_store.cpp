@@ -43,14 +43,19 @@ struct Interleave {
 };
 
 // Calls visit(piece) for each dense octet and each other lane.
-template <unsigned kLaneBytes, class Visit>
+template <unsigned kLaneBytes, bool kUnrolls = false, class Visit>
 void for_each_stretch_of(const Shape& shape, std::size_t begin, Visit visit) {
-  const EachLane others = shape.other_lanes();
+  const LaneMask others = shape.other_lanes().rest;
   for (const unsigned lane : shape.dense_octets()) {
     visit(Piece<kOctet * kLaneBytes>{begin + shape.offsets[lane], lane * kLaneBytes});
   }
-  for (const unsigned lane : others) {
+  const auto visit_lane = [&](unsigned lane) {
     visit(Piece<kLaneBytes>{begin + shape.offsets[lane], lane * kLaneBytes});
+  };
+  if constexpr (kUnrolls) {
+    for_each_lane(others, visit_lane);
+  } else {
+    for (const unsigned lane : EachLane{others}) visit_lane(lane);
   }
 }
 
@@ -68,7 +73,7 @@ struct Scatter {
       values = interleaved.data();
       run_on<kUnit, Interleave>(op, warp, *binding.site, values);
     }
-    for_each_stretch_of<kLaneBytes>(*binding.pattern, 0, [=](auto piece) {
+    for_each_stretch_of<kLaneBytes, true>(*binding.pattern, 0, [=](auto piece) {
       std::memcpy(lowest + piece.offset, values + piece.position, piece.kBytes);
     });
     if (region.undefined_bytes == 0) return;

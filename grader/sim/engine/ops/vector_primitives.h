@@ -78,6 +78,12 @@ struct Vectors {
   static void shuffle_quads(std::uint32_t* /*out*/, const std::byte* /*lowest*/,
                             const Pattern& /*pattern*/) {}
 
+  // For a pattern of words with one window for each vector. Made once for many requests.
+  struct OneWindow {
+    explicit OneWindow(const Pattern& /*pattern*/) {}
+    void operator()(void* /*out*/, const std::byte* /*lowest*/) const {}
+  };
+
   // Fills `words` words from `count` of a pattern's windows each. No pattern has any on this unit.
   static void shuffle_windows(void* /*out*/, const std::byte* /*lowest*/,
                               const Pattern& /*pattern*/, unsigned /*words*/, unsigned /*count*/) {}
@@ -165,6 +171,28 @@ struct Vectors<VectorUnit::avx2> : Vectors<VectorUnit::portable> {
                               reinterpret_cast<const __m256i*>(pattern.picks.data())[i]);
     }
   }
+
+  struct OneWindow {
+    [[GPULAB_AVX2]] explicit OneWindow(const Pattern& pattern) {
+      const __m256i to_sign = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
+      for (unsigned i = 0; i < 4; ++i) {
+        offsets[i] = pattern.windows[0][i].offset;
+        needed[i] = _mm256_sllv_epi32(_mm256_set1_epi32(pattern.windows[0][i].needed), to_sign);
+        picks[i] = reinterpret_cast<const __m256i*>(pattern.picks.data())[i];
+      }
+    }
+    [[GPULAB_AVX2]] void operator()(void* out, const std::byte* lowest) const {
+      for (unsigned i = 0; i < 4; ++i) {
+        const auto* const window = reinterpret_cast<const float*>(lowest + offsets[i]);
+        static_cast<__m256*>(out)[i] =
+            _mm256_permutevar8x32_ps(_mm256_maskload_ps(window, needed[i]), picks[i]);
+      }
+    }
+
+    std::array<std::size_t, 4> offsets;
+    __m256i needed[4];
+    __m256i picks[4];
+  };
 
   [[GPULAB_AVX2]] static void shuffle_windows(void* out, const std::byte* lowest,
                                               const Pattern& pattern, unsigned words,
