@@ -102,7 +102,7 @@ class GlobalScreen {
     Output output(claims_);
     tag::for_each_unit(shape, begin, claims_.unit_shift, 0,
                        [&](std::size_t unit, const auto& tags) {
-                         output.add(unit, (1U << sizeof tags / sizeof(Tag)) - 1);
+                         output.add(unit, (1U << tag::count_of(tags)) - 1);
                        });
     output.claim();
   }
@@ -140,7 +140,7 @@ class GlobalScreen {
         index = find_line(number);
         rows = rows_of(index);
       }
-      touched |= ((Units{1} << sizeof mine / sizeof(Tag)) - 1) << unit % kLineUnits;
+      touched |= ((Units{1} << tag::count_of(mine)) - 1) << unit % kLineUnits;
       tag::mark<kKind>(rows, unit % kLineUnits, mine, clock, clashes.like(mine));
     };
     tag::for_each_unit(shape, begin, claims_.unit_shift, clock.lane_0,

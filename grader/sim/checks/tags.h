@@ -49,6 +49,9 @@ struct TagRows {
 
 namespace tag {
 
+constexpr unsigned count_of(Tag /*unused*/) { return 1; }
+constexpr unsigned count_of(const OctetOfTags& /*unused*/) { return kOctet; }
+
 // Gathers the clashes of both single tags and vectors.
 struct Clashes {
   OctetOfTags of_octets{};

@@ -19,7 +19,7 @@ decode_lib = static_library(
   dependencies: checks,
 )
 
-# Ops are plain loops over lanes. These flags let them become vectors, and change no result.
+# Ops are plain loops over lanes. These flags let them become whole vectors, and change no result.
 ops_lib = static_library(
   'ops',
   'ops/async_copy.cpp',

@@ -41,12 +41,12 @@ void keep_if_costliest(Traffic& traffic, const WarpAccess& access, const Allocat
   AccessSample& kept = traffic.costliest;
   const auto order = std::tuple(cost - ideal, cost, access.lanes) <=>
                      std::tuple(kept.cost - kept.ideal, kept.cost, kept.lanes);
-  if (order < 0) return;
+  if (std::is_lt(order)) return;
   const Address start = allocation != nullptr ? allocation->address : 0;
   const auto offset_of = [&](unsigned lane) {
     return (access.addresses[lane] - start) & ~Address{traffic.lane_bytes - 1};
   };
-  for (const unsigned lane : EachLane{order == 0 ? access.lanes : 0}) {
+  for (const unsigned lane : EachLane{std::is_eq(order) ? access.lanes : 0}) {
     if (offset_of(lane) > kept.offsets[lane]) return;
     if (offset_of(lane) < kept.offsets[lane]) break;
   }

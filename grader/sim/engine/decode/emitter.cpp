@@ -2,6 +2,7 @@
 #include "sim/engine/decode/emitter.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "sim/engine/ops/lowering.h"
 #include "sim/engine/worker.h"
@@ -143,7 +144,8 @@ Value Emitter::apply(Lanewise function, std::initializer_list<Value> inputs, Flo
   }
   const Value result = draft_.fresh(function.wide_result);
   GangHandler run = function.run;
-  for (std::size_t n = inputs.size(); n-- > 0 && draft_.values[inputs.begin()[n].id].is_uniform;) {
+  for (const std::size_t n : std::views::iota(0UZ, inputs.size()) | std::views::reverse) {
+    if (!draft_.values[inputs.begin()[n].id].is_uniform) break;
     if (n < function.uniform_from.size() && function.uniform_from[n] != nullptr) {
       run = function.uniform_from[n];
     }
