@@ -67,16 +67,6 @@ int usable_cores() {
   return std::max(cores, 1);
 }
 
-void move_to_another_core(std::jthread& thread) {
-  cpu_set_t allowed;
-  const int own = sched_getcpu();
-  if (own < 0 || sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-  cpu_set_t others = allowed;
-  CPU_CLR(own, &others);
-  pthread_setaffinity_np(thread.native_handle(), sizeof others, &others);
-  pthread_setaffinity_np(thread.native_handle(), sizeof allowed, &allowed);
-}
-
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& body, int threads) {
   std::atomic<std::size_t> next = 0;
   std::mutex mutex;

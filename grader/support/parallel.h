@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
-#include <thread>
 
 namespace gpulab {
 
@@ -15,9 +14,6 @@ int usable_cores();
 // The tightest CPU quota, in cores, on the cgroup `group` under `root` or on a group above it.
 std::optional<double> cgroup_quota(const std::filesystem::path& root,
                                    const std::filesystem::path& group);
-
-// Linux may start a thread on its maker's core, and leave it waiting there for milliseconds.
-void move_to_another_core(std::jthread& thread);
 
 // Calls body(0) ... body(count - 1) on up to `threads` threads, the caller's among them. After an
 // exception no further index starts, and the one from the lowest index is rethrown.

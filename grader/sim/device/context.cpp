@@ -5,6 +5,7 @@
 #include "chip/chip.h"
 #include "sim/device/error_codes.h"
 #include "sim/device/missing_sync.h"
+#include "sim/engine/crew.h"
 
 namespace gpulab::sim {
 namespace {
@@ -27,7 +28,9 @@ Context::Context(DeviceOptions device_options, Descriptor socket)
     : options(std::move(device_options)),
       peer(std::move(socket)),
       lines(options.program, options.user_source),
-      queue(memory, conflict_reporter(*this)) {}
+      queue(memory, conflict_reporter(*this)) {
+  Crew::of_this_thread().hire(options.threads - 1);
+}
 
 void Context::report(Finding finding) {
   if (has_skipped_work && finding.kind == Kind::uninitialized) return;

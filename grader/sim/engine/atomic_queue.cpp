@@ -49,7 +49,9 @@ void AtomicQueue::add_part(AtomicBatch& batch, const std::function<void()>& whil
 
 void AtomicQueue::add_rest(AtomicBatch& batch, const std::function<void()>& while_waiting) {
   std::unique_lock lock(mutex_);
-  if (next_block_ != batch.first_block && held_ < 8 * AtomicBatch::kMostHeld) {
+  // A large batch is quickest applied by the core that has it in its cache.
+  const bool is_small = batch.atomics.size() < AtomicBatch::kMostHeld / 8;
+  if (next_block_ != batch.first_block && is_small && held_ < 8 * AtomicBatch::kMostHeld) {
     held_ += batch.atomics.size() + 1;
     early_[batch.first_block] = batch;
     batch.atomics.clear();

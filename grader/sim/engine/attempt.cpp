@@ -1,18 +1,15 @@
 #include "sim/engine/attempt.h"
 
 #include <algorithm>
-#include <chrono>
-#include <system_error>
 
 #include "sim/engine/block_scheduler.h"
+#include "sim/engine/crew.h"
 #include "sim/engine/speculation.h"
 #include "sim/memory/memory_state.h"
-#include "support/parallel.h"
 
 namespace gpulab::sim {
 namespace {
 
-constexpr std::uint64_t kMostWorkers = 32;
 // In warp instructions. A launch shorter than this never pays for a thread.
 constexpr std::uint64_t kCheckInEvery = 1 << 15;
 
@@ -87,9 +84,10 @@ Attempt::Attempt(const Launch& launch, Memory& memory, const LaunchOptions& opti
       usage_(launch, memory),
       claims_(usage_, options.threads > 1 && !usage_.needs_blocks_in_order()),
       next_progress_(options.progress_interval) {
-  plan_.screen.sharers = usage_.needs_blocks_in_order()
-                             ? 1
-                             : std::clamp<std::uint64_t>(launch.grid.count(), 1, kMostWorkers);
+  plan_.screen.sharers =
+      usage_.needs_blocks_in_order()
+          ? 1
+          : std::clamp<std::uint64_t>(launch.grid.count(), 1, Crew::kMostThreads + 1);
   members_.resize(std::clamp<std::size_t>(options.threads, 1, plan_.screen.sharers));
 }
 
@@ -97,7 +95,7 @@ Attempt::~Attempt() = default;
 
 std::expected<LaunchResult, Doubt> Attempt::run() {
   work(members_.front(), true);
-  wait_for_helpers();
+  if (has_helpers_) Crew::of_this_thread().finish([this] { lead(); });
   std::erase(members_, nullptr);
   if (executed_ > options_.budget) give_up({});
   if (!is_abandoned_) return commit();
@@ -140,7 +138,7 @@ void Attempt::run_blocks(Member& member) {
     }
     // Long ranges keep workers out of each other's cache lines, but hold up queued atomics.
     const std::uint64_t range = batch.end_block - batch.first_block;
-    const bool has_room = batch.atomics.size() < AtomicBatch::kMostHeld / 4 &&
+    const bool has_room = batch.atomics.size() < AtomicBatch::kMostHeld / 2 &&
                           !std::exchange(batch.has_overflowed, false);
     member.longest_range = has_room ? 2 * range : std::max<std::uint64_t>(range / 2, 1);
     if (queues_atomics) atomics_.add_rest(batch, while_waiting);
@@ -169,7 +167,7 @@ void Attempt::check_in(Member& member) {
   member.isolation.screen.shared().confirm();
   if (member.is_leader) {
     lead();
-    if (helpers_.empty()) start_helpers();
+    if (!has_helpers_) start_helpers();
   }
   if (is_abandoned_) throw Doubt{Doubt::Remedy{}};
 }
@@ -189,30 +187,11 @@ void Attempt::start_helpers() {
   const std::uint64_t total = launch_.grid.count();
   const std::uint64_t left = total - std::min(total, next_block_.load());
   const std::uint64_t done = blocks_done_;
-  // The first blocks have taken about as long as starting one thread does.
+  // The first blocks have taken about as long as setting up one worker does.
   const std::uint64_t wanted = std::min<std::uint64_t>(members_.size() - 1, left / (done + 1));
-  try {
-    while (helpers_.size() < wanted) {
-      helpers_.emplace_back([this, &member = members_[helpers_.size() + 1]] {
-        work(member, false);
-        const std::scoped_lock lock(mutex_);
-        ++ended_helpers_;
-        helper_ended_.notify_one();
-      });
-      move_to_another_core(helpers_.back());
-    }
-  } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch): fewer will do
-  }
-}
-
-void Attempt::wait_for_helpers() {
-  using namespace std::chrono_literals;
-  const auto have_ended = [&] {
-    std::unique_lock lock(mutex_);
-    return helper_ended_.wait_for(lock, 20ms, [&] { return ended_helpers_ == helpers_.size(); });
-  };
-  while (!helpers_.empty() && !have_ended()) lead();
-  helpers_.clear();
+  if (wanted == 0) return;
+  has_helpers_ = true;
+  Crew::of_this_thread().start(wanted, [this](std::size_t index) { work(members_[index], false); });
 }
 
 void Attempt::give_up(Doubt doubt) {

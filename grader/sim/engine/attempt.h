@@ -2,12 +2,10 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <exception>
 #include <expected>
 #include <memory>
 #include <mutex>
-#include <thread>
 #include <vector>
 
 #include "sim/engine/worker.h"
@@ -36,7 +34,6 @@ class Attempt {
   void check_in(Member& member);
   void lead();
   void start_helpers();
-  void wait_for_helpers();
   void give_up(Doubt doubt);
   LaunchResult commit();
 
@@ -48,6 +45,7 @@ class Attempt {
   ClaimsOfLaunch claims_;
   AtomicQueue atomics_;
   std::vector<std::unique_ptr<Member>> members_;  // the leader, on the caller's thread, is first
+  bool has_helpers_ = false;
   std::uint64_t next_progress_;
   std::exception_ptr interruption_;  // by the caller
 
@@ -56,10 +54,7 @@ class Attempt {
   std::atomic<std::uint64_t> executed_ = 0;
   std::atomic<bool> is_abandoned_ = false;
   std::mutex mutex_;
-  std::condition_variable helper_ended_;
-  std::size_t ended_helpers_ = 0;
   Doubt::Remedy remedy_{};  // the dearest that any worker has asked for
-  std::vector<std::jthread> helpers_;
 };
 
 }  // namespace gpulab::sim

@@ -62,6 +62,7 @@ executor_lib = static_library(
   'call_stack.cpp',
   'calls.cpp',
   'collectives.cpp',
+  'crew.cpp',
   'endless.cpp',
   'grid_scheduler.cpp',
   'isolation.cpp',
