@@ -95,7 +95,7 @@ Attempt::~Attempt() = default;
 
 std::expected<LaunchResult, Doubt> Attempt::run() {
   work(members_.front(), true);
-  if (has_helpers_) Crew::of_this_thread().finish([this] { lead(); });
+  if (helpers_called_ > 0) Crew::of_this_thread().finish([this] { lead(); });
   std::erase(members_, nullptr);
   if (executed_ > options_.budget) give_up({});
   if (!is_abandoned_) return commit();
@@ -167,7 +167,7 @@ void Attempt::check_in(Member& member) {
   member.isolation.screen.shared().confirm();
   if (member.is_leader) {
     lead();
-    if (!has_helpers_) start_helpers();
+    if (helpers_called_ == 0) start_helpers();
   }
   if (is_abandoned_) throw Doubt{Doubt::Remedy{}};
 }
@@ -190,7 +190,7 @@ void Attempt::start_helpers() {
   // The first blocks have taken about as long as setting up one worker does.
   const std::uint64_t wanted = std::min<std::uint64_t>(members_.size() - 1, left / (done + 1));
   if (wanted == 0) return;
-  has_helpers_ = true;
+  helpers_called_ = wanted;
   Crew::of_this_thread().start(wanted, [this](std::size_t index) { work(members_[index], false); });
 }
 
@@ -213,7 +213,8 @@ LaunchResult Attempt::commit() {
     member->isolation.commit();
   }
   leader.result.profile = leader.meter.profile();
-  leader.result.speculative_workers = members_.size();
+  // Not the members: a helper that wakes after the last block never becomes one.
+  leader.result.speculative_workers = 1 + helpers_called_;
   return std::move(leader.result);
 }
 

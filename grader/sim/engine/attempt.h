@@ -45,7 +45,7 @@ class Attempt {
   ClaimsOfLaunch claims_;
   AtomicQueue atomics_;
   std::vector<std::unique_ptr<Member>> members_;  // the leader, on the caller's thread, is first
-  bool has_helpers_ = false;
+  std::size_t helpers_called_ = 0;
   std::uint64_t next_progress_;
   std::exception_ptr interruption_;  // by the caller
 
