@@ -53,6 +53,8 @@ class Module {
   // use; an instruction that the simulator lacks throws Unsupported only when it is reached.
   const Kernel* kernel(std::string_view name);
   Allocation* variable(std::string_view name) const;
+  // Gives each variable its initial value again.
+  void reset_variables(Memory& memory);
 
  private:
   struct State;

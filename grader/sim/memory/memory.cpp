@@ -20,7 +20,7 @@ std::optional<std::size_t> find_free_units(Memory::State& state, std::size_t cou
   for (std::size_t step = 0; step < kUnits + count; ++step) {
     const std::size_t unit = (state.next_unit + step) % kUnits;
     const bool taken = unit < state.owners.size() && state.owners[unit] != nullptr &&
-                       !state.owners[unit]->freed_at;
+                       (!state.owners[unit]->freed_at || state.owners[unit]->is_reserved);
     if (unit == 0) free_in_a_row = 0;
     free_in_a_row = taken ? 0 : free_in_a_row + 1;
     if (free_in_a_row == count) return unit + 1 - count;
@@ -107,9 +107,21 @@ void Memory::release(Allocation& allocation, Location where) {
   allocation.region.reset();
 }
 
+void Memory::renew(Allocation& allocation) {
+  allocation.region = std::make_shared<Region>(Space::global, allocation.address, allocation.size);
+  allocation.data = allocation.region->data;
+  allocation.freed_at.reset();
+  note_change(allocation);
+}
+
 Allocation* Memory::find(Address address) const {
   const std::size_t unit = (address - kDeviceBegin) >> kUnitBits;
   return unit < state_->owners.size() ? state_->owners[unit] : nullptr;
+}
+
+Allocation* Memory::reach(Address address) const {
+  Allocation* const allocation = find(address);
+  return allocation == nullptr && state_->mirror_of ? state_->mirror_of(address) : allocation;
 }
 
 std::vector<Allocation*> Memory::live() const {

@@ -40,6 +40,7 @@ struct Allocation {
   unsigned element_bytes = 0;      // if a kernel has taken it as an array of plain numbers
   std::shared_ptr<Region> region;  // what the checks know of it
   ContentsId contents = 0;
+  bool is_reserved = false;  // it keeps its address while released, as a graph's allocations do
 
   bool contains(Address first, std::size_t bytes) const {
     return first - address <= size && bytes <= size - (first - address);
@@ -83,9 +84,13 @@ class Memory {
                        std::byte* backing = nullptr);
   // The record stays, so that a later use can be named.
   void release(Allocation& allocation, Location where);
+  // Gives a reserved allocation new, unset bytes.
+  void renew(Allocation& allocation);
 
   // The allocation, live or released, that an address in or near it came from; null if none.
   Allocation* find(Address address) const;
+  // The same for a kernel, which can reach registered host memory too.
+  Allocation* reach(Address address) const;
   std::vector<Allocation*> live() const;
 
   // In all of these the range must lie inside a live allocation.

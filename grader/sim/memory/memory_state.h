@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -15,7 +16,12 @@ struct Memory::State {
   std::vector<Allocation*> owners;  // by gibibyte of the address range
   std::deque<Allocation> allocations;
   std::size_t next_unit = 0;
+  // Of registered host memory, or null. Any of a launch's threads may call it.
+  std::function<Allocation*(Address)> mirror_of;
   std::size_t heap_bytes = 0;  // from malloc in kernels
+  std::size_t heap_limit = std::size_t{8} << 20;
+  bool has_used_heap = false;
+  std::size_t stack_limit = 1024;  // for each thread's recursive calls
   Origins origins;
   Epoch time = 0;
 };
