@@ -177,6 +177,13 @@ int follow_directives() {
       case Directive::print:
         print_bytes(next.size, next.value == STDERR_FILENO ? stderr : stdout);
         break;
+      case Directive::wake:
+        if (!wake_callback_thread(next.value != 0)) connection.mishap = "gpulabCannotStartThread";
+        break;
+      case Directive::realloc:
+        next.address = word(std::realloc(pointer(next.address), next.size));
+        send_bytes(word(&next.address), sizeof next.address);
+        break;
       case Directive::exit:
         // Another thread may hold the stream for good, waiting for its turn with the device.
         if (ftrylockfile(stdout) == 0) std::fflush(stdout);
@@ -265,7 +272,12 @@ int call(const char* name, const wire::Arguments& arguments, const wire::Stack* 
   if (thread_number == 0) thread_number = ++connection.threads;
   request.thread = thread_number;
   request.host_nanoseconds = entered - std::min(entered, connection.last_return);
-  const int result = exchange(request, name);
+  int result = exchange(request, name);
+  while (result == wire::kBlocked) {
+    await_callback_thread(turn);
+    request.host_nanoseconds = 0;
+    result = exchange(request, name);
+  }
   if (connection.mishap != nullptr) {
     request.arguments = {connection.mishap_address};
     exchange(request, connection.mishap);

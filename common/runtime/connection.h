@@ -1,6 +1,8 @@
 // The stand-in runtime's line to the simulated device. Calls from several threads take turns.
 #pragma once
 
+#include <pthread.h>
+
 #include <cstddef>
 
 #include "common/runtime/protocol.h"
@@ -30,6 +32,11 @@ int call(const char* name, const wire::Arguments& arguments, const wire::Stack* 
 
 // Whether this thread is inside `call`, and so cannot make another.
 bool is_calling();
+
+// In callbacks.cpp. The first is false if the thread cannot be started. The second gives up `turn`
+// until that thread has next spoken to the device.
+bool wake_callback_thread(bool is_urgent);
+void await_callback_thread(pthread_mutex_t& turn);
 
 // In signals.cpp.
 void catch_signals();

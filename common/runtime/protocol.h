@@ -24,12 +24,15 @@ constexpr Word kDeviceEnd = Word{5} << 44;
 // Calls whose names start so get no answer, which keeps a program's start free of round trips.
 constexpr std::string_view kUnanswered = "__cudaRegister";
 
+// In place of a call's result: it cannot end before a host function does, and is to be made again.
+constexpr int kBlocked = -1;
+
 // Room for the text of cudaGetErrorName and cudaGetErrorString.
 constexpr std::size_t kErrorTextBytes = 96;
 
 // Addresses of instructions in the executable, as it was linked: the innermost first, then zeros.
 using Stack = std::array<Word, 16>;
-using Arguments = std::array<Word, 8>;
+using Arguments = std::array<Word, 9>;
 
 // A little of the process's memory that the device is likely to want, sent along to save asking.
 struct Enclosure {
@@ -51,6 +54,16 @@ struct Request {
 
 // What faulted, in a gpulabSignal request.
 enum class Touch : std::uint8_t { unknown, read, write, execute };
+
+// What the runtime's own thread is to call.
+struct HostFunction {
+  Word function = 0;  // 0 for nothing
+  Word data = 0;
+  // A stream callback is also given its stream's handle and status.
+  Word stream = 0;
+  std::int32_t status = 0;
+  std::int32_t takes_status = 0;
+};
 
 // NVIDIA's numbers for the types of data, as in cudaDataType.
 enum class Number : std::int32_t { f32 = 0, f64 = 1, f16 = 2, bf16 = 14 };
@@ -111,6 +124,8 @@ struct Directive {
     step,     // open this page for the one instruction that faulted
     print,    // write the bytes that follow to standard output, or to error if `value` is 2
     exit,     // with status `value`
+    wake,     // the thread for host functions; at once if `value` is 1
+    realloc,  // a block of the heap, and send its new address
   };
 
   Kind kind = done;
