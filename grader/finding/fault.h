@@ -80,6 +80,48 @@ struct Race {
 struct CopyInFlight {
   Element element;
   Location copy;
+  bool is_bulk = false;
+};
+
+// Faults of what goes on beside the thread that began it: bulk copies and warpgroups' products.
+enum class Async { copy, product };
+// The fault's own witness touched memory that the other was still using.
+struct EarlyAccess {
+  Element element;
+  Async work = Async::copy;
+  Witness issuer;
+  bool writes = false;
+  bool is_source = false;  // of the work
+};
+struct EarlySum {};
+struct NoProxyFence {
+  Element element;
+  Async work = Async::copy;
+  Witness storer;
+};
+struct BadAsyncOperand {
+  enum Reason { size, alignment, coordinate, tensor_map, rank, descriptor };
+
+  Reason reason = size;
+  std::int64_t given = 0;
+  std::int64_t needed = 0;
+  Element element;  // that is not aligned
+};
+struct PartialWarpgroup {
+  unsigned threads = 0;
+};
+// An mbarrier's phase that never ends, and what it still waits for.
+struct StuckPhase {
+  Element barrier;
+  unsigned arrivals = 0;
+  std::int64_t bytes = 0;  // negative if more have come than were announced
+};
+struct BadBarrierCount {
+  enum Reason { expected, arrivals, bytes };
+
+  Reason reason = expected;
+  std::int64_t given = 0;
+  std::int64_t most = 0;
 };
 
 struct DifferentBarriers {
@@ -134,7 +176,9 @@ struct Fault {
                    fault::DifferentBarriers, fault::SkippedBarrier, fault::ReturnBeforeBarrier,
                    fault::StarvedBarrier, fault::LaneOutsideMask, fault::MissingLanes,
                    fault::AbsentLane, fault::PartialWarp, fault::Deadlock, fault::EndlessLoop,
-                   fault::SpentBudget, fault::Abort>;
+                   fault::SpentBudget, fault::Abort, fault::EarlyAccess, fault::EarlySum,
+                   fault::NoProxyFence, fault::BadAsyncOperand, fault::PartialWarpgroup,
+                   fault::StuckPhase, fault::BadBarrierCount>;
   struct Step {
     ValueUse use = ValueUse::result;
     Location at;

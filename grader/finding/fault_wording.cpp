@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "finding/async_wording.h"
 #include "finding/phrases.h"
 
 namespace gpulab {
@@ -48,8 +49,8 @@ std::string overrun_help(const Element& element) {
 }
 
 // One overload for each kind of facts.
-struct Wording {
-  const Fault& fault;
+struct Wording : AsyncWording {
+  using AsyncWording::operator();
 
   Finding access(Kind kind, bool writes, std::string array, std::string message,
                  std::string help) const {
@@ -164,17 +165,6 @@ struct Wording {
   }
 
   Finding operator()(const Race& race) const { return describe_race(fault, race); }
-
-  Finding operator()(const CopyInFlight& early) const {
-    Finding finding =
-        access(Kind::race, false, early.element.array,
-               fmt::format("{} is read while an asynchronous copy may still be filling it",
-                           element_name(early.element)),
-               "commit the copies, wait for their group (`__pipeline_wait_prior`), and then call "
-               "`__syncthreads()` before reading the tile");
-    add_line(finding, early.copy, "the copy starts here");
-    return finding;
-  }
 
   Finding operator()(const DifferentBarriers& split) const {
     Finding finding = finding_at(fault, Kind::barrier, "waits",
@@ -299,7 +289,7 @@ void add_step(Finding& finding, const Fault::Step& step) {
 }  // namespace
 
 Finding describe(const Fault& fault) {
-  Finding finding = std::visit(Wording{fault}, fault.facts);
+  Finding finding = std::visit(Wording{{fault}}, fault.facts);
   for (const Fault::Step& step : fault.trail) add_step(finding, step);
   return finding;
 }

@@ -1,5 +1,6 @@
 finding_lib = static_library(
   'finding',
+  'async_wording.cpp',
   'fault_wording.cpp',
   'finding.cpp',
   'phrases.cpp',

@@ -128,6 +128,8 @@ class Events {
   static void trace(const WarpAccess& access, const WatchedBlock& block, unsigned warp);
 
  private:
+  friend class AsyncChecks;
+
   const Accesses& accesses_;
   const std::vector<Observer*>& observers_;
   const bool checking_;

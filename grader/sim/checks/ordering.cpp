@@ -195,6 +195,10 @@ void Ordering::pass(WarpOrder& order, LaneMask lanes, Address barrier) {
   }
 }
 
+void Ordering::add_to_completed(WarpOrder& order, LaneMask lanes, Address barrier) {
+  add_lanes(order.block->barriers[barrier].completed.known, order, lanes, tick());
+}
+
 void Ordering::fence(WarpOrder& order, LaneMask lanes, FenceScope scope) {
   const Epoch time = tick();
   const VectorClock common = known_to_warp(order);
@@ -267,6 +271,11 @@ bool Ordering::happens_before(Epoch earlier, bool is_read, Epoch mine,
   }
   return covers(order.block->learnt.known, block, earlier, is_read) ||
          (!order.lanes.empty() && covers(order.lanes[lane].learnt.known, block, earlier, is_read));
+}
+
+Epoch Ordering::learnt_of_warp(const WarpOrder& order, unsigned lane, unsigned warp) {
+  if (order.lanes.empty()) return 0;
+  return order.lanes[lane].learnt.known.at(warp_key(order.block->block, warp));
 }
 
 bool Ordering::has_released(Epoch write, Address word, Space space, const BlockOrder& order) const {

@@ -115,6 +115,8 @@ class Ordering {
   void arrive(WarpOrder& order, LaneMask lanes, Address barrier);
   static void complete(BlockOrder& order, Address barrier);
   static void pass(WarpOrder& order, LaneMask lanes, Address barrier);
+  // Adds what the lanes have done so far, but not what they know, to the phase that has ended.
+  void add_to_completed(WarpOrder& order, LaneMask lanes, Address barrier);
 
   void fence(WarpOrder& order, LaneMask lanes, FenceScope scope);
   // A write that passes on what has been fenced. `own` is the fence that it is by itself.
@@ -135,6 +137,8 @@ class Ordering {
 
   // The whole answer, for epochs that the BarrierClock does not order.
   bool happens_before(Epoch earlier, bool is_read, Epoch mine, const WarpOrder& order) const;
+  // A time before which a lane has learnt of all the accesses of a warp in its block.
+  static Epoch learnt_of_warp(const WarpOrder& order, unsigned lane, unsigned warp);
   bool has_released(Epoch write, Address word, Space space, const BlockOrder& order) const;
   std::uint64_t block_of(Epoch epoch) const;
 

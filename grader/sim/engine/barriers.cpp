@@ -145,10 +145,13 @@ void arrive_at_barrier(Warp& warp) {
   Block& block = *warp.block;
   const Op& op = barrier_op(warp, warp.groups.front());
   const unsigned lane = first_lane(warp.groups.front().lanes);
-  const std::uint32_t number = warp.lanes<std::uint32_t>(op.slots[0])[lane];
+  std::uint32_t number = warp.lanes<std::uint32_t>(op.slots[0])[lane];
   const std::uint32_t expected = warp.lanes<std::uint32_t>(op.slots[1])[lane];
-  if (number >= block.barriers.size() || expected % kWarpSize != 0) {
+  if (number >= kNamedBarriers || expected % kWarpSize != 0) {
     warp.worker.halt(Stop::trap, warp.at(op, lane), fault::Abort{fault::Abort::bad_barrier});
+  }
+  if (static_cast<BarrierMode>(op.mode) == BarrierMode::warpgroup) {
+    number = kNamedBarriers + warp.index / kWarpgroupWarps;
   }
   Barrier& barrier = block.barriers[number];
   barrier.expected = expected;
@@ -181,14 +184,20 @@ void settle_barriers(Warp& warp) {
 
 void break_starved_barriers(Block& block) {
   Worker& worker = block.worker;
-  for (unsigned number = 0; number < block.barriers.size(); ++number) {
+  for (unsigned index = 0; index < block.barriers.size(); ++index) {
+    // A warpgroup that is short of warps holds up the other barriers, so it goes first.
+    const unsigned number = (index + kNamedBarriers) % block.barriers.size();
     const Barrier& barrier = block.barriers[number];
     if (barrier.waiting == 0) continue;
     if (worker.checking) {
       const Warp& warp = block.warps[first_lane(barrier.waiting)];
       const Group& group = warp.groups.front();
       const unsigned all = std::popcount(block.live) * kWarpSize;
-      worker.halt(Stop::endless, warp.at(barrier_op(warp, group), first_lane(group.lanes)),
+      const ThreadAt waiter = warp.at(barrier_op(warp, group), first_lane(group.lanes));
+      if (number >= kNamedBarriers) {
+        worker.halt(Stop::endless, waiter, fault::PartialWarpgroup{barrier.arrived});
+      }
+      worker.halt(Stop::endless, waiter,
                   fault::StarvedBarrier{number, barrier.expected != 0 ? barrier.expected : all,
                                         barrier.arrived});
     }

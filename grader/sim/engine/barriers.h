@@ -1,14 +1,14 @@
 // A block's sixteen barriers. `__syncthreads()` is number 0, with no count.
 //
 // A barrier's control op takes its number, its count of threads (0 for all) and, if it has a vote,
-// a predicate. Its `mode` is a BarrierMode.
+// a predicate. Its `mode` is a BarrierMode. With `warpgroup`, four warps meet at their own barrier.
 #pragma once
 
 #include "sim/engine/worker.h"
 
 namespace gpulab::sim {
 
-enum class BarrierMode : std::uint32_t { syncthreads, wait, arrive, count, all, any };
+enum class BarrierMode : std::uint32_t { syncthreads, wait, arrive, count, all, any, warpgroup };
 
 // For a warp that has run as far as it can: it arrives if all its lanes are at a barrier. That, or
 // its end, may complete one.

@@ -1,5 +1,7 @@
 #include "sim/engine/register_shadows.h"
 
+#include <cstring>
+
 #include "sim/engine/worker.h"
 
 namespace gpulab::sim {
@@ -43,6 +45,20 @@ Shadow output_shadow(const Op& op, Warp& warp, unsigned lane) {
 
 }  // namespace
 
+LaneMask RegisterShadows::lanes_with(Slot slot, Shadow least, Shadow most) const {
+  const Row& row = rows_[slot / kRowBytes];
+  const auto is_wanted = [&](Shadow shadow) { return shadow >= least && shadow <= most; };
+  // Mostly the lanes are all alike.
+  if (row.lanes == 0 || std::memcmp(&row.shadows[0], &row.shadows[1], kWarpSize - 1) == 0) {
+    return is_wanted(row.shadows[0]) ? row.lanes : 0;
+  }
+  LaneMask found = 0;
+  for (const unsigned lane : EachLane{row.lanes}) {
+    found |= is_wanted(row.shadows[lane]) ? lane_bit(lane) : 0;
+  }
+  return found;
+}
+
 void run_tracking_shadows(const Op& op, Warp& warp) {
   const OpDetail& detail = *op.detail;
   LaneMask tainted = 0;
@@ -66,6 +82,10 @@ Shadow unset_variable_shadow(const Op& op, Warp& warp, unsigned lane) {
 
 Shadow shadow_in_use(const Op& op, Warp& warp, Slot slot, unsigned lane) {
   const Shadow shadow = warp.shadows.get(slot, lane);
+  if (is_in_flight(shadow)) {
+    return warp.worker.reporter().suspect(Suspicion::race, warp.at(op, lane), kFirstInFlight,
+                                          [] { return fault::EarlySum{}; });
+  }
   return shadow != kNeverAssigned ? shadow : unset_variable_shadow(op, warp, lane);
 }
 

@@ -63,6 +63,14 @@ class RegisterShadows {
     row.lanes |= lane_bit(lane);
     row.shadows[lane] = shadow;
   }
+  // For all the lanes, and a shadow that is not kDefined.
+  void fill(Slot slot, Shadow shadow) {
+    Row& row = rows_[slot / kRowBytes];
+    if (std::exchange(row.lanes, kAllLanes) == 0) count_row(slot, 1);
+    row.shadows.fill(shadow);
+  }
+  // The lanes whose shadow is from `least` to `most`.
+  LaneMask lanes_with(Slot slot, Shadow least, Shadow most) const;
 
  private:
   struct Row {

@@ -33,9 +33,8 @@ Block::Block(Worker& worker) : worker(worker) {
   const Launch& launch = worker.launch;
   for (const SharedVariable& variable : worker.program.shared) {
     const bool dynamic = shared.empty();
-    // Keeping a static array's offset keeps the alignment that it has on the chip.
-    const Address address =
-        kSharedWindow + stretch_address(shared.size()) + (dynamic ? 0 : variable.chip_offset);
+    // The low bits are as on the chip, for alignment, swizzles and matrix descriptors.
+    const Address address = kSharedWindow + stretch_address(shared.size()) + variable.chip_offset;
     Region& region = shared.emplace_back(Space::shared, address,
                                          dynamic ? launch.dynamic_shared_bytes : variable.size);
     region.chip_address = variable.chip_offset;
@@ -69,6 +68,7 @@ void Block::start(std::uint64_t block) {
     }
   }
   barriers = {};
+  async_work.reset();
   live = held = 0;
   turns.clear();
   for (Warp& warp : warps) {

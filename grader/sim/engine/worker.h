@@ -20,6 +20,7 @@
 
 namespace gpulab::sim {
 
+struct AsyncWork;
 struct Block;
 struct Worker;
 
@@ -125,6 +126,10 @@ struct Warp {
 
 using WarpMask = std::uint32_t;
 
+// Code can name these. After them comes one for each warpgroup.
+constexpr unsigned kNamedBarriers = 16;
+constexpr unsigned kWarpgroupWarps = 4;
+
 struct Barrier {
   unsigned expected = 0;  // threads; 0 for all
   unsigned arrived = 0;
@@ -145,7 +150,8 @@ struct Block {
   std::vector<unsigned> turns;  // the warps that run, in the order that they do
   WarpMask live = 0;
   WarpMask held = 0;  // at barriers
-  std::array<Barrier, 16> barriers;
+  std::array<Barrier, kNamedBarriers + kWarpSize / kWarpgroupWarps> barriers;
+  std::shared_ptr<AsyncWork> async_work;  // null until it has any
   std::vector<Region> shared;
   Dim3 position;
   std::uint64_t instructions = 0;  // in its earlier turns

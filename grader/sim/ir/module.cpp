@@ -56,7 +56,8 @@ std::vector<std::uint32_t> Instruction::registers_written() const {
 
 std::vector<std::uint32_t> Instruction::registers_read() const {
   std::vector<std::uint32_t> registers;
-  for (std::size_t i = has_destination(*this) ? 1 : 0; i < operands.size(); ++i) {
+  const bool accumulates = opcode == Opcode::wgmma;
+  for (std::size_t i = has_destination(*this) && !accumulates ? 1 : 0; i < operands.size(); ++i) {
     collect_registers(operands[i], registers);
   }
   if (guard) collect_registers(*guard, registers);

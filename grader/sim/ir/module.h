@@ -17,10 +17,20 @@ namespace gpulab::sim::ir {
 
 // Of PTX's memory model. All but `weak` are what it calls strong.
 enum class Order : std::uint8_t { weak, volatile_, relaxed, acquire, release, acq_rel };
-enum class Scope : std::uint8_t { block, device, system };
+enum class Scope : std::uint8_t { block, cluster, device, system };
 
 struct Type {
-  enum Kind : std::uint8_t { bits, unsigned_int, signed_int, floating, bfloat, tf32, predicate };
+  enum Kind : std::uint8_t {
+    bits,
+    unsigned_int,
+    signed_int,
+    floating,
+    bfloat,
+    tf32,
+    e4m3,
+    e5m2,
+    predicate
+  };
 
   Kind kind = bits;
   std::uint8_t width = 0;  // of one element, in bits
@@ -29,6 +39,7 @@ struct Type {
   unsigned bytes() const { return width * count / 8U; }
   bool is_integer() const { return kind == bits || kind == unsigned_int || kind == signed_int; }
   bool is_real() const { return kind == floating || kind == bfloat; }
+  bool is_float8() const { return kind == e4m3 || kind == e5m2; }
   bool operator==(const Type&) const = default;
 };
 
@@ -40,7 +51,8 @@ struct Operand {
     float64,
     symbol,   // `name` plus `value`: a variable, a function or a special register such as %tid.x
     label,    // `index` into Function::instructions
-    address,  // [parts[0] + value], where parts[0] is a reg, a symbol or an integer
+    address,  // [parts[0] + value], where parts[0] is a reg, a symbol or an integer. The other
+              // parts are what follows a comma, as in [map, {x, y}]
     list,     // {a, b}, (a, b) or a|b, in `parts`
     sink,     // _
   };
@@ -71,13 +83,14 @@ struct SourceLine {
 
 // Of a product on the tensor cores.
 struct TileShape {
-  std::uint8_t m = 0, n = 0, k = 0;
+  std::uint16_t m = 0, n = 0, k = 0;
 };
 
 struct Instruction {
   Opcode opcode = Opcode::unknown;
-  std::vector<Type> types;       // in the order written
-  Space space = Space::generic;  // of a copy, its destination's
+  std::vector<Type> types;              // in the order written
+  Space space = Space::generic;         // of a copy, its destination's
+  Space source_space = Space::generic;  // of a copy
   Order order = Order::weak;
   Scope scope = Scope::device;
   std::optional<TileShape> tile;
@@ -94,7 +107,9 @@ struct Instruction {
   bool has(Modifier modifier) const { return std::ranges::count(modifiers, modifier) > 0; }
   bool has_type(Type type) const { return std::ranges::count(types, type) > 0; }
   bool releases() const { return order == Order::release || order == Order::acq_rel; }
-  unsigned vector_length() const { return has(Modifier::v2) ? 2 : has(Modifier::v4) ? 4 : 1; }
+  unsigned vector_length() const {
+    return has(Modifier::v2) ? 2 : has(Modifier::v4) ? 4 : has(Modifier::v8) ? 8 : 1;
+  }
   // The first that it accesses memory through; null if there is none.
   const Operand* address() const;
 
@@ -129,7 +144,10 @@ struct Function {
   std::vector<Variable> variables;  // shared, local, and the arguments of its calls
   std::vector<Type> registers;
   std::vector<Instruction> instructions;
-  unsigned max_threads = 0;  // from __launch_bounds__; 0 if there is none
+  unsigned max_threads = 0;           // from __launch_bounds__; 0 if there is none
+  std::optional<Dim3> cluster_shape;  // in blocks, from __cluster_dims__
+  unsigned max_cluster_blocks = 0;    // from __launch_bounds__; 0 if there is none
+  bool needs_cluster = false;         // its code or its launch must give a cluster's shape
 };
 
 struct Module {

@@ -41,7 +41,10 @@ enum class Pipe : std::uint8_t {
   X(add,             "add",                   kResult,                    arithmetic,   1) \
   X(addc,            "addc",                  kResult,                    other,        0) \
   X(and_,            "and",                   kResult,                    other,        0) \
+  X(applypriority,   "applypriority",         0,                          other,        0) \
   X(atom,            "atom",                  kResult | kReadModifyWrite, atomic,       0) \
+  X(cluster_arrive,  "bar.cluster.arrive",    kSynchronises,              barrier,      0) \
+  X(cluster_wait,    "bar.cluster.wait",      kSynchronises,              barrier,      0) \
   X(bar_arrive,      "bar.arrive",            kSynchronises,              barrier,      0) \
   X(bar_red,         "bar.red",               kResult | kSynchronises,    barrier,      0) \
   X(bar_warp,        "bar.warp",              kSynchronises,              other,        0) \
@@ -58,21 +61,32 @@ enum class Pipe : std::uint8_t {
   X(cnot,            "cnot",                  kResult,                    other,        0) \
   X(copysign,        "copysign",              kResult,                    other,        0) \
   X(cos,             "cos",                   kResult,                    other,        1) \
+  X(bulk_commit,     "cp.async.bulk.commit_group", kSynchronises,              other,        0) \
+  X(bulk_wait,       "cp.async.bulk.wait_group", kSynchronises,              other,        0) \
+  X(bulk_prefetch,   "cp.async.bulk.prefetch", 0,                          other,        0) \
+  X(bulk_reduce,     "cp.reduce.async.bulk",  kReadModifyWrite,           async_copy,   0) \
+  X(bulk_copy,       "cp.async.bulk",         kReads | kWrites,           async_copy,   0) \
   X(cp_arrive,       "cp.async.mbarrier.arrive", kReadModifyWrite,          async_wait,   0) \
   X(cp_commit,       "cp.async.commit_group", kSynchronises,              async_commit, 0) \
   X(cp_wait,         "cp.async.wait_group",   kSynchronises,              async_wait,   0) \
   X(cp_wait_all,     "cp.async.wait_all",     kSynchronises,              async_wait,   0) \
   X(cp_async,        "cp.async",              kReads | kWrites,           async_copy,   0) \
+  X(createpolicy,    "createpolicy",          kResult,                    other,        0) \
   X(cvt,             "cvt",                   kResult,                    other,        0) \
   X(cvta,            "cvta",                  kResult,                    other,        0) \
   X(div,             "div",                   kResult,                    other,        1) \
   X(dp2a,            "dp2a",                  kResult,                    other,        0) \
   X(dp4a,            "dp4a",                  kResult,                    other,        0) \
+  X(elect,           "elect",                 kResult | kSynchronises,    other,        0) \
   X(ex2,             "ex2",                   kResult,                    other,        1) \
   X(exit,            "exit",                  kChangesFlow,               branch,       0) \
+  X(fence_init,      "fence.mbarrier_init",   kSynchronises,              other,        0) \
+  X(fence_proxy,     "fence.proxy",           kSynchronises,              other,        0) \
   X(fence,           "fence",                 kSynchronises,              other,        0) \
   X(fma,             "fma",                   kResult,                    arithmetic,   2) \
   X(fns,             "fns",                   kResult,                    other,        0) \
+  X(getctarank,      "getctarank",            kResult,                    other,        0) \
+  X(griddepcontrol,  "griddepcontrol",        0,                          other,        0) \
   X(isspacep,        "isspacep",              kResult,                    other,        0) \
   X(ld,              "ld",                    kResult | kReads,           load,         0) \
   X(ldmatrix,        "ldmatrix",              kResult | kReads,           load,         0) \
@@ -81,10 +95,14 @@ enum class Pipe : std::uint8_t {
   X(mad,             "mad",                   kResult,                    arithmetic,   2) \
   X(mad24,           "mad24",                 kResult,                    other,        0) \
   X(madc,            "madc",                  kResult,                    other,        0) \
+  X(mapa,            "mapa",                  kResult,                    other,        0) \
   X(match,           "match",                 kResult | kSynchronises,    other,        0) \
   X(max,             "max",                   kResult,                    other,        0) \
   X(mbarrier_arrive, "mbarrier.arrive",       kResult | kReadModifyWrite, other,        0) \
   X(mbarrier_drop,   "mbarrier.arrive_drop",  kResult | kReadModifyWrite, other,        0) \
+  X(mbarrier_expect, "mbarrier.expect_tx",    kReadModifyWrite,           other,        0) \
+  X(mbarrier_done,   "mbarrier.complete_tx",  kReadModifyWrite,           other,        0) \
+  X(mbarrier_count,  "mbarrier.pending_count", kResult,                    other,        0) \
   X(mbarrier_init,   "mbarrier.init",         kWrites,                    other,        0) \
   X(mbarrier_inval,  "mbarrier.inval",        0,                          other,        0) \
   X(mbarrier_test,   "mbarrier.test_wait",    kResult | kReads | kSynchronises, other,  0) \
@@ -102,6 +120,7 @@ enum class Pipe : std::uint8_t {
   X(prefetch,        "prefetch",              0,                          other,        0) \
   X(prmt,            "prmt",                  kResult,                    other,        0) \
   X(rcp,             "rcp",                   kResult,                    other,        1) \
+  X(red_async,       "red.async",             kReadModifyWrite,           atomic,       0) \
   X(red,             "red",                   kReadModifyWrite,           atomic,       0) \
   X(redux,           "redux",                 kResult | kSynchronises,    shuffle,      0) \
   X(rem,             "rem",                   kResult,                    other,        0) \
@@ -110,6 +129,7 @@ enum class Pipe : std::uint8_t {
   X(sad,             "sad",                   kResult,                    other,        0) \
   X(selp,            "selp",                  kResult,                    other,        0) \
   X(set,             "set",                   kResult,                    other,        0) \
+  X(setmaxnreg,      "setmaxnreg",            0,                          other,        0) \
   X(setp,            "setp",                  kResult,                    other,        0) \
   X(shf,             "shf",                   kResult,                    other,        0) \
   X(shfl,            "shfl",                  kResult | kSynchronises,    shuffle,      0) \
@@ -118,13 +138,19 @@ enum class Pipe : std::uint8_t {
   X(sin,             "sin",                   kResult,                    other,        1) \
   X(slct,            "slct",                  kResult,                    other,        0) \
   X(sqrt,            "sqrt",                  kResult,                    other,        1) \
+  X(st_async,        "st.async",              kWrites | kSynchronises,    store,        0) \
   X(st,              "st",                    kWrites,                    store,        0) \
+  X(stmatrix,        "stmatrix",              kWrites,                    store,        0) \
   X(sub,             "sub",                   kResult,                    arithmetic,   1) \
   X(subc,            "subc",                  kResult,                    other,        0) \
   X(tanh,            "tanh",                  kResult,                    other,        1) \
   X(testp,           "testp",                 kResult,                    other,        0) \
   X(trap,            "trap",                  kChangesFlow,               other,        0) \
   X(vote,            "vote",                  kResult | kSynchronises,    other,        0) \
+  X(wgmma,           "wgmma.mma_async",       kResult | kReads | kSynchronises, product,      0) \
+  X(wgmma_commit,    "wgmma.commit_group",    kSynchronises,              other,        0) \
+  X(wgmma_fence,     "wgmma.fence",           kSynchronises,              other,        0) \
+  X(wgmma_wait,      "wgmma.wait_group",      kSynchronises,              other,        0) \
   X(wmma_load,       "wmma.load",             kResult | kReads,           load,         0) \
   X(wmma_mma,        "wmma.mma",              kResult,                    product,      0) \
   X(wmma_store,      "wmma.store",            kWrites,                    store,        0) \
@@ -132,16 +158,19 @@ enum class Pipe : std::uint8_t {
   X(unknown,         "",                      kResult | kReadModifyWrite, other,        0)
 
 // The modifiers that choose among an instruction's forms. Types, spaces, orders and scopes have
-// fields of their own. A name that C++ reserves ends in an underscore.
+// fields of their own. A name that C++ reserves ends in an underscore, `d2` is `.2d`, and
+// `shared_cluster` marks an instruction whose first space is `.shared::cluster`.
 #define GPULAB_MODIFIERS(X) \
-  X(NaN) X(a) X(add) X(aligned) X(all) X(and_) X(any) X(approx) X(b) X(ballot) X(bfly) X(c) \
-  X(cas) X(cc) X(clamp) X(col) X(d) X(dec) X(down) X(eq) X(equ) X(exch) X(finite) X(ftz) X(full) \
-  X(ge) X(geu) X(gt) X(gtu) X(hi) X(hs) X(idx) X(inc) X(infinite) X(l) X(le) X(leu) X(lo) X(ls) \
-  X(lt) X(ltu) X(m8n8) X(max) X(min) X(nan) X(ne) X(neu) \
-  X(noftz) X(noinc) X(normal) X(notanumber) X(num) X(number) X(or_) X(parity) X(popc) X(r) \
-  X(relu) X(rm) X(rmi) X(rn) X(rna) X(rni) X(row) X(rp) X(rpi) X(rz) X(rzi) X(sat) X(shiftamt) \
-  X(subnormal) X(sync) X(to) X(trans) X(uni) X(up) X(v2) X(v4) X(wide) X(wrap) X(x1) X(x2) X(x4) \
-  X(xor_)
+  X(NaN) X(a) X(add) X(alias) X(aligned) X(all) X(and_) X(any) X(approx) X(async) X(b) X(ballot) \
+  X(bfly) X(bulk_group) X(c) X(cas) X(cc) X(clamp) X(col) X(complete_tx) X(d) X(d1) X(d2) X(d3) \
+  X(d4) X(d5) X(dec) X(down) X(eq) X(equ) X(exch) X(expect_tx) X(finite) X(fractional) X(ftz) \
+  X(full) X(ge) X(geu) X(gt) X(gtu) X(hi) X(hs) X(idx) X(inc) X(infinite) X(l) \
+  X(launch_dependents) X(le) X(leu) X(lo) X(ls) X(lt) X(ltu) X(m8n8) X(max) X(min) X(multicast) \
+  X(nan) X(ne) X(neu) X(noComplete) X(noftz) X(noinc) X(normal) X(notanumber) X(num) X(number) \
+  X(or_) X(parity) X(popc) X(r) X(read) X(relu) X(rm) X(rmi) X(rn) X(rna) X(rni) X(row) X(rp) \
+  X(rpi) X(rz) X(rzi) X(sat) X(satfinite) X(shared_cluster) X(shiftamt) X(subnormal) X(sync) \
+  X(tensor) X(tensormap) X(tile) X(to) X(trans) X(uni) X(up) X(v2) X(v4) X(v8) X(wait) X(wide) \
+  X(wrap) X(x1) X(x2) X(x4) X(xor_)
 // clang-format on
 
 #define GPULAB_ENUMERATOR(name, ...) name,

@@ -15,10 +15,19 @@ PointerSources::PointerSources(const Function& function)
     if (address == nullptr || instruction.space == Space::local ||
         instruction.space == Space::param) {
       by_instruction_.push_back(0);
+      of_reads_.push_back(0);
       continue;
     }
-    const Set sources = is_known ? of_operand(address->parts[0]) : 0;
-    by_instruction_.push_back(sources == 0 ? kAnywhere : sources);
+    const auto sources_of = [&](const Operand& one) {
+      const Set sources = is_known ? of_operand(one.parts[0]) : 0;
+      return sources == 0 ? kAnywhere : sources;
+    };
+    // A copy's mbarrier comes after its source.
+    const bool is_copy = facts_of(instruction.opcode).pipe == Pipe::async_copy &&
+                         instruction.operands.size() > 1 &&
+                         instruction.operands[1].kind == Operand::address;
+    by_instruction_.push_back(sources_of(*address));
+    of_reads_.push_back(sources_of(is_copy ? instruction.operands[1] : *address));
   }
 }
 

@@ -26,6 +26,8 @@ class PointerSources {
   const std::vector<Source>& all() const { return sources_; }
   // For an instruction's first address. Empty for the thread's own frame.
   Set of(const Instruction& access) const { return by_instruction_[&access - first_]; }
+  // Likewise for the address that it reads through, which for a copy is the second.
+  Set of_read(const Instruction& access) const { return of_reads_[&access - first_]; }
   // False for two arguments, though a launch may pass one array for both.
   bool may_share_array(const Instruction& one, const Instruction& other) const {
     return (of(one) & of(other)) != 0;
@@ -41,6 +43,7 @@ class PointerSources {
   std::vector<Source> sources_;
   std::vector<Set> by_register_;
   std::vector<Set> by_instruction_;
+  std::vector<Set> of_reads_;
 };
 
 }  // namespace gpulab::sim::ir

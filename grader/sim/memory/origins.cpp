@@ -6,7 +6,7 @@
 namespace gpulab::sim {
 
 Shadow Origins::add(Suspicion suspicion, Fault fault) {
-  if (origins_.size() < kNeverAssigned) {
+  if (origins_.size() < kFirstInFlight) {
     origins_.push_back({suspicion, std::move(fault)});
     return origins_.size() - 1;
   }

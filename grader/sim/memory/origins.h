@@ -19,8 +19,15 @@ namespace gpulab::sim {
 
 // A register that nothing has set, until an instruction uses it and so gives it an origin.
 constexpr Shadow kNeverAssigned = 254;
+// Likewise for a sum that a `wgmma` may still be writing. There is one for each of the warp's last
+// groups of products.
+constexpr unsigned kGroupsInFlight = 8;
+constexpr Shadow kFirstInFlight = kNeverAssigned - kGroupsInFlight;
+constexpr bool is_in_flight(Shadow shadow) {
+  return shadow >= kFirstInFlight && shadow < kNeverAssigned;
+}
 
-enum class Suspicion { unset, absent_lane, overrun, race, copy_in_flight };
+enum class Suspicion { unset, absent_lane, overrun, race, copy_in_flight, bulk_copy_in_flight };
 
 class Origins {
  public:

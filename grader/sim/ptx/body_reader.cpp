@@ -197,7 +197,9 @@ class BodyReader {
   Operand read_address() {
     Operand address{.kind = Operand::address, .parts = {read_term()}};
     address.value = read_displacement(lexer_);
-    // Texture coordinates may follow; such an instruction is refused if it is reached.
+    while (lexer_.take_if(",")) {
+      address.parts.push_back(lexer_.take_if("{") ? read_list("}") : read_term());
+    }
     lexer_.skip_past("]");
     return address;
   }

@@ -57,9 +57,17 @@ Opcode take_opcode(Words& words) {
 
 Modifier modifier_named(std::string_view word) {
   static const Dictionary<Modifier> kModifiers = [] {
-    Dictionary<Modifier> names{{"L2::cache_hint", Modifier::cache_policy}};
+    Dictionary<Modifier> names{{"L2::cache_hint", Modifier::cache_policy},
+                               {"mbarrier::complete_tx::bytes", Modifier::complete_tx},
+                               {"multicast::cluster", Modifier::multicast},
+                               {"tensormap::generic", Modifier::tensormap},
+                               {"1d", Modifier::d1},
+                               {"2d", Modifier::d2},
+                               {"3d", Modifier::d3},
+                               {"4d", Modifier::d4},
+                               {"5d", Modifier::d5}};
     const auto add = [&](std::string_view name, Modifier modifier) {
-      names[name.substr(0, name.find('_'))] = modifier;
+      names[name.substr(0, name.find_last_not_of('_') + 1)] = modifier;
     };
 #define GPULAB_ADD(name) add(#name, Modifier::name);
     GPULAB_MODIFIERS(GPULAB_ADD)
@@ -75,17 +83,31 @@ bool is_cache_hint(std::string_view word) {
   return is_among(level, {"L1", "L2", "nc", "ca", "cs", "lu", "wb"}) && word != "L2::cache_hint";
 }
 
+// A warpgroup's product has any number of columns up to 256: m64n128k16.
+std::optional<TileShape> warpgroup_tile_named(std::string_view word) {
+  const std::size_t depth = word.find('k');
+  if (!word.starts_with("m64n") || depth == std::string_view::npos) return std::nullopt;
+  const auto n = parse_whole<std::uint16_t>(word.substr(4, depth - 4));
+  const auto k = parse_whole<std::uint16_t>(word.substr(depth + 1));
+  return n && k ? std::optional(TileShape{64, *n, *k}) : std::nullopt;
+}
+
 void read_modifier(Instruction& instruction, std::string_view word) {
   static const Dictionary<Space> kSpaces = {
-      {"global", Space::global},     {"shared", Space::shared},     {"shared::cta", Space::shared},
-      {"local", Space::local},       {"const", Space::constant},    {"param", Space::param},
-      {"param::func", Space::param}, {"param::entry", Space::param}};
+      {"global", Space::global},         {"shared", Space::shared},
+      {"shared::cta", Space::shared},    {"local", Space::local},
+      {"const", Space::constant},        {"param", Space::param},
+      {"param::func", Space::param},     {"param::entry", Space::param},
+      {"shared::cluster", Space::shared}};
   static const Dictionary<Order> kOrders = {
       {"weak", Order::weak},       {"volatile", Order::volatile_}, {"relaxed", Order::relaxed},
       {"acquire", Order::acquire}, {"release", Order::release},    {"acq_rel", Order::acq_rel},
       {"sc", Order::acq_rel}};
-  static const Dictionary<Scope> kScopes = {
-      {"cta", Scope::block}, {"gpu", Scope::device}, {"gl", Scope::device}, {"sys", Scope::system}};
+  static const Dictionary<Scope> kScopes = {{"cta", Scope::block},
+                                            {"cluster", Scope::cluster},
+                                            {"gpu", Scope::device},
+                                            {"gl", Scope::device},
+                                            {"sys", Scope::system}};
   static const Dictionary<TileShape> kTiles = {
       {"m16n8k16", {16, 8, 16}},   {"m16n8k8", {16, 8, 8}},   {"m16n8k4", {16, 8, 4}},
       {"m16n8k32", {16, 8, 32}},   {"m8n8k4", {8, 8, 4}},     {"m8n8k16", {8, 8, 16}},
@@ -94,13 +116,16 @@ void read_modifier(Instruction& instruction, std::string_view word) {
   if (const auto type = type_named(word)) {
     instruction.types.push_back(*type);
   } else if (const auto space = look_up(kSpaces, word)) {
-    if (instruction.space == Space::generic) instruction.space = *space;
+    (instruction.space == Space::generic ? instruction.space : instruction.source_space) = *space;
+    if (word == "shared::cluster") instruction.modifiers.push_back(Modifier::shared_cluster);
   } else if (const auto order = look_up(kOrders, word)) {
     instruction.order = *order;
   } else if (const auto scope = look_up(kScopes, word)) {
     instruction.scope = *scope;
   } else if (const auto tile = look_up(kTiles, word)) {
     instruction.tile = tile;
+  } else if (const auto large_tile = warpgroup_tile_named(word)) {
+    instruction.tile = large_tile;
   } else if (is_among(word, {"cg", "cv", "wt"})) {
     instruction.bypasses_l1 = true;
   } else if (!is_cache_hint(word)) {
@@ -113,13 +138,19 @@ Order default_order(Opcode opcode) {
   switch (opcode) {
     case Opcode::atom:
     case Opcode::red:
+    case Opcode::red_async:
+    case Opcode::bulk_reduce:
+    case Opcode::mbarrier_expect:
+    case Opcode::mbarrier_done:
       return Order::relaxed;
     case Opcode::fence:
       return Order::acq_rel;
+    case Opcode::cluster_arrive:
     case Opcode::cp_arrive:
     case Opcode::mbarrier_arrive:
     case Opcode::mbarrier_drop:
       return Order::release;
+    case Opcode::cluster_wait:
     case Opcode::mbarrier_test:
       return Order::acquire;
     default:
@@ -153,6 +184,10 @@ std::optional<Type> type_named(std::string_view name) {
       {"bf16x2", {Type::bfloat, 16, 2}},
       {"s16x2", {Type::signed_int, 16, 2}},
       {"u16x2", {Type::unsigned_int, 16, 2}},
+      {"e4m3", {Type::e4m3, 8}},
+      {"e5m2", {Type::e5m2, 8}},
+      {"e4m3x2", {Type::e4m3, 8, 2}},
+      {"e5m2x2", {Type::e5m2, 8, 2}},
       {"b128", {Type::bits, 128}},
   });
   for (const auto& [spelling, type] : kTypes) {

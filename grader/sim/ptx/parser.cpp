@@ -66,12 +66,16 @@ class ModuleReader {
     while (lexer_.peek().kind == Token::directive) {
       const std::string_view attribute = lexer_.take().text;
       if (attribute == ".pragma") lexer_.skip_past(";");
-      unsigned product = 1;
-      while (lexer_.peek().kind == Token::number) {
-        product *= lexer_.take_count(std::numeric_limits<unsigned>::max());
+      Dim3 size;
+      for (auto* const extent : {&size.x, &size.y, &size.z}) {
+        if (lexer_.peek().kind != Token::number) break;
+        *extent = lexer_.take_count(std::numeric_limits<unsigned>::max());
         lexer_.take_if(",");
       }
-      if (attribute == ".maxntid" || attribute == ".reqntid") function.max_threads = product;
+      if (attribute == ".maxntid" || attribute == ".reqntid") function.max_threads = size.count();
+      if (attribute == ".reqnctapercluster") function.cluster_shape = size;
+      if (attribute == ".maxclusterrank") function.max_cluster_blocks = size.x;
+      function.needs_cluster |= attribute == ".explicitcluster";
     }
   }
 

@@ -9,15 +9,33 @@
 namespace gpulab::sim {
 namespace {
 
-void place_dynamic_shared(Draft& draft) {
-  constexpr std::size_t kAlignment = 16;
-  const std::size_t offset =
-      (draft.kernel.static_shared_bytes + kAlignment - 1) / kAlignment * kAlignment;
-  draft.program.shared.front().chip_offset = offset;
+// A function's own arrays come in the order of their declarations, as ptxas has them, and the
+// dynamic part after all others.
+void place_shared_variables(Draft& draft) {
+  std::unordered_map<std::string_view, const ir::Variable*> of_module;
   for (const ir::Variable& variable : draft.module.variables) {
-    const auto used = draft.kernel.shared_offsets.find(variable.name);
-    if (variable.is_extern && used != draft.kernel.shared_offsets.end()) used->second = offset;
+    if (variable.space == Space::shared) of_module[variable.name] = &variable;
   }
+  std::size_t alignment = 16;
+  const auto place_named = [&](const ir::Operand& operand) {
+    const auto found = of_module.find(operand.parts.empty() ? operand.name : operand.parts[0].name);
+    if (found == of_module.end()) return;
+    if (found->second->is_extern) {
+      alignment = std::max(alignment, found->second->alignment);
+    } else {
+      draft.place_shared(*found->second);
+    }
+  };
+  for (const Routine& routine : draft.program.routines) {
+    for (const ir::Variable& variable : routine.function->variables) {
+      if (variable.space == Space::shared) draft.place_shared(variable);
+    }
+    for (const ir::Instruction& instruction : routine.function->instructions) {
+      std::ranges::for_each(instruction.operands, place_named);
+    }
+  }
+  draft.program.shared.front().chip_offset =
+      (draft.kernel.static_shared_bytes + alignment - 1) / alignment * alignment;
 }
 
 void find_routines(Draft& draft) {
@@ -73,10 +91,10 @@ Kernel decode(const ir::Module& module, const ir::Function& kernel, const Symbol
   draft.kernel = {.name = ir::plain_name(kernel.name), .module = &module, .function = &kernel};
   draft.program.shared.emplace_back();
   find_routines(draft);
+  place_shared_variables(draft);
   for (std::size_t routine = 0; routine < draft.program.routines.size(); ++routine) {
     Emitter(draft, routine).lower_function();
   }
-  place_dynamic_shared(draft);
   draft.program.usage = find_pointer_usage(draft);
   order_blocks(draft.program);
   drop_unused_ops(draft);

@@ -65,8 +65,9 @@ std::uint32_t Draft::place_shared(const ir::Variable& variable) {
   const std::string name = ir::plain_name(variable.name);
   if (variable.is_extern) {
     program.shared.front().name = name;
-    kernel.shared_offsets[variable.name] = 0;  // until the static part's size is known
-    return shared_addresses_[&variable] = stretch_address(0);
+    const std::size_t offset = program.shared.front().chip_offset;
+    kernel.shared_offsets[variable.name] = offset;
+    return shared_addresses_[&variable] = stretch_address(0) + offset;
   }
   if (program.shared.size() + 1 >= kStretches)
     throw Unsupported("a kernel has too many shared variables");

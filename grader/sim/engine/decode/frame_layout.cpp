@@ -25,10 +25,7 @@ FrameLayout::FrameLayout(Draft& draft, Routine& routine) {
   for (const ir::Variable& variable : function.variables) {
     if (variable.space == Space::local) add(variable, locals, local_bytes);
     if (variable.space == Space::param) add(variable, parameters, routine.parameter_bytes);
-    if (variable.space == Space::shared) {
-      shared_[variable.name] = &variable;
-      draft.place_shared(variable);  // in the order of declaration, as ptxas does
-    }
+    if (variable.space == Space::shared) shared_[variable.name] = &variable;
   }
   objects_ = find_local_objects(function, local_bytes);
   routine.locals = objects_.extents;

@@ -123,7 +123,7 @@ Value convert(Emitter& e, std::size_t operand, ir::Type from, ir::Type to) {
 void lower_conversion(Emitter& e) {
   const ir::Type to = e.type(0);
   const ir::Type from = e.type(1);
-  if (from.count != 1) e.refuse();
+  if (from.count != 1 || to.is_float8()) e.refuse();
   if (to.count == 1) return e.write(0, to, convert(e, 1, from, to));
   const Value high = convert(e, 1, from, {to.kind, to.width});
   e.write(0, to, pack(e, convert(e, 2, from, {to.kind, to.width}), high, 16));

@@ -130,11 +130,9 @@ void note_usage(Emitter& e, const Pointer& pointer, const Usage& usage,
                 const ir::Instruction* access) {
   if (!(pointer.indexing ? pointer.indexing->base.wide : pointer.base.wide)) return;
   const ir::Instruction& instruction = access != nullptr ? *access : e.instruction();
-  // Sources are known only for the first address, and a copy reads through its second.
-  const bool is_known = instruction.opcode != Opcode::cp_async;
-  e.draft()
-      .usage[is_known ? e.code().pointers.of(instruction) : ir::PointerSources::kAnywhere]
-      .include(usage);
+  const ir::PointerSources& sources = e.code().pointers;
+  e.draft().usage[usage.loads ? sources.of_read(instruction) : sources.of(instruction)].include(
+      usage);
 }
 
 std::vector<Value> emit_load(Emitter& e, const Pointer& pointer, Site site) {

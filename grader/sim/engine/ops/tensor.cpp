@@ -129,12 +129,13 @@ void lower_move_matrix(Emitter& e) {
 
 ProductShape shape_of(Emitter& e) {
   const std::optional<ir::TileShape> shape = e.instruction().tile;
-  if (!shape) e.refuse();
-  return {shape->m, shape->n, shape->k};
+  if (!shape || shape->m > 32) e.refuse();
+  return {static_cast<std::uint8_t>(shape->m), static_cast<std::uint8_t>(shape->n),
+          static_cast<std::uint8_t>(shape->k)};
 }
 
 Operands operands_of(Emitter& e, ir::Type a, ir::Type b) {
-  if (a.width == 8) {
+  if (a.width == 8 && a.is_integer()) {
     const bool a_signed = a.kind == ir::Type::signed_int;
     if (b.kind == ir::Type::signed_int) return a_signed ? Operands::s8_s8 : Operands::u8_s8;
     return a_signed ? Operands::s8_u8 : Operands::u8_u8;
