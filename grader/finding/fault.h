@@ -10,6 +10,7 @@
 
 #include "chip/geometry.h"
 #include "finding/finding.h"
+#include "finding/texture_fault.h"
 
 namespace gpulab {
 
@@ -178,7 +179,7 @@ struct Fault {
                    fault::AbsentLane, fault::PartialWarp, fault::Deadlock, fault::EndlessLoop,
                    fault::SpentBudget, fault::Abort, fault::EarlyAccess, fault::EarlySum,
                    fault::NoProxyFence, fault::BadAsyncOperand, fault::PartialWarpgroup,
-                   fault::StuckPhase, fault::BadBarrierCount>;
+                   fault::StuckPhase, fault::BadBarrierCount, fault::OfTexture>;
   struct Step {
     ValueUse use = ValueUse::result;
     Location at;

@@ -165,6 +165,7 @@ struct Wording : AsyncWording {
   }
 
   Finding operator()(const Race& race) const { return describe_race(fault, race); }
+  Finding operator()(const OfTexture& facts) const { return describe_texture_fault(fault, facts); }
 
   Finding operator()(const DifferentBarriers& split) const {
     Finding finding = finding_at(fault, Kind::barrier, "waits",

@@ -5,6 +5,7 @@ finding_lib = static_library(
   'finding.cpp',
   'phrases.cpp',
   'race_wording.cpp',
+  'texture_wording.cpp',
   dependencies: chip,
 )
 finding = declare_dependency(link_with: finding_lib, dependencies: chip)

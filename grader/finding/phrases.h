@@ -22,5 +22,6 @@ Finding finding_at(const Fault& fault, Kind kind, const std::string& deed, std::
                    std::string help, Action action = Action::other);
 
 Finding describe_race(const Fault& fault, const fault::Race& race);
+Finding describe_texture_fault(const Fault& fault, const fault::OfTexture& facts);
 
 }  // namespace gpulab

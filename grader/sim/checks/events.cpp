@@ -121,6 +121,26 @@ Shadow Events::access(const Touch& touch) {
   return shadow;
 }
 
+const ir::Instruction* Events::earlier_store(const Touch& touch) const {
+  const Region& region = touch.region;
+  // Another block's store is a clash that the screen finds by itself.
+  if (region.global_screen != nullptr &&
+      region.global_screen->has_stored(touch.offset, touch.bytes)) {
+    throw Doubt{};
+  }
+  const ir::Instruction* store = nullptr;
+  if (!region.history.watched) return store;
+  history::for_each_word(touch.offset, touch.bytes, 0, [&](std::size_t word, Epoch bytes) {
+    for (const auto* writes : {&region.history.writes, &region.history.updates.first}) {
+      const Epoch last = *writes ? (*writes)[word] : 0;
+      if (last >= ordering_.launch_start() && epoch::share_a_byte(last, bytes)) {
+        store = accesses_[epoch::access(last)].instruction;
+      }
+    }
+  });
+  return store;
+}
+
 void Events::fence(WarpOrder& warp, LaneMask lanes, ir::Scope scope) {
   if (checking_ && keeps_order_) ordering_.fence(warp, lanes, fence_scope(scope));
 }

@@ -84,6 +84,8 @@ class Events {
   }
   // Returns the shadow for the value read. Call it before a write changes the bytes.
   Shadow access(const Touch& touch);
+  // For a read through the texture cache: the store of this launch to the same bytes, if any.
+  const ir::Instruction* earlier_store(const Touch& touch) const;
   // Other threads must be ordered after the wait for an asynchronous copy, not after its start.
   template <unsigned kBytes>
   static void copy_lands(const Touch& touch, Piece<kBytes> piece) {

@@ -64,6 +64,17 @@ bool GlobalScreen::try_claim_outputs(const Shape& shape, Stencil& stencil,
   return true;
 }
 
+bool GlobalScreen::has_stored(std::size_t offset, unsigned bytes) const {
+  const std::size_t last = (offset + bytes - 1) >> claims_.unit_shift;
+  for (std::size_t unit = offset >> claims_.unit_shift; unit <= last; ++unit) {
+    const Claims::Held& held = lines_[table_[place_of(unit / kLineUnits)]].held;
+    const Units written =
+        held[std::to_underlying(AccessKind::store)] | held[std::to_underlying(AccessKind::atomic)];
+    if ((written >> unit % kLineUnits & 1) != 0) return true;
+  }
+  return false;
+}
+
 std::uint32_t GlobalScreen::place_of(std::size_t number) const {
   const std::size_t last = table_.size() - 1;
   std::size_t place = number * 0x9e3779b97f4a7c15 >> std::countl_zero(last);

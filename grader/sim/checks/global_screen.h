@@ -27,6 +27,9 @@ class GlobalScreen {
   // If so, its writes must go through the queue of atomics, where there is one.
   bool cannot_race() const { return cannot_race_; }
 
+  // Whether the running block may have written any of these bytes.
+  bool has_stored(std::size_t offset, unsigned bytes) const;
+
   // Throws Doubt if the request may race.
   template <AccessKind kKind>
   void check(const Shape& shape, std::size_t begin, const TagClock& clock) {

@@ -143,9 +143,15 @@ enum class Pipe : std::uint8_t {
   X(stmatrix,        "stmatrix",              kWrites,                    store,        0) \
   X(sub,             "sub",                   kResult,                    arithmetic,   1) \
   X(subc,            "subc",                  kResult,                    other,        0) \
+  X(suld,            "suld",                  kResult | kReads,           load,         0) \
+  X(suq,             "suq",                   kResult,                    other,        0) \
+  X(sust,            "sust",                  kWrites,                    store,        0) \
   X(tanh,            "tanh",                  kResult,                    other,        1) \
   X(testp,           "testp",                 kResult,                    other,        0) \
+  X(tex,             "tex",                   kResult | kReads,           load,         0) \
+  X(tld4,            "tld4",                  kResult | kReads,           load,         0) \
   X(trap,            "trap",                  kChangesFlow,               other,        0) \
+  X(txq,             "txq",                   kResult,                    other,        0) \
   X(vote,            "vote",                  kResult | kSynchronises,    other,        0) \
   X(wgmma,           "wgmma.mma_async",       kResult | kReads | kSynchronises, product,      0) \
   X(wgmma_commit,    "wgmma.commit_group",    kSynchronises,              other,        0) \
@@ -161,16 +167,17 @@ enum class Pipe : std::uint8_t {
 // fields of their own. A name that C++ reserves ends in an underscore, `d2` is `.2d`, and
 // `shared_cluster` marks an instruction whose first space is `.shared::cluster`.
 #define GPULAB_MODIFIERS(X) \
-  X(NaN) X(a) X(add) X(alias) X(aligned) X(all) X(and_) X(any) X(approx) X(async) X(b) X(ballot) \
-  X(bfly) X(bulk_group) X(c) X(cas) X(cc) X(clamp) X(col) X(complete_tx) X(d) X(d1) X(d2) X(d3) \
-  X(d4) X(d5) X(dec) X(down) X(eq) X(equ) X(exch) X(expect_tx) X(finite) X(fractional) X(ftz) \
-  X(full) X(ge) X(geu) X(gt) X(gtu) X(hi) X(hs) X(idx) X(inc) X(infinite) X(l) \
-  X(launch_dependents) X(le) X(leu) X(lo) X(ls) X(lt) X(ltu) X(m8n8) X(max) X(min) X(multicast) \
-  X(nan) X(ne) X(neu) X(noComplete) X(noftz) X(noinc) X(normal) X(notanumber) X(num) X(number) \
+  X(NaN) X(a) X(a1d) X(a2d) X(acube) X(add) X(alias) X(aligned) X(all) X(and_) X(any) X(approx) \
+  X(array_size) X(async) X(b) X(ballot) X(base) X(bfly) X(bulk_group) X(c) X(cas) X(cc) X(clamp) \
+  X(col) X(complete_tx) X(cube) X(d) X(d1) X(d2) X(d3) X(d4) X(d5) X(dec) X(depth) X(down) X(eq) \
+  X(equ) X(exch) X(expect_tx) X(finite) X(fractional) X(ftz) X(full) X(g) X(ge) X(geu) X(grad) \
+  X(gt) X(gtu) X(height) X(hi) X(hs) X(idx) X(inc) X(infinite) X(l) X(launch_dependents) X(le) \
+  X(leu) X(level) X(lo) X(ls) X(lt) X(ltu) X(m8n8) X(max) X(min) X(multicast) X(nan) X(ne) X(neu) \
+  X(noComplete) X(noftz) X(noinc) X(normal) X(notanumber) X(num) X(num_mipmap_levels) X(number) \
   X(or_) X(parity) X(popc) X(r) X(read) X(relu) X(rm) X(rmi) X(rn) X(rna) X(rni) X(row) X(rp) \
   X(rpi) X(rz) X(rzi) X(sat) X(satfinite) X(shared_cluster) X(shiftamt) X(subnormal) X(sync) \
-  X(tensor) X(tensormap) X(tile) X(to) X(trans) X(uni) X(up) X(v2) X(v4) X(v8) X(wait) X(wide) \
-  X(wrap) X(x1) X(x2) X(x4) X(xor_)
+  X(tensor) X(tensormap) X(tile) X(to) X(trans) X(trap) X(uni) X(up) X(v2) X(v4) X(v8) X(wait) \
+  X(wide) X(width) X(wrap) X(x1) X(x2) X(x4) X(xor_) X(zero)
 // clang-format on
 
 #define GPULAB_ENUMERATOR(name, ...) name,

@@ -22,7 +22,16 @@ constexpr Address kDeviceEnd = Address{5} << 44;
 // What unset memory reads as: a NaN in every float type, and a wild integer.
 constexpr std::uint32_t kPoison = 0x7ff7ffa5;
 
-enum class Residence { device, managed, pinned, global_variable, constant_variable, kernel_heap };
+enum class Residence {
+  device,
+  managed,
+  pinned,
+  global_variable,
+  constant_variable,
+  kernel_heap,
+  array,  // a CUDA array
+  mipmapped_array,
+};
 
 struct Region;
 

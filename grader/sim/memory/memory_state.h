@@ -12,6 +12,8 @@
 
 namespace gpulab::sim {
 
+class TextureObjects;
+
 struct Memory::State {
   std::vector<Allocation*> owners;  // by gibibyte of the address range
   std::deque<Allocation> allocations;
@@ -21,7 +23,8 @@ struct Memory::State {
   std::size_t heap_bytes = 0;  // from malloc in kernels
   std::size_t heap_limit = std::size_t{8} << 20;
   bool has_used_heap = false;
-  std::size_t stack_limit = 1024;  // for each thread's recursive calls
+  std::size_t stack_limit = 1024;            // for each thread's recursive calls
+  const TextureObjects* textures = nullptr;  // the device's
   Origins origins;
   Epoch time = 0;
 };

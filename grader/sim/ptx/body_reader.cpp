@@ -170,7 +170,11 @@ class BodyReader {
   }
 
   Operand read_operand() {
-    if (lexer_.take_if("{")) return read_list("}");
+    if (lexer_.take_if("{")) {
+      Operand list = read_list("}");
+      if (lexer_.take_if("|")) list.parts.push_back(read_term());  // whether a texel is resident
+      return list;
+    }
     if (lexer_.take_if("(")) return read_list(")");
     if (lexer_.take_if("[")) return read_address();
     const auto& tables = scopes_.back().branch_tables;
