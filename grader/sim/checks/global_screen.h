@@ -24,8 +24,9 @@ class GlobalScreen {
   void block_starts();
   void forget_times();
   bool has_tags() const { return !is_write_once_ && !cannot_race_; }
-  // If so, its writes must go through the queue of atomics, where there is one.
   bool cannot_race() const { return cannot_race_; }
+  // If so, its writes must go through the queue of atomics, where there is one.
+  bool is_queued() const { return claims_.usage.can_be_queued(); }
 
   // Whether the running block may have written any of these bytes.
   bool has_stored(std::size_t offset, unsigned bytes) const;

@@ -19,6 +19,7 @@ struct Usage {
   bool only_flags() const { return stored_literal != nullptr && !loads && !atomics; }
   // Then the order of the writes is all that there is to keep.
   bool cannot_race() const { return only_flags() || (atomics && !loads && !stores); }
+  bool can_be_queued() const { return cannot_race() && !is_observed; }
   bool allows(AccessKind kind, unsigned bytes) const {
     if (kind == AccessKind::load) return loads;
     return (kind == AccessKind::store ? stores : atomics) && bytes >= narrowest_write;

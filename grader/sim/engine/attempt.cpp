@@ -28,14 +28,17 @@ bool has_shared_atomics(const Program& program) {
 }  // namespace
 
 struct Attempt::Member {
-  Member(Attempt& attempt, bool is_leader)
-      : is_leader(is_leader),
+  Member(Attempt& attempt, std::size_t index)
+      : is_leader(index == 0),
         options(options_of(attempt)),
         isolation(screen_of(attempt), attempt.memory_.state().origins, attempt.claims_),
         worker(attempt.launch_, attempt.memory_, no_findings, options, &isolation),
         block(worker),
         lockstep(worker) {
     worker.is_in_step = attempt.plan_.is_in_step;
+    if (!attempt.turnstile_) return;
+    isolation.turnstile.emplace(*attempt.turnstile_, index, worker.meter,
+                                [this, &attempt] { attempt.check_in(*this); });
   }
 
   LaunchOptions options_of(Attempt& attempt) {
@@ -82,19 +85,19 @@ Attempt::Attempt(const Launch& launch, Memory& memory, const LaunchOptions& opti
       options_(options),
       plan_(plan),
       usage_(launch, memory),
-      claims_(usage_, options.threads > 1 && !usage_.needs_blocks_in_order()),
+      claims_(usage_, options.threads > 1 && can_be_shared_out()),
       next_progress_(options.progress_interval) {
-  plan_.screen.sharers =
-      usage_.needs_blocks_in_order()
-          ? 1
-          : std::clamp<std::uint64_t>(launch.grid.count(), 1, Crew::kMostThreads + 1);
+  plan_.screen.sharers = can_be_shared_out() ? std::clamp<std::uint64_t>(launch.grid.count(), 1,
+                                                                         Crew::kMostThreads + 1)
+                                             : 1;
   members_.resize(std::clamp<std::size_t>(options.threads, 1, plan_.screen.sharers));
+  if (members_.size() > 1 && usage_.needs_blocks_in_order()) turnstile_.emplace(members_.size());
 }
 
 Attempt::~Attempt() = default;
 
 std::expected<LaunchResult, Doubt> Attempt::run() {
-  work(members_.front(), true);
+  work(0);
   if (helpers_called_ > 0) Crew::of_this_thread().finish([this] { lead(); });
   std::erase(members_, nullptr);
   if (executed_ > options_.budget) give_up({});
@@ -107,10 +110,10 @@ std::expected<LaunchResult, Doubt> Attempt::run() {
   return std::unexpected(Doubt{remedy_});
 }
 
-void Attempt::work(std::unique_ptr<Member>& member, bool is_leader) {
+void Attempt::work(std::size_t index) {
   try {
-    member = std::make_unique<Member>(*this, is_leader);
-    run_blocks(*member);
+    members_[index] = std::make_unique<Member>(*this, index);
+    run_blocks(*members_[index]);
   } catch (const Doubt& doubt) {
     give_up(doubt);
   } catch (...) {  // the careful run will meet it too
@@ -120,6 +123,7 @@ void Attempt::work(std::unique_ptr<Member>& member, bool is_leader) {
 
 void Attempt::run_blocks(Member& member) {
   AtomicBatch& batch = member.isolation.batch;
+  std::optional<Turnstile::Place>& turnstile = member.isolation.turnstile;
   const std::function<void()> while_waiting = [&] { check_in(member); };
   const bool queues_atomics = members_.size() > 1 && usage_.has_writes_to_queue();
   if (queues_atomics) {
@@ -127,12 +131,14 @@ void Attempt::run_blocks(Member& member) {
   }
   while (take_blocks(member)) {
     for (std::uint64_t index = batch.first_block; index < batch.end_block; ++index) {
+      if (turnstile) turnstile->approach(index);
       member.block.start(index);
       // One that waits for another block is no case for speculation.
       if (run_block(member.block, plan_.is_in_step ? &member.lockstep : nullptr) !=
           Turn::finished) {
         throw Doubt{};
       }
+      if (turnstile) turnstile->pass();
       give_up_if_greedy(member.block.instructions, options_.budget);
       ++member.untold_blocks;
     }
@@ -143,6 +149,7 @@ void Attempt::run_blocks(Member& member) {
     member.longest_range = has_room ? 2 * range : std::max<std::uint64_t>(range / 2, 1);
     if (queues_atomics) atomics_.add_rest(batch, while_waiting);
   }
+  if (turnstile) turnstile->leave();
   member.worker.sites.unbind_all();
   executed_ += member.worker.meter.executed() - member.told_executed;
 }
@@ -152,7 +159,8 @@ bool Attempt::take_blocks(Member& member) {
   // Ranges shrink towards the end, so that the workers finish together.
   const std::uint64_t left = total - std::min(total, next_block_.load());
   const std::uint64_t count =
-      std::clamp<std::uint64_t>(left / (4 * members_.size()), 1, member.longest_range);
+      turnstile_ ? 1
+                 : std::clamp<std::uint64_t>(left / (4 * members_.size()), 1, member.longest_range);
   AtomicBatch& batch = member.isolation.batch;
   batch.first_block = next_block_.fetch_add(count);
   batch.end_block = std::min(batch.first_block + count, total);
@@ -188,10 +196,15 @@ void Attempt::start_helpers() {
   const std::uint64_t left = total - std::min(total, next_block_.load());
   const std::uint64_t done = blocks_done_;
   // The first blocks have taken about as long as setting up one worker does.
-  const std::uint64_t wanted = std::min<std::uint64_t>(members_.size() - 1, left / (done + 1));
+  std::uint64_t wanted = std::min<std::uint64_t>(members_.size() - 1, left / (done + 1));
+  // If a third of the work is done in turn, a fourth worker could only wait.
+  if (const auto& turnstile = members_.front()->isolation.turnstile) {
+    const std::uint64_t in_turn = turnstile->instructions_in_turn();
+    wanted = std::min(wanted, (executed_ - in_turn) / (in_turn + 1));
+  }
   if (wanted == 0) return;
   helpers_called_ = wanted;
-  Crew::of_this_thread().start(wanted, [this](std::size_t index) { work(members_[index], false); });
+  Crew::of_this_thread().start(wanted, [this](std::size_t index) { work(index); });
 }
 
 void Attempt::give_up(Doubt doubt) {

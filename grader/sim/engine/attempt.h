@@ -28,7 +28,9 @@ class Attempt {
  private:
   struct Member;
 
-  void work(std::unique_ptr<Member>& member, bool is_leader);
+  // Only warps in step are sure not to look at a word while they wait for its turn.
+  bool can_be_shared_out() const { return plan_.is_in_step || !usage_.needs_blocks_in_order(); }
+  void work(std::size_t index);
   void run_blocks(Member& member);
   bool take_blocks(Member& member);
   void check_in(Member& member);
@@ -44,6 +46,7 @@ class Attempt {
   const LaunchUsage usage_;
   ClaimsOfLaunch claims_;
   AtomicQueue atomics_;
+  std::optional<Turnstile> turnstile_;
   std::vector<std::unique_ptr<Member>> members_;  // the leader, on the caller's thread, is first
   std::size_t helpers_called_ = 0;
   std::uint64_t next_progress_;

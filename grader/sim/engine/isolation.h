@@ -4,10 +4,12 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
 
 #include "sim/checks/screen.h"
 #include "sim/engine/atomic_queue.h"
 #include "sim/engine/launch_usage.h"
+#include "sim/engine/turnstile.h"
 #include "sim/memory/origins.h"
 
 namespace gpulab::sim {
@@ -44,6 +46,7 @@ class Isolation {
   // Null unless atomics on global memory go into `batch`. Call it when that holds too many.
   std::function<void()> hand_in_atomics;
   AtomicBatch batch;
+  std::optional<Turnstile::Place> turnstile;  // for the atomics that cannot be queued
 
  private:
   struct View {

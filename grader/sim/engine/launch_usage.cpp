@@ -33,8 +33,8 @@ Usage LaunchUsage::of(const Allocation& allocation) const {
 }
 
 bool LaunchUsage::has_writes_to_queue() const {
-  return anywhere_.cannot_race() ||
-         std::ranges::any_of(std::views::values(named_), &Usage::cannot_race);
+  return anywhere_.can_be_queued() ||
+         std::ranges::any_of(std::views::values(named_), &Usage::can_be_queued);
 }
 
 bool LaunchUsage::needs_blocks_in_order() const {

@@ -22,6 +22,7 @@ bool Lockstep::run_round(Block& block) {
   if (block.instructions_so_far() == 0) {
     counters_agree_ = true;
     living_lanes_ = worker_.launch.block.count();
+    if (worker_.isolation->turnstile) end_of_atomics_ = worker_.program.end_of_atomics;
   }
   phase_began_ = worker_.meter.executed();
   const WarpMask running = block.live & ~block.held;
@@ -98,6 +99,7 @@ void Lockstep::run_gang(BlockIndex at) {
   const BasicBlock* const blocks = worker_.program.blocks.data();
   do {
     const BasicBlock& block = blocks[at];
+    if (at >= end_of_atomics_) pass_turnstile_if_all_are_past();
     if (!worker_.meter.count(at, block, gang_.size, missing_lanes_)) {
       stop_if_stuck(at, gang_.front());
     }
@@ -143,6 +145,14 @@ void Lockstep::run_gang(BlockIndex at) {
     stop.lanes[warp->index] |= warp->active;
   }
   stop.warps |= warps;
+}
+
+// The gang is further behind than any stop, but not than lanes that are parked.
+void Lockstep::pass_turnstile_if_all_are_past() {
+  const auto has_parked_lanes = [](const Warp& warp) { return !warp.groups.empty(); };
+  if (std::ranges::any_of(block_->warps, has_parked_lanes)) return;
+  if (auto& turnstile = worker_.isolation->turnstile) turnstile->pass();
+  end_of_atomics_ = kNever;
 }
 
 void Lockstep::run_basic_block(const BasicBlock& block) {

@@ -23,6 +23,8 @@ class Lockstep {
   bool run_round(Block& block);
 
  private:
+  static constexpr BlockIndex kNever = ~BlockIndex{0};
+
   // The lanes that wait to run a basic block.
   struct Stop {
     BlockIndex at = 0;
@@ -35,6 +37,7 @@ class Lockstep {
   bool release_collectives_of(WarpMask warps);
   void form_gang();
   void run_gang(BlockIndex at);
+  void pass_turnstile_if_all_are_past();
   void run_basic_block(const BasicBlock& block);
   unsigned lanes_in_gang() const { return gang_.size * kWarpSize - missing_lanes_; }
   bool try_branch_together(BlockIndex& at);
@@ -53,6 +56,7 @@ class Lockstep {
   unsigned living_lanes_ = 0;
   bool counters_agree_ = false;  // see BasicBlock::changes_counter
   std::uint64_t phase_began_ = 0;
+  BlockIndex end_of_atomics_ = kNever;  // while the block has yet to pass a turnstile
 };
 
 }  // namespace gpulab::sim

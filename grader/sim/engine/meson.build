@@ -77,6 +77,7 @@ executor_lib = static_library(
   'register_shadows.cpp',
   'site_cache.cpp',
   'speculation.cpp',
+  'turnstile.cpp',
   'vector_unit.cpp',
   'waiting.cpp',
   'warp_scheduler.cpp',

@@ -119,12 +119,21 @@ TEST(Threads, KeepTheOrderOfMoreAtomicsThanCanBeQueued) {
   EXPECT_EQ(together.in, alone.in);
 }
 
+TEST(Threads, ShareTheWorkAroundTicketsAndStillHandThemOutInOrder) {
+  for (const char* kernel : {"work_and_append", "append_in_a_loop"}) {
+    const Outcome alone = run_on_threads(kernel, 1, threads(64, 200));
+    const Outcome together = run_on_threads(kernel, 4, threads(64, 200));
+
+    EXPECT_GT(together.result.speculative_workers, 1U) << kernel;
+    EXPECT_EQ(together.out, alone.out) << kernel;
+  }
+}
+
 TEST(Threads, HandOutTicketsInTheOrderOfTheBlocks) {
   const Outcome outcome = run_on_threads("draw_tickets", 4, threads(64, 16));
 
   std::vector<int> expected(1024);
   std::iota(expected.begin(), expected.end(), 0);
-  EXPECT_EQ(outcome.result.speculative_workers, 1U);
   EXPECT_EQ(outcome.out, expected);
 }
 

@@ -82,6 +82,23 @@ PointerUsage find_pointer_usage(const Draft& draft) {
   return found;
 }
 
+BlockIndex find_end_of_atomics(Program& program) {
+  BlockIndex end = 0;
+  for (const Site& site : program.sites) {
+    if (site.kind == AccessKind::atomic && site.instruction->space != Space::shared) {
+      end = std::max(end, site.block + 1);
+    }
+  }
+  for (BlockIndex at = end; at < program.blocks.size(); ++at) {
+    BasicBlock& block = program.blocks[at];
+    const auto leads_back = [&](const BlockIndex* next) { return *next < end; };
+    if (block.exit == Exit::call || std::ranges::any_of(block.successors(), leads_back)) {
+      end = at + 1;
+    }
+  }
+  return end;
+}
+
 }  // namespace
 
 Kernel decode(const ir::Module& module, const ir::Function& kernel, const Symbols& symbols,
@@ -97,6 +114,7 @@ Kernel decode(const ir::Module& module, const ir::Function& kernel, const Symbol
   }
   draft.program.usage = find_pointer_usage(draft);
   order_blocks(draft.program);
+  draft.program.end_of_atomics = find_end_of_atomics(draft.program);
   drop_unused_ops(draft);
   find_overwritten_loads(draft.program);
   note_variation(draft);

@@ -50,7 +50,7 @@ void screen_request(const Warp& warp, const Binding& binding) {
 }
 
 inline bool must_queue(const Region& region, const Worker& worker) {
-  return region.global_screen != nullptr && region.global_screen->cannot_race() &&
+  return region.global_screen != nullptr && region.global_screen->is_queued() &&
          worker.isolation->hand_in_atomics;
 }
 

@@ -44,6 +44,9 @@ struct AtomicOne {
     Binding& binding = *warp.worker.sites.binding_of(op);
     const Region& region = *binding.region;
     screen_request<kUnit, AccessKind::atomic>(warp, binding);
+    if (region.global_screen != nullptr && !region.global_screen->is_queued()) {
+      if (auto& turnstile = warp.worker.isolation->turnstile) turnstile->wait_for_turn();
+    }
     if (region.undefined_bytes != 0 && !run_on<kUnit, IsDefined<Element>>(std::as_const(binding))) {
       return careful_atomic(op, warp);
     }

@@ -12,6 +12,26 @@ KERNEL(add_many_floats) {
 
 KERNEL(draw_tickets) { out[atomicAdd(in, 1)] = own_index(); }
 
+__device__ unsigned scramble(unsigned x) {
+#pragma unroll 1
+  for (int i = 0; i < 40; ++i) x = (x ^ x >> 15) * 0x2c1b3c6dU + 1;
+  return x;
+}
+
+KERNEL(work_and_append) {
+  const unsigned key = scramble(own_index());
+  if (key % 64 < 3) out[atomicAdd(in, 1)] = scramble(key);
+}
+
+KERNEL(append_in_a_loop) {
+  unsigned key = scramble(own_index());
+#pragma unroll 1
+  for (int pass = 0; pass < 3; ++pass, key >>= 8) {
+    if (key % 128 == 0) out[atomicAdd(in, 1)] = own_index();
+    __syncthreads();
+  }
+}
+
 KERNEL(race_at_the_end) {
   out[own_index()] = in[own_index()]++;
   if (blockIdx.x == gridDim.x - 1 && threadIdx.x == 0) in[0] += 1;
