@@ -139,6 +139,12 @@ struct StarvedBarrier {
   unsigned expected = 0;  // threads
   unsigned arrived = 0;
 };
+struct StarvedCluster {};
+// The witness reaches into its shared memory.
+struct AbsentBlock {
+  std::uint64_t block = 0;
+  bool is_early = false;  // it may not have started, rather than have ended
+};
 struct LaneOutsideMask {
   LaneMask mask = 0;
 };
@@ -159,7 +165,16 @@ struct SpentBudget {
   std::uint64_t warp_instructions = 0;
 };
 struct Abort {
-  enum Reason { assertion, trap, bad_call, stack_overflow, bad_free, bad_barrier };
+  enum Reason {
+    assertion,
+    trap,
+    bad_call,
+    stack_overflow,
+    bad_free,
+    bad_barrier,
+    bad_rank,
+    not_cooperative
+  };
 
   Reason reason = trap;
   std::string condition;  // of an assertion
@@ -175,11 +190,12 @@ struct Fault {
       std::variant<fault::Overrun, fault::UseAfterFree, fault::Misaligned, fault::WildPointer,
                    fault::UnsetMemory, fault::UnsetVariable, fault::Race, fault::CopyInFlight,
                    fault::DifferentBarriers, fault::SkippedBarrier, fault::ReturnBeforeBarrier,
-                   fault::StarvedBarrier, fault::LaneOutsideMask, fault::MissingLanes,
-                   fault::AbsentLane, fault::PartialWarp, fault::Deadlock, fault::EndlessLoop,
-                   fault::SpentBudget, fault::Abort, fault::EarlyAccess, fault::EarlySum,
-                   fault::NoProxyFence, fault::BadAsyncOperand, fault::PartialWarpgroup,
-                   fault::StuckPhase, fault::BadBarrierCount, fault::OfTexture>;
+                   fault::StarvedBarrier, fault::StarvedCluster, fault::AbsentBlock,
+                   fault::LaneOutsideMask, fault::MissingLanes, fault::AbsentLane,
+                   fault::PartialWarp, fault::Deadlock, fault::EndlessLoop, fault::SpentBudget,
+                   fault::Abort, fault::EarlyAccess, fault::EarlySum, fault::NoProxyFence,
+                   fault::BadAsyncOperand, fault::PartialWarpgroup, fault::StuckPhase,
+                   fault::BadBarrierCount, fault::OfTexture>;
   struct Step {
     ValueUse use = ValueUse::result;
     Location at;

@@ -230,6 +230,26 @@ struct Wording : AsyncWording {
                       "that are the same across the warp");
   }
 
+  Finding operator()(const StarvedCluster& /*barrier*/) const {
+    return finding_at(
+        fault, Kind::barrier, "waits",
+        "threads wait at the cluster's barrier for others that never come",
+        "every thread of every block in the cluster must reach `cluster.sync()`, so keep it "
+        "outside any `if`; a `barrier_wait` needs a `barrier_arrive` before it");
+  }
+
+  Finding operator()(const AbsentBlock& absent) const {
+    return finding_at(
+        fault, Kind::missing_sync, "reaches into it",
+        fmt::format("the shared memory of {} is used when that block may {}",
+                    block_name(fault.scene, absent.block),
+                    absent.is_early ? "not have started" : "have ended"),
+        absent.is_early
+            ? "call `cluster.sync()` before the first use of another block's shared memory"
+            : "call `cluster.sync()` after the last use of another block's shared memory, before "
+              "any block returns");
+  }
+
   Finding operator()(const Deadlock& deadlock) const {
     Finding finding = finding_at(
         fault, Kind::hang, "spins", "threads wait in a loop for a change that never comes",
@@ -259,16 +279,23 @@ struct Wording : AsyncWording {
   }
 
   Finding operator()(const Abort& abort) const {
-    const std::array<std::string, 6> messages{
+    const std::array<std::string, 8> messages{
         fmt::format("`assert({:.200})` fails in a kernel", abort.condition),
         "a thread executes `trap`, which aborts the kernel",
         "a kernel calls through a pointer that names no device function",
         "recursion in a kernel overflows the thread's stack",
         "a kernel frees memory that `malloc` did not give it, or frees it twice",
-        "a barrier's number must be below 16, and its count a multiple of 32"};
+        "a barrier's number must be below 16, and its count a multiple of 32",
+        "a thread asks for the shared memory of a block that is not in its cluster",
+        "`grid.sync()` aborts a kernel whose launch is not cooperative"};
     Finding finding = finding_at(fault, Kind::api_error, "stops the kernel", messages[abort.reason],
                                  "every later CUDA call fails too, so fix this first");
     if (abort.reason == Abort::assertion) finding.names = {"assert"};
+    if (abort.reason == Abort::not_cooperative) {
+      finding.help =
+          "launch it with `cudaLaunchCooperativeKernel`, and with no more blocks than fit on the "
+          "GPU at once";
+    }
     return finding;
   }
 };

@@ -12,6 +12,9 @@ struct Remedy {
   const char* help;
 };
 
+constexpr Remedy kForCluster{"`__syncthreads()` does not reach the other blocks of a cluster",
+                             "call `cluster.sync()` between them, or use an atomic"};
+
 Remedy remedy_for(Cause cause) {
   switch (cause) {
     case Cause::same_value:
@@ -62,7 +65,9 @@ Finding describe_race(const Fault& fault, const Race& race) {
     return doing(fault.scene, who, block + kVerbs[verb], kActions[verb]);
   };
   const std::string element = element_name(race.element);
-  const Remedy remedy = remedy_for(race.cause);
+  const bool is_in_cluster =
+      race.cause == Cause::between_blocks && race.element.space == Space::shared;
+  const Remedy remedy = is_in_cluster ? kForCluster : remedy_for(race.cause);
   Finding finding =
       finding_at(fault, Kind::race, "",
                  race.earlier_verb != Race::reads && race.later_verb != Race::reads

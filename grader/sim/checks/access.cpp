@@ -48,6 +48,11 @@ bool meets_part_of_a_group(const ir::Instruction& one, const ir::Analysis& code)
   return !mask.is_literal() || static_cast<LaneMask>(mask.value) != kAllLanes;
 }
 
+bool reaches_other_blocks(const ir::Instruction& one) {
+  return one.opcode == Opcode::cluster_arrive || one.opcode == Opcode::cluster_wait ||
+         one.opcode == Opcode::mapa || one.has(Modifier::multicast);
+}
+
 auto meaning_of(const Access& one) {
   return std::tie(one.strength, one.is_atomic, one.only_reads, one.is_narrow, one.observes,
                   one.waits, one.releases, one.sets_flag, one.may_signal);
@@ -63,7 +68,8 @@ Accesses::Accesses(const std::vector<const ir::Analysis*>& functions) {
 
 void Accesses::survey(const ir::Instruction& instruction, const ir::Analysis& code) {
   has_fence_ |= instruction.releases();
-  synchronise_finely_ |= has_fence_ || meets_part_of_a_group(instruction, code);
+  span_clusters_ |= reaches_other_blocks(instruction);
+  synchronise_finely_ |= has_fence_ || span_clusters_ || meets_part_of_a_group(instruction, code);
   if (!instruction.does(ir::kReads)) return;
   const Access access = classify_alone(instruction, code);
   has_observer_ |= access.observes;

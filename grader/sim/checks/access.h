@@ -55,6 +55,9 @@ class Accesses {
   // Whether a thread can hand data to another by a fence and a flag.
   bool can_hand_over() const { return has_fence_ && has_observer_; }
 
+  // Whether the blocks of a cluster meet, or reach into each other's shared memory.
+  bool span_clusters() const { return span_clusters_; }
+
   // Whether less than a whole block or a whole warp can synchronise. See History::keeps_all.
   bool synchronise_finely() const { return synchronise_finely_; }
 
@@ -68,6 +71,7 @@ class Accesses {
   ir::PointerSources::Set awaited_ = 0;  // those, and words that are only tested
   bool has_observer_ = false;
   bool has_fence_ = false;
+  bool span_clusters_ = false;
   bool synchronise_finely_ = false;
 };
 

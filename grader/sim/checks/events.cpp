@@ -52,7 +52,7 @@ void Events::block_pauses(WatchedBlock& block) {
 
 void Events::meet(Region& region, bool may_be_written) const {
   History& history = region.history;
-  region.prepared_at = ordering_.launch_start();
+  region.prepared_at = region.is_distributed ? ordering_.now() : ordering_.launch_start();
   history.watched = checking_ && may_be_written;
   history.keeps_all = accesses_.synchronise_finely();
   history.start_afresh();
@@ -68,7 +68,7 @@ bool Events::begin_counting(const WarpOrder& warp, Region& region, std::size_t b
                             std::size_t span, unsigned access) const {
   const Access& atomic = accesses_[access];
   if (atomic.observes || atomic.releases || atomic.only_reads || region.history.has_narrow ||
-      (atomic.is_narrow && region.space != Space::shared) ||
+      (atomic.is_narrow && !region.is_of_one_block()) ||
       (atomic.may_signal && Ordering::may_have_fenced(warp))) {
     return false;
   }
@@ -89,17 +89,16 @@ Shadow Events::access(const Touch& touch) {
                         epoch::thread(touch.epoch));
     return kDefined;
   }
-  const auto for_each_address = [&](auto visit) {
-    history::for_each_word(touch.offset, touch.bytes, 0, [&](std::size_t word, Epoch) {
-      visit(region.address + word * kWordBytes);
-    });
+  const auto for_each_word = [&](auto visit) {
+    history::for_each_word(touch.offset, touch.bytes, 0,
+                           [&](std::size_t word, Epoch) { visit(word); });
   };
   if (touch.writes && access.may_signal &&
       (access.releases || access.sets_flag || Ordering::may_have_fenced(touch.order))) {
     const FenceScope own =
         access.releases ? fence_scope(access.instruction->scope) : FenceScope::none;
-    for_each_address([&](Address word) {
-      ordering_.release(touch.order, touch.epoch, word, region.space, own, access.sets_flag);
+    for_each_word([&](std::size_t word) {
+      ordering_.release(touch.order, touch.epoch, region, word, own, access.sets_flag);
     });
   }
   const bool observes =
@@ -107,8 +106,7 @@ Shadow Events::access(const Touch& touch) {
   // First, since what it acquires also happens before the read itself: a flag's own zeroing, say.
   if (observes) {
     const unsigned lane = epoch::thread(touch.epoch) % kWarpSize;
-    for_each_address(
-        [&](Address word) { ordering_.acquire(touch.order, lane, word, region.space); });
+    for_each_word([&](std::size_t word) { ordering_.acquire(touch.order, lane, region, word); });
   }
   const Shadow shadow = region.history.watched ? races_.check(touch) : kDefined;
   // In another order it might have been the write that met this read, and been reported at once.
@@ -150,7 +148,28 @@ void Events::block_meets(WatchedBlock& block) {
   if (screen_ != nullptr) screen_->block_meets();
   if (!keeps_order_) return;
   ordering_.sync_block(block.order);
-  for (Region* region : block.shared) region->history.start_afresh();
+  for (Region* region : block.shared) {
+    if (region->is_of_one_block()) region->history.start_afresh();
+  }
+}
+
+void Events::cluster_meets(const std::vector<WatchedBlock*>& blocks) {
+  std::vector<BlockOrder*> orders;
+  for (WatchedBlock* block : blocks) orders.push_back(&block->order);
+  ordering_.sync_cluster(orders);
+  for (WatchedBlock* block : blocks) {
+    ++block->phase;
+    for (Region* region : block->shared) meet(*region, region->history.watched);
+  }
+}
+
+bool Events::has_waited_for(const WatchedBlock& block, Epoch access) const {
+  return std::ranges::any_of(block.order.warps, [&](const WarpOrder& warp) {
+    for (const unsigned lane : EachLane{warp.launched}) {
+      if (ordering_.happens_before(access, false, epoch_of(warp, lane), warp)) return true;
+    }
+    return false;
+  });
 }
 
 bool Events::use(Shadow shadow, const ThreadAt& user, ValueUse how) const {

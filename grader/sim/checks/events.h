@@ -58,7 +58,7 @@ class Events {
   bool try_read(const WarpOrder& warp, Region& region, const Runs& runs, std::size_t begin,
                 unsigned access) const {
     return history::try_read(region, {&runs, begin, epoch_of(warp, 0) + epoch::of_access(access)},
-                             ordering_.clock(warp, region.space));
+                             ordering_.clock(warp, region));
   }
   // `runs_last` if they outlive this request.
   bool try_write(const WarpOrder& warp, Region& region, const Runs& runs, std::size_t begin,
@@ -68,7 +68,7 @@ class Events {
     if (touch == region.history.last_write) return true;
     history::announce_write(region, begin, begin + span, warp.block->barrier);
     if (!history::try_write(region, {&runs, begin, touch.epoch + epoch::of_access(access)},
-                            ordering_.clock(warp, region.space))) {
+                            ordering_.clock(warp, region))) {
       return false;
     }
     if (runs_last) region.history.last_write = touch;
@@ -80,7 +80,7 @@ class Events {
   bool try_count(const Touch& touch) const {
     return !touch.region.history.watched ||
            history::try_update(touch.region, touch.offset, touch.bytes, touch.epoch,
-                               ordering_.clock(touch.order, touch.region.space));
+                               ordering_.clock(touch.order, touch.region));
   }
   // Returns the shadow for the value read. Call it before a write changes the bytes.
   Shadow access(const Touch& touch);
@@ -105,16 +105,21 @@ class Events {
     if (keeps_order_) ordering_.sync_lanes(warp, lanes, alive);
   }
   void block_meets(WatchedBlock& block);
-  // For a barrier that not every thread waits at, by its number or its address.
-  void arrive(WarpOrder& warp, LaneMask lanes, Address barrier) {
-    if (keeps_order_) ordering_.arrive(warp, lanes, barrier);
+  // All the threads of a cluster's blocks have stopped at its barrier.
+  void cluster_meets(const std::vector<WatchedBlock*>& blocks);
+  // For a barrier that not every thread waits at, by its number or its address in its owner.
+  void arrive(WarpOrder& warp, LaneMask lanes, WatchedBlock& owner, Address barrier) {
+    if (keeps_order_)
+      ordering_.arrive(warp, lanes, owner.order.barriers[barrier], accesses_.span_clusters());
   }
-  void complete(WatchedBlock& block, Address barrier) const {
-    if (keeps_order_) Ordering::complete(block.order, barrier);
+  void complete(WatchedBlock& owner, Address barrier) const {
+    if (keeps_order_) Ordering::complete(owner.order.barriers[barrier]);
   }
-  void pass(WarpOrder& warp, LaneMask lanes, Address barrier) const {
-    if (keeps_order_) Ordering::pass(warp, lanes, barrier);
+  void pass(WarpOrder& warp, LaneMask lanes, WatchedBlock& owner, Address barrier) const {
+    if (keeps_order_) Ordering::pass(warp, lanes, owner.order.barriers[barrier]);
   }
+  // Whether another block's access happens before the next of any thread of this one.
+  bool has_waited_for(const WatchedBlock& block, Epoch access) const;
 
   // Suspect values. `use` returns true the first time.
   const Reporter& reporter() const { return reporter_; }

@@ -103,6 +103,12 @@ void add_known_to_lane(VectorClock& known, const WarpOrder& order, unsigned lane
   }
 }
 
+// Every block has its shared memory at the same addresses, so a word goes by where its bytes are.
+Address key_of(const Region& region, std::size_t word) {
+  return (region.is_distributed ? std::bit_cast<Address>(region.data) : region.address) +
+         word * kWordBytes;
+}
+
 void forget_lanes(WarpOrder& order) {
   order.lanes.clear();
   order.lanes_differ = false;
@@ -145,6 +151,16 @@ void Ordering::sync_block(BlockOrder& order) {
   }
 }
 
+void Ordering::sync_cluster(std::span<BlockOrder* const> blocks) {
+  Knowledge all;
+  for (BlockOrder* block : blocks) {
+    sync_block(*block);
+    all.join(block->learnt);
+    all.known.advance(block_key(block->block), block->barrier);
+  }
+  for (BlockOrder* block : blocks) block->learnt = all;
+}
+
 void Ordering::sync_lanes(WarpOrder& order, LaneMask lanes, LaneMask alive) {
   const Epoch time = tick();
   if ((alive & ~lanes) == 0) {
@@ -167,8 +183,9 @@ void Ordering::sync_lanes(WarpOrder& order, LaneMask lanes, LaneMask alive) {
   for (const unsigned lane : EachLane{lanes}) order.pairs[lane] = known;
 }
 
-void Ordering::arrive(WarpOrder& order, LaneMask lanes, Address barrier) {
-  Knowledge& arriving = order.block->barriers[barrier].arriving;
+void Ordering::arrive(WarpOrder& order, LaneMask lanes, BarrierPhases& barrier, bool leaves_block) {
+  Knowledge& arriving = barrier.arriving;
+  if (leaves_block) arriving.known.join(known_to_warp(order));
   arriving.join(gather(order, lanes));
   add_lanes(arriving.known, order, lanes, tick());
   if (lanes == order.launched) return;
@@ -178,14 +195,13 @@ void Ordering::arrive(WarpOrder& order, LaneMask lanes, Address barrier) {
   for (const unsigned lane : EachLane{lanes}) add_known_to_lane(arriving.known, order, lane);
 }
 
-void Ordering::complete(BlockOrder& order, Address barrier) {
-  BarrierPhases& phases = order.barriers[barrier];
-  phases.completed.join(std::exchange(phases.arriving, {}));
+void Ordering::complete(BarrierPhases& barrier) {
+  barrier.completed.join(std::exchange(barrier.arriving, {}));
 }
 
-void Ordering::pass(WarpOrder& order, LaneMask lanes, Address barrier) {
-  BlockOrder& block = *order.block;
-  const Knowledge& completed = block.barriers[barrier].completed;
+void Ordering::pass(WarpOrder& order, LaneMask lanes, const BarrierPhases& barrier) {
+  const BlockOrder& block = *order.block;
+  const Knowledge& completed = barrier.completed;
   teach(order, lanes, completed);
   if (lanes != order.launched) return;
   order.by_warp.resize(kWarpSize);
@@ -220,8 +236,8 @@ void Ordering::fence(WarpOrder& order, LaneMask lanes, FenceScope scope) {
   for (const unsigned lane : EachLane{lanes}) fence_alike(lane_bit(lane));
 }
 
-void Ordering::release(WarpOrder& order, Epoch write, Address word, Space space, FenceScope own,
-                       bool sets_flag) {
+void Ordering::release(WarpOrder& order, Epoch write, const Region& region, std::size_t word,
+                       FenceScope own, bool sets_flag) {
   BlockOrder& block = *order.block;
   const unsigned lane = epoch::thread(write) % kWarpSize;
   Knowledge carried = gather(order, lane_bit(lane));
@@ -239,15 +255,16 @@ void Ordering::release(WarpOrder& order, Epoch write, Address word, Space space,
     if (are_alike) carried.in_block = carried.fenced;
   }
   if (carried.in_block.is_empty()) return;
-  Released& released = (space == Space::shared ? block.shared_words : global_words_)[word];
+  Released& released =
+      (region.is_of_one_block() ? block.shared_words : global_words_)[key_of(region, word)];
   if (has_fenced) released.last_write = write;
   released.to_all.join(carried.fenced);
   if (carried.in_block != carried.fenced) released.to_block[block.block].join(carried.in_block);
 }
 
-void Ordering::acquire(WarpOrder& order, unsigned lane, Address word, Space space) {
-  const Words& words = space == Space::shared ? order.block->shared_words : global_words_;
-  const auto found = words.find(word);
+void Ordering::acquire(WarpOrder& order, unsigned lane, const Region& region, std::size_t word) {
+  const Words& words = region.is_of_one_block() ? order.block->shared_words : global_words_;
+  const auto found = words.find(key_of(region, word));
   if (found == words.end()) return;
   const Released& released = found->second;
   VectorClock all = released.to_all;
@@ -278,9 +295,10 @@ Epoch Ordering::learnt_of_warp(const WarpOrder& order, unsigned lane, unsigned w
   return order.lanes[lane].learnt.known.at(warp_key(order.block->block, warp));
 }
 
-bool Ordering::has_released(Epoch write, Address word, Space space, const BlockOrder& order) const {
-  const Words& words = space == Space::shared ? order.shared_words : global_words_;
-  const auto found = words.find(word);
+bool Ordering::has_released(Epoch write, const Region& region, std::size_t word,
+                            const BlockOrder& order) const {
+  const Words& words = region.is_of_one_block() ? order.shared_words : global_words_;
+  const auto found = words.find(key_of(region, word));
   return found != words.end() && found->second.last_write >= epoch::time(write);
 }
 

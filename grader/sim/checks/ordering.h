@@ -6,15 +6,18 @@
 // finer synchronisation needs vector clocks.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
 #include "chip/geometry.h"
 #include "sim/checks/vector_clock.h"
+#include "sim/memory/region.h"
 
 namespace gpulab::sim {
 
@@ -112,24 +115,27 @@ class Ordering {
 
   void sync_block(BlockOrder& order);
   void sync_lanes(WarpOrder& order, LaneMask lanes, LaneMask alive);
-  void arrive(WarpOrder& order, LaneMask lanes, Address barrier);
-  static void complete(BlockOrder& order, Address barrier);
-  static void pass(WarpOrder& order, LaneMask lanes, Address barrier);
+  void sync_cluster(std::span<BlockOrder* const> blocks);
+  // `leaves_block` if threads of other blocks may wait at it.
+  void arrive(WarpOrder& order, LaneMask lanes, BarrierPhases& barrier, bool leaves_block);
+  static void complete(BarrierPhases& barrier);
+  static void pass(WarpOrder& order, LaneMask lanes, const BarrierPhases& barrier);
   // Adds what the lanes have done so far, but not what they know, to the phase that has ended.
   void add_to_completed(WarpOrder& order, LaneMask lanes, Address barrier);
 
   void fence(WarpOrder& order, LaneMask lanes, FenceScope scope);
   // A write that passes on what has been fenced. `own` is the fence that it is by itself.
   // A store to a flag also says that its block's reads before the last barrier are over.
-  void release(WarpOrder& order, Epoch write, Address word, Space space, FenceScope own,
-               bool sets_flag);
-  void acquire(WarpOrder& order, unsigned lane, Address word, Space space);
+  void release(WarpOrder& order, Epoch write, const Region& region, std::size_t word,
+               FenceScope own, bool sets_flag);
+  void acquire(WarpOrder& order, unsigned lane, const Region& region, std::size_t word);
 
-  BarrierClock clock(const WarpOrder& order, Space space) const {
+  BarrierClock clock(const WarpOrder& order, const Region& region) const {
     const BlockOrder& block = *order.block;
     const Epoch* const by_warp = order.by_warp.empty() ? nullptr : order.by_warp.data();
-    if (space == Space::shared) return {block.barrier, 0, block.barrier, order.synced, by_warp};
-    return {launch_start_, block.slice, block.barrier, order.synced, by_warp};
+    if (region.is_of_one_block()) return {block.barrier, 0, block.barrier, order.synced, by_warp};
+    return {std::max(launch_start_, region.prepared_at), block.slice, block.barrier, order.synced,
+            by_warp};
   }
   static bool may_have_fenced(const WarpOrder& order) {
     return !order.lanes.empty() || !order.block->learnt.in_block.is_empty();
@@ -139,7 +145,8 @@ class Ordering {
   bool happens_before(Epoch earlier, bool is_read, Epoch mine, const WarpOrder& order) const;
   // A time before which a lane has learnt of all the accesses of a warp in its block.
   static Epoch learnt_of_warp(const WarpOrder& order, unsigned lane, unsigned warp);
-  bool has_released(Epoch write, Address word, Space space, const BlockOrder& order) const;
+  bool has_released(Epoch write, const Region& region, std::size_t word,
+                    const BlockOrder& order) const;
   std::uint64_t block_of(Epoch epoch) const;
 
  private:

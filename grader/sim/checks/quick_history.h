@@ -229,7 +229,7 @@ inline void record_deferred_reads(Region& region, std::size_t begin, std::size_t
 
 inline void announce_write(Region& region, std::size_t begin, std::size_t end, Epoch barrier) {
   constexpr unsigned kMostSiftings = 64;  // then moving all costs less than sifting again
-  if (region.space != Space::shared) return;
+  if (!region.is_of_one_block()) return;
   History& history = region.history;
   const std::uint64_t parts = history.parts(begin, end);
   history.parts_written |= parts;

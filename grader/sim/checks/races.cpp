@@ -33,9 +33,8 @@ Shadow Races::check(const Touch& touch) {
     history::announce_write(region, touch.offset, touch.offset + touch.bytes,
                             touch.order.block->barrier);
   }
-  Word word{touch, 0, side(touch.epoch, touch.writes, touch),
-            ordering_.clock(touch.order, region.space)};
-  region.history.has_narrow |= word.mine.access.is_narrow && region.space != Space::shared;
+  Word word{touch, 0, side(touch.epoch, touch.writes, touch), ordering_.clock(touch.order, region)};
+  region.history.has_narrow |= word.mine.access.is_narrow && !region.is_of_one_block();
   history::for_each_word(
       touch.offset, touch.bytes, touch.epoch, [&](std::size_t index, Epoch mine) {
         word.index = index;
@@ -165,8 +164,7 @@ std::optional<Cause> Races::cause_of(const Word& word, const Side& theirs) {
   const Side& store = !theirs.writes || (mine.writes && theirs.access.waits) ? mine : theirs;
   const Side& other = &store == &mine ? theirs : mine;
   if (other.access.waits && store.strength != Strength::strong &&
-      ordering_.has_released(store.epoch, touch.region.address + word.index * kWordBytes,
-                             touch.region.space, *touch.order.block)) {
+      ordering_.has_released(store.epoch, touch.region, word.index, *touch.order.block)) {
     return Cause::plain_flag;
   }
   if (other.writes) {

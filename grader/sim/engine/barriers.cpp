@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/engine/cluster.h"
 #include "sim/engine/warp_scheduler.h"
 
 namespace gpulab::sim {
@@ -120,11 +121,13 @@ void release_barrier(Block& block, unsigned number) {
       warp.stored_since_barrier = 0;
     }
   } else {
-    for_each_warp(block, barrier.waiting,
-                  [&](Warp& warp) { events.arrive(warp.order, warp.launched, number); });
+    for_each_warp(block, barrier.waiting, [&](Warp& warp) {
+      events.arrive(warp.order, warp.launched, block.watched, number);
+    });
     events.complete(block.watched, number);
-    for_each_warp(block, barrier.waiting,
-                  [&](Warp& warp) { events.pass(warp.order, warp.launched, number); });
+    for_each_warp(block, barrier.waiting, [&](Warp& warp) {
+      events.pass(warp.order, warp.launched, block.watched, number);
+    });
   }
   block.held &= ~barrier.waiting;
   for_each_warp(block, barrier.waiting, [](Warp& warp) { wake(warp, Group::at_barrier); });
@@ -141,9 +144,24 @@ void release_if_complete(Block& block, unsigned number) {
   }
 }
 
+void reach_cluster_barrier(Warp& warp) {
+  const std::vector<BasicBlock>& blocks = warp.worker.program.blocks;
+  const auto waits = [](const BasicBlock& block) {
+    return block.exit == Exit::barrier &&
+           static_cast<BarrierMode>(block.control.mode) == BarrierMode::cluster_wait;
+  };
+  if (waits(blocks[warp.groups.front().at])) return warp.block->cluster->wait(warp);
+  warp.block->cluster->arrive(warp, std::ranges::all_of(warp.groups, [&](const Group& group) {
+                                const BasicBlock& next = blocks[blocks[group.at].next];
+                                return next.ops.empty() && waits(next);
+                              }));
+}
+
 void arrive_at_barrier(Warp& warp) {
   Block& block = *warp.block;
   const Op& op = barrier_op(warp, warp.groups.front());
+  if (op.mode >= std::to_underlying(BarrierMode::cluster_arrive))
+    return reach_cluster_barrier(warp);
   const unsigned lane = first_lane(warp.groups.front().lanes);
   std::uint32_t number = warp.lanes<std::uint32_t>(op.slots[0])[lane];
   const std::uint32_t expected = warp.lanes<std::uint32_t>(op.slots[1])[lane];
@@ -157,7 +175,7 @@ void arrive_at_barrier(Warp& warp) {
   barrier.expected = expected;
   barrier.arrived += kWarpSize;
   if (static_cast<BarrierMode>(op.mode) == BarrierMode::arrive) {
-    warp.worker.events.arrive(warp.order, warp.launched, number);
+    warp.worker.events.arrive(warp.order, warp.launched, block.watched, number);
     wake(warp, Group::at_barrier);
   } else {
     barrier.waiting |= lane_bit(warp.index);
@@ -172,6 +190,7 @@ void settle_barriers(Warp& warp) {
   Block& block = *warp.block;
   if (warp.alive == 0) {
     block.live &= ~lane_bit(warp.index);
+    if (block.cluster != nullptr) block.cluster->complete_if_all_have_arrived();
     if (block.held != block.live) return;
     for (unsigned number = 0; number < block.barriers.size(); ++number) {
       release_if_complete(block, number);

@@ -8,7 +8,17 @@
 
 namespace gpulab::sim {
 
-enum class BarrierMode : std::uint32_t { syncthreads, wait, arrive, count, all, any, warpgroup };
+enum class BarrierMode : std::uint32_t {
+  syncthreads,
+  wait,
+  arrive,
+  count,
+  all,
+  any,
+  warpgroup,
+  cluster_arrive,
+  cluster_wait
+};
 
 // For a warp that has run as far as it can: it arrives if all its lanes are at a barrier. That, or
 // its end, may complete one.

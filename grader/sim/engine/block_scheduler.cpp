@@ -1,6 +1,7 @@
 #include "sim/engine/block_scheduler.h"
 
 #include "sim/engine/barriers.h"
+#include "sim/engine/cluster.h"
 #include "sim/engine/waiting.h"
 #include "sim/engine/warp_scheduler.h"
 
@@ -19,6 +20,7 @@ void finish_block(Block& block) {
     idle += std::popcount(warp.launched & ~warp.ever_stored);
   }
   block.worker.meter.count_block(block.instructions, threads, idle);
+  if (block.cluster != nullptr) block.cluster->block_ends(block);
   block.worker.events.block_ends();
   ++block.worker.changes;
 }

@@ -63,12 +63,19 @@ class Module {
 
 // A launch whose shape the caller has already checked against the device's limits.
 struct Launch {
+  Dim3 clusters() const {
+    const Dim3 size = cluster.value_or(Dim3{});
+    return {grid.x / size.x, grid.y / size.y, grid.z / size.z};
+  }
+
   const Kernel* kernel = nullptr;
   Dim3 grid;
   Dim3 block;
   std::size_t dynamic_shared_bytes = 0;
   std::vector<std::byte> parameters;  // laid out as Kernel::parameters says
   Location launched_at;
+  std::optional<Dim3> cluster;  // in blocks, if the launch or the kernel asks for clusters
+  Address grid_barrier = 0;     // the eight bytes that a cooperative launch has for `grid.sync()`
 };
 
 // Part of a launch, run for its counts alone: nothing is reported, and results are meaningless.

@@ -28,6 +28,7 @@ ops_lib = static_library(
   'ops/bits.cpp',
   'ops/builtins.cpp',
   'ops/careful_access.cpp',
+  'ops/cluster_ops.cpp',
   'ops/comparison.cpp',
   'ops/control.cpp',
   'ops/conversion.cpp',
@@ -61,6 +62,7 @@ executor_lib = static_library(
   'block_scheduler.cpp',
   'call_stack.cpp',
   'calls.cpp',
+  'cluster.cpp',
   'collectives.cpp',
   'crew.cpp',
   'endless.cpp',
@@ -92,7 +94,7 @@ executor = declare_dependency(link_with: executor_lib, dependencies: [checks, pt
 to_ptx = [nvcc, '-ccbin', host_compiler, '-std=c++17', '-arch=sm_90', '-lineinfo', '-ptx']
 if build_tests
   test_kernels = {}
-  foreach name : ['control', 'flags', 'races', 'speculation', 'values']
+  foreach name : ['clusters', 'control', 'flags', 'races', 'speculation', 'values']
     compiled = custom_target(
       output: name + '.ptx',
       # The tests read the lines that findings name, so the path must be absolute.
@@ -104,6 +106,7 @@ if build_tests
   ptx_folder = '-DPTX_FOLDER="@0@"'.format(meson.current_build_dir())
   executor_test = executable(
     'executor_test',
+    'cluster_test.cpp',
     'control_test.cpp',
     'damage_test.cpp',
     'flags_test.cpp',

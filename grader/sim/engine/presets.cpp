@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "chip/chip.h"
+#include "sim/engine/cluster.h"
 #include "sim/engine/worker.h"
 
 namespace gpulab::sim {
@@ -33,6 +34,22 @@ constexpr std::array<Special, 4> specials_of_axis(std::array<std::string_view, 4
   }};
 }
 
+Dim3 cluster_size(const Warp& warp) { return warp.worker.launch.cluster.value_or(Dim3{}); }
+
+template <std::uint32_t Dim3::* kAxis>
+constexpr std::array<Special, 4> cluster_specials_of_axis(std::array<std::string_view, 4> names) {
+  return {{
+      {names[0], Preset::special_of_block,
+       [](const Warp& w, unsigned) { return w.block->position.*kAxis % cluster_size(w).*kAxis; }},
+      {names[1], Preset::special_of_launch,
+       [](const Warp& w, unsigned) { return cluster_size(w).*kAxis; }},
+      {names[2], Preset::special_of_block,
+       [](const Warp& w, unsigned) { return w.block->position.*kAxis / cluster_size(w).*kAxis; }},
+      {names[3], Preset::special_of_launch,
+       [](const Warp& w, unsigned) { return w.worker.launch.clusters().*kAxis; }},
+  }};
+}
+
 std::vector<Special> list_specials() {
   using Value = std::uint32_t;
   std::vector<Special> all{
@@ -52,11 +69,27 @@ std::vector<Special> list_specials() {
       {"%lanemask_ge", Preset::special, [](const Warp&, unsigned lane) { return ~0U << lane; }},
       {"%dynamic_smem_size", Preset::special_of_launch,
        [](const Warp& w, unsigned) -> Value { return w.worker.launch.dynamic_shared_bytes; }},
+      {"%cluster_ctarank", Preset::special_of_block,
+       [](const Warp& w, unsigned) { return rank_in_cluster(w.worker.launch, w.block->position); }},
+      {"%cluster_nctarank", Preset::special_of_launch,
+       [](const Warp& w, unsigned) -> Value { return cluster_size(w).count(); }},
+      {"%is_explicit_cluster", Preset::special_of_launch,
+       [](const Warp& w, unsigned) { return w.worker.launch.cluster ? ~0U : 0U; }},
+      {kGridBarrierRegister, Preset::special_of_launch,
+       [](const Warp& w, unsigned) -> Value { return w.worker.launch.grid_barrier >> 32; }},
+      {"%envreg2", Preset::special_of_launch,
+       [](const Warp& w, unsigned) -> Value { return w.worker.launch.grid_barrier; }},
   };
   for (const auto& axis :
        {specials_of_axis<&Dim3::x>({"%tid.x", "%ntid.x", "%ctaid.x", "%nctaid.x"}),
         specials_of_axis<&Dim3::y>({"%tid.y", "%ntid.y", "%ctaid.y", "%nctaid.y"}),
-        specials_of_axis<&Dim3::z>({"%tid.z", "%ntid.z", "%ctaid.z", "%nctaid.z"})}) {
+        specials_of_axis<&Dim3::z>({"%tid.z", "%ntid.z", "%ctaid.z", "%nctaid.z"}),
+        cluster_specials_of_axis<&Dim3::x>(
+            {"%cluster_ctaid.x", "%cluster_nctaid.x", "%clusterid.x", "%nclusterid.x"}),
+        cluster_specials_of_axis<&Dim3::y>(
+            {"%cluster_ctaid.y", "%cluster_nctaid.y", "%clusterid.y", "%nclusterid.y"}),
+        cluster_specials_of_axis<&Dim3::z>(
+            {"%cluster_ctaid.z", "%cluster_nctaid.z", "%clusterid.z", "%nclusterid.z"})}) {
     all.insert(all.end(), axis.begin(), axis.end());
   }
   return all;

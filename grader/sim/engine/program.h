@@ -256,7 +256,8 @@ struct Program {
   std::vector<SharedVariable> shared;  // by stretch; the first is the dynamic part
   PointerUsage usage;
   BlockIndex end_of_atomics = 0;  // no path from here on leads to one on global memory
-  Slot scratch_bytes = 0;         // slots below this do not outlive their basic block
+  bool reads_grid_barrier = false;
+  Slot scratch_bytes = 0;  // slots below this do not outlive their basic block
   Slot register_bytes = 0;
 };
 

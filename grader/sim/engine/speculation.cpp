@@ -25,7 +25,8 @@ bool is_likely_to_be_short(const Launch& launch) {
 bool is_worth_trying(const Launch& launch, const LaunchOptions& options) {
   const Program& program = *launch.kernel->program;
   if (!options.may_speculate || options.sample || !program.accesses.are_distinct()) return false;
-  // The screen knows neither fences nor scopes.
+  // The screen knows neither clusters, fences nor scopes.
+  if (program.accesses.span_clusters()) return false;
   const auto has_narrow_scope = [](const Access& one) {
     return one.is_narrow && one.instruction->space != Space::shared;
   };

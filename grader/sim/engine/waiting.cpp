@@ -4,6 +4,7 @@
 #include <cstring>
 #include <string_view>
 
+#include "sim/engine/cluster.h"
 #include "sim/engine/warp_scheduler.h"
 
 namespace gpulab::sim {
@@ -13,9 +14,10 @@ constexpr unsigned kSpinsInATurn = 4096;
 
 WatchedWord look_at(const Warp& warp, Address address, unsigned bytes) {
   WatchedWord word{address, bytes};
-  const Region* const region = warp.worker.find_region(*warp.block, address);
-  if (region != nullptr && region->contains(address, bytes)) {
-    std::memcpy(word.value.data(), region->data + (address - region->address), bytes);
+  const auto [owner, own_address] = resolve(*warp.block, address);
+  const Region* const region = warp.worker.find_region(*owner, own_address);
+  if (region != nullptr && region->contains(own_address, bytes)) {
+    std::memcpy(word.value.data(), region->data + (own_address - region->address), bytes);
   }
   return word;
 }

@@ -40,6 +40,7 @@ Block::Block(Worker& worker) : worker(worker) {
     region.chip_address = variable.chip_offset;
     region.name = variable.name;
     region.sized_by_launch = dynamic;
+    region.is_distributed = worker.program.accesses.span_clusters();
     if (worker.isolation != nullptr && worker.isolation->screen.covers_shared()) continue;
     if (region.size == 0) continue;
     region.history.deferred = ZeroedArray<History::DeferredRead>(History::kMostDeferred);

@@ -22,6 +22,7 @@ namespace gpulab::sim {
 
 struct AsyncWork;
 struct Block;
+class Cluster;
 struct Worker;
 
 // Lanes of a warp that are at the same place.
@@ -153,6 +154,7 @@ struct Block {
   std::array<Barrier, kNamedBarriers + kWarpSize / kWarpgroupWarps> barriers;
   std::shared_ptr<AsyncWork> async_work;  // null until it has any
   std::vector<Region> shared;
+  Cluster* cluster = nullptr;  // if the kernel has any dealings with it
   Dim3 position;
   std::uint64_t instructions = 0;  // in its earlier turns
 };

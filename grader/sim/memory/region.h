@@ -33,6 +33,8 @@ struct Region {
     return first - address <= size && bytes <= size - (first - address);
   }
 
+  bool is_of_one_block() const { return space == Space::shared && !is_distributed; }
+
   // A value counts as defined if any of its bytes is, since structs are copied with their padding.
   Shadow shadow_of(std::size_t offset, std::size_t bytes) const;
   void set_shadows(std::size_t offset, std::size_t bytes, Shadow shadow);
@@ -73,10 +75,12 @@ struct Region {
   Address chip_address;  // what observers are told that `address` is
   bool host_sees = false;
   bool sized_by_launch = false;  // `extern __shared__`
+  bool is_distributed = false;   // shared memory that the other blocks of a cluster can reach
   bool written_outside = false;  // then reads outside it have the same cause
   std::string name;
   Location allocated_at;
-  Epoch prepared_at = 0;  // the start of the last launch that used it
+  Epoch prepared_at =
+      0;  // the start of the last launch that used it, or its cluster's last meeting
 
  private:
   // What the bytes may include.

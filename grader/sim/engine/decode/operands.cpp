@@ -106,6 +106,7 @@ Value Emitter::symbol_value(const ir::Operand& operand, bool wide) {
     return constant(known->second + operand.value, wide);
   }
   if (name == "%reserved_smem_offset_1") return constant(draft_.place_reserved_shared());
+  draft_.program.reads_grid_barrier |= name == kGridBarrierRegister;
   if (const auto special = special_register(name)) return draft_.preset(*special);
   if (!ir::is_clock(operand)) refuse();
   const Value time = draft_.fresh(true);

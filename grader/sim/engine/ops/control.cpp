@@ -44,8 +44,10 @@ void lower_return(Emitter& e) {
 }
 
 void stop_at_trap(const Op& op, Warp& warp) {
-  warp.worker.halt(Stop::trap, warp.at(op, first_lane(warp.active)),
-                   fault::Abort{fault::Abort::trap});
+  Worker& worker = warp.worker;
+  const bool lacks_barrier = worker.program.reads_grid_barrier && worker.launch.grid_barrier == 0;
+  worker.halt(Stop::trap, warp.at(op, first_lane(warp.active)),
+              fault::Abort{lacks_barrier ? fault::Abort::not_cooperative : fault::Abort::trap});
 }
 
 void lower_trap(Emitter& e) {

@@ -19,6 +19,7 @@ using Rules = std::span<const Rule>;
 Rules atomic_rules();
 Rules async_copy_rules();
 Rules bit_rules();
+Rules cluster_rules();
 Rules comparison_rules();
 Rules control_rules();
 Rules conversion_rules();

@@ -20,13 +20,13 @@ u64 after_arrival(u64 state, u64 arrivals, u64 leavers) {
 }
 
 void on_arrival(Warp& warp, LaneMask lanes, Address barrier) {
-  warp.worker.events.arrive(warp.order, lanes, barrier);
+  warp.worker.events.arrive(warp.order, lanes, warp.block->watched, barrier);
 }
 void on_completion(Warp& warp, LaneMask /*lanes*/, Address barrier) {
   warp.worker.events.complete(warp.block->watched, barrier);
 }
 void on_passing(Warp& warp, LaneMask lanes, Address barrier) {
-  warp.worker.events.pass(warp.order, lanes, barrier);
+  warp.worker.events.pass(warp.order, lanes, warp.block->watched, barrier);
 }
 
 // Raises the event once for each barrier, for those of its lanes in which a predicate holds.

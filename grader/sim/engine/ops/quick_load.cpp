@@ -11,7 +11,7 @@ struct RememberLoad {
     const Events& events = warp.worker.events;
     const Runs& runs = binding.pattern->runs;
     const bool remembered = warp.worker.remembers(site);
-    if (binding.lasting && binding.region->space == Space::shared &&
+    if (binding.lasting && binding.region->is_of_one_block() &&
         events.try_defer_read(warp.order, *binding.region, runs, binding.begin, binding.span,
                               site.strands, remembered)) {
       return true;

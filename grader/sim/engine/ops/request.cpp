@@ -1,5 +1,6 @@
 #include "sim/engine/ops/request.h"
 
+#include "sim/engine/cluster.h"
 #include "sim/engine/ops/careful_access.h"
 
 namespace gpulab::sim {
@@ -47,15 +48,21 @@ Request::Request(const Op& op, Warp& warp)
 
 Place Request::locate_unusual(unsigned lane, unsigned bytes) {
   if (has_lane(suspect_, lane)) return {.shadow = shadow_in_use(op_, warp_, op_.slots[0], lane)};
-  const Address address = addresses_[lane];
+  const auto [owner, address] = resolve(*warp_.block, addresses_[lane]);
+  addresses_[lane] = address;
+  if (owner != warp_.block &&
+      !owner->cluster->check_presence(*owner, warp_, lane, warp_.at(op_, lane))) {
+    return {};
+  }
   Region* const region = window_of(address) == kLocalWindow
                              ? region_for(warp_, lane, address)
-                             : warp_.worker.find_region(*warp_.block, address, site_.kind);
+                             : warp_.worker.find_region(*owner, address, site_.kind);
   const bool writes = site_.kind != AccessKind::load;
   const bool aligned = (address & (site_.lane_bytes() - 1)) == 0;
   if (region != nullptr && aligned && region->contains(address, bytes) &&
       (!writes || is_writable(*region))) {
-    if (region->space != Space::local) last_ = region;  // there each lane has its own
+    // These have the same addresses as other lanes' or blocks' own.
+    if (region->space != Space::local && owner == warp_.block) last_ = region;
     return place_in(*region, lane);
   }
   return refuse(region, lane, bytes);

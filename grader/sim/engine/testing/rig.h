@@ -25,6 +25,8 @@ struct Shape {
   Dim3 grid;
   Dim3 block;
   std::size_t dynamic_shared_bytes = 0;
+  std::optional<Dim3> cluster;
+  bool is_cooperative = false;
 };
 
 inline Shape threads(std::uint32_t per_block, std::uint32_t blocks = 1) {
@@ -67,6 +69,8 @@ class Rig {
     }
     Launch launch{kernel, shape.grid, shape.block, shape.dynamic_shared_bytes,
                   std::vector<std::byte>(kernel->parameter_bytes)};
+    launch.cluster = shape.cluster;
+    if (shape.is_cooperative) launch.grid_barrier = upload<int>({0, 0});
     [[maybe_unused]] auto parameter = kernel->parameters.begin();
     (std::memcpy(&launch.parameters[parameter++->offset], &arguments, sizeof arguments), ...);
     return execute(launch, memory, findings, options);
