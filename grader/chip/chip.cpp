@@ -57,6 +57,7 @@ Chip parse_chip(std::string_view toml) {
             .memory_bytes = required<std::uint64_t>(file, "memory_bytes"),
             .attributes = required_list(file, "attributes"),
             .limits = required_list(file, "limits"),
+            .cluster_sms = required_list(file, "cluster_sms"),
             .fp32_rate = required<double>(file, "library.fp32_rate"),
             .tf32_rate = required<double>(file, "library.tf32_rate"),
             .product_start_ms = required<double>(file, "library.product_start_ms"),

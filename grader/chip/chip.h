@@ -32,8 +32,9 @@ struct Chip {
   std::string name;       // "H100"
   std::string full_name;  // as the driver gives it
   std::uint64_t memory_bytes = 0;
-  std::vector<std::int64_t> attributes;  // by cudaDeviceAttr, from 1
-  std::vector<std::int64_t> limits;      // by cudaLimit
+  std::vector<std::int64_t> attributes;   // by cudaDeviceAttr, from 1
+  std::vector<std::int64_t> limits;       // by cudaLimit
+  std::vector<std::int64_t> cluster_sms;  // of each group of SMs that a cluster must fit in
 
   // From the attributes.
   unsigned architecture = 0;  // 90

@@ -38,4 +38,17 @@ Occupancy occupancy_of(const BlockNeeds& block, std::uint64_t grid_blocks) {
           .waves = blocks > 0 ? static_cast<double>(grid_blocks) / (blocks * chip().sms) : 0};
 }
 
+std::uint64_t resident_clusters(const BlockNeeds& block, unsigned cluster_blocks) {
+  constexpr unsigned kMostBlocksOnAnSm = 8;
+  const std::uint64_t on_an_sm = std::min(occupancy_of(block).blocks_per_sm, kMostBlocksOnAnSm);
+  // SMs come in pairs, and a pair needs no group.
+  if (cluster_blocks <= 2)
+    return on_an_sm * static_cast<std::uint64_t>(chip().sms) / cluster_blocks;
+  std::uint64_t clusters = 0;
+  for (const std::uint64_t sms : chip().cluster_sms) {
+    if (sms >= cluster_blocks) clusters += sms * on_an_sm / cluster_blocks;
+  }
+  return clusters;
+}
+
 }  // namespace gpulab

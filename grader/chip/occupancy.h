@@ -29,4 +29,7 @@ constexpr unsigned registers_or_default(unsigned registers) {
 // `blocks_per_sm` is 0 if not even one block fits.
 Occupancy occupancy_of(const BlockNeeds& block, std::uint64_t grid_blocks = 1);
 
+// On the whole chip, of clusters that have so many such blocks.
+std::uint64_t resident_clusters(const BlockNeeds& block, unsigned cluster_blocks);
+
 }  // namespace gpulab

@@ -287,7 +287,7 @@ struct Wording : AsyncWording {
         "a kernel frees memory that `malloc` did not give it, or frees it twice",
         "a barrier's number must be below 16, and its count a multiple of 32",
         "a thread asks for the shared memory of a block that is not in its cluster",
-        "`grid.sync()` aborts a kernel whose launch is not cooperative"};
+        "`grid.sync()` is called in a launch that is not cooperative"};
     Finding finding = finding_at(fault, Kind::api_error, "stops the kernel", messages[abort.reason],
                                  "every later CUDA call fails too, so fix this first");
     if (abort.reason == Abort::assertion) finding.names = {"assert"};

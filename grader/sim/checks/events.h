@@ -104,6 +104,9 @@ class Events {
     if (screen_ != nullptr && (alive & ~lanes) == 0) screen_->warp_meets(warp.index);
     if (keeps_order_) ordering_.sync_lanes(warp, lanes, alive);
   }
+  void add_grid_barrier(Address word, std::uint64_t blocks) {
+    ordering_.add_grid_barrier({word, blocks});
+  }
   void block_meets(WatchedBlock& block);
   // All the threads of a cluster's blocks have stopped at its barrier.
   void cluster_meets(const std::vector<WatchedBlock*>& blocks);

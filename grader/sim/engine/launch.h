@@ -11,7 +11,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "finding/finding.h"
+#include "finding/fault.h"
 #include "sim/checks/observer.h"
 #include "sim/ir/module.h"
 #include "sim/memory/memory.h"
@@ -75,7 +75,7 @@ struct Launch {
   std::vector<std::byte> parameters;  // laid out as Kernel::parameters says
   Location launched_at;
   std::optional<Dim3> cluster;  // in blocks, if the launch or the kernel asks for clusters
-  Address grid_barrier = 0;     // the eight bytes that a cooperative launch has for `grid.sync()`
+  Address grid_barrier = 0;     // of a cooperative launch: two words, the second of which counts
 };
 
 // Part of a launch, run for its counts alone: nothing is reported, and results are meaningless.
@@ -84,10 +84,24 @@ struct Sample {
   std::uint32_t warps = ~0U;          // a bit for each warp of a block that runs
 };
 
+// A thread's call to the device runtime, such as a launch of its own.
+struct DeviceCall {
+  std::string_view name;                 // "LaunchDeviceV2"
+  std::vector<std::uint64_t> arguments;  // a dim3 takes three
+  Witness caller;
+};
+struct DeviceAnswer {
+  std::uint64_t result = 0;
+  std::uint64_t output = 0;  // of a call that gives one through its first argument
+};
+// How the names of its functions start.
+constexpr std::string_view kDeviceRuntimePrefix = "__cudaCDP2";
+
 struct LaunchOptions {
   std::uint64_t budget = std::numeric_limits<std::uint64_t>::max();  // in warp instructions
   std::vector<Observer*> observers;
   std::optional<Sample> sample;
+  std::function<DeviceAnswer(const DeviceCall&)> device_runtime;
   // Called now and then, on the caller's thread, with the number of finished blocks. May throw.
   std::function<void(std::uint64_t blocks_done)> progress;
   std::uint64_t progress_interval = std::uint64_t{1} << 22;  // in warp instructions

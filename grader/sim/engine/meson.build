@@ -33,6 +33,7 @@ ops_lib = static_library(
   'ops/control.cpp',
   'ops/conversion.cpp',
   'ops/device_format.cpp',
+  'ops/device_runtime.cpp',
   'ops/float_product.cpp',
   'ops/floating.cpp',
   'ops/floats.cpp',

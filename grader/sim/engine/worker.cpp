@@ -112,6 +112,8 @@ Worker::Worker(const Launch& launch, Memory& memory, Findings& findings,
   std::copy_n(launch.parameters.data(), std::min(launch.parameters.size(), parameters_.size),
               parameters_.data);
   parameters_.set_shadows(0, parameters_.size, kDefined);
+  if (launch.grid_barrier != 0)
+    events.add_grid_barrier(launch.grid_barrier + kWordBytes, launch.grid.count());
 }
 
 Region* Worker::find_region(Block& block, Address address, AccessKind kind) {

@@ -2,6 +2,7 @@
 
 #include <ranges>
 
+#include "sim/engine/cluster.h"
 #include "sim/engine/decode/draft.h"
 #include "sim/engine/decode/emitter.h"
 #include "sim/engine/speculation.h"
@@ -113,6 +114,10 @@ Kernel decode(const ir::Module& module, const ir::Function& kernel, const Symbol
     Emitter(draft, routine).lower_function();
   }
   draft.program.usage = find_pointer_usage(draft);
+  if (draft.program.accesses.span_clusters() &&
+      draft.program.shared.size() * (kMostBlocksInCluster + 1) > kStretches) {
+    throw lacking("this many shared variables in a kernel that runs in clusters");
+  }
   order_blocks(draft.program);
   draft.program.end_of_atomics = find_end_of_atomics(draft.program);
   drop_unused_ops(draft);

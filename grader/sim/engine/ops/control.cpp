@@ -76,7 +76,10 @@ void lower_call(Emitter& e) {
 
   Draft& draft = e.draft();
   if (callee.kind != ir::Operand::reg && draft.callees_of(e.instruction()).empty()) {
-    if (!lower_builtin_call(e, callee.name, arguments, results)) e.refuse();
+    if (!lower_builtin_call(e, callee.name, arguments, results) &&
+        !lower_device_runtime_call(e, callee.name, arguments, results)) {
+      e.refuse();
+    }
     return;
   }
   draft.program.calls.push_back({extents_of(e, arguments), extents_of(e, results)});

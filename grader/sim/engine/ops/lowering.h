@@ -40,5 +40,9 @@ void remember_gated_loads(Emitter& e);
 // False if the simulator has no such function of its own, as it has printf.
 bool lower_builtin_call(Emitter& e, std::string_view name, std::span<const ir::Operand> arguments,
                         std::span<const ir::Operand> results);
+// Likewise for those that the device answers.
+bool lower_device_runtime_call(Emitter& e, std::string_view name,
+                               std::span<const ir::Operand> arguments,
+                               std::span<const ir::Operand> results);
 
 }  // namespace gpulab::sim
