@@ -55,6 +55,18 @@ ops_lib = static_library(
   override_options: ['optimization=3'],
 )
 
+texture_lib = static_library(
+  'texture',
+  'texture/cubemap.cpp',
+  'texture/filter.cpp',
+  'texture/object_use.cpp',
+  'texture/surfaces.cpp',
+  'texture/taps.cpp',
+  'texture/textures.cpp',
+  cpp_args: hot_code + ['-ffp-contract=off'],
+  dependencies: checks,
+)
+
 executor_lib = static_library(
   'executor',
   'atomic_queue.cpp',
@@ -87,7 +99,7 @@ executor_lib = static_library(
   'worker.cpp',
   dependencies: checks,
   cpp_args: hot_code,
-  link_whole: [decode_lib, ops_lib],
+  link_whole: [decode_lib, ops_lib, texture_lib],
   override_options: ['optimization=3'],
 )
 executor = declare_dependency(link_with: executor_lib, dependencies: [checks, ptx, threads])

@@ -28,7 +28,9 @@ Rules integer_rules();
 Rules load_store_rules();
 Rules memory_barrier_rules();
 Rules move_rules();
+Rules surface_rules();
 Rules tensor_rules();
+Rules texture_rules();
 Rules warp_wide_rules();
 
 // Null if the simulator lacks the instruction.

@@ -9,12 +9,6 @@ namespace {
 // The chip maps memory in pages of 2 MiB, so a nearer overrun does not fault.
 constexpr Address kUnnoticedOverrun = Address{2} << 20;
 
-Fault::Facts facts_of_unmapped(const Memory& memory, Address address, bool writes) {
-  const Allocation* const freed = memory.find(address);
-  if (freed == nullptr || !freed->freed_at) return fault::WildPointer{address, writes};
-  return fault::UseAfterFree{freed->name, *freed->freed_at, writes};
-}
-
 // As Observer::tally promises, if all the lanes are in this region.
 void shift_to_first_line(WarpAccess& access, const Region& region) {
   Address lowest = ~Address{0};
@@ -29,6 +23,12 @@ void shift_to_first_line(WarpAccess& access, const Region& region) {
 }
 
 }  // namespace
+
+Fault::Facts facts_of_unmapped(const Memory& memory, Address address, bool writes) {
+  const Allocation* const freed = memory.find(address);
+  if (freed == nullptr || !freed->freed_at) return fault::WildPointer{address, writes};
+  return fault::UseAfterFree{freed->name, *freed->freed_at, writes};
+}
 
 Region* region_for(Warp& warp, unsigned lane, Address address, std::size_t reach) {
   if (window_of(address) != kLocalWindow) return warp.worker.find_region(*warp.block, address);

@@ -14,6 +14,9 @@ struct Place {
   Shadow shadow = kDefined;  // then, for the value that a load gives
 };
 
+// Of an access to an address that lies in no live object.
+Fault::Facts facts_of_unmapped(const Memory& memory, Address address, bool writes);
+
 class Request {
  public:
   Request(const Op& op, Warp& warp);
