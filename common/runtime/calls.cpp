@@ -69,20 +69,6 @@ const char* error_text(const char* name, unsigned code, ErrorTexts& texts) {
   return texts[code].data();
 }
 
-// A callback runs as soon as its stream has drained, since a program may wait for it without making
-// any further CUDA call.
-int add_callback(const char* name, Word stream, void (*callback)(Word, int, Word), Word data) {
-  const int status = call(name, {stream});
-  if (status == 0) callback(stream, status, data);
-  return status;
-}
-
-int launch_host_function(const char* name, Word stream, void (*function)(Word), Word data) {
-  const int status = call(name, {stream});
-  if (status == 0) function(data);
-  return status;
-}
-
 void register_symbol(const char* name, Word module, Word host_address, const char* device_name) {
   const wire::Stack none{};
   call(name, {module, host_address, word(device_name), std::strlen(device_name)}, &none);
@@ -168,22 +154,6 @@ const char* cudaGetErrorString(unsigned code) {
   return error_text("cudaGetErrorString", code, texts);
 }
 
-int cudaStreamAddCallback(Word stream, void (*callback)(Word, int, Word), Word data) {
-  return add_callback("cudaStreamAddCallback", stream, callback, data);
-}
-
-int cudaStreamAddCallback_ptsz(Word stream, void (*callback)(Word, int, Word), Word data) {
-  return add_callback("cudaStreamAddCallback_ptsz", stream, callback, data);
-}
-
-int cudaLaunchHostFunc(Word stream, void (*function)(Word), Word data) {
-  return launch_host_function("cudaLaunchHostFunc", stream, function, data);
-}
-
-int cudaLaunchHostFunc_ptsz(Word stream, void (*function)(Word), Word data) {
-  return launch_host_function("cudaLaunchHostFunc_ptsz", stream, function, data);
-}
-
 // For a call that the build did not find here. The device names it as unsupported.
 int gpulab_lack(const char* name) { return call(name, {}); }
 
@@ -192,10 +162,23 @@ int cudaMalloc3D(Word result, Extent size) {
   return call("cudaMalloc3D", {result, size.width, size.height, size.depth});
 }
 
-int cudaMemset3D(PitchedPointer to, Word value, Extent size) {
-  return call("cudaMemset3D",
-              {to.address, to.pitch, to.height, value, size.width, size.height, size.depth});
-}
+#define FILL_3D(name)                                                                    \
+  int name(PitchedPointer to, Word value, Extent size, Word stream) {                    \
+    return call(#name, {to.address, to.pitch, to.height, value, size.width, size.height, \
+                        size.depth, stream});                                            \
+  }
+FILL_3D(cudaMemset3D)
+FILL_3D(cudaMemset3D_ptds)
+FILL_3D(cudaMemset3DAsync)
+FILL_3D(cudaMemset3DAsync_ptsz)
+
+// And these take nine words.
+#define FORWARD_NINE(name)                                                           \
+  int name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i) { \
+    return call(#name, {a, b, c, d, e, f, g, h, i});                                 \
+  }
+FORWARD_NINE(cudaGraphAddMemcpyNodeToSymbol)
+FORWARD_NINE(cudaGraphAddMemcpyNodeFromSymbol)
 
 // Errors and the device.
 FORWARD(cudaGetLastError)
@@ -204,17 +187,21 @@ FORWARD(cudaGetDeviceCount)
 FORWARD(cudaGetDevice)
 FORWARD(cudaSetDevice)
 FORWARD(cudaChooseDevice)
+FORWARD(cudaInitDevice)
 FORWARD(cudaSetDeviceFlags)
 FORWARD(cudaGetDeviceFlags)
 FORWARD(cudaGetDeviceProperties)
 FORWARD(cudaGetDeviceProperties_v2)
 FORWARD(cudaDeviceGetAttribute)
 FORWARD(cudaDeviceCanAccessPeer)
+FORWARD(cudaDeviceEnablePeerAccess)
 FORWARD(cudaDeviceGetLimit)
 FORWARD(cudaDeviceSetLimit)
 FORWARD(cudaDeviceGetCacheConfig)
 FORWARD(cudaDeviceSetCacheConfig)
+FORWARD(cudaDeviceGetSharedMemConfig)
 FORWARD(cudaDeviceSetSharedMemConfig)
+FORWARD(cudaCtxResetPersistingL2Cache)
 FORWARD(cudaDeviceGetStreamPriorityRange)
 FORWARD(cudaDeviceSynchronize)
 FORWARD(cudaDeviceReset)
@@ -232,16 +219,23 @@ FORWARD(cudaMallocManaged)
 FORWARD(cudaMallocHost)
 FORWARD(cudaHostAlloc)
 FORWARD_ASYNC(cudaMallocAsync)
+FORWARD_ASYNC(cudaMallocFromPoolAsync)
 FORWARD(cudaFree)
 FORWARD(cudaFreeHost)
 FORWARD_ASYNC(cudaFreeAsync)
 FORWARD(cudaHostRegister)
 FORWARD(cudaHostUnregister)
 FORWARD(cudaHostGetDevicePointer)
+FORWARD(cudaHostGetFlags)
 FORWARD(cudaPointerGetAttributes)
 FORWARD(cudaMemGetInfo)
 FORWARD(cudaDeviceGetDefaultMemPool)
 FORWARD(cudaDeviceGetMemPool)
+FORWARD(cudaDeviceSetMemPool)
+FORWARD(cudaMemPoolCreate)
+FORWARD(cudaMemPoolDestroy)
+FORWARD(cudaMemPoolGetAccess)
+FORWARD(cudaMemPoolGetAttribute)
 FORWARD(cudaMemPoolSetAttribute)
 FORWARD(cudaMemPoolTrimTo)
 FORWARD_ASYNC(cudaMemPrefetchAsync)
@@ -265,6 +259,8 @@ FORWARD_ASYNC(cudaMemcpyToSymbolAsync)
 FORWARD_ASYNC(cudaMemcpyFromSymbolAsync)
 FORWARD_ASYNC(cudaMemsetAsync)
 FORWARD_ASYNC(cudaMemset2DAsync)
+FORWARD(cudaMemcpyPeer)
+FORWARD(cudaMemcpyPeerAsync)
 FORWARD(cudaGetSymbolAddress)
 FORWARD(cudaGetSymbolSize)
 
@@ -276,6 +272,15 @@ FORWARD(cudaStreamDestroy)
 FORWARD_ASYNC(cudaStreamSynchronize)
 FORWARD_ASYNC(cudaStreamQuery)
 FORWARD_ASYNC(cudaStreamWaitEvent)
+FORWARD_ASYNC(cudaStreamGetFlags)
+FORWARD_ASYNC(cudaStreamGetPriority)
+FORWARD_ASYNC(cudaStreamGetId)
+FORWARD_ASYNC(cudaStreamGetDevice)
+FORWARD_ASYNC(cudaStreamGetAttribute)
+FORWARD_ASYNC(cudaStreamSetAttribute)
+FORWARD_ASYNC(cudaStreamCopyAttributes)
+FORWARD_ASYNC(cudaStreamAddCallback)
+FORWARD_ASYNC(cudaLaunchHostFunc)
 FORWARD(cudaEventCreate)
 FORWARD(cudaEventCreateWithFlags)
 FORWARD(cudaEventDestroy)
@@ -286,11 +291,111 @@ FORWARD(cudaEventQuery)
 FORWARD(cudaEventElapsedTime)
 FORWARD(cudaEventElapsedTime_v2)
 
+// Capture.
+FORWARD_ASYNC(cudaStreamBeginCapture)
+FORWARD_ASYNC(cudaStreamBeginCaptureToGraph)
+FORWARD_ASYNC(cudaStreamEndCapture)
+FORWARD_ASYNC(cudaStreamIsCapturing)
+FORWARD_ASYNC(cudaStreamGetCaptureInfo)
+FORWARD_ASYNC(cudaStreamGetCaptureInfo_v2)
+FORWARD_ASYNC(cudaStreamGetCaptureInfo_v3)
+FORWARD_ASYNC(cudaStreamUpdateCaptureDependencies)
+FORWARD_ASYNC(cudaStreamUpdateCaptureDependencies_v2)
+FORWARD(cudaThreadExchangeStreamCaptureMode)
+
+// Graphs.
+FORWARD(cudaDeviceGetGraphMemAttribute)
+FORWARD(cudaDeviceGraphMemTrim)
+FORWARD(cudaDeviceSetGraphMemAttribute)
+FORWARD(cudaGraphAddChildGraphNode)
+FORWARD(cudaGraphAddDependencies)
+FORWARD(cudaGraphAddDependencies_v2)
+FORWARD(cudaGraphAddEmptyNode)
+FORWARD(cudaGraphAddEventRecordNode)
+FORWARD(cudaGraphAddEventWaitNode)
+FORWARD(cudaGraphAddHostNode)
+FORWARD(cudaGraphAddKernelNode)
+FORWARD(cudaGraphAddMemAllocNode)
+FORWARD(cudaGraphAddMemFreeNode)
+FORWARD(cudaGraphAddMemcpyNode)
+FORWARD(cudaGraphAddMemcpyNode1D)
+FORWARD(cudaGraphAddMemsetNode)
+FORWARD(cudaGraphAddNode)
+FORWARD(cudaGraphAddNode_v2)
+FORWARD(cudaGraphChildGraphNodeGetGraph)
+FORWARD(cudaGraphClone)
+FORWARD(cudaGraphConditionalHandleCreate)
+FORWARD(cudaGraphCreate)
+FORWARD(cudaGraphDestroy)
+FORWARD(cudaGraphDestroyNode)
+FORWARD(cudaGraphEventRecordNodeGetEvent)
+FORWARD(cudaGraphEventRecordNodeSetEvent)
+FORWARD(cudaGraphEventWaitNodeGetEvent)
+FORWARD(cudaGraphEventWaitNodeSetEvent)
+FORWARD(cudaGraphExecChildGraphNodeSetParams)
+FORWARD(cudaGraphExecDestroy)
+FORWARD(cudaGraphExecEventRecordNodeSetEvent)
+FORWARD(cudaGraphExecEventWaitNodeSetEvent)
+FORWARD(cudaGraphExecGetFlags)
+FORWARD(cudaGraphExecHostNodeSetParams)
+FORWARD(cudaGraphExecKernelNodeSetParams)
+FORWARD(cudaGraphExecMemcpyNodeSetParams)
+FORWARD(cudaGraphExecMemcpyNodeSetParams1D)
+FORWARD(cudaGraphExecMemcpyNodeSetParamsFromSymbol)
+FORWARD(cudaGraphExecMemcpyNodeSetParamsToSymbol)
+FORWARD(cudaGraphExecMemsetNodeSetParams)
+FORWARD(cudaGraphExecNodeSetParams)
+FORWARD(cudaGraphExecUpdate)
+FORWARD(cudaGraphGetEdges)
+FORWARD(cudaGraphGetEdges_v2)
+FORWARD(cudaGraphGetNodes)
+FORWARD(cudaGraphGetRootNodes)
+FORWARD(cudaGraphHostNodeGetParams)
+FORWARD(cudaGraphHostNodeSetParams)
+FORWARD(cudaGraphInstantiate)
+FORWARD(cudaGraphInstantiateWithFlags)
+FORWARD_ASYNC(cudaGraphInstantiateWithParams)
+FORWARD(cudaGraphKernelNodeCopyAttributes)
+FORWARD(cudaGraphKernelNodeGetAttribute)
+FORWARD(cudaGraphKernelNodeGetParams)
+FORWARD(cudaGraphKernelNodeSetAttribute)
+FORWARD(cudaGraphKernelNodeSetParams)
+FORWARD_ASYNC(cudaGraphLaunch)
+FORWARD(cudaGraphMemAllocNodeGetParams)
+FORWARD(cudaGraphMemFreeNodeGetParams)
+FORWARD(cudaGraphMemcpyNodeGetParams)
+FORWARD(cudaGraphMemcpyNodeSetParams)
+FORWARD(cudaGraphMemcpyNodeSetParams1D)
+FORWARD(cudaGraphMemcpyNodeSetParamsFromSymbol)
+FORWARD(cudaGraphMemcpyNodeSetParamsToSymbol)
+FORWARD(cudaGraphMemsetNodeGetParams)
+FORWARD(cudaGraphMemsetNodeSetParams)
+FORWARD(cudaGraphNodeFindInClone)
+FORWARD(cudaGraphNodeGetDependencies)
+FORWARD(cudaGraphNodeGetDependencies_v2)
+FORWARD(cudaGraphNodeGetDependentNodes)
+FORWARD(cudaGraphNodeGetDependentNodes_v2)
+FORWARD(cudaGraphNodeGetEnabled)
+FORWARD(cudaGraphNodeGetType)
+FORWARD(cudaGraphNodeSetEnabled)
+FORWARD(cudaGraphNodeSetParams)
+FORWARD(cudaGraphReleaseUserObject)
+FORWARD(cudaGraphRemoveDependencies)
+FORWARD(cudaGraphRemoveDependencies_v2)
+FORWARD(cudaGraphRetainUserObject)
+FORWARD_ASYNC(cudaGraphUpload)
+FORWARD(cudaUserObjectCreate)
+FORWARD(cudaUserObjectRelease)
+FORWARD(cudaUserObjectRetain)
+
 // Kernels.
 FORWARD(cudaFuncGetAttributes)
+FORWARD(cudaFuncGetName)
+FORWARD(cudaFuncGetParamInfo)
 FORWARD(cudaFuncSetAttribute)
 FORWARD(cudaFuncSetCacheConfig)
 FORWARD(cudaFuncSetSharedMemConfig)
+FORWARD(cudaOccupancyAvailableDynamicSMemPerBlock)
 FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessor)
 FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags)
 

@@ -28,7 +28,7 @@ constexpr std::string_view kUnanswered = "__cudaRegister";
 constexpr int kBlocked = -1;
 
 // Room for the text of cudaGetErrorName and cudaGetErrorString.
-constexpr std::size_t kErrorTextBytes = 96;
+constexpr std::size_t kErrorTextBytes = 136;
 
 // Addresses of instructions in the executable, as it was linked: the innermost first, then zeros.
 using Stack = std::array<Word, 16>;

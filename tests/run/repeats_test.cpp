@@ -91,7 +91,7 @@ const std::vector<Loop> kLoops = {
     {"input_is_written_by_a_kernel_that_is_not_repeatable", 3},
     {"input_is_managed_and_the_host_writes_it", 2},
     {"input_is_pinned_and_the_host_writes_it", 2},
-    {"input_is_registered_and_the_host_writes_it", 3},
+    {"input_is_registered_and_the_host_writes_it", 12},
     {"output_is_spoilt", 2},
     {"symbols_are_copied_to", 3},
     {"managed_variable_is_written", 2},

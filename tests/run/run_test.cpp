@@ -126,12 +126,15 @@ SCENARIOS_IN(order_faults);
 SCENARIOS_IN(odd_but_right);
 SCENARIOS_IN(kernel_odd_but_right);
 SCENARIOS_IN(libraries);
+SCENARIOS_IN(graphs);
 
 TEST(Run, ReturnsTheErrorCodesThatAnH100Does) {
   if (!build::toolchain().cuda_version.starts_with("13.")) {
     GTEST_SKIP() << "the H100's answers were recorded with CUDA 13";
   }
-  EXPECT_EQ(run("error_codes.cu").output, read_file(program_file("error_codes.txt")));
+  for (const std::string name : {"error_codes"}) {
+    EXPECT_EQ(run(name + ".cu").output, read_file(program_file(name + ".txt"))) << name;
+  }
 }
 
 TEST(Run, AKernelsFaultSticksAsOnAnH100) {
@@ -183,15 +186,15 @@ TEST(Run, EstimatesEachLaunchOfATimingLoopAlike) {
 }
 
 TEST(Run, NamesWhatItLacksAndGivesNoVerdict) {
-  const Ran ran = run("uses_graphs.cu", {"now"});
+  const Ran ran = run("uses_what_we_lack.cu", {"now"});
 
   EXPECT_EQ(exit_status(ran.result), 2);
-  EXPECT_THAT(ran.faults.at(0).message, HasSubstr("cudaGraphCreate"));
-  EXPECT_THAT(lines_of(ran.faults[0], "uses_graphs.cu"), ElementsAre(3));
+  EXPECT_THAT(ran.faults.at(0).message, HasSubstr("cudaIpcGetMemHandle"));
+  EXPECT_THAT(lines_of(ran.faults[0], "uses_what_we_lack.cu"), ElementsAre(3));
 }
 
 TEST(Run, DoesNotMindWhatItLacksUnlessItIsCalled) {
-  EXPECT_EQ(exit_status(run("uses_graphs.cu").result), 0);
+  EXPECT_EQ(exit_status(run("uses_what_we_lack.cu").result), 0);
 }
 
 }  // namespace

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "chip/chip.h"
 #include "sim/device/calls.h"
+#include "sim/device/capture.h"
 #include "sim/device/host_access.h"
 #include "sim/device/wording.h"
 #include "sim/model/transfers.h"
@@ -14,8 +16,6 @@
 
 namespace gpulab::sim {
 namespace {
-
-constexpr std::size_t kMostRegisteredRanges = 4096;
 
 // The simulator needs several times the program's memory for its checks.
 std::uint64_t simulable_bytes() {
@@ -55,8 +55,7 @@ Allocation& checked(Allocation* allocation) {
   return *allocation;
 }
 
-Address allocate(Context& context, std::size_t size, Residence residence) {
-  if (size == 0) return 0;
+Allocation& place(Context& context, std::size_t size, Residence residence) {
   const bool is_mapped = residence != Residence::device;
   require_room(context, size, is_mapped);
   context.charge(size);
@@ -67,29 +66,40 @@ Address allocate(Context& context, std::size_t size, Residence residence) {
   const std::vector<std::string> names = allocated_variables(context.lines.text_of(where));
   const std::size_t turn = context.allocations_by_line[{where.file, where.line}]++;
   if (!names.empty()) allocation.name = names[turn % names.size()];
+  return allocation;
+}
+
+Address own(Context& context, Allocation& allocation, const std::shared_ptr<Pool>& pool = nullptr) {
   context.owned[allocation.address] = &allocation;
-  context.allocated_bytes += size;
-  if (is_mapped) context.mapped_bytes += size;
+  context.allocated_bytes += allocation.size;
+  if (allocation.residence != Residence::device) context.mapped_bytes += allocation.size;
+  if (pool) (context.pooled[allocation.address] = pool)->take(allocation.size);
   return allocation.address;
 }
 
 // A failed allocation leaves a null pointer behind.
-void allocate_into(Context& context, Address result, std::size_t size, Residence residence) {
+Address allocate_into(Context& context, Address result, std::size_t size, Residence residence) {
+  refuse_unsafe_call(context);
+  context.modules.read_ahead();
   store(context, result, Address{0});
-  store(context, result, allocate(context, size, residence));
+  const Address address = size != 0 ? own(context, place(context, size, residence)) : 0;
+  store(context, result, address);
+  context.spend_host_time(residence == Residence::pinned ? pinning_ms(size) : allocation_ms(size));
+  return address;
 }
 
 template <Residence kResidence>
 void on_malloc(Context& context, Address result, std::size_t size) {
-  context.modules.read_ahead();
   allocate_into(context, result, size, kResidence);
-  context.spend_host_time(kResidence == Residence::pinned ? pinning_ms(size) : allocation_ms(size));
 }
 
-// A stream's pool keeps its memory, so this takes no time.
-void on_malloc_async(Context& context, Address result, std::size_t size, Address stream) {
-  context.stream_of(stream);
-  allocate_into(context, result, size, Residence::device);
+void on_host_alloc(Context& context, Address result, std::size_t size, unsigned flags) {
+  context.require_flags(flags,
+                        cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined);
+  const Address address = allocate_into(context, result, size, Residence::pinned);
+  if (Mapping* mapping = context.pages.find(context.memory.find(address))) {
+    mapping->is_write_combined = (flags & cudaHostAllocWriteCombined) != 0;
+  }
 }
 
 std::size_t pitch_for(std::size_t width) {
@@ -145,115 +155,28 @@ void on_malloc_3d(Context& context, Address result, std::size_t width, std::size
   context.fail(cudaErrorInvalidValue, std::move(finding));
 }
 
-Allocation& disown(Context& context, Address address, bool as_pinned) {
-  const auto found = context.owned.find(address);
-  if (found == context.owned.end() ||
-      (found->second->residence == Residence::pinned) != as_pinned) {
-    reject_free(context, address);
-  }
-  Allocation& allocation = *found->second;
-  context.owned.erase(found);
-  context.allocated_bytes -= allocation.size;
-  if (Mapping* mapping = context.pages.find(&allocation)) {
-    context.mapped_bytes -= allocation.size;
-    close_to_host(context, *mapping);
-  }
-  return allocation;
-}
-
 void release(Context& context, Allocation& allocation, const wire::Stack& stack) {
   context.memory.release(allocation, context.lines.line_of(stack));
   context.pages.forget(allocation);
 }
 
+void free_now(Context& context, Allocation& allocation) {
+  disown(context, allocation);
+  release(context, allocation, context.call.request.stack);
+}
+
 template <bool kPinned>
 void on_free(Context& context, Address address) {
+  refuse_unsafe_call(context);
   if (address == 0) return;
   context.wait();
-  release(context, disown(context, address, kPinned), context.call.request.stack);
+  free_now(context, owned_allocation(context, address, kPinned));
 }
 
-void on_free_async(Context& context, Address address, Address handle) {
-  if (address == 0) return;
-  const Stream stream = context.stream_of(handle);
-  Allocation& allocation = disown(context, address, false);
-  const auto run = [&context, &allocation, stack = context.call.request.stack](Footprint* seen) {
-    if (seen != nullptr) {
-      seen->emplace_back(Touched{.kind = AccessKind::store})
-          .bytes.add(allocation.address, allocation.size);
-    }
-    release(context, allocation, stack);
-    return Cost{};
-  };
-  context.issue(stream, {.run = run, .held_bytes = allocation.size});
-}
-
-auto registration_of(auto& context, Address host) {
-  auto found = context.registered.upper_bound(host);
-  if (found == context.registered.begin()) return context.registered.end();
-  --found;
-  return host - found->first < found->second.size ? found : context.registered.end();
-}
-
-void on_host_register(Context& context, Address host, std::size_t size) {
-  if (host == 0 || size == 0 || is_device_address(host)) {
-    context.reject(cudaErrorInvalidValue, Severity::warning, "it needs ordinary host memory");
-  }
-  if (is_registered(context, host)) {
-    context.reject(cudaErrorHostMemoryAlreadyRegistered, Severity::warning,
-                   "this memory is registered already");
-  }
-  if (context.registered.size() >= kMostRegisteredRanges) {
-    throw lacking("more than 4,096 ranges of registered host memory");
-  }
-  context.registered[host] = {.size = size};
-}
-
-void release_mirror(Context& context, const RegisteredMemory& registered) {
-  if (registered.mirror == nullptr) return;
-  context.allocated_bytes -= registered.size;
-  release(context, *registered.mirror, context.call.request.stack);
-}
-
-void on_host_unregister(Context& context, Address host) {
-  const auto found = context.registered.find(host);
-  if (found == context.registered.end()) {
-    context.reject(cudaErrorHostMemoryNotRegistered, Severity::warning,
-                   "this memory is not registered");
-  }
-  context.wait();
-  release_mirror(context, found->second);
-  context.registered.erase(found);
-}
-
-void on_host_get_device_pointer(Context& context, Address result, Address host) {
-  const bool is_mapped = context.pages.find(context.memory.find(host)) != nullptr;
-  const auto address = is_mapped ? host : mirrored_address(context, host);
-  if (!address) {
-    context.reject(cudaErrorInvalidValue, Severity::error, "this host memory is not pinned",
-                   "allocate it with `cudaHostAlloc`, or pin it with `cudaHostRegister`");
-  }
-  store(context, result, *address);
-}
-
-void on_pointer_attributes(Context& context, Address result, Address pointer) {
-  // The head of cudaPointerAttributes, with its pointers as addresses.
-  struct Attributes {
-    cudaMemoryType type = cudaMemoryTypeUnregistered;
-    int device = cudaInvalidDeviceId;
-    Address on_device = 0;
-    Address on_host = 0;
-  } attributes{.on_host = pointer};
-  const Allocation* allocation = context.memory.find(pointer);
-  if (allocation != nullptr && !allocation->freed_at && allocation->contains(pointer, 1)) {
-    attributes = {cudaMemoryTypeDevice, 0, pointer, 0};
-    if (context.pages.find(allocation) != nullptr) attributes.on_host = pointer;
-    if (allocation->residence == Residence::managed) attributes.type = cudaMemoryTypeManaged;
-    if (allocation->residence == Residence::pinned) attributes.type = cudaMemoryTypeHost;
-  } else if (is_registered(context, pointer)) {
-    attributes = {cudaMemoryTypeHost, 0, pointer, pointer};
-  }
-  store(context, result, attributes);
+void record_lifetime(Footprint* footprint, const Allocation& allocation, Lifetime lifetime) {
+  if (footprint == nullptr) return;
+  footprint->emplace_back(Touched{.kind = AccessKind::store, .lifetime = lifetime})
+      .bytes.add(allocation.address, allocation.size);
 }
 
 void on_memory_info(Context& context, Address free_result, Address total_result) {
@@ -262,17 +185,73 @@ void on_memory_info(Context& context, Address free_result, Address total_result)
   if (total_result != 0) store(context, total_result, total);
 }
 
-void on_get_pool(Context& context, Address result) { store(context, result, Address{1}); }
-
 }  // namespace
 
-void free_everything(Context& context) {
-  while (!context.owned.empty()) {
-    const Allocation& first = *context.owned.begin()->second;
-    release(context, disown(context, first.address, first.residence == Residence::pinned),
-            context.call.request.stack);
+Address allocate_from_pool(Context& context, std::size_t size, const std::shared_ptr<Pool>& pool) {
+  return own(context, place(context, size, Residence::device), pool);
+}
+
+Allocation& reserve_for_graph(Context& context, std::size_t size) {
+  Allocation& allocation = place(context, size, Residence::device);
+  allocation.is_reserved = true;
+  context.memory.release(allocation, {});
+  return allocation;
+}
+
+void own_for_graph(Context& context, Allocation& allocation) {
+  require_room(context, allocation.size, false);
+  context.charge(allocation.size);
+  own(context, allocation, context.graph_pool);
+}
+
+Allocation& owned_allocation(Context& context, Address address, bool is_pinned) {
+  const auto found = context.owned.find(address);
+  if (found == context.owned.end() ||
+      (found->second->residence == Residence::pinned) != is_pinned) {
+    reject_free(context, address);
   }
-  for (const auto& [host, registered] : context.registered) release_mirror(context, registered);
+  return *found->second;
+}
+
+void disown(Context& context, Allocation& allocation) {
+  context.owned.erase(allocation.address);
+  context.allocated_bytes -= allocation.size;
+  if (Mapping* mapping = context.pages.find(&allocation)) {
+    context.mapped_bytes -= allocation.size;
+    close_to_host(context, *mapping);
+  }
+  if (const auto entry = context.pooled.extract(allocation.address)) {
+    Pool& pool = *entry.mapped();
+    if (&pool != context.graph_pool.get()) pool.note_waits(context.queue.waits());
+    pool.used -= allocation.size;
+  }
+}
+
+Work allocating_work(Context& context, Allocation& reserved) {
+  return {.run = [&context, &reserved](Footprint* footprint) {
+    record_lifetime(footprint, reserved, Lifetime::begins);
+    context.memory.renew(reserved);
+    return Cost{};
+  }};
+}
+
+Work freeing_work(Context& context, Allocation& allocation) {
+  return {.run = [&context, &allocation, stack = context.call.request.stack](Footprint* footprint) {
+    record_lifetime(footprint, allocation, Lifetime::ends);
+    release(context, allocation, stack);
+    return Cost{};
+  }};
+}
+
+void free_everything(Context& context) {
+  for (Allocation* allocation : context.memory.live()) {
+    if (allocation->residence == Residence::kernel_heap) {
+      release(context, *allocation, context.call.request.stack);
+    } else if (context.owned.contains(allocation->address) &&
+               !context.pooled.contains(allocation->address)) {
+      free_now(context, *allocation);
+    }
+  }
   context.registered.clear();
 }
 
@@ -303,43 +282,17 @@ void report_leaks(Context& context) {
   context.report(std::move(finding));
 }
 
-bool is_registered(const Context& context, Address host) {
-  return registration_of(context, host) != context.registered.end();
-}
-
-std::optional<Address> mirrored_address(Context& context, Address host) {
-  const auto found = registration_of(context, host);
-  if (found == context.registered.end()) return std::nullopt;
-  RegisteredMemory& registered = found->second;
-  if (registered.mirror == nullptr) {
-    require_room(context, registered.size, false);
-    registered.mirror = &checked(context.memory.allocate(registered.size, Residence::pinned, {}));
-    context.allocated_bytes += registered.size;
-  }
-  return registered.mirror->address + (host - found->first);
-}
-
 Calls allocation_calls() {
   return {
       {"cudaMalloc", device_call<on_malloc<Residence::device>>()},
       {"cudaMallocManaged", device_call<on_malloc<Residence::managed>>()},
       {"cudaMallocHost", device_call<on_malloc<Residence::pinned>>()},
-      {"cudaHostAlloc", device_call<on_malloc<Residence::pinned>>()},
-      {"cudaMallocAsync", device_call<on_malloc_async>()},
+      {"cudaHostAlloc", device_call<on_host_alloc>()},
       {"cudaMallocPitch", device_call<on_malloc_pitch>()},
       {"cudaMalloc3D", device_call<on_malloc_3d>()},
       {"cudaFree", device_call<on_free<false>>()},
       {"cudaFreeHost", device_call<on_free<true>>()},
-      {"cudaFreeAsync", device_call<on_free_async>()},
-      {"cudaHostRegister", device_call<on_host_register>()},
-      {"cudaHostUnregister", device_call<on_host_unregister>()},
-      {"cudaHostGetDevicePointer", device_call<on_host_get_device_pointer>()},
-      {"cudaPointerGetAttributes", device_call<on_pointer_attributes>()},
       {"cudaMemGetInfo", device_call<on_memory_info>()},
-      {"cudaDeviceGetDefaultMemPool", device_call<on_get_pool>()},
-      {"cudaDeviceGetMemPool", device_call<on_get_pool>()},
-      {"cudaMemPoolSetAttribute", device_call<accept_and_ignore>()},
-      {"cudaMemPoolTrimTo", device_call<accept_and_ignore>()},
   };
 }
 

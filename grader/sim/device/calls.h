@@ -53,13 +53,31 @@ constexpr Call host_call() {
 // For settings that change nothing in a simulation.
 inline void accept_and_ignore(Context& /*context*/) {}
 
+// Null if the simulator lacks it.
+const Call* find_call(std::string_view name);
+
+// Fails the call for any device but the one.
+void require_first_device(Context& context, int device);
+// Gives the device's limits their first values again.
+void reset_settings(Context& context);
+
 Calls allocation_calls();
+Calls capture_calls();
 Calls copy_calls();
 Calls crash_calls();
 Calls device_calls();
+Calls event_calls();
+Calls executable_calls();
+Calls graph_calls();
+Calls host_function_calls();
+Calls host_memory_calls();
 Calls kernel_calls();
 Calls library_calls();
 Calls managed_calls();
+Calls node_calls();
+Calls pool_calls();
+Calls setting_calls();
 Calls stream_calls();
+Calls user_object_calls();
 
 }  // namespace gpulab::sim

@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include "chip/chip.h"
+#include "sim/device/capture.h"
 #include "sim/device/error_codes.h"
+#include "sim/device/graph_operations.h"
 #include "sim/device/missing_sync.h"
 #include "sim/engine/crew.h"
 
@@ -15,11 +17,9 @@ constexpr std::size_t kMostFindings = 200;
 constexpr Address kLegacyHandle = 1;
 constexpr Address kPerThreadHandle = 2;
 
-WorkQueue::OnConflict conflict_reporter(Context& context) {
-  if (context.options.estimate) return nullptr;
-  return [&context](const Use& earlier, const Use& later, bool is_harmless) {
-    context.report(stream_conflict(context, earlier, later, is_harmless));
-  };
+void end_wait(Context& context) {
+  context.flush_output();
+  if (context.sticky_error != cudaSuccess) throw CallFailed(context.sticky_error);
 }
 
 }  // namespace
@@ -73,7 +73,31 @@ void Context::reject(cudaError_t code, Severity severity, const std::string& why
               .help = std::move(help)});
 }
 
+void Context::require_flags(std::uint64_t flags, std::uint64_t known) {
+  if ((flags & ~known) == 0) return;
+  reject(cudaErrorInvalidValue, Severity::error, fmt::format("{} is not a valid flag here", flags));
+}
+
+// Unlike any pointer or small number that an unset handle might hold.
+Address Context::new_handle() {
+  constexpr std::size_t kMostHandles = 100'000;
+  if (streams.size() + events.size() + pools.size() > kMostHandles) {
+    throw lacking("more than 100,000 streams, events and pools at once");
+  }
+  return kDeviceEnd + ++handles_given * alignof(std::max_align_t);
+}
+
 Stream Context::stream_of(Address handle) {
+  const Stream stream = stream_named(handle);
+  if (stream.id == Stream::kLegacy && !call.is_intercepted) refuse_legacy_stream(*this);
+  return stream;
+}
+
+bool Context::makes_nodes(Stream stream) const {
+  return call.is_intercepted || graphs.captures.contains(stream.id);
+}
+
+Stream Context::stream_named(Address handle) {
   if (handle == kPerThreadHandle || (handle == 0 && call.has_per_thread_stream)) {
     return {.id = ~call.request.thread};
   }
@@ -94,28 +118,51 @@ void Activity::add_time(double ms) {
 }
 
 Ticket Context::issue(Stream stream, Work work) {
+  sign(work);
+  if (!makes_nodes(stream)) return queue.push(stream, supervised(std::move(work)));
+  if (call.is_intercepted) {
+    call.intercepted = std::move(work);
+  } else if (work.run || work.is_host_function()) {
+    capture_operation(*this, stream, operation_of(std::move(work)));
+  }
+  return nullptr;
+}
+
+void Context::sign(Work& work) const {
   if (work.name.empty()) work.name = fmt::format("`{}`", call.name);
   work.issued_at = call.request.stack;
-  if (work.run) {
-    // After a fault, a GPU drops whatever is still queued.
-    work.run = [this, run = std::move(work.run)](Footprint* footprint) {
-      const Cost cost = sticky_error == cudaSuccess ? run(footprint) : Cost{};
-      activity.add_time(cost.ms);
-      return cost;
-    };
-  }
-  return queue.push(stream, std::move(work));
+}
+
+Work Context::supervised(Work work) {
+  if (!work.run) return work;
+  work.run = [this, run = std::move(work.run)](Footprint* footprint) {
+    const Cost cost = sticky_error == cudaSuccess ? run(footprint) : Cost{};
+    activity.add_time(cost.ms);
+    return cost;
+  };
+  return work;
+}
+
+void Context::record(Event& event, Ticket marker) const {
+  event = {event.is_timed, std::move(marker), Event::Moment{queue.waits(), queue.host_ms()}};
 }
 
 void Context::wait(const Ticket& ticket) {
-  if (ticket) {
-    queue.wait(ticket);
-  } else {
-    queue.wait_for_all();
-  }
+  if (!ticket) return refuse_during_any_capture(*this);
+  if (ticket->is_blocked) throw Blocked();
+  queue.wait(ticket);
+  end_wait(*this);
+}
+
+void Context::wait() {
+  if (queue.holds_blocked_work()) throw Blocked();
+  queue.wait_for_all();
+  end_wait(*this);
+}
+
+void Context::flush_output() {
   if (!output.empty()) peer.print(1, std::exchange(output, {}));
   if (!errors.empty()) peer.print(2, std::exchange(errors, {}));
-  if (sticky_error != cudaSuccess) throw CallFailed(sticky_error);
 }
 
 void Context::charge(std::uint64_t bytes) {

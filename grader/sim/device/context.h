@@ -12,10 +12,13 @@
 #include <vector>
 
 #include "sim/device/device.h"
+#include "sim/device/graph.h"
 #include "sim/device/host_lines.h"
 #include "sim/device/host_pages.h"
 #include "sim/device/modules.h"
 #include "sim/device/peer.h"
+#include "sim/device/pool.h"
+#include "sim/device/registered_memory.h"
 #include "sim/device/repeated_launches.h"
 #include "sim/device/work_queue.h"
 #include "sim/model/profiler.h"
@@ -34,15 +37,29 @@ struct Halted : std::exception {
   int status;
 };
 
+// Puts the current call off until a host function has finished. The process then makes it again,
+// and the work that it had issued is taken back. So a handler changes nothing else before it waits.
+struct Blocked : std::exception {};
+
 struct Event {
+  struct Moment {
+    std::uint64_t waits = 0;
+    double host_ms = 0;
+  };
+  struct Captured {
+    std::weak_ptr<Capture> capture;
+    std::vector<Address> tails;
+  };
+
   bool is_timed = true;
   Ticket recorded;
+  std::optional<Moment> just_recorded;  // until it is first asked about
+  std::optional<Captured> captured;     // if it was last recorded in a capture
 };
 
-// Host memory given to cudaHostRegister. A kernel works on a mirror of it.
-struct RegisteredMemory {
-  std::size_t size = 0;
-  Allocation* mirror = nullptr;
+struct HostFunctions {
+  std::deque<wire::HostFunction> unqueued;
+  wire::Word running_thread = 0;  // while one runs
 };
 
 struct CurrentCall {
@@ -50,6 +67,9 @@ struct CurrentCall {
   std::string name;  // without a suffix for its version or its default stream
   bool has_per_thread_stream = false;
   bool is_second_version = false;
+  // While a graph's node is being made, the work that is issued ends up here, and in no stream.
+  bool is_intercepted = false;
+  std::optional<Work> intercepted;
 };
 
 struct Context {
@@ -64,11 +84,29 @@ struct Context {
   [[noreturn]] void reject(cudaError_t code, Severity severity, const std::string& why,
                            std::string help = {});
 
+  // Fails the call if any other flag is set.
+  void require_flags(std::uint64_t flags, std::uint64_t known);
+
+  // For a stream, an event or a pool.
+  Address new_handle();
   // The stream that a handle names in the current call, which fails if there is none.
+  Stream stream_named(Address handle);
+  // The same for a call that issues work, or waits.
   Stream stream_of(Address handle);
+  // Whether work that is issued to the stream becomes a graph's node. It then has no ticket, and
+  // must take nothing from the host before it runs.
+  bool makes_nodes(Stream stream) const;
   Ticket issue(Stream stream, Work work);
-  // Waits for the ticket, or with none for everything. Fails the call if a kernel has faulted.
-  void wait(const Ticket& ticket = nullptr);
+  // Gives the work the line of the current call, and its name if it has none.
+  void sign(Work& work) const;
+  // Work that counts its time, and does nothing once a kernel has faulted.
+  Work supervised(Work work);
+  void record(Event& event, Ticket marker) const;
+  // Wait for the ticket, or for everything. They fail the call if a kernel has faulted, and throw
+  // Blocked if a host function is in the way.
+  void wait(const Ticket& ticket);
+  void wait();
+  void flush_output();
   // Takes our own effort for a call that handles so many bytes out of the budget, so that endless
   // calls end as an endless kernel does.
   void charge(std::uint64_t bytes);
@@ -84,7 +122,10 @@ struct Context {
   HostPages pages{memory, peer};
   Profiler profiler;
   RepeatedLaunches repeats{memory};
+  RegisteredMemory registered{memory, peer};
+  HostFunctions host_functions;
   WorkQueue queue;
+  Graphs graphs;
 
   CurrentCall call;
   std::map<wire::Word, cudaError_t> last_errors;  // by thread
@@ -97,16 +138,22 @@ struct Context {
   bool has_failed_allocation = false;
   bool has_failed_free = false;
   std::map<std::pair<std::string, int>, std::size_t> allocations_by_line;
-  std::map<Address, RegisteredMemory> registered;
+  std::map<Address, std::shared_ptr<Pool>> pools{{kDefaultPool, std::make_shared<Pool>()}};
+  Address current_pool = kDefaultPool;
+  std::shared_ptr<Pool> graph_pool = std::make_shared<Pool>();
+  std::map<Address, std::shared_ptr<Pool>> pooled;  // by the address of an allocation
+  std::map<Address, Address> loans;                 // see `lend`
 
   std::map<Address, Stream> streams;
+  std::map<std::uint64_t, LaunchHints> stream_attributes;
   std::map<Address, Event> events;
   std::uint64_t handles_given = 0;
   std::map<int, std::uint64_t> limits;  // as set by cudaDeviceSetLimit
+  unsigned device_flags = 0;
+  unsigned cache_preference = 0;
 
   std::uint64_t budget = std::numeric_limits<std::uint64_t>::max();
-  bool is_graded = false;  // it has been given a budget
-  std::uint64_t queued_blocks = 0;
+  bool is_graded = false;                                 // it has been given a budget
   std::deque<std::pair<Launch, KernelReport>> estimates;  // the latest first
   std::uint64_t steps_taken = 0;                          // single steps of host code
   Address last_read_only_fault = 0;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "sim/device/allocation.h"
 #include "sim/device/copy_checks.h"
 #include "sim/device/host_access.h"
 #include "sim/device/wording.h"
@@ -186,7 +185,7 @@ void place_on_device(Context& context, const End& end, const Extent& extent) {
 Cost count_copy(Context& context, const Copy& copy) {
   const std::size_t bytes = bytes_in(copy.extent);
   const auto is_pinned = [&](const End& end) {
-    return end.allocation != nullptr || is_registered(context, end.place.address);
+    return end.allocation != nullptr || context.registered.find(end.place.address) != nullptr;
   };
   Counters& totals = context.activity.totals;
   ++totals.copies;
@@ -216,13 +215,25 @@ Cost run_copy(Context& context, const Copy& copy, Footprint* footprint) {
   return count_copy(context, copy);
 }
 
-Cost run_fill(Context& context, const Copy& fill, std::byte value, Footprint* footprint) {
+std::vector<std::byte> piece_of(FillValue value, std::size_t size) {
+  std::vector<std::byte> piece(size);
+  for (std::size_t i = 0; i < size; ++i) {
+    piece[i] = static_cast<std::byte>(value.bits >> 8 * (i & (value.bytes - 1)));
+  }
+  return piece;
+}
+
+Cost run_fill(Context& context, const Copy& fill, FillValue value, Footprint* footprint) {
   if (is_freed(context, fill, fill.to)) return {};
-  Allocation& to = *fill.to.allocation;
-  for_each_piece(fill.to.place, fill.to.place, fill.extent,
-                 [&](Address first, Address /*same*/, std::size_t size) {
-                   context.memory.fill(to, first - to.address, size, value);
-                 });
+  Allocation* const to = fill.to.allocation;
+  const bool is_plain = to != nullptr && value.bytes == 1;
+  const auto piece = piece_of(value, is_plain ? 1 : std::min(kPieceBytes, bytes_in(fill.extent)));
+  const auto fill_piece = [&](Address first, Address /*same*/, std::size_t size) {
+    if (is_plain) return context.memory.fill(*to, first - to->address, size, piece.front());
+    if (to == nullptr) return context.peer.write(first, std::span(piece).first(size));
+    context.memory.write(*to, first - to->address, std::span(piece).first(size));
+  };
+  for_each_piece(fill.to.place, fill.to.place, fill.extent, fill_piece);
   place_on_device(context, fill.to, fill.extent);
   record_use(footprint, fill.to, fill.extent, AccessKind::store);
   return {transfer_ms(Transfer::fill, bytes_in(fill.extent)), Engine::compute};
@@ -241,6 +252,18 @@ bool close_end(Context& context, const End& end) {
   Mapping* mapping = context.pages.find(end.allocation);
   if (mapping != nullptr) close_to_host(context, *mapping);
   return mapping != nullptr || end.allocation == nullptr;
+}
+
+cudaMemcpy3DParms parameters_of(const Copy& copy, int kind) {
+  const auto volume = [&](const Place& place) {
+    const std::size_t rows =
+        place.slice_pitch != 0 ? place.slice_pitch / place.pitch : copy.extent.height;
+    return cudaPitchedPtr{as_pointer(place.address), place.pitch, copy.extent.width, rows};
+  };
+  return {.srcPtr = volume(copy.from.place),
+          .dstPtr = volume(copy.to.place),
+          .extent = {copy.extent.width, copy.extent.height, copy.extent.depth},
+          .kind = static_cast<cudaMemcpyKind>(kind)};
 }
 
 bool is_empty(const Extent& extent) {
@@ -270,20 +293,30 @@ void issue_copy(Context& context, Place to, Place from, Extent extent, int kind,
             .call = context.call.name};
   check_copy(context, copy.to, copy.from, extent, kind);
 
-  context.charge(effort_for(extent));
   const bool host_reaches_to = close_end(context, copy.to);
   const bool host_reaches_from = close_end(context, copy.from);
-  const bool blocks =
-      stream ? copy.to.allocation == nullptr || (copy.to.is_on_host() && copy.from.is_on_host())
-             : host_reaches_to || host_reaches_from;
-  if (!blocks && copy.from.allocation == nullptr) stage(context, copy);
-  const auto run = [&context, copy](Footprint* seen) { return run_copy(context, copy, seen); };
+  const bool is_node = context.makes_nodes(queue);
+  if (!is_node) context.charge(effort_for(extent));
+  const bool blocks = !is_node && (stream ? copy.to.allocation == nullptr ||
+                                                (copy.to.is_on_host() && copy.from.is_on_host())
+                                          : host_reaches_to || host_reaches_from);
+  const bool is_pageable =
+      copy.from.allocation == nullptr && context.registered.find(from.address) == nullptr;
+  if (is_pageable && !blocks && !is_node) stage(context, copy);
+  const auto run = [&context, copy, is_node](Footprint* seen) {
+    if (is_node) context.charge(effort_for(copy.extent));  // at each launch
+    return run_copy(context, copy, seen);
+  };
   const Ticket ticket =
-      context.issue(queue, {.run = run, .held_bytes = copy.staged ? copy.staged->size() : 0});
+      context.issue(queue, {.run = run,
+                            .held_bytes = copy.staged ? copy.staged->size() : 0,
+                            .needs_process = copy.to.allocation == nullptr ||
+                                             (copy.from.allocation == nullptr && !copy.staged),
+                            .parameters = parameters_of(copy, kind)});
   if (blocks) context.wait(ticket);
 }
 
-void issue_fill(Context& context, Place to, int value, Extent extent,
+void issue_fill(Context& context, Place to, FillValue value, Extent extent,
                 std::optional<Address> stream) {
   const Stream queue = context.stream_of(stream.value_or(0));
   if (is_empty(extent)) return;
@@ -291,16 +324,22 @@ void issue_fill(Context& context, Place to, int value, Extent extent,
                   .extent = extent,
                   .issued_at = context.call.request.stack,
                   .call = context.call.name};
-  if (fill.to.allocation == nullptr) {
-    if (is_registered(context, to.address)) throw lacking("a fill of registered host memory");
+  if (fill.to.allocation == nullptr && context.registered.find(to.address) == nullptr) {
     reject_host_pointer(context, fill.to, Role::destination);
   }
-  context.charge(effort_for(extent));
-  const bool blocks = close_end(context, fill.to) && !stream;
-  const auto run = [&context, fill, value](Footprint* seen) {
-    return run_fill(context, fill, static_cast<std::byte>(value), seen);
+  const bool is_node = context.makes_nodes(queue);
+  if (!is_node) context.charge(effort_for(extent));
+  const bool blocks = close_end(context, fill.to) && !stream && !is_node;
+  const auto run = [&context, fill, value, is_node](Footprint* seen) {
+    if (is_node) context.charge(effort_for(fill.extent));
+    return run_fill(context, fill, value, seen);
   };
-  const Ticket ticket = context.issue(queue, {.run = run});
+  const Ticket ticket = context.issue(
+      queue,
+      {.run = run,
+       .needs_process = fill.to.allocation == nullptr,
+       .parameters = cudaMemsetParams{as_pointer(to.address), to.pitch, value.bits, value.bytes,
+                                      extent.width / value.bytes, extent.height}});
   if (blocks) context.wait(ticket);
 }
 

@@ -33,13 +33,19 @@ struct End {
   }
 };
 
+// Its low bytes are repeated along each row.
+struct FillValue {
+  std::uint32_t bits = 0;
+  unsigned bytes = 1;
+};
+
 // Does nothing without a footprint.
 void record_use(Footprint* footprint, const End& end, const Extent& extent, AccessKind kind);
 
 // `stream` is the handle that an asynchronous call was given, and empty for any other.
 void issue_copy(Context& context, Place to, Place from, Extent extent, int kind,
                 std::optional<Address> stream);
-void issue_fill(Context& context, Place to, int value, Extent extent,
+void issue_fill(Context& context, Place to, FillValue value, Extent extent,
                 std::optional<Address> stream);
 
 }  // namespace gpulab::sim

@@ -26,6 +26,14 @@ void on_memcpy(Context& context, Address to, Address from, std::size_t size, int
              stream_if_async(context, stream));
 }
 
+void on_memcpy_peer(Context& context, Address to, int to_device, Address from, int from_device,
+                    std::size_t size, Address stream) {
+  require_first_device(context, to_device);
+  require_first_device(context, from_device);
+  issue_copy(context, {to, size}, {from, size}, {size}, cudaMemcpyDeviceToDevice,
+             stream_if_async(context, stream));
+}
+
 void on_memcpy_2d(Context& context, Address to, std::size_t to_pitch, Address from,
                   std::size_t from_pitch, std::size_t width, std::size_t height, int kind,
                   Address stream) {
@@ -98,18 +106,19 @@ void on_symbol_size(Context& context, Address result, Address symbol) {
   store(context, result, variable_named(context, symbol).size);
 }
 
-void on_memset(Context& context, Address to, int value, std::size_t size, Address stream) {
-  issue_fill(context, {to, size}, value, {size}, stream_if_async(context, stream));
+void on_memset(Context& context, Address to, unsigned value, std::size_t size, Address stream) {
+  issue_fill(context, {to, size}, {value}, {size}, stream_if_async(context, stream));
 }
 
-void on_memset_2d(Context& context, Address to, std::size_t pitch, int value, std::size_t width,
-                  std::size_t height, Address stream) {
-  issue_fill(context, {to, pitch}, value, {width, height}, stream_if_async(context, stream));
+void on_memset_2d(Context& context, Address to, std::size_t pitch, unsigned value,
+                  std::size_t width, std::size_t height, Address stream) {
+  issue_fill(context, {to, pitch}, {value}, {width, height}, stream_if_async(context, stream));
 }
 
-void on_memset_3d(Context& context, Address to, std::size_t pitch, std::size_t rows, int value,
-                  std::size_t width, std::size_t height, std::size_t depth) {
-  issue_fill(context, {to, pitch, pitch * rows}, value, {width, height, depth}, std::nullopt);
+void on_memset_3d(Context& context, Address to, std::size_t pitch, std::size_t rows, unsigned value,
+                  std::size_t width, std::size_t height, std::size_t depth, Address stream) {
+  issue_fill(context, {to, pitch, pitch * rows}, {value}, {width, height, depth},
+             stream_if_async(context, stream));
 }
 
 }  // namespace
@@ -133,6 +142,9 @@ Calls copy_calls() {
       {"cudaMemset2D", device_call<on_memset_2d>()},
       {"cudaMemset2DAsync", device_call<on_memset_2d>()},
       {"cudaMemset3D", device_call<on_memset_3d>()},
+      {"cudaMemset3DAsync", device_call<on_memset_3d>()},
+      {"cudaMemcpyPeer", device_call<on_memcpy_peer>()},
+      {"cudaMemcpyPeerAsync", device_call<on_memcpy_peer>()},
   };
 }
 

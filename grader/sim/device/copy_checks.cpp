@@ -5,7 +5,6 @@
 #include <array>
 
 #include "chip/chip.h"
-#include "sim/device/allocation.h"
 #include "sim/device/host_access.h"
 #include "sim/device/wording.h"
 #include "support/text.h"
@@ -63,6 +62,13 @@ void check_host_end(Context& context, const Place& place, std::size_t reach, Rol
                    fmt::format("it is given a size of {} bytes", static_cast<std::int64_t>(reach)),
                    "the size overflows if it is computed in `int`");
   }
+  const RegisteredMemory::Range* const range = context.registered.find(place.address);
+  if (range != nullptr && reach > range->first + range->size - place.address) {
+    context.reject(cudaErrorInvalidValue, Severity::error,
+                   fmt::format("its {} runs past the end of the {} bytes that were registered",
+                               noun_of(role), range->size),
+                   kSizeHelp);
+  }
 }
 
 Finding overrun_by(const Context& context, const End& end, std::size_t reach, Role role) {
@@ -102,7 +108,7 @@ End checked_end(Context& context, const Place& place, const Extent& extent, Role
   const std::size_t reach = reach_of(place, extent);
   if (end.allocation == nullptr) {
     check_host_end(context, place, reach, role);
-  } else if (end.allocation->freed_at) {
+  } else if (end.allocation->freed_at && !end.allocation->is_reserved) {
     context.fail(cudaErrorInvalidValue, use_after_free(action_of(context, role), *end.allocation));
   } else if (!end.allocation->contains(place.address, reach)) {
     context.fail(cudaErrorInvalidValue, overrun_by(context, end, reach, role));
@@ -115,9 +121,19 @@ void check_copy(Context& context, const End& to, const End& from, const Extent& 
     context.reject(cudaErrorInvalidMemcpyDirection, Severity::error,
                    fmt::format("{} is not a direction", kind));
   }
+  for (const End* end : {&to, &from}) {
+    if (end->allocation == nullptr || end->allocation->residence != Residence::kernel_heap)
+      continue;
+    context.fail(cudaErrorInvalidValue,
+                 {.kind = Kind::api_error,
+                  .message = fmt::format("`{}` fails: it is given memory that a kernel allocated",
+                                         context.call.name),
+                  .locations = {allocation_line(*end->allocation)},
+                  .help = "let a kernel copy the data to memory from `cudaMalloc` first"});
+  }
   // NVIDIA's runtime minds only that an end said to be on the device is known to it.
   const auto is_unknown = [&](const End& end) {
-    return end.allocation == nullptr && !is_registered(context, end.place.address);
+    return end.allocation == nullptr && context.registered.find(end.place.address) == nullptr;
   };
   const bool is_to_wrong =
       (kind == cudaMemcpyHostToDevice || kind == cudaMemcpyDeviceToDevice) && is_unknown(to);

@@ -9,6 +9,7 @@
 #include "sim/device/calls.h"
 #include "sim/device/context.h"
 #include "sim/device/host_access.h"
+#include "sim/device/host_functions.h"
 #include "sim/device/wording.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -24,9 +25,27 @@ constexpr std::size_t kMostThreads = 100'000;
 const Calls& all_calls() {
   static const Calls calls = [] {
     Calls all;
-    for (Calls some : {allocation_calls(), copy_calls(), crash_calls(), device_calls(),
-                       kernel_calls(), library_calls(), managed_calls(), stream_calls()}) {
-      all.merge(some);
+    for (const auto table : {
+             allocation_calls,
+             capture_calls,
+             copy_calls,
+             crash_calls,
+             device_calls,
+             event_calls,
+             executable_calls,
+             graph_calls,
+             host_function_calls,
+             host_memory_calls,
+             kernel_calls,
+             library_calls,
+             managed_calls,
+             node_calls,
+             pool_calls,
+             setting_calls,
+             stream_calls,
+             user_object_calls,
+         }) {
+      all.merge(table());
     }
     return all;
   }();
@@ -61,16 +80,33 @@ CurrentCall call_in(const wire::Request& request) {
   throw Halted();
 }
 
-cudaError_t handle_call(Context& context) {
-  const auto found = all_calls().find(context.call.name);
-  if (found == all_calls().end()) refuse_unknown_call(context);
-  if (context.call.name.starts_with("cuda")) ++context.activity.calls[context.call.name];
+void admit(Context& context, const Call& call) {
+  const std::string& name = context.call.name;
+  if (name.starts_with("cu") && !name.starts_with("cudaGetError")) {
+    refuse_in_host_function(context,
+                            call.needs_working_device ? Severity::error : Severity::warning);
+  }
+  if (!call.needs_working_device) return;
+  if (context.sticky_error != cudaSuccess) throw CallFailed(context.sticky_error);
+  if (context.queue.is_full() && context.queue.holds_blocked_work()) throw Blocked();
+}
+
+int handle_call(Context& context) {
+  const Call* const call = find_call(context.call.name);
+  if (call == nullptr) refuse_unknown_call(context);
+  const bool is_counted = context.call.name.starts_with("cuda");
+  if (is_counted) ++context.activity.calls[context.call.name];
   context.charge(0);
+  const std::uint64_t first_work = context.queue.next_number();
   try {
-    if (found->second.needs_working_device && context.sticky_error != cudaSuccess) {
-      throw CallFailed(context.sticky_error);
-    }
-    return found->second.handle(context, context.call.request.arguments);
+    admit(context, *call);
+    const cudaError_t result = call->handle(context, context.call.request.arguments);
+    context.queue.run_process_work();
+    return result;
+  } catch (const Blocked&) {
+    context.queue.withdraw_from(first_work);
+    if (is_counted) --context.activity.calls[context.call.name];
+    return wire::kBlocked;
   } catch (const CallFailed& failure) {
     if (context.last_errors.size() >= kMostThreads) context.last_errors.clear();
     if (failure.code != cudaSuccess && failure.code != cudaErrorNotReady) {
@@ -88,11 +124,17 @@ void answer_next_call(Context& context) {
   context.call = call_in(context.peer.next_request());
   context.queue.pass_host_time(static_cast<double>(context.call.request.host_nanoseconds) *
                                kMsPerNanosecond);
-  const cudaError_t result = handle_call(context);
+  const int result = handle_call(context);
+  if (context.queue.has_new_host_function()) context.peer.direct({wire::Directive::wake});
   if (!context.call.name.starts_with(wire::kUnanswered)) context.peer.finish_call(result);
 }
 
 }  // namespace
+
+const Call* find_call(std::string_view name) {
+  const auto found = all_calls().find(name);
+  return found != all_calls().end() ? &found->second : nullptr;
+}
 
 struct Device::State {
   State(DeviceOptions options, std::pair<Descriptor, Descriptor> sockets)
@@ -160,6 +202,7 @@ Device::Stop Device::serve(int watched, std::chrono::milliseconds timeout) {
 bool Device::synchronize() {
   if (state_->has_halted) return false;
   try {
+    if (state_->context.queue.drop_process_work()) state_->context.has_skipped_work = true;
     state_->context.queue.wait_for_all();
   } catch (const Disconnected&) {
     state_->context.queue.abandon();  // the process ended in the middle of a copy
@@ -172,7 +215,7 @@ bool Device::synchronize() {
 void Device::finish(bool succeeded) {
   Context& context = state_->context;
   if (!synchronize()) return;
-  for (Mapping* mapping : context.pages.opened()) close_to_host(context, *mapping);
+  close_all_to_host(context);
   if (!context.output.empty()) {
     Location launch = context.printed_by;
     launch.label = "launched here";

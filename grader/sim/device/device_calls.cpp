@@ -3,9 +3,9 @@
 
 #include <array>
 
-#include "chip/chip.h"
 #include "sim/device/allocation.h"
 #include "sim/device/calls.h"
+#include "sim/device/capture.h"
 #include "sim/device/error_codes.h"
 #include "sim/device/host_access.h"
 #include "sim/device/properties.h"
@@ -32,26 +32,18 @@ void on_error_text(Context& context, int code, Address result) {
   store(context, result, text);
 }
 
-// The work goes on on device 0, so this spoils no result.
-void require_device(Context& context, int device) {
-  if (device == 0) return;
-  context.reject(cudaErrorInvalidDevice, Severity::warning,
-                 fmt::format("there is no device {}", device),
-                 "the simulator has one GPU, number 0; `cudaGetDeviceCount` tells how many");
-}
-
 template <int kValue>
 void on_constant(Context& context, Address result) {
   store(context, result, kValue);
 }
 
 void on_properties(Context& context, Address result, int device) {
-  require_device(context, device);
+  require_first_device(context, device);
   store(context, result, device_properties());
 }
 
 void on_attribute(Context& context, Address result, int attribute, int device) {
-  require_device(context, device);
+  require_first_device(context, device);
   const std::optional<int> value = device_attribute(attribute);
   if (!value) {
     context.reject(cudaErrorInvalidValue, Severity::warning,
@@ -60,29 +52,15 @@ void on_attribute(Context& context, Address result, int attribute, int device) {
   store(context, result, *value);
 }
 
-void on_priority_range(Context& context, Address least, Address greatest) {
-  constexpr int kGreatestPriority = -5;
-  if (least != 0) store(context, least, 0);
-  if (greatest != 0) store(context, greatest, kGreatestPriority);
+void on_synchronize(Context& context) {
+  refuse_during_any_capture(context);
+  context.wait();
 }
 
-std::uint64_t& limit_named(Context& context, int limit) {
-  if (limit < 0 || limit >= static_cast<int>(chip().limits.size())) {
-    context.reject(cudaErrorUnsupportedLimit, Severity::warning,
-                   fmt::format("{} is not a limit", limit));
-  }
-  return context.limits.try_emplace(limit, chip().limits.at(limit)).first->second;
+void on_enable_peer(Context& context, int device) {
+  require_first_device(context, device);
+  context.reject(cudaErrorPeerAccessUnsupported, Severity::warning, "a device is not its own peer");
 }
-
-void on_get_limit(Context& context, Address result, int limit) {
-  store(context, result, limit_named(context, limit));
-}
-
-void on_set_limit(Context& context, int limit, std::uint64_t value) {
-  limit_named(context, limit) = value;
-}
-
-void on_synchronize(Context& context) { context.wait(); }
 
 void on_reset(Context& context) {
   if (!context.lent.empty()) {
@@ -91,15 +69,30 @@ void on_reset(Context& context) {
          .message = fmt::format("`{}` frees the caller's arrays", context.call.name),
          .help = "remove it, and free your own memory with `cudaFree`"});
   }
+  if (context.queue.holds_blocked_work()) throw Blocked();
   context.queue.wait_for_all();
   context.sticky_error = cudaSuccess;
-  context.wait();
+  context.flush_output();
+  close_all_to_host(context);
+  context.graphs = {.handles_given = context.graphs.handles_given};
   free_everything(context);
+  context.modules.reset_variables();
+  context.repeats.forget_all();
+  reset_settings(context);
   context.streams.clear();
+  context.stream_attributes.clear();
   context.events.clear();
 }
 
 }  // namespace
+
+// The work goes on on device 0, so this spoils no result.
+void require_first_device(Context& context, int device) {
+  if (device == 0) return;
+  context.reject(cudaErrorInvalidDevice, Severity::warning,
+                 fmt::format("there is no device {}", device),
+                 "the simulator has one GPU, number 0; `cudaGetDeviceCount` tells how many");
+}
 
 Calls device_calls() {
   return {
@@ -110,20 +103,13 @@ Calls device_calls() {
       {"cudaGetDeviceCount", host_call<on_constant<1>>()},
       {"cudaGetDevice", host_call<on_constant<0>>()},
       {"cudaChooseDevice", host_call<on_constant<0>>()},
-      {"cudaSetDevice", host_call<require_device>()},
+      {"cudaSetDevice", host_call<require_first_device>()},
       {"cudaGetDeviceProperties", host_call<on_properties>()},
       {"cudaDeviceGetAttribute", host_call<on_attribute>()},
       {"cudaDeviceCanAccessPeer", host_call<on_constant<0>>()},
-      {"cudaDeviceGetStreamPriorityRange", host_call<on_priority_range>()},
+      {"cudaDeviceEnablePeerAccess", host_call<on_enable_peer>()},
       {"cudaDriverGetVersion", host_call<on_constant<CUDART_VERSION>>()},
       {"cudaRuntimeGetVersion", host_call<on_constant<CUDART_VERSION>>()},
-      {"cudaGetDeviceFlags", host_call<on_constant<cudaDeviceMapHost>>()},
-      {"cudaSetDeviceFlags", host_call<accept_and_ignore>()},
-      {"cudaDeviceGetLimit", device_call<on_get_limit>()},
-      {"cudaDeviceSetLimit", device_call<on_set_limit>()},
-      {"cudaDeviceGetCacheConfig", device_call<on_constant<0>>()},
-      {"cudaDeviceSetCacheConfig", device_call<accept_and_ignore>()},
-      {"cudaDeviceSetSharedMemConfig", device_call<accept_and_ignore>()},
       {"cudaProfilerStart", device_call<accept_and_ignore>()},
       {"cudaProfilerStop", device_call<accept_and_ignore>()},
       {"cudaDeviceSynchronize", host_call<on_synchronize>()},

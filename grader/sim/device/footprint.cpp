@@ -122,7 +122,7 @@ std::unique_ptr<Observer> FootprintRecorder::twin() const {
 
 void FootprintRecorder::join(Observer& twin) {
   for (const Touched& part : static_cast<FootprintRecorder&>(twin).own_) {
-    part_like(part).bytes.add(part.bytes);
+    part_like(footprint_, part).bytes.add(part.bytes);
   }
   std::ranges::sort(footprint_, {}, identity_of);
 }
@@ -154,13 +154,13 @@ Touched& FootprintRecorder::part_for(const WarpAccess& access) {
                  .element_bytes = instruction.vector_length() == 1 ? access.bytes : 0,
                  .at = module_.locate(instruction.source)};
   wanted.at.column = 0;
-  return *(part = &part_like(wanted));
+  return *(part = &part_like(footprint_, wanted));
 }
 
-Touched& FootprintRecorder::part_like(const Touched& wanted) {
-  const auto same = std::ranges::find(footprint_, identity_of(wanted), identity_of);
-  if (same != footprint_.end()) return *same;
-  return footprint_.emplace_back(wanted.kind, wanted.is_signal, wanted.element_bytes, wanted.at);
+Touched& part_like(Footprint& footprint, const Touched& wanted) {
+  const auto same = std::ranges::find(footprint, identity_of(wanted), identity_of);
+  if (same != footprint.end()) return *same;
+  return footprint.emplace_back(wanted.kind, wanted.is_signal, wanted.element_bytes, wanted.at);
 }
 
 }  // namespace gpulab::sim

@@ -36,6 +36,9 @@ class ByteSet {
   std::unordered_map<Address, Page> pages_;  // by address over kPageBytes
 };
 
+// Allocating and freeing count as stores to all of the bytes.
+enum class Lifetime : std::uint8_t { unchanged, begins, ends };
+
 // What one source line did in one way.
 struct Touched {
   AccessKind kind = AccessKind::load;
@@ -45,12 +48,16 @@ struct Touched {
   Location at;                 // in a kernel; none for a copy
   ByteSet bytes;
   std::uint64_t digest = 0;  // of a store's bytes, just after the work ran
+  Lifetime lifetime = Lifetime::unchanged;
 
   bool writes() const { return kind != AccessKind::load; }
   bool can_conflict_with(const Touched& other) const;
 };
 
 using Footprint = std::deque<Touched>;
+
+// The part for the same line and the same way, which is added if there is none yet.
+Touched& part_like(Footprint& footprint, const Touched& wanted);
 
 // Whether it reads global memory in a way that is meant to see what others write meanwhile.
 bool may_poll(const Kernel& kernel);
@@ -71,7 +78,6 @@ class FootprintRecorder : public Observer {
   explicit FootprintRecorder(const ir::Module& module) : module_(module), footprint_(own_) {}
 
   Touched& part_for(const WarpAccess& access);
-  Touched& part_like(const Touched& wanted);
 
   const ir::Module& module_;
   Footprint own_;  // of a twin

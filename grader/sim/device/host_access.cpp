@@ -279,6 +279,10 @@ void close_to_host(Context& context, Mapping& mapping) {
   context.report(std::move(finding));
 }
 
+void close_all_to_host(Context& context) {
+  for (Mapping* mapping : context.pages.opened()) close_to_host(context, *mapping);
+}
+
 std::size_t migrate(Context& context, Mapping& mapping, Side to, std::size_t offset,
                     std::size_t size) {
   const std::size_t moved = mapping.move_to(to, offset, size);
@@ -307,6 +311,21 @@ void store_bytes(Context& context, Address to, std::span<const std::byte> bytes)
   require_pointer(context, to);
   host_will_touch(context, to, bytes.size(), Touch::write);
   context.peer.write(to, bytes);
+}
+
+Address lend(Context& context, Address owner, std::span<const std::byte> bytes) {
+  Address& block = context.loans[owner];
+  block = context.peer.reallocate(block, bytes.size() + 1);  // no size at all would free it
+  store_bytes(context, block, bytes);
+  return block;
+}
+
+void take_back_loans(Context& context, Address first_owner, std::size_t owners) {
+  auto loan = context.loans.lower_bound(first_owner);
+  while (loan != context.loans.end() && loan->first - first_owner < owners) {
+    context.peer.reallocate(loan->second, 0);
+    loan = context.loans.erase(loan);
+  }
 }
 
 }  // namespace gpulab::sim

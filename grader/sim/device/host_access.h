@@ -2,6 +2,7 @@
 // addresses.
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <span>
 
@@ -18,6 +19,7 @@ void host_will_touch(Context& context, Address first, std::size_t size, wire::To
 
 // Before work that may use the mapping is issued, or it is freed.
 void close_to_host(Context& context, Mapping& mapping);
+void close_all_to_host(Context& context);
 
 // Moves managed memory, and counts it. Returns the number of bytes that moved.
 std::size_t migrate(Context& context, Mapping& mapping, Side to, std::size_t offset,
@@ -30,6 +32,14 @@ std::size_t migrate(Context& context, Mapping& mapping, Side to, std::size_t off
 // A call's inputs and results. A null pointer fails the call.
 void load_bytes(Context& context, Address from, std::span<std::byte> into);
 void store_bytes(Context& context, Address to, std::span<const std::byte> bytes);
+
+// Puts bytes in a block of the process's heap, for a call that returns a pointer to CUDA's own
+// memory. Each owner, which is some handle, has one block, valid until it is next lent one.
+Address lend(Context& context, Address owner, std::span<const std::byte> bytes);
+void take_back_loans(Context& context, Address first_owner, std::size_t owners);
+
+// For the pointers in CUDA's structures, which we never follow.
+inline void* as_pointer(Address address) { return std::bit_cast<void*>(address); }
 
 template <class T>
 T load(Context& context, Address from) {

@@ -49,6 +49,7 @@ struct Mapping {
   // Offsets that enclose all that has been opened since the pages were last closed.
   std::size_t open_begin = 0;
   std::size_t open_end = 0;
+  bool is_write_combined = false;
   bool watches_unset = false;  // host reads of bytes that nothing wrote
   // The host's first write, if it met an unset word, until the pages are next closed.
   std::optional<std::pair<std::size_t, wire::Stack>> first_write;

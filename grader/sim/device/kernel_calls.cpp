@@ -1,12 +1,15 @@
 // Registering kernels and variables, launching, and what can be asked about a kernel.
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
+#include <ranges>
+#include <utility>
 
 #include "chip/chip.h"
 #include "chip/occupancy.h"
-#include "sim/device/allocation.h"
 #include "sim/device/calls.h"
+#include "sim/device/capture.h"
 #include "sim/device/host_access.h"
 #include "sim/device/kernel_run.h"
 #include "sim/device/launch_limits.h"
@@ -49,43 +52,30 @@ std::vector<std::byte> fetch_arguments(Context& context, const Kernel& kernel, A
   return bytes;
 }
 
-// Learns from a kernel's pointers what each allocation holds. An H100 takes the host's own pointer
-// to registered memory, so those are turned to their mirrors.
-void follow_pointers(Context& context, const RegisteredKernel& entry, Launch& launch) {
+Address pointer_at(const Launch& launch, std::size_t offset) {
+  Address pointer = 0;
+  std::memcpy(&pointer, &launch.parameters[offset], sizeof pointer);
+  return pointer;
+}
+
+// Learns from a kernel's pointers what each allocation holds.
+void follow_pointers(Context& context, const RegisteredKernel& entry, const Launch& launch) {
   for (std::size_t i = 0; i < entry.kernel->parameters.size(); ++i) {
     const Kernel::Parameter& parameter = entry.kernel->parameters[i];
     if (parameter.size != sizeof(Address)) continue;
-    Address pointer = 0;
-    std::memcpy(&pointer, &launch.parameters[parameter.offset], sizeof pointer);
-    pointer = mirrored_address(context, pointer).value_or(pointer);
-    std::memcpy(&launch.parameters[parameter.offset], &pointer, sizeof pointer);
-    Allocation* allocation = context.memory.find(pointer);
+    Allocation* allocation = context.memory.find(pointer_at(launch, parameter.offset));
     if (allocation != nullptr && allocation->element_bytes == 0) {
       allocation->element_bytes = entry.element_bytes[i];
     }
   }
 }
 
-// Registered memory cannot be shared or closed, so a kernel that may use it runs at once, between a
-// copy into its mirror and a copy back.
-void issue_with_mirrors(Context& context, Stream stream, Work work) {
-  std::map<Address, std::vector<std::byte>> before;
-  for (const auto& [host, registered] : context.registered) {
-    if (registered.mirror == nullptr) continue;
-    if (before.empty()) context.wait();
-    std::vector<std::byte>& bytes = before[host];
-    bytes.resize(registered.size);
-    context.peer.read(host, bytes);
-    context.memory.write(*registered.mirror, 0, bytes);
+bool is_given_registered_memory(const Context& context, const Launch& launch) {
+  for (std::size_t at = 0; at + sizeof(Address) <= launch.parameters.size();
+       at += sizeof(Address)) {
+    if (context.registered.find(pointer_at(launch, at)) != nullptr) return true;
   }
-  context.issue(stream, std::move(work));
-  if (!before.empty()) context.queue.wait_for_all();
-  for (const auto& [host, bytes] : before) {
-    const std::byte* after = context.registered.at(host).mirror->data;
-    if (std::memcmp(after, bytes.data(), bytes.size()) != 0) {
-      context.peer.write(host, {after, bytes.size()});
-    }
-  }
+  return false;
 }
 
 Dim3 dim3_of(wire::Word plane, std::uint32_t z) {
@@ -103,26 +93,44 @@ void on_launch(Context& context, Address handle, wire::Word grid_plane, std::uin
                 .dynamic_shared_bytes = shared_bytes,
                 .launched_at = context.lines.line_of(context.call.request.stack)};
   const std::string name = fmt::format("kernel `{}`", entry.kernel->name);
+  const Stream stream = context.stream_of(stream_handle);
   if (const auto refusal = check_launch(entry, launch.grid, launch.block, shared_bytes)) {
+    if (Capture* capture = capture_of(context, stream)) capture->is_invalid = true;
     context.fail(refusal->code,
                  {.kind = Kind::bad_launch,
                   .message = fmt::format("{} is launched with {}", name, refusal->why),
                   .help = refusal->help,
                   .names = {entry.kernel->name}});
   }
-  const Stream stream = context.stream_of(stream_handle);
   launch.parameters = fetch_arguments(context, *entry.kernel, arguments);
   follow_pointers(context, entry, launch);
   // A kernel can reach any mapped memory, through pointers that it loads.
-  for (Mapping* mapping : context.pages.opened()) close_to_host(context, *mapping);
+  close_all_to_host(context);
 
-  context.queued_blocks += launch.grid.count();
-  auto run = [&context, launch = std::move(launch),
-              compiled = Compiled{entry.resources, entry.cubin}](Footprint* seen) {
-    return run_kernel(context, launch, compiled, seen);
-  };
-  issue_with_mirrors(context, stream,
-                     {.name = name, .run = std::move(run), .may_poll = entry.may_poll});
+  const auto call = std::make_shared<const Launch>(std::move(launch));
+  const auto run = [&context, call, compiled = Compiled{entry.resources, entry.cubin}](
+                       Footprint* seen) { return run_kernel(context, *call, compiled, seen); };
+  context.issue(stream, {.name = name,
+                         .run = run,
+                         .may_poll = entry.may_poll,
+                         .needs_process = is_given_registered_memory(context, *call),
+                         .blocks = call->grid.count(),
+                         .parameters = KernelCall{handle, call}});
+}
+
+void on_get_name(Context& context, Address result, Address handle) {
+  const std::string& name = kernel_of(context, handle).kernel->function->name;
+  store(context, result,
+        lend(context, handle, std::as_bytes(std::span(name.c_str(), name.size() + 1))));
+}
+
+// Programs count a kernel's parameters by asking until this fails.
+void on_get_parameter(Context& context, Address handle, std::size_t index, Address offset,
+                      Address size) {
+  const auto& parameters = kernel_of(context, handle).kernel->parameters;
+  if (index >= parameters.size()) throw CallFailed(cudaErrorInvalidValue);
+  store(context, offset, parameters[index].offset);
+  if (size != 0) store(context, size, parameters[index].size);
 }
 
 void on_get_attributes(Context& context, Address result, Address handle) {
@@ -151,9 +159,8 @@ void on_set_attribute(Context& context, Address handle, int attribute, int value
   entry.dynamic_shared_limit = value;
 }
 
-void on_occupancy(Context& context, Address result, Address handle, int threads,
-                  std::size_t shared_bytes) {
-  const RegisteredKernel& entry = kernel_of(context, handle);
+unsigned resident_blocks_per_sm(Context& context, const RegisteredKernel& entry, int threads,
+                                std::size_t shared_bytes) {
   if (threads <= 0) {
     context.reject(cudaErrorInvalidValue, Severity::warning, "the block has no threads");
   }
@@ -161,7 +168,27 @@ void on_occupancy(Context& context, Address result, Address handle, int threads,
                          entry.kernel->static_shared_bytes + shared_bytes};
   const bool fits =
       needs.threads <= most_threads_per_block(entry) && shared_bytes <= entry.dynamic_shared_limit;
-  store(context, result, fits ? occupancy_of(needs).blocks_per_sm : 0U);
+  return fits ? occupancy_of(needs).blocks_per_sm : 0U;
+}
+
+void on_occupancy(Context& context, Address result, Address handle, int threads,
+                  std::size_t shared_bytes) {
+  store(context, result,
+        resident_blocks_per_sm(context, kernel_of(context, handle), threads, shared_bytes));
+}
+
+void on_available_shared_memory(Context& context, Address result, Address handle, int blocks,
+                                int threads) {
+  const RegisteredKernel& entry = kernel_of(context, handle);
+  const auto fits = [&](std::size_t bytes) {
+    return std::cmp_greater_equal(resident_blocks_per_sm(context, entry, threads, bytes), blocks);
+  };
+  if (blocks <= 0 || !fits(0)) {
+    context.reject(cudaErrorInvalidValue, Severity::warning,
+                   fmt::format("an SM cannot hold {} such blocks", blocks));
+  }
+  const auto sizes = std::views::iota(std::size_t{0}, entry.dynamic_shared_limit + 1);
+  store(context, result, *std::ranges::prev(std::ranges::partition_point(sizes, fits)));
 }
 
 }  // namespace
@@ -174,9 +201,12 @@ Calls kernel_calls() {
       {"__cudaRegisterManagedVar", host_call<on_register<Kind::managed_variable>>()},
       {"cudaLaunchKernel", device_call<on_launch>()},
       {"cudaFuncGetAttributes", device_call<on_get_attributes>()},
+      {"cudaFuncGetName", device_call<on_get_name>()},
+      {"cudaFuncGetParamInfo", device_call<on_get_parameter>()},
       {"cudaFuncSetAttribute", device_call<on_set_attribute>()},
       {"cudaFuncSetCacheConfig", device_call<accept_and_ignore>()},
       {"cudaFuncSetSharedMemConfig", device_call<accept_and_ignore>()},
+      {"cudaOccupancyAvailableDynamicSMemPerBlock", device_call<on_available_shared_memory>()},
       {"cudaOccupancyMaxActiveBlocksPerMultiprocessor", device_call<on_occupancy>()},
       {"cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", device_call<on_occupancy>()},
   };

@@ -61,7 +61,7 @@ cudaError_t error_for(Stop stop) {
 }
 
 Progress progress_of(const Context& context, const Launch& launch, std::uint64_t blocks_done) {
-  return {launch.kernel->name, blocks_done, launch.grid.count(), context.queued_blocks};
+  return {launch.kernel->name, blocks_done, launch.grid.count(), context.queue.queued_blocks()};
 }
 
 void tell_start(const Context& context, const Launch& launch) {
@@ -154,12 +154,9 @@ void tell_progress(const Context& context, Progress progress) {
 
 Cost run_kernel(Context& context, const Launch& launch, const Compiled& compiled,
                 Footprint* footprint) {
-  context.queued_blocks -= launch.grid.count();
   const bool polls = may_poll(*launch.kernel);
   // The host may have written for a kernel that polls, since its launch.
-  if (polls) {
-    for (Mapping* mapping : context.pages.opened()) close_to_host(context, *mapping);
-  }
+  if (polls) close_all_to_host(context);
   LaunchOptions options{.budget = context.budget,
                         .stops_soon_after_error = context.is_graded,
                         .order_seed = context.options.order_seed,
@@ -179,11 +176,12 @@ Cost run_kernel(Context& context, const Launch& launch, const Compiled& compiled
   const bool may_be_signalled = footprint != nullptr && polls;
   FinishedLaunch finished = profile_or_recall(context, launch, compiled, options, may_be_signalled);
   const Cost cost = take_in(context, launch, finished);
-  if (is_repeatable) {
+  if (is_repeatable && !context.registered.has_mirrors()) {
     context.repeats.remember(launch, options, std::move(finished));
   } else {
     context.repeats.note_writes(finished);
   }
+  context.registered.write_back();
   return cost;
 }
 

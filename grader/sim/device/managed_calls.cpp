@@ -59,6 +59,20 @@ void on_advise(Context& context, Address first, std::size_t size) {
   managed_range(context, first, size);
 }
 
+// An H100 lets the host and all streams use managed memory at once, so this changes nothing.
+void on_attach(Context& context, Address handle, Address first, std::size_t size, unsigned flags) {
+  const Stream stream = context.stream_of(handle);
+  const Allocation& allocation = managed_range(context, first, size);
+  if (size != 0 && size != allocation.size) {
+    context.reject(cudaErrorInvalidValue, Severity::warning,
+                   "only a whole allocation can be attached", "give 0 as the length");
+  }
+  if (flags == cudaMemAttachSingle && stream.id == Stream::kLegacy) {
+    context.reject(cudaErrorInvalidValue, Severity::warning,
+                   "memory cannot be attached to the default stream alone");
+  }
+}
+
 // Host code calls this before it first touches a __managed__ variable of the module.
 void on_init_module(Context& context, Address module) {
   for (const auto& [holder, variable] : context.modules.managed_variables(module)) {
@@ -76,7 +90,7 @@ Calls managed_calls() {
   return {
       {"cudaMemPrefetchAsync", device_call<on_prefetch>()},
       {"cudaMemAdvise", device_call<on_advise>()},
-      {"cudaStreamAttachMemAsync", device_call<accept_and_ignore>()},
+      {"cudaStreamAttachMemAsync", device_call<on_attach>()},
       {"__cudaInitModule", host_call<on_init_module>()},
   };
 }

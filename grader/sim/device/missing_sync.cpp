@@ -7,12 +7,23 @@
 namespace gpulab::sim {
 namespace {
 
-const char* verb_of(const Use& use) { return use.touched->writes() ? "writes" : "reads"; }
-const char* activity_of(const Use& use) { return use.touched->writes() ? "writing" : "reading"; }
+// "writes", and "writing".
+std::pair<const char*, const char*> verbs_of(const Use& use) {
+  if (use.touched->lifetime == Lifetime::begins) return {"allocates", "allocating"};
+  if (use.touched->lifetime == Lifetime::ends) return {"frees", "freeing"};
+  if (use.touched->writes()) return {"writes", "writing"};
+  return {"reads", "reading"};
+}
+
+const char* verb_of(const Use& use) { return verbs_of(use).first; }
+const char* activity_of(const Use& use) { return verbs_of(use).second; }
 
 std::string element_used(const Context& context, const Use& use, unsigned element_bytes) {
   const Allocation* owner = context.memory.find(use.address);
-  return owner != nullptr ? element_of(*owner, use.address, element_bytes) : "memory";
+  if (owner == nullptr) return "memory";
+  return use.touched->lifetime != Lifetime::unchanged
+             ? name_of(*owner)
+             : element_of(*owner, use.address, element_bytes);
 }
 
 // A kernel's own line and its launch, or the line of a copy.
@@ -28,8 +39,9 @@ void add_lines_of(Context& context, const Use& use, Finding& finding) {
   finding.locations.push_back(use.touched->at);
   finding.locations.back().label = label;
   finding.locations.back().action = use.touched->writes() ? Action::writes : Action::reads;
-  finding.locations.push_back(
-      context.lines.line_of(work.issued_at, work.name + " is launched here"));
+  finding.locations.push_back(context.lines.line_of(
+      work.issued_at,
+      work.name + (work.graph_launch != 0 ? " joins the graph here" : " is launched here")));
 }
 
 std::string why_unordered(Stream one, Stream other) {
@@ -39,8 +51,6 @@ std::string why_unordered(Stream one, Stream other) {
   }
   return "they are in different streams, and streams do not wait for each other";
 }
-
-}  // namespace
 
 Finding stream_conflict(Context& context, const Use& earlier, const Use& later, bool is_harmless) {
   const std::string element = element_used(
@@ -57,10 +67,27 @@ Finding stream_conflict(Context& context, const Use& earlier, const Use& later, 
       .help =
           "put both in one stream, or make the second wait with `cudaStreamSynchronize`, or "
           "with `cudaEventRecord` and `cudaStreamWaitEvent`"};
+  const std::uint64_t launch = later.issued->work.graph_launch;
+  if (launch != 0 && launch == earlier.issued->work.graph_launch) {
+    finding.notes = {
+        "both are nodes of one graph, and no chain of edges leads from one to the other"};
+    finding.help =
+        "list one among the other's dependencies; in a capture, make one stream wait for the other "
+        "with `cudaEventRecord` and `cudaStreamWaitEvent`";
+  }
   if (is_harmless) finding.notes.emplace_back("both wrote the same values in this run");
   add_lines_of(context, later, finding);
   add_lines_of(context, earlier, finding);
   return finding;
+}
+
+}  // namespace
+
+WorkQueue::OnConflict conflict_reporter(Context& context) {
+  if (context.options.estimate) return nullptr;
+  return [&context](const Use& earlier, const Use& later, bool is_harmless) {
+    context.report(stream_conflict(context, earlier, later, is_harmless));
+  };
 }
 
 Finding host_conflict(Context& context, const Use& work, bool host_writes) {
@@ -77,6 +104,14 @@ Finding host_conflict(Context& context, const Use& work, bool host_writes) {
       .help = fmt::format(
           "call {} before the host touches this memory",
           is_default ? "`cudaDeviceSynchronize()`" : "`cudaStreamSynchronize` on that stream")};
+  if (context.call.request.thread == context.host_functions.running_thread) {
+    finding.notes = {
+        "a host function waits only for the work before it in its stream or its graph"};
+    finding.help = "make the host function depend on that work";
+  } else if (work.issued->work.graph_launch != 0) {
+    finding.notes = {"`cudaGraphLaunch` returns at once, before the graph has run"};
+    finding.help = "wait for the stream of the launch before the host touches this memory";
+  }
   add_lines_of(context, work, finding);
   return finding;
 }

@@ -5,8 +5,8 @@
 
 namespace gpulab::sim {
 
-// Between two streams.
-Finding stream_conflict(Context& context, const Use& earlier, const Use& later, bool is_harmless);
+// Reports those between two streams, or two nodes of a graph. Null where nothing is checked.
+WorkQueue::OnConflict conflict_reporter(Context& context);
 
 // Between the host, whose own line is left to the caller, and work that it has not waited for.
 Finding host_conflict(Context& context, const Use& work, bool host_writes);

@@ -52,6 +52,13 @@ class Modules {
   RegisteredKernel* kernel(Address handle);
   Allocation* variable(Address handle);
 
+  // Gives every variable its initial value again.
+  void reset_variables() {
+    for (const auto& [address, module] : modules_) {
+      if (module) module->reset_variables(memory_);
+    }
+  }
+
   // Each with the pointer through which host code reaches it.
   std::vector<std::pair<Address, Allocation*>> managed_variables(Address module);
 

@@ -15,12 +15,14 @@ wire::Request Peer::next_request() {
   wire::Request request;
   receive_all(std::as_writable_bytes(std::span(&request, 1)));
   request.name.back() = '\0';
+  is_in_call_ = !std::string_view(request.name.data()).starts_with(wire::kUnanswered);
   enclosure_ = request.enclosure;
   enclosure_.size = std::min<std::size_t>(enclosure_.size, enclosure_.bytes.size());
   return request;
 }
 
 void Peer::finish_call(wire::Word result) {
+  is_in_call_ = false;
   enclosure_.size = 0;
   direct({.kind = Directive::done, .value = result});
   flush();
@@ -48,6 +50,7 @@ void Peer::read(Address from, std::span<std::byte> into) {
 }
 
 void Peer::ask(Address from, std::size_t size) {
+  if (!is_in_call_) throw Disconnected();
   if (!is_enclosed(from, size)) direct({Directive::read, from, size});
 }
 
@@ -66,6 +69,13 @@ void Peer::write(Address to, std::span<const std::byte> bytes) {
   enclosure_.size = 0;
   direct({Directive::write, to, bytes.size()});
   attach(bytes);
+}
+
+Address Peer::reallocate(Address block, std::size_t size) {
+  direct({Directive::realloc, block, size});
+  flush();
+  receive_all(std::as_writable_bytes(std::span(&block, 1)));
+  return block;
 }
 
 void Peer::print(int stream, std::string_view text) {

@@ -32,7 +32,7 @@ class Peer {
   void finish_call(wire::Word result);
   void order_exit(int status);
 
-  // These use the process's own memory, and only during a call.
+  // These use the process's own memory, and only during a call: else a read throws Disconnected.
   void read(std::span<const Wanted> ranges);
   void read(Address from, std::span<std::byte> into);
   // Reads in two steps, so that the process can send while we store what came before. At most
@@ -42,6 +42,8 @@ class Peer {
   void receive(Address from, std::span<std::byte> into);
   void write(Address to, std::span<const std::byte> bytes);
   void map(Address address, std::size_t size, const Descriptor& file);
+  // As `realloc` in the process.
+  Address reallocate(Address block, std::size_t size);
   void print(int stream, std::string_view text);
 
   // May be given between calls too.
@@ -55,6 +57,7 @@ class Peer {
   void attach(std::span<const std::byte> bytes);
 
   Descriptor socket_;
+  bool is_in_call_ = false;
   std::vector<std::byte> outgoing_;
   wire::Enclosure enclosure_;  // of the current call, until we write to the process
 };

@@ -3,6 +3,9 @@
 // Work runs only when something waits for it, and then in the order of issue, which is one that
 // the streams allow. Whether the program relied on that luck is judged by footprints: two pieces of
 // work conflict if nothing orders them and they touch the same bytes.
+//
+// A host function is run by the process. Until it has finished, it and all that follows it are
+// blocked, and other work goes ahead of them.
 #pragma once
 
 #include <array>
@@ -14,10 +17,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
-#include "common/runtime/protocol.h"
-#include "sim/device/footprint.h"
+#include "sim/device/work.h"
 
 namespace gpulab::sim {
 
@@ -26,23 +29,6 @@ struct Stream {
 
   std::uint64_t id = kLegacy;
   bool is_blocking = true;  // takes turns with the legacy default stream
-};
-
-// Work on one engine takes turns, whatever its streams.
-enum class Engine { none, compute, to_device, to_host };
-
-struct Cost {
-  double ms = 0;
-  Engine engine = Engine::none;
-};
-
-struct Work {
-  std::string name;  // "kernel `add`", "cudaMemcpyAsync"
-  wire::Stack issued_at{};
-  // Fills the footprint, if it is given one. Empty for a marker, which only takes a place in line.
-  std::function<Cost(Footprint*)> run;
-  std::size_t held_bytes = 0;  // of our memory, until it has run
-  bool may_poll = false;       // for something that the host has yet to write
 };
 
 struct Issued {
@@ -55,6 +41,8 @@ struct Issued {
   std::map<std::uint64_t, std::uint64_t> after;  // by stream: the last number that it follows
   std::vector<std::shared_ptr<const Issued>> predecessors;  // until it has run
   bool has_run = false;
+  bool is_blocked = false;
+  bool was_polled = false;
   std::uint64_t awaited_before = kNotYet;  // the first number issued after the host waited for it
   double end_ms = 0;                       // until it has run, when it was issued
   Footprint footprint;
@@ -81,21 +69,44 @@ class WorkQueue {
   WorkQueue(const Memory& memory, OnConflict on_conflict)
       : memory_(memory), on_conflict_(std::move(on_conflict)) {}
 
-  // `also_after` is an event's marker that the stream must wait for.
-  Ticket push(Stream stream, Work work, const Ticket& also_after = nullptr);
+  // `also_after` is work of other streams that it must wait for. Null tickets are passed over.
+  Ticket push(Stream stream, Work work, const std::vector<Ticket>& also_after = {});
+  // Takes back the work from this number on, as far as it has not run.
+  void withdraw_from(std::uint64_t number);
+  std::uint64_t next_number() const { return next_number_; }
+  bool is_full() const;
+  std::uint64_t queued_blocks() const { return queued_blocks_; }
 
+  bool holds_blocked_work() const;
+  // These leave out what is blocked.
   void wait(const Ticket& ticket);
   void wait_for_all();
-  // Whether the host can be sure that all work up to the ticket is done.
-  bool is_surely_done(const Issued& ticket) const;
+  std::uint64_t waits() const { return waits_; }
+  // Whether any work up to the ticket may be unfinished, and had not been asked about before.
+  bool note_poll(const Issued& ticket);
+
+  // Whether one has been pushed since this was last asked.
+  bool has_new_host_function() { return std::exchange(has_new_host_function_, false); }
+  // Waits for the work before the first unfinished one, and returns it; or null if there is none.
+  Ticket start_host_function();
+  // Does nothing unless one has been started.
+  void finish_host_function();
+  // Runs the work that `needs_process`, unless it is blocked.
+  void run_process_work();
+  // For when the process is gone: such work and host functions do nothing. Returns if there was
+  // any.
+  bool drop_process_work();
 
   bool holds_polling_work() const;
   // Runs everything, though the host has not waited, so that `unawaited_use` knows all.
   void run_ahead();
+  // The same, and adds all that the work touched to one footprint.
+  void run_and_gather(Footprint& footprint);
   // Work that the host has not waited for, and that conflicts with its access to these bytes.
   std::optional<Use> unawaited_use(Address first, std::size_t size, bool host_writes) const;
 
   void pass_host_time(double ms) { host_ms_ += ms; }
+  double host_ms() const { return host_ms_; }
   void abandon() { live_.clear(); }
 
  private:
@@ -103,8 +114,10 @@ class WorkQueue {
   void wait_for(const std::function<bool(const Issued&)>& is_covered);
   void run_through(std::uint64_t number);
   void run(const std::shared_ptr<Issued>& issued);
+  void take_out_of_totals(const Work& work);
+  void unblock();
   bool may_be_overlapped(const Issued& issued) const;
-  void check_against_earlier(const Ticket& later) const;
+  void check_against_others(const Ticket& later) const;
   void limit_footprints();
 
   const Memory& memory_;
@@ -114,7 +127,13 @@ class WorkQueue {
   std::deque<std::shared_ptr<Issued>> live_;
   std::uint64_t next_number_ = 1;
   bool has_one_stream_ = true;  // since `live_` was last empty
+  // Of the work that has not run.
   std::size_t held_bytes_ = 0;
+  std::uint64_t queued_blocks_ = 0;
+  std::size_t process_work_ = 0;
+  std::uint64_t waits_ = 0;
+  bool has_new_host_function_ = false;
+  std::shared_ptr<Issued> started_host_function_;
   double host_ms_ = 0;
   std::array<double, 4> engine_free_ms_{};
 };

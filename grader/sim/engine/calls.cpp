@@ -4,6 +4,7 @@
 
 #include "sim/engine/vector_unit.h"
 #include "sim/engine/warp_scheduler.h"
+#include "sim/memory/memory_state.h"
 
 namespace gpulab::sim {
 namespace {
@@ -70,6 +71,21 @@ void restore_registers(Warp& warp, const Frame& frame, LaneMask lanes) {
   }
 }
 
+// The driver sizes the stack for every call but those that recurse. Each of them takes at least its
+// arrays and its return address, and on the chip also the registers that it saves.
+void check_stack(Warp& warp, const Op& call, unsigned lane) {
+  std::size_t bytes = 0;
+  for (std::size_t depth = warp.stack.depth(lane); depth > 0; --depth) {
+    const Frame& frame = warp.stack.frame(depth, lane);
+    if (!has_lane(frame.recursing, lane)) continue;
+    bytes += sizeof(Address);
+    for (const Extent& array : frame.routine.locals) bytes += array.size;
+  }
+  if (bytes <= warp.worker.memory.state().stack_limit) return;
+  warp.worker.halt(Stop::illegal_address, warp.at(call, lane),
+                   fault::Abort{fault::Abort::stack_overflow});
+}
+
 }  // namespace
 
 void enter_call(Warp& warp, const BasicBlock& caller) {
@@ -84,9 +100,14 @@ void enter_call(Warp& warp, const BasicBlock& caller) {
     const auto [address, depth] = key(first);
     const auto callee = worker.program.routine_at.find(address);
     const bool is_known = callee != worker.program.routine_at.end();
-    if (!is_known || depth + 1 == CallStack::kDeepest) {
+    if (!is_known) {
       worker.halt(Stop::illegal_address, warp.at(control, first),
-                  fault::Abort{is_known ? fault::Abort::stack_overflow : fault::Abort::bad_call});
+                  fault::Abort{fault::Abort::bad_call});
+    }
+    if (depth + 1 == CallStack::kDeepest) {
+      worker.must_be_careful();
+      throw Unsupported("the simulator does not support calls nested more than 1,000 deep",
+                        worker.reporter().locate(warp.at(control, first)));
     }
     const Routine& routine = worker.program.routines[callee->second];
     Frame& above = stack.frame(depth, first);
@@ -96,7 +117,10 @@ void enter_call(Warp& warp, const BasicBlock& caller) {
     pass(above.parameters, worker.program.calls[control.mode].arguments, frame.parameters,
          routine.parameters, lanes);
     frame.recursing = (frame.recursing & ~lanes) | recursing;
-    if (recursing != 0) save_registers(warp, frame, recursing);
+    if (recursing != 0) {
+      check_stack(warp, control, first_lane(recursing));
+      save_registers(warp, frame, recursing);
+    }
     park(warp, {routine.entry, lanes});
   });
 }

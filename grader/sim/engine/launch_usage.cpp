@@ -11,7 +11,7 @@ namespace gpulab::sim {
 LaunchUsage::LaunchUsage(const Launch& launch, const Memory& memory)
     : anywhere_(launch.kernel->program->usage.anywhere) {
   const auto add = [&](Address pointer, const Usage& usage) {
-    if (const Allocation* const allocation = memory.find(pointer)) {
+    if (const Allocation* const allocation = memory.reach(pointer)) {
       named_.try_emplace(allocation, anywhere_).first->second.include(usage);
     }
   };

@@ -36,6 +36,7 @@ struct Module::State {
   Symbols symbols;
   bool nan_literals_are_unset = false;
   std::map<std::string, Allocation*, std::less<>> variables;
+  std::vector<std::pair<const ir::Variable*, Allocation*>> placed;
   std::map<std::string, Kernel, std::less<>> kernels;
 };
 
@@ -46,7 +47,6 @@ Module::Module(ir::Module code, Memory& memory, bool nan_literals_are_unset)
   for (std::size_t i = 0; i < loaded.functions.size(); ++i) {
     state_->symbols[loaded.functions[i].name] = kCodeWindow + i;
   }
-  std::vector<std::pair<const ir::Variable*, Allocation*>> placed;
   std::size_t total = 0;
   for (const ir::Variable& variable : loaded.variables) {
     const bool constant = variable.space == Space::constant;
@@ -60,9 +60,13 @@ Module::Module(ir::Module code, Memory& memory, bool nan_literals_are_unset)
     allocation->name = ir::plain_name(variable.name);
     state_->variables[variable.name] = allocation;
     state_->symbols[variable.name] = allocation->address;
-    placed.emplace_back(&variable, allocation);
+    state_->placed.emplace_back(&variable, allocation);
   }
-  for (const auto& [variable, allocation] : placed) {
+  reset_variables(memory);
+}
+
+void Module::reset_variables(Memory& memory) {
+  for (const auto& [variable, allocation] : state_->placed) {
     initialise(*variable, *allocation, state_->symbols, memory);
   }
 }

@@ -121,7 +121,7 @@ Region* Worker::find_region(Block& block, Address address, AccessKind kind) {
     return stretch_of(address) < block.shared.size() ? &block.shared[stretch_of(address)] : nullptr;
   }
   if (window_of(address) == kParameterWindow) return &parameters_;
-  Allocation* const allocation = memory.find(address);
+  Allocation* const allocation = memory.reach(address);
   if (allocation == nullptr || allocation->freed_at) return nullptr;
   note_use({allocation, kind != AccessKind::store, kind != AccessKind::load});
   if (isolation != nullptr) return &isolation->view_of(*allocation);

@@ -233,7 +233,7 @@ void Tally::add_global(Traffic& traffic, const WarpAccess& access, double times)
   const Address address = access.addresses[first_lane(access.lanes)];
   const Allocation* allocation = traffic.allocation;
   if (allocation == nullptr || !allocation->contains(address, 1)) {
-    allocation = memory_.find(address);
+    allocation = memory_.reach(address);
     keep_lowest(traffic.allocation, allocation);
   }
   if (allocation != nullptr && allocation->residence != Residence::device) {

@@ -1,12 +1,10 @@
-// Prints what the runtime answers to a range of wrong and borderline calls. error_codes.txt is the
-// output of NVIDIA's runtime (CUDA 13.0) on an H100, and the simulator must print the same.
+// A range of wrong and borderline calls. See show.h.
 // With an argument, it ends with the sticky error of that name.
-#include <cstdio>
 #include <cstdlib>
 #include <cstring>
 
-#define SHOW(...) show(#__VA_ARGS__, (__VA_ARGS__))
-#define SHOW_LAUNCH(...) ((__VA_ARGS__), show(#__VA_ARGS__, cudaPeekAtLastError()))
+#include "show.h"
+
 #undef NDEBUG
 #include <cassert>
 
@@ -18,11 +16,6 @@ char other_host[4 * kBytes];
 char* device;
 char* other_device;
 char* pinned;
-
-void show(const char* call, cudaError_t code) {
-  const cudaError_t last = cudaGetLastError();
-  std::printf("%s: %s, then %s\n", call, cudaGetErrorName(code), cudaGetErrorName(last));
-}
 
 }  // namespace
 

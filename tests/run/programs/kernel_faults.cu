@@ -357,3 +357,20 @@ __global__ void stride_by_the_blocks_offset(int* values, int n) {
   }
 }
 SCENARIO(stride_of_zero, "error hang") { stride_by_the_blocks_offset<<<1, 32>>>(OnDevice(), 32); }
+
+__device__ __noinline__ int descend(int depth, const int* seed) {
+  int scratch[16];
+  for (int i = 0; i < 16; ++i) scratch[i] = seed[i] + 1;
+  return depth == 0 ? scratch[0] : descend(depth - 1, scratch) ^ scratch[depth % 16];  // <-
+}
+__global__ void start_descent(int depth, int* values) { values[0] = descend(depth, values); }
+SCENARIO(recursion_outgrows_the_stack, "error api-error") {
+  OnDevice values;
+  start_descent<<<1, 1>>>(30, values);
+}
+
+SCENARIO(recursion_fits_a_larger_stack, "none") {
+  OnDevice values;
+  cudaDeviceSetLimit(cudaLimitStackSize, 4096);
+  start_descent<<<1, 1>>>(30, values);
+}

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <fstream>
+#include <mutex>
 #include <thread>
 #include <vector>
 
@@ -379,4 +380,54 @@ SCENARIO(lists_its_arguments_just_before_a_closed_page, "none") {
   *arguments = &total.data;
   cudaLaunchKernel(tally, 1, 3, arguments);
   REQUIRE(first_of(total) == 3);
+}
+
+SCENARIO(a_host_function_holds_up_only_its_own_stream, "none") {
+  static std::mutex gate;
+  Pinned input;
+  OnDevice held, free_to_go;
+  cudaStream_t first = new_stream(), second = new_stream();
+  gate.lock();
+  const auto write = [](void* data) {
+    const std::lock_guard<std::mutex> passed(gate);
+    *static_cast<int*>(data) = 5;
+  };
+  cudaLaunchHostFunc(first, write, input.data);
+  cudaMemcpyAsync(held, input, kBytes, cudaMemcpyHostToDevice, first);
+  increment<<<1, kCount, 0, second>>>(free_to_go, kCount);
+  cudaStreamSynchronize(second);
+  for (int i = 0; i < 3; ++i) REQUIRE(cudaStreamQuery(first) == cudaErrorNotReady);
+  gate.unlock();
+  REQUIRE(first_of(held) == 5);
+}
+
+SCENARIO(the_host_learns_of_results_from_a_callback_alone, "none") {
+  static std::atomic<bool> is_done;
+  Managed values;
+  increment<<<1, kCount>>>(values, kCount);
+  cudaStreamAddCallback(nullptr, [](cudaStream_t, cudaError_t, void*) { is_done = true; }, 0, 0);
+  while (!is_done) std::this_thread::yield();
+  REQUIRE(values[0] == 1);
+}
+
+SCENARIO(more_host_functions_than_the_queue_holds, "none") {
+  static int calls;
+  for (int i = 0; i < 1500; ++i) cudaLaunchHostFunc(nullptr, [](void*) { ++calls; }, nullptr);
+  cudaDeviceSynchronize();
+  REQUIRE(calls == 1500);
+}
+
+struct View {
+  int* values;
+};
+__global__ void fill_view(View view) { view.values[threadIdx.x] = 9; }
+
+SCENARIO(registered_memory_is_one_memory_for_kernels_and_copies, "none") {
+  std::vector<int> host(kCount + 1);
+  OnDevice copy;
+  cudaHostRegister(&host[1], kBytes, cudaHostRegisterDefault);
+  fill_view<<<1, kCount>>>({&host[1]});
+  cudaMemcpyAsync(copy, &host[1], kBytes, cudaMemcpyDefault);
+  REQUIRE(first_of(copy) == 9 && host[0] == 0 && host[kCount] == 9);
+  cudaHostUnregister(&host[1]);
 }

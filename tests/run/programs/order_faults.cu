@@ -121,3 +121,43 @@ SCENARIO(interruption_keeps_what_was_found_and_looks_no_further, "error missing-
   kill(getppid(), SIGINT);
   fill<<<1, 1>>>(nullptr, 1, 1);
 }
+
+SCENARIO(a_query_is_not_a_wait, "error missing-sync") {
+  Managed values;
+  increment<<<1, kCount>>>(values, kCount);  // <-
+  REQUIRE(cudaStreamQuery(nullptr) == cudaErrorNotReady);
+  sink = values[0];  // <-
+}
+
+SCENARIO(queueing_a_host_function_is_not_a_wait, "error missing-sync") {
+  Managed values;
+  increment<<<1, kCount>>>(values, kCount);  // <-
+  cudaLaunchHostFunc(nullptr, [](void*) {}, nullptr);
+  sink = values[0];  // <-
+}
+
+SCENARIO(host_function_reads_what_another_stream_writes, "error missing-sync") {
+  Managed values;
+  increment<<<1, kCount, 0, new_stream()>>>(values, kCount);              // <-
+  const auto read = [](void* data) { sink = *static_cast<int*>(data); };  // <-
+  cudaLaunchHostFunc(new_stream(), read, values.data);
+  cudaDeviceSynchronize();
+}
+
+SCENARIO(an_event_is_timed_as_soon_as_it_is_recorded, "warning api-error") {
+  cudaEvent_t start = recorded_event();
+  cudaDeviceSynchronize();
+  float ms;
+  REQUIRE(cudaEventElapsedTime(&ms, start, recorded_event()) == cudaErrorNotReady);  // <-
+}
+
+SCENARIO(host_function_calls_cuda, "error api-error") {
+  cudaLaunchHostFunc(
+      nullptr,
+      [](void*) {
+        cudaStreamSynchronize(nullptr);
+        sink = 1;
+      },
+      nullptr);
+  cudaDeviceSynchronize();
+}

@@ -1,4 +1,5 @@
-// The functions that the driver supplies to kernels: printf, assert, malloc and free.
+// The functions that the driver supplies to kernels: printf, assert, malloc, free, and the one that
+// sets a graph's condition.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -15,7 +16,6 @@ namespace {
 
 constexpr std::size_t kMostOutput = std::size_t{8} << 20;  // the chip's buffer is as large
 constexpr std::size_t kLongestString = std::size_t{64} << 10;
-constexpr std::size_t kHeapBytes = std::size_t{8} << 20;
 
 u64 argument(const Op& op, const Warp& warp, std::size_t index, unsigned lane) {
   return warp.lanes<u64>(op.slots[index])[lane];
@@ -82,10 +82,11 @@ void device_assert(const Op& op, Warp& warp) {
 void device_malloc(const Op& op, Warp& warp) {
   warp.worker.must_be_careful();
   Memory::State& state = warp.worker.memory.state();
+  state.has_used_heap = true;
   for (const unsigned lane : EachLane{warp.active}) {
     const u64 size = argument(op, warp, 0, lane);
     const Allocation* allocation = nullptr;
-    if (size <= kHeapBytes - state.heap_bytes) {
+    if (size <= state.heap_limit - state.heap_bytes) {
       allocation = warp.worker.memory.allocate(size, Residence::kernel_heap,
                                                warp.worker.reporter().locate(warp.at(op, lane)));
       if (allocation == nullptr)
@@ -136,10 +137,27 @@ std::pair<Pointer, Site> parameter_access(Emitter& e, const ir::Operand& variabl
           {.counted = false, .element_bytes = static_cast<unsigned>(place->extent.size)}};
 }
 
+Value load_argument(Emitter& e, const ir::Operand& variable) {
+  const auto [pointer, site] = parameter_access(e, variable);
+  return emit_load(e, pointer, site)[0];
+}
+
+// A condition's handle is the address of its value.
+void lower_set_conditional(Emitter& e, std::span<const ir::Operand> arguments) {
+  const Pointer handle{resize(e, load_argument(e, arguments[0]), true)};
+  e.draft().usage[ir::PointerSources::kAnywhere].include({.stores = true, .narrowest_write = 4});
+  emit_store(e, handle, {.instruction = &e.instruction(), .element_bytes = 4},
+             {load_argument(e, arguments[1])});
+}
+
 }  // namespace
 
 bool lower_builtin_call(Emitter& e, std::string_view name, std::span<const ir::Operand> arguments,
                         std::span<const ir::Operand> results) {
+  if (name == "cudaGraphSetConditional" && arguments.size() == 2) {
+    lower_set_conditional(e, arguments);
+    return true;
+  }
   const auto* const builtin =
       std::find_if(kBuiltins.begin(), kBuiltins.end(), [&](const Builtin& candidate) {
         return candidate.name == name && candidate.arguments == arguments.size();
@@ -148,8 +166,7 @@ bool lower_builtin_call(Emitter& e, std::string_view name, std::span<const ir::O
 
   std::vector<Value> inputs;
   for (const ir::Operand& variable : arguments) {
-    const auto [pointer, site] = parameter_access(e, variable);
-    inputs.push_back(resize(e, emit_load(e, pointer, site)[0], true));
+    inputs.push_back(resize(e, load_argument(e, variable), true));
   }
   const Value result = e.draft().fresh(true);
   e.emit(builtin->run, inputs, {result});
