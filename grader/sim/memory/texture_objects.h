@@ -10,10 +10,15 @@
 
 #include "chip/geometry.h"
 #include "finding/texture_fault.h"
+#include "sim/memory/memory.h"
 
 namespace gpulab::sim {
 
 constexpr int kCubeFaces = 6;
+
+constexpr bool is_cuda_array(Residence residence) {
+  return residence == Residence::array || residence == Residence::mipmapped_array;
+}
 
 constexpr bool is_layered(TexelLayout layout) {
   return layout == TexelLayout::layered_line || layout == TexelLayout::layered_plane ||

@@ -23,9 +23,11 @@ enum Opcode : std::uint16_t {
   POPC = 0x109, F2F_64 = 0x110, F2I_64 = 0x111, I2F_64 = 0x112, FRND_64 = 0x113,
   DEPBAR = 0x11a, BAR = 0x11d,
   CALL = 0x144, BRA = 0x147, BRX = 0x149, EXIT = 0x14d, RET = 0x150,
+  TEX = 0x160, TLD4 = 0x163, TLD = 0x166, TXD = 0x16c,
   LD = 0x180, LDG = 0x181, LDC = 0x182, LDL = 0x183, LDS = 0x184,
   ST = 0x185, STG = 0x186, STL = 0x187, STS = 0x188, SHFL = 0x189,
   ATOM = 0x18a, ATOM_CAS = 0x18b, ATOMS = 0x18c, ATOMS_CAS = 0x18d, REDG = 0x18e,
+  SULD = 0x199, SUST = 0x19d,
   ATOMG_FLOAT = 0x1a3, REDG_FLOAT = 0x1a6, ATOMG = 0x1a8, ATOMG_CAS = 0x1a9,
   LDGSTS = 0x1ae, LDGDEPBAR = 0x1af, REDUX = 0x1c4,
 };
@@ -53,6 +55,8 @@ constexpr std::array<OpClass, 512> kClasses = [] {
   add({Role::product, Unit::tensor}, {IMMA, HMMA, DMMA});
   add({Role::load}, {LD, LDG, LDC, LDL, LDS, LDSM});
   add({Role::store}, {ST, STG, STL, STS, STSM});
+  add({Role::load}, {TEX, TLD4, TLD, TXD, SULD});
+  add({Role::store}, {SUST});
   add({Role::atomic},
       {ATOM, ATOM_CAS, ATOMS, ATOMS_CAS, REDG, ATOMG_FLOAT, REDG_FLOAT, ATOMG, ATOMG_CAS});
   add({Role::async_copy}, {LDGSTS});

@@ -6,10 +6,12 @@
 #include <tuple>
 
 #include "chip/chip.h"
+#include "sim/memory/texture_objects.h"
 
 namespace gpulab::sim::model {
 namespace {
 
+constexpr unsigned kTextureUnits = 4;  // of an SM, each of which takes a sample a cycle
 constexpr std::size_t kSpaces = static_cast<std::size_t>(Space::param) + 1;
 
 void add_cost(Traffic& traffic, const RequestCost& cost, double times) {
@@ -242,7 +244,10 @@ void Tally::add_global(Traffic& traffic, const WarpAccess& access, double times)
     if (allocation->residence == Residence::pinned) traffic.pinned_bytes += bytes;
   }
   if (code_.steps()[traffic.step].is_absorbed) return;
-  const RequestCost cost = global_cost(access, traffic.lane_bytes);
+  RequestCost cost = global_cost(access, traffic.lane_bytes);
+  // The chip tiles an array, so the order of its rows says nothing of what is wasted.
+  if (allocation != nullptr && is_cuda_array(allocation->residence))
+    cost.ideal_sectors = cost.sectors;
   add_cost(traffic, cost, times);
   if (access.kind != AccessKind::atomic) {
     keep_if_costliest(traffic, access, allocation, cost.sectors, cost.ideal_sectors);
@@ -269,6 +274,11 @@ Counts Tally::finish() && {
     counts_.imbalance = std::max(1.0, busiest_block_ * blocks_ / instructions_);
   }
   for (Traffic& one : counts_.traffic) {
+    const ir::Opcode opcode = code_.steps()[one.step].instruction->opcode;
+    if (opcode == ir::Opcode::tex || opcode == ir::Opcode::tld4) {
+      one.tag_cycles =
+          std::max(one.tag_cycles, counts_.steps[one.step].warps * kWarpSize / kTextureUnits);
+    }
     if (one.space != Space::shared || one.kind != AccessKind::atomic) continue;
     one.data_cycles *= code_.steps()[one.step].needs_swap_loop ? chip().shared_swap_cycles
                                                                : chip().shared_atomic_cycles;

@@ -53,6 +53,13 @@ double cut(double x, int exponent, double nudge = 0) {
   return std::copysign(static_cast<double>(steps) * power_of_two(exponent), x);
 }
 
+// A NaN keeps its sign and its payload.
+std::uint32_t bits_of_half(std::uint32_t half) {
+  const float value = widen_half(half);
+  if (!std::isnan(value)) return std::bit_cast<std::uint32_t>(value);
+  return (half & 0x8000) << 16 | 0x7f800000 | (half & 0x3ff) << 13;
+}
+
 float flushed(float x) { return std::abs(x) < 0x1p-126F ? std::copysign(0.0F, x) : x; }
 
 }  // namespace
@@ -95,7 +102,7 @@ std::uint32_t ChannelFilter::convert(std::uint32_t stored) const {
   if (encoding_ == Encoding::single) return stored;
   if (encoding_ == Encoding::integer) return as_integer(stored);
   if (encoding_ == Encoding::srgb) stored = kLinearOfSrgb[stored];
-  if (encoding_ >= Encoding::srgb) return std::bit_cast<std::uint32_t>(widen_half(stored));
+  if (encoding_ >= Encoding::srgb) return bits_of_half(stored);
   const float fraction = static_cast<float>(as_integer(stored)) / static_cast<float>(largest());
   return std::bit_cast<std::uint32_t>(std::max(fraction, -1.0F));
 }
@@ -120,13 +127,14 @@ float ChannelFilter::blend_normalized(std::span<const Tap> taps,
   return std::max(static_cast<float>(sum) / (is_signed_ ? 32767.0F : 65535.0F), -1.0F);
 }
 
-// Each quad's texels are lined up with its largest, and keep 4 bits more than that one has. The
-// weighted sum is exact, and is rounded to the texels' own format, with ties away from 0.
+// Each quad's texels are lined up with its largest, and lose the bits that fall below its last
+// kept one. The weighted sum is exact, and is rounded to the texels' own format, with ties away
+// from 0.
 std::uint32_t ChannelFilter::blend_floats(std::span<const Tap> taps,
                                           const std::uint32_t* stored) const {
-  constexpr int kGuardBits = 4;
   const bool is_half = encoding_ != Encoding::single;
   const int digits = is_half ? kHalfDigits : kSingleDigits;
+  const int kept_digits = encoding_ == Encoding::srgb ? 8 : digits + 4;
   const int least_exponent = is_half ? kLeastHalfExponent : -126;
   std::array<double, Taps::kMost> values;
   std::array<int, 4> exponents;
@@ -143,7 +151,7 @@ std::uint32_t ChannelFilter::blend_floats(std::span<const Tap> taps,
 
   double sum = -0.0;
   for (std::size_t i = 0; i < taps.size(); ++i) {
-    sum += taps[i].weight * cut(values[i], exponents[taps[i].quad] + 1 - digits - kGuardBits);
+    sum += taps[i].weight * cut(values[i], exponents[taps[i].quad] + 1 - kept_digits);
   }
   sum /= kWholeWeight;
   sum = cut(sum, std::max(exponent_of(sum), least_exponent) + 1 - digits, 0.5);

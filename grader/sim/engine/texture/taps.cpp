@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <utility>
 
 #include "sim/engine/texture/cubemap.h"
 
@@ -114,7 +115,7 @@ class Locator {
 
   std::int64_t position(unsigned axis) const {
     return fixed_point(point_.position[axis], image_.size[axis],
-                       texture_.sampler.has_normalized_coordinates || is_cubemap(texture_));
+                       texture_.sampler.has_normalized_coordinates);
   }
 
   // In 256ths of a texel, from the centre of the first.
