@@ -65,6 +65,7 @@ texture_lib = static_library(
   'texture/textures.cpp',
   cpp_args: hot_code + ['-ffp-contract=off'],
   dependencies: checks,
+  override_options: ['optimization=2'],
 )
 
 executor_lib = static_library(

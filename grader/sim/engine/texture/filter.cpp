@@ -108,6 +108,9 @@ std::uint32_t ChannelFilter::convert(std::uint32_t stored) const {
 }
 
 std::uint32_t ChannelFilter::blend(std::span<const Tap> taps, const std::uint32_t* stored) const {
+  if (encoding_ == Encoding::single && taps.size() == 1) {
+    return std::bit_cast<std::uint32_t>(canonical(flushed(std::bit_cast<float>(*stored))));
+  }
   if (encoding_ >= Encoding::srgb) return blend_floats(taps, stored);
   return std::bit_cast<std::uint32_t>(blend_normalized(taps, stored));
 }
@@ -147,7 +150,6 @@ std::uint32_t ChannelFilter::blend_floats(std::span<const Tap> taps,
   }
   if (std::isnan(rough)) return is_half ? kBlendedHalfNan : kCanonicalNan;
   if (std::isinf(rough)) return std::bit_cast<std::uint32_t>(static_cast<float>(rough));
-  if (taps.size() == 1) return std::bit_cast<std::uint32_t>(static_cast<float>(values[0]));
 
   double sum = -0.0;
   for (std::size_t i = 0; i < taps.size(); ++i) {

@@ -49,7 +49,10 @@ struct Pair {
 class Locator {
  public:
   Locator(const TextureObject& texture, const SamplePoint& point, std::size_t level)
-      : texture_(texture), image_(texture.levels[level]), point_(point) {
+      : texture_(texture),
+        image_(texture.levels[level]),
+        point_(point),
+        coordinates_(point.position) {
     const std::int64_t faces = is_cubemap(texture) ? kCubeFaces : 1;
     if (texture.layout > TexelLayout::volume) {
       slice_ = std::min<std::int64_t>(point.layer, image_.size[2] / faces - 1) * faces;
@@ -57,7 +60,7 @@ class Locator {
     if (is_cubemap(texture)) {
       const OnFace on_face = project_on_cube(point.position);
       face_ = on_face.face;
-      point_.position = {on_face.u, on_face.v};
+      coordinates_ = {on_face.u, on_face.v};
     }
   }
 
@@ -76,6 +79,9 @@ class Locator {
     const Pair z = is_volume() ? pair_along(2) : Pair{{slice_ + face_}};
     const Pair y = has_rows() ? pair_along(1) : Pair{};
     const Pair x = pair_along(0);
+    if ((x.fraction | y.fraction | z.fraction) == 0) {  // as is usual, at a texel's centre
+      return taps.add({address_of(x.indices[0], y.indices[0], z.indices[0]), weight, first_quad});
+    }
     const int far = share_of(weight, z.fraction);
     for (const int k : {0, 1}) {
       const int of_slice = k == 0 ? weight - far : far;
@@ -103,7 +109,7 @@ class Locator {
   bool has_rows() const { return texture_.layout != TexelLayout::layered_line; }
 
   static int share_of(int weight, int fraction) {
-    return (weight * fraction + kWholeWeight / 2) / kWholeWeight;
+    return (weight * fraction + kWholeWeight / 2) >> 8;
   }
 
   static std::array<int, 4> quad_weights(int weight, int x_fraction, int y_fraction) {
@@ -114,7 +120,7 @@ class Locator {
   }
 
   std::int64_t position(unsigned axis) const {
-    return fixed_point(point_.position[axis], image_.size[axis],
+    return fixed_point(coordinates_[axis], image_.size[axis],
                        texture_.sampler.has_normalized_coordinates);
   }
 
@@ -137,7 +143,7 @@ class Locator {
 
   // Texels past a face's edge come from the next face. Past a corner there is none, and the other
   // three share its weight.
-  void add_seamless_blend(Taps& taps, int weight, int quad) const {
+  [[gnu::noinline]] void add_seamless_blend(Taps& taps, int weight, int quad) const {
     const std::int64_t size = image_.size[0];
     const std::int64_t x = from_first_centre(0);
     const std::int64_t y = from_first_centre(1);
@@ -168,7 +174,8 @@ class Locator {
 
   const TextureObject& texture_;
   const Image& image_;
-  SamplePoint point_;
+  const SamplePoint& point_;
+  Vector3 coordinates_;
   std::int64_t slice_ = 0;  // the layer's first
   std::int64_t face_ = 0;
 };
@@ -214,8 +221,8 @@ int level_of_detail(const TextureObject& texture, const SamplePoint& point, Vect
   return level_of_detail(texture.sampler, std::log2(longest) + 0.25F / kWholeWeight);
 }
 
-void add_sample_taps(Taps& taps, const TextureObject& texture, const SamplePoint& point,
-                     int detail) {
+[[gnu::flatten]] void add_sample_taps(Taps& taps, const TextureObject& texture,
+                                      const SamplePoint& point, int detail) {
   const Sampler& sampler = texture.sampler;
   const auto add_level = [&](int level, int weight, int first_quad) {
     const Locator locator(texture, point, level);

@@ -107,58 +107,55 @@ class TextureRead {
     Taps found;
     find_taps(found, lane);
     const std::span<const Tap> taps = found.all();
+    if (taps.empty()) return;
     const ObjectForm form = use_.form();
-    const unsigned channels = texture_->format.channels;
-    std::array<std::array<std::uint32_t, Taps::kMost>, kTexelChannels> stored;
+    const TexelFormat format = texture_->format;
+    Region& region = *use_.region(lane);
+    const bool needs_checks =
+        region.global_screen != nullptr || region.history.watched || region.undefined_bytes != 0;
     for (unsigned i = 0; i < taps.size(); ++i) {
-      const Result texel = read_texel(lane, i, taps[i].address);
-      for (unsigned channel = 0; channel < channels; ++channel) {
-        stored[channel][i] = texel.values[channel];
-        if (form.verb == ObjectForm::gather && channel != form.choice) continue;
-        Shadow& shadow = result.shadows[form.verb == ObjectForm::gather ? i : channel];
-        if (shadow == kDefined) shadow = texel.shadows[channel];
-      }
+      const Address address = taps[i].address;
+      if (address == 0) continue;
+      if (!region.contains(address, format.bytes())) return report_overrun(lane, region, address);
+      note_request(lane, i, address);
+      if (needs_checks) check_texel(lane, i, region, address - region.address, result);
     }
-    if (form.verb == ObjectForm::gather) {
-      for (unsigned i = 0; i < taps.size() && form.choice < channels; ++i) {
-        result.values[i] = filters_[form.choice].convert(stored[form.choice][i]);
-      }
-      return;
-    }
+
     const bool blends =
         taps.size() > 1 || (texture_->sampler.blends_texels && form.verb != ObjectForm::fetch);
-    for (unsigned channel = 0; channel < channels && !taps.empty(); ++channel) {
+    for (unsigned channel = 0; channel < format.channels; ++channel) {
       const ChannelFilter& filter = filters_[channel];
-      result.values[channel] =
-          blends ? filter.blend(taps, stored[channel].data()) : filter.convert(stored[channel][0]);
+      const std::byte* const first = region.data + std::size_t{channel} * format.channel_bytes;
+      std::array<std::uint32_t, Taps::kMost> stored;
+      for (unsigned i = 0; i < taps.size(); ++i) {
+        const Address address = taps[i].address;
+        stored[i] = address == 0
+                        ? filter.border()
+                        : channel_at(first + (address - region.address), format.channel_bytes);
+      }
+      if (form.verb != ObjectForm::gather) {
+        result.values[channel] =
+            blends ? filter.blend(taps, stored.data()) : filter.convert(stored[0]);
+      } else if (channel == form.choice) {
+        for (unsigned i = 0; i < taps.size(); ++i) result.values[i] = filter.convert(stored[i]);
+      }
     }
   }
 
-  Result read_texel(unsigned lane, unsigned tap, Address address) {
-    const TexelFormat format = texture_->format;
-    Result texel;
-    if (address == 0) {
-      for (unsigned i = 0; i < format.channels; ++i) texel.values[i] = filters_[i].border();
-      return texel;
+  // Passes what is suspect of a texel on to the results that it goes into.
+  void check_texel(unsigned lane, unsigned tap, Region& region, std::size_t offset,
+                   Result& result) const {
+    const ObjectForm form = use_.form();
+    const bool may_be_written = region.global_screen != nullptr || region.history.watched;
+    const Shadow of_order = may_be_written ? check_order(lane, region, offset) : kDefined;
+    for (unsigned channel = 0; channel < texture_->format.channels; ++channel) {
+      if (form.verb == ObjectForm::gather && channel != form.choice) continue;
+      Shadow& shadow = result.shadows[form.verb == ObjectForm::gather ? tap : channel];
+      if (shadow == kDefined) shadow = of_order;
+      if (shadow != kDefined) continue;
+      shadow = shadow_of_channel(lane, region,
+                                 offset + std::size_t{channel} * texture_->format.channel_bytes);
     }
-    Region& region = *use_.region(lane);
-    if (!region.contains(address, format.bytes())) [[unlikely]] {
-      report_overrun(lane, region, address);
-      return texel;
-    }
-    note_request(lane, tap, address);
-    const std::size_t offset = address - region.address;
-    if (region.global_screen != nullptr || region.history.watched) {
-      texel.shadows.fill(check_order(lane, region, offset));
-    }
-    for (unsigned i = 0; i < format.channels; ++i) {
-      const std::size_t at = offset + std::size_t{i} * format.channel_bytes;
-      texel.values[i] = channel_at(region.data + at, format.channel_bytes);
-      if (region.undefined_bytes != 0 && texel.shadows[i] == kDefined) {
-        texel.shadows[i] = shadow_of_channel(lane, region, at);
-      }
-    }
-    return texel;
   }
 
   static std::uint32_t channel_at(const std::byte* from, unsigned bytes) {
