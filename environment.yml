@@ -15,9 +15,11 @@ dependencies:
   - libiconv
   - libseccomp=2
   - libsodium=1.0
+  - lz4-c=1
   - nlohmann_json=3.12
   - tomlplusplus=3.3
   - yaml-cpp=0.8
+  - zstd=1
   # libdw's pkg-config file asks for the other two.
   - elfutils
   - liblzma-devel

@@ -5,6 +5,8 @@
 // library's fortified headers do: each definition is only ever inlined, and calls the real one.
 #pragma once
 
+#pragma GCC system_header
+
 #if defined(__CUDACC__) && !defined(__CUDA_ARCH__)
 
 extern "C" void gpulab_note_sizes(size_t to, size_t from);

@@ -9,6 +9,9 @@
 
 #include <cuda_runtime.h>
 
+// C++03 has no default arguments for function templates, and gets CUDA as it is.
+#if __cplusplus >= 201103L
+
 // grader/build/explain.cpp knows these words.
 #define GPULAB_REMOVED(old, today) \
   __attribute__((deprecated("CUDA has removed " old "; use " today)))
@@ -116,3 +119,5 @@ cudaError_t cudaGetDeviceProperties(gpulab_device_properties* all, int device) {
 
 #undef GPULAB_RENAMED
 #undef GPULAB_REMOVED
+
+#endif  // C++11

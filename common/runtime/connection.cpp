@@ -7,11 +7,14 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/un.h>
 #include <unistd.h>
 #include <unwind.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
+#include <climits>
 #include <cstddef>
 #include <cstdio>
 #include <cstdlib>
@@ -29,9 +32,9 @@ constexpr Word kUnknownSize = ~Word{0};
 // Plain data, because CUDA calls come from constructors and destructors in any order.
 struct Connection {
   int socket = -1;
-  Word load_bias = 0;
-  Word code_begin = 0;
-  Word code_end = 0;
+  sockaddr_un listener{};  // where to connect at the first call, unless a socket was inherited
+  bool is_forked = false;
+  Word libraries_loaded = 0;  // as the device has been told
   Word threads = 0;
   Word last_return = 0;
   // What went wrong while following directives, to be reported once the call is done.
@@ -39,7 +42,18 @@ struct Connection {
   Word mishap_address = 0;
 } connection;
 
-pthread_once_t connect_once = PTHREAD_ONCE_INIT;
+// One that waits for the connection.
+struct Registration {
+  const char* name;
+  wire::Arguments arguments;
+  Registration* next;
+};
+Registration* registrations = nullptr;
+Registration** registrations_end = &registrations;
+
+std::atomic<bool> is_prepared = false;
+std::atomic<bool> is_exiting = false;
+pthread_once_t prepare_once = PTHREAD_ONCE_INIT;
 pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
 thread_local Word thread_number = 0;
 thread_local bool calling = false;
@@ -47,6 +61,7 @@ thread_local std::array<Word, 2> noted_sizes;
 std::array<char, 4096> scratch;
 
 [[noreturn]] void give_up(const char* message) {
+  if (ftrylockfile(stdout) == 0) std::fflush(stdout);
   std::fputs(message, stderr);
   _exit(kLostDeviceStatus);
 }
@@ -57,32 +72,31 @@ Word now_in_nanoseconds() {
   return static_cast<Word>(now.tv_sec) * 1'000'000'000 + now.tv_nsec;
 }
 
-int note_executable(dl_phdr_info* info, std::size_t /*size*/, void* /*data*/) {
-  connection.load_bias = info->dlpi_addr;
-  for (int i = 0; i < info->dlpi_phnum; ++i) {
-    const auto& segment = info->dlpi_phdr[i];
-    if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X) != 0) {
-      connection.code_begin = segment.p_vaddr;
-      connection.code_end = segment.p_vaddr + segment.p_memsz;
-    }
-  }
-  return 1;  // the executable comes first
+// As on a real GPU, a child has a device only if its parent had made no call yet.
+void after_fork() {
+  connection.is_forked = true;
+  pthread_mutex_init(&turn, nullptr);
+  if (connection.socket < 0) return;
+  syscall(SYS_close, std::exchange(connection.socket, -1));
+  connection.listener.sun_family = AF_UNSPEC;
 }
 
-void connect_to_device() {
-  const char* number = std::getenv(wire::kDescriptorVariable);
-  connection.socket = number != nullptr ? static_cast<int>(std::strtol(number, nullptr, 10)) : -1;
-  if (fcntl(connection.socket, F_SETFD, FD_CLOEXEC) != 0) {
-    give_up("this program was built for gpulab's simulator; start it with `gpulab run`\n");
+void prepare() {
+  const char* place = std::getenv(wire::kDescriptorVariable);
+  if (place != nullptr && *place == wire::kListenerMark) {
+    connection.listener.sun_family = AF_UNIX;
+    std::strncpy(&connection.listener.sun_path[1], place + 1, sizeof sockaddr_un::sun_path - 2);
+  } else {
+    connection.socket = place != nullptr ? static_cast<int>(std::strtol(place, nullptr, 10)) : -1;
+    if (fcntl(connection.socket, F_SETFD, FD_CLOEXEC) != 0) {
+      give_up(
+          "this program was built for gpulab's simulator: start it with `gpulab exec -- PROGRAM`, "
+          "or clean and build again without gpulab\n");
+    }
   }
-  dl_iterate_phdr(note_executable, nullptr);
-  // As on a real GPU, a forked child has no device.
-  pthread_atfork(nullptr, nullptr, [] {
-    syscall(SYS_close, connection.socket);
-    connection.socket = -1;
-  });
-  connection.last_return = now_in_nanoseconds();
+  pthread_atfork(nullptr, nullptr, after_fork);
   catch_signals();
+  is_prepared = true;
 }
 
 // Moves `size` bytes with send or recv. If the program's memory is bad, the rest goes to or from
@@ -101,7 +115,7 @@ void transfer(Word address, Word size, Move move) {
       connection.mishap = "gpulabBadPointer";
       connection.mishap_address = address;
     } else if (moved == 0 || errno != EINTR) {
-      _exit(kLostDeviceStatus);
+      give_up("");  // the report says why
     }
   }
 }
@@ -229,6 +243,74 @@ int exchange(wire::Request& request, const char* name) {
   return std::string_view(name).starts_with(wire::kUnanswered) ? 0 : follow_directives();
 }
 
+// A call of the runtime's own, made during a thread's turn.
+void tell(const char* name, const wire::Arguments& arguments) {
+  wire::Request request{.arguments = arguments};
+  exchange(request, name);
+}
+
+// The device reads a file's debug information to turn addresses in it into lines.
+int tell_of_code(dl_phdr_info* file, std::size_t /*size*/, void* loads) {
+  *static_cast<Word*>(loads) = file->dlpi_adds;
+  if (file->dlpi_adds == connection.libraries_loaded) return 1;
+  static std::array<char, PATH_MAX> path;
+  if (realpath(path_of(file->dlpi_name), path.data()) == nullptr) return 0;
+  for (int i = 0; i < file->dlpi_phnum; ++i) {
+    const auto& segment = file->dlpi_phdr[i];
+    if (segment.p_type != PT_LOAD || (segment.p_flags & PF_X) == 0) continue;
+    tell("gpulabCode", {file->dlpi_addr + segment.p_vaddr, segment.p_memsz, file->dlpi_addr,
+                        word(path.data()), std::strlen(path.data())});
+  }
+  return 0;
+}
+
+// Only a process's parent could learn its status otherwise. Another thread may be in a call that
+// never ends, so this does not wait for its turn.
+void tell_of_exit(int status, void* /*data*/) {
+  is_exiting = true;
+  if (pthread_mutex_trylock(&turn) != 0) return;
+  if (connection.socket >= 0) tell("gpulabExit", {static_cast<Word>(status)});
+  pthread_mutex_unlock(&turn);
+}
+
+void connect_to_listener() {
+  connection.socket = static_cast<int>(syscall(SYS_socket, AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0));
+  while (syscall(SYS_connect, connection.socket, &connection.listener, sizeof(sockaddr_un)) != 0) {
+    if (errno != EINTR) give_up("the `gpulab exec` that started this program has ended\n");
+  }
+  on_exit(tell_of_exit, nullptr);
+}
+
+// Connects, and brings the device up to date. False if this process can have no device.
+bool reach_device() {
+  if (connection.listener.sun_family == AF_UNIX) {
+    if (connection.socket < 0) connect_to_listener();
+    Word loads = 0;
+    dl_iterate_phdr(tell_of_code, &loads);
+    connection.libraries_loaded = loads;
+  }
+  if (connection.socket < 0) return false;
+  // They are not freed, as this may be in the handler of a signal that came from within the heap.
+  for (; registrations != nullptr; registrations = registrations->next) {
+    tell(registrations->name, registrations->arguments);
+  }
+  registrations_end = &registrations;
+  return true;
+}
+
+// For the calls that get no answer. They wait for the process's first real call, so that it can
+// still fork and leave CUDA to its children.
+void register_with_device(const char* name, const wire::Arguments& arguments) {
+  pthread_mutex_lock(&turn);
+  if (connection.socket >= 0) {
+    tell(name, arguments);
+  } else {
+    *registrations_end = new Registration{name, arguments, nullptr};
+    registrations_end = &(*registrations_end)->next;
+  }
+  pthread_mutex_unlock(&turn);
+}
+
 Word take_size(std::size_t argument, Word address) {
   const Word noted = std::exchange(noted_sizes[argument], kUnknownSize);
   return noted != kUnknownSize && noted != 0 ? noted : heap_block_size(address);
@@ -242,11 +324,9 @@ struct Walk {
 _Unwind_Reason_Code add_frame(_Unwind_Context* frame, void* data) {
   Walk& walk = *static_cast<Walk*>(data);
   int was_interrupted = 0;
-  Word address = _Unwind_GetIPInfo(frame, &was_interrupted) - connection.load_bias;
-  if (was_interrupted == 0) --address;  // from the return address back into the call
-  if (address >= connection.code_begin && address < connection.code_end) {
-    walk.stack[walk.depth++] = address;
-  }
+  const Word address = _Unwind_GetIPInfo(frame, &was_interrupted);
+  // From a return address back into its call.
+  if (address != 0) walk.stack[walk.depth++] = was_interrupted != 0 ? address : address - 1;
   return walk.depth < walk.stack.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
@@ -260,8 +340,11 @@ wire::Stack current_stack() {
 
 int call(const char* name, const wire::Arguments& arguments, const wire::Stack* stack) {
   const int saved_errno = errno;
-  pthread_once(&connect_once, connect_to_device);
-  if (connection.socket < 0) return kInitializationError;
+  pthread_once(&prepare_once, prepare);
+  if (std::string_view(name).starts_with(wire::kUnanswered)) {
+    register_with_device(name, arguments);
+    return 0;
+  }
 
   const Word entered = now_in_nanoseconds();
   wire::Request request{.arguments = arguments,
@@ -271,8 +354,10 @@ int call(const char* name, const wire::Arguments& arguments, const wire::Stack* 
   calling = true;
   if (thread_number == 0) thread_number = ++connection.threads;
   request.thread = thread_number;
-  request.host_nanoseconds = entered - std::min(entered, connection.last_return);
-  int result = exchange(request, name);
+  if (connection.last_return != 0) {
+    request.host_nanoseconds = entered - std::min(entered, connection.last_return);
+  }
+  int result = reach_device() ? exchange(request, name) : kInitializationError;
   while (result == wire::kBlocked) {
     await_callback_thread(turn);
     request.host_nanoseconds = 0;
@@ -289,7 +374,22 @@ int call(const char* name, const wire::Arguments& arguments, const wire::Stack* 
   return result;
 }
 
-bool is_calling() { return calling; }
+void unregister_module(Word module) {
+  if (connection.listener.sun_family == AF_UNIX && !is_exiting) {
+    register_with_device("__cudaRegisterUnloading", {module});
+  }
+}
+
+bool uses_cuda() { return is_prepared.load(std::memory_order_relaxed); }
+
+bool can_report_crash() { return !calling && (connection.socket >= 0 || !connection.is_forked); }
+
+const char* path_of(const char* loaded_name) {
+  return *loaded_name != '\0' ? loaded_name : "/proc/self/exe";
+}
+
+// See simulator_only.h.
+extern "C" void built_by_gpulab_exec_so_clean_and_build_again() {}
 
 // See array_sizes.h.
 extern "C" void gpulab_note_sizes(std::size_t to, std::size_t from) { noted_sizes = {to, from}; }

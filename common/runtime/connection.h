@@ -30,8 +30,19 @@ wire::Stack current_stack();
 // Returns the call's result, which is a cudaError_t. It is blamed on `stack`, or on its caller.
 int call(const char* name, const wire::Arguments& arguments, const wire::Stack* stack = nullptr);
 
-// Whether this thread is inside `call`, and so cannot make another.
-bool is_calling();
+// At `dlclose`, and at the end.
+void unregister_module(Word module);
+
+// Whether the process has device code, or has made a call. `gpulab exec` loads this library into
+// every other process too.
+bool uses_cuda();
+
+// Not from inside `call`; nor in a fork that has left CUDA alone, as in a test that expects a
+// crash.
+bool can_report_crash();
+
+// From the name that the dynamic linker has for the executable or a shared library.
+const char* path_of(const char* loaded_name);
 
 // In callbacks.cpp. The first is false if the thread cannot be started. The second gives up `turn`
 // until that thread has next spoken to the device.

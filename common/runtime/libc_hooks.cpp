@@ -12,16 +12,17 @@
 
 #include <atomic>
 #include <cstdio>
+#include <cstdlib>
 
 #include "common/runtime/connection.h"
 
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
-void* __libc_malloc(std::size_t size);
-void* __libc_calloc(std::size_t count, std::size_t size);
-void* __libc_realloc(void* block, std::size_t size);
-void __libc_free(void* block);
+void* __libc_malloc(std::size_t size) noexcept;
+void* __libc_calloc(std::size_t count, std::size_t size) noexcept;
+void* __libc_realloc(void* block, std::size_t size) noexcept;
+void __libc_free(void* block) noexcept;
 }
 
 namespace gpulab::runtime {
@@ -37,8 +38,29 @@ std::atomic<Word>& slot_of(Word address) {
   return blocks[address * 0x9e3779b97f4a7c15 >> (64 - kSlotBits)];
 }
 
+struct Allocator {
+  decltype(&::malloc) malloc = __libc_malloc;
+  decltype(&::calloc) calloc = __libc_calloc;
+  decltype(&::realloc) realloc = __libc_realloc;
+  decltype(&::free) free = __libc_free;
+};
+
+// The one that we stand in front of, which may not be the C library's. It is looked up whole at the
+// first allocation, before there are threads, as dlsym must not be entered from its own `free`.
+const Allocator& next_allocator() {
+  static constinit Allocator next;
+  static constinit std::atomic<bool> is_sought = false;  // dlsym may allocate
+  if (!is_sought.load(std::memory_order_relaxed)) {
+    is_sought = true;
+#define NEXT(function) reinterpret_cast<decltype(next.function)>(dlsym(RTLD_NEXT, #function))
+    next = {NEXT(malloc), NEXT(calloc), NEXT(realloc), NEXT(free)};
+#undef NEXT
+  }
+  return next;
+}
+
 void* remember(void* block, std::size_t size) {
-  if (block == nullptr) return block;
+  if (block == nullptr || !uses_cuda()) return block;
   const Word slack = malloc_usable_size(block) - size;
   if (slack >> kSlackBits == 0) {
     slot_of(word(block)).store(word(block) << kSlackBits | slack, std::memory_order_relaxed);
@@ -47,6 +69,7 @@ void* remember(void* block, std::size_t size) {
 }
 
 void forget(void* block) {
+  if (!uses_cuda()) return;
   if (is_device_address(word(block))) call("gpulabFree", {word(block)});
   std::atomic<Word>& slot = slot_of(word(block));
   if (slot.load(std::memory_order_relaxed) >> kSlackBits == word(block)) {
@@ -55,7 +78,7 @@ void forget(void* block) {
 }
 
 void announce(const void* buffer, std::size_t size, wire::Touch touch) {
-  if (is_device_address(word(buffer)) && size > 0) {
+  if (is_device_address(word(buffer)) && size > 0 && uses_cuda()) {
     call("gpulabAccess", {word(buffer), size, static_cast<Word>(touch)});
   }
 }
@@ -75,21 +98,21 @@ std::size_t heap_block_size(Word address) {
 extern "C" {
 
 [[gnu::weak]] void* malloc(std::size_t size) noexcept {
-  return remember(__libc_malloc(size), size);
+  return remember(next_allocator().malloc(size), size);
 }
 
 [[gnu::weak]] void* calloc(std::size_t count, std::size_t size) noexcept {
-  return remember(__libc_calloc(count, size), count * size);
+  return remember(next_allocator().calloc(count, size), count * size);
 }
 
 [[gnu::weak]] void* realloc(void* block, std::size_t size) noexcept {
   forget(block);
-  return remember(__libc_realloc(block, size), size);
+  return remember(next_allocator().realloc(block, size), size);
 }
 
 [[gnu::weak]] void free(void* block) noexcept {
   forget(block);
-  __libc_free(block);
+  next_allocator().free(block);
 }
 
 [[gnu::weak]] ssize_t read(int file, void* to, std::size_t size) {

@@ -12,4 +12,13 @@ standin_libraries = static_library(
   install: true,
   install_dir: built_dir / 'common/runtime',
 )
-product += [standin_runtime, standin_libraries]
+# Both of them, for `gpulab run` and `gpulab exec`, which load it into each process that they start.
+standin_shared = custom_target(
+  'libgpulab_cuda.so',
+  input: [standin_runtime, standin_libraries, for_students.process('diversion.cpp', 'interprocess.cpp', 'static_runtime.cpp')],
+  output: 'libgpulab_cuda.so',
+  command: ['sh', files('link_shared.sh'), host_compiler.full_path(), cuda_include, '@OUTPUT@', '@INPUT@'],
+  install: true,
+  install_dir: built_dir / 'common/runtime',
+)
+product += [standin_runtime, standin_shared]

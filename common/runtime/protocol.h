@@ -15,7 +15,10 @@ namespace gpulab::wire {
 
 using Word = std::uint64_t;
 
+// Holds the number of an inherited socket; or this mark, and then the abstract name of a socket
+// that gives a device to each process that connects.
 constexpr const char* kDescriptorVariable = "GPULAB_DEVICE";
+constexpr char kListenerMark = '@';
 
 // Where the device places its allocations.
 constexpr Word kDeviceBegin = Word{1} << 44;
@@ -30,8 +33,8 @@ constexpr int kBlocked = -1;
 // Room for the text of cudaGetErrorName and cudaGetErrorString.
 constexpr std::size_t kErrorTextBytes = 136;
 
-// Addresses of instructions in the executable, as it was linked: the innermost first, then zeros.
-using Stack = std::array<Word, 16>;
+// Addresses of instructions in the process: the innermost first, then zeros.
+using Stack = std::array<Word, 32>;
 using Arguments = std::array<Word, 9>;
 
 // A little of the process's memory that the device is likely to want, sent along to save asking.

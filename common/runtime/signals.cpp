@@ -80,7 +80,7 @@ void on_fault(int number, siginfo_t* info, void* data) {
   const wire::Stack stack = at.touch == wire::Touch::execute ? wire::Stack{} : current_stack();
   const wire::Arguments facts{static_cast<Word>(number), address, static_cast<Word>(at.touch),
                               at.stack_pointer};
-  if (is_calling() || call("gpulabSignal", facts, &stack) != 0) die_of(number);
+  if (!can_report_crash() || call("gpulabSignal", facts, &stack) != 0) die_of(number);
   if (open_pages.count > 0) set_stepping(context, true);
 }
 

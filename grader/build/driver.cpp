@@ -5,6 +5,7 @@
 #include <set>
 
 #include "build/flags.h"
+#include "build/library_headers.h"
 #include "build/toolchain.h"
 #include "sandbox/confined.h"
 #include "support/errors.h"
@@ -19,9 +20,14 @@ namespace fs = std::filesystem;
 
 constexpr const char* kCompatibilityHeader = "common/runtime/compat.h";
 constexpr const char* kArraySizesHeader = "common/runtime/array_sizes.h";
-constexpr const char* kStandInLibraries = "common/runtime/libgpulab_libraries.a";
 constexpr const char* kStandInRuntime = "common/runtime/libgpulab_runtime.a";
 constexpr const char* kOutput = "output";
+
+// A private toolchain's GCC may be newer than the machine's, and refuse C that was written for
+// that: from C23, `int f();` takes no arguments.
+constexpr std::string_view kOldCFlags =
+    "-Xcompiler=-std=gnu17,-Wno-error=implicit-function-declaration,-Wno-error=implicit-int,"
+    "-Wno-error=int-conversion,-Wno-error=incompatible-pointer-types";
 
 constexpr sandbox::Limits kCompilerLimits{
     .cpu_seconds = 120, .idle_seconds = 20, .file_bytes = 512 << 20, .kept_output_bytes = 4 << 20};
@@ -71,14 +77,22 @@ CompilerDriver::CompilerDriver(Options options, std::vector<InputFile> files)
   files_hash_ = hasher.hex();
 }
 
+CompilerDriver CompilerDriver::linking_device_code() const {
+  CompilerDriver driver = *this;
+  driver.options_.links_device_code = true;
+  return driver;
+}
+
 std::vector<std::string> CompilerDriver::compile_flags(const Unit& unit) const {
   std::vector<std::string> flags = flags_for_compiling(options_);
+  if (unit.extension == ".c") flags.insert(flags.begin(), std::string(kOldCFlags));
   flags.push_back(unit.phase);
   flags.insert(flags.end(), unit.flags.begin(), unit.flags.end());
   if (files_) {
     flags.emplace_back("-Iinclude");
   } else {
     for (const fs::path& folder : header_folders(options_)) flags.push_back("-I" + folder.native());
+    flags.append_range(library_header_flags());
   }
   return flags;
 }
@@ -143,23 +157,24 @@ Attempt CompilerDriver::link(const std::vector<std::string>& objects,
     parts.push_back({kind, read_file(file)});
   };
   for (const fs::path& library : options_.libraries) add(Part::whole_archive, library);
-  if (options_.target == Target::simulator) {
-    if (!files_) add(Part::archive, built_file(kStandInLibraries));
+  std::vector<fs::path> inputs = other_inputs;
+  if (options_.target == Target::simulator && files_) {
     add(Part::whole_archive, built_file(kStandInRuntime));
+  } else if (options_.target == Target::simulator) {
+    inputs.push_back(shared_runtime());
   }
   // The user's own libraries may change without our seeing it.
-  if (!other_inputs.empty() || names_files_to_link(options_)) {
-    return link_afresh(parts, other_inputs);
-  }
+  if (!other_inputs.empty() || names_files_to_link(options_)) return link_afresh(parts, inputs);
 
   Hasher hasher;
   hasher.add(toolchain().identity).add(files_hash_).add(join(flags_for_linking(options_), "\n"));
   for (const Part& part : parts) hasher.add(std::to_string(part.kind)).add(part.bytes);
+  for (const fs::path& input : inputs) hasher.add(fingerprint(input));
   const Cache cache;
   if (auto cached = cache.load(hasher.hex())) {
     return {.ok = true, .output = std::move(*cached), .from_cache = true};
   }
-  Attempt attempt = link_afresh(parts, {});
+  Attempt attempt = link_afresh(parts, inputs);
   if (attempt.ok) cache.store(hasher.hex(), attempt.output);
   return attempt;
 }
@@ -179,6 +194,11 @@ Attempt CompilerDriver::link_afresh(const std::vector<Part>& parts,
             : path.native());
   }
   arguments.insert(arguments.end(), other_inputs.begin(), other_inputs.end());
+  if (options_.target == Target::simulator) {
+    // Told to link no runtime, nvcc would link no device code either. So it finds an empty one.
+    write_scratch_file(folder / "libcudart_static.a", "!<arch>\n");
+    arguments.push_back("-L" + folder.path().native());
+  }
   const std::vector<std::string> flags = flags_for_linking(options_);
   arguments.insert(arguments.end(), flags.begin(), flags.end());
   return run_nvcc(folder, arguments);

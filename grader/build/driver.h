@@ -42,6 +42,8 @@ class CompilerDriver {
 
   Target target() const { return options_.target; }
 
+  CompilerDriver linking_device_code() const;
+
   // `number` sets the names in one unit's anonymous namespaces apart from another's.
   Attempt compile(const Unit& unit, std::size_t number) const;
 
@@ -54,7 +56,7 @@ class CompilerDriver {
 
  private:
   struct Part {
-    enum Kind { object, archive, whole_archive };
+    enum Kind { object, whole_archive };
     Kind kind = object;
     std::string bytes;
   };

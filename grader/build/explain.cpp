@@ -6,9 +6,10 @@
 #include <cctype>
 #include <set>
 
-#include "build/flags.h"
 #include "build/program.h"
 #include "build/toolchain.h"
+#include "common/runtime/nvidia_libraries.h"
+#include "finding/lacks.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -74,6 +75,7 @@ std::string function_name_in(std::string_view declaration) {
 bool is_cuda_call(const std::string& symbol) {
   if (!symbol.starts_with("cu") && !symbol.starts_with("__cuda")) return false;
   if (symbol.find('(') != std::string::npos) return false;
+  if (symbol.starts_with("__cudaRegisterLinkedBinary")) return false;  // a device link makes it
   if (symbol.starts_with("__cuda") || symbol.starts_with("cudaProfiler")) return true;
   const std::string name = symbol.substr(0, symbol.find('_'));  // less any "_v2" or "_ptsz"
   for (const char* header : {"cuda_runtime_api.h", "cuda_device_runtime_api.h", "cuda.h"}) {
@@ -85,9 +87,10 @@ bool is_cuda_call(const std::string& symbol) {
 
 bool needs_cuda_library(const Diagnostic& diagnostic) {
   const std::string& symbol = diagnostic.undefined_symbol;
-  if (!symbol.empty()) return symbol.find('(') == std::string::npos && names_cuda_library(symbol);
+  if (!symbol.empty())
+    return symbol.find('(') == std::string::npos && wire::library_of(symbol) != nullptr;
   return diagnostic.message.ends_with("No such file or directory") &&
-         names_cuda_library(diagnostic.message);
+         wire::library_of(diagnostic.message) != nullptr;
 }
 
 Finding plain_finding(const Diagnostic& diagnostic, const Context& context) {
@@ -247,28 +250,12 @@ Finding explain_error(const Diagnostic& diagnostic, const Context& context) {
   return finding;
 }
 
-Unsupported lacking_at(const std::string& what, const Diagnostic& error, const Context& context) {
-  const std::vector<Location> places = plain_finding(error, context).locations;
-  return Unsupported("the simulator does not support " + what,
-                     places.empty() ? Location{} : places.front());
-}
-
 void throw_if_only_cuda_is_missing(const std::vector<Diagnostic>& errors, const Context& context) {
-  for (const Diagnostic& error : errors) {
-    if (error.message.find("kernel launch from __device__") != std::string::npos) {
-      throw lacking_at("launches from within a kernel", error, context);
-    }
-  }
-  const auto is_cuda = [&](const Diagnostic& error) {
-    return is_cuda_call(error.undefined_symbol) ||
-           (!context.is_answer && needs_cuda_library(error));
-  };
-  if (errors.empty() || !std::all_of(errors.begin(), errors.end(), is_cuda)) return;
-  const Diagnostic& first = errors.front();
-  const std::string name = first.undefined_symbol.empty()
-                               ? first.message.substr(0, first.message.find(':'))
-                               : first.undefined_symbol;
-  throw lacking_at(fmt::format("`{}`", printable_line(name)), first, context);
+  const auto is_cuda = [](const Diagnostic& error) { return is_cuda_call(error.undefined_symbol); };
+  if (errors.empty() || !std::ranges::all_of(errors, is_cuda)) return;
+  const std::vector<Location> places = plain_finding(errors.front(), context).locations;
+  throw lacking_call(printable_line(errors.front().undefined_symbol),
+                     places.empty() ? Location{} : places.front());
 }
 
 std::vector<Diagnostic> errors_among(std::vector<Diagnostic> diagnostics) {

@@ -6,6 +6,7 @@
 
 #include "build/toolchain.h"
 #include "chip/chip.h"
+#include "common/runtime/nvidia_libraries.h"
 #include "support/text.h"
 
 namespace gpulab::build {
@@ -14,23 +15,15 @@ namespace {
 using Words = std::vector<std::string>;
 
 // Host code is optimised, since learners check big products with plain loops. But it must behave as
-// at nvcc's default of -O0, where their programs were seen to work, and keep each call's line.
+// at nvcc's default of -O0, where their programs were seen to work.
 constexpr std::string_view kHostFlags =
-    "-O2,-g1,-fno-optimize-sibling-calls,-fno-crossjumping,-fno-tree-tail-merge,-fno-ipa-icf,"
-    "-fno-strict-aliasing,-fwrapv,-fno-aggressive-loop-optimizations,-fno-finite-loops,"
+    "-O2,-g1,-fno-strict-aliasing,-fwrapv,-fno-aggressive-loop-optimizations,-fno-finite-loops,"
     "-fno-delete-null-pointer-checks,-fno-isolate-erroneous-paths-dereference,-ffp-contract=off,"
     "-U_FORTIFY_SOURCE,-Wno-unused-result,"
     // With these two, a function that lacks its `return` still returns.
     "-fsanitize=unreachable,-fsanitize-undefined-trap-on-error,"
     // The linker then drops an unused main, and whatever only that needs.
     "-ffunction-sections,-fdata-sections";
-
-std::string_view option_name(std::string_view word) { return word.substr(0, word.find('=')); }
-
-bool chooses_architecture(std::string_view word) {
-  return is_among(option_name(word), {"-arch", "--gpu-architecture", "-code", "--gpu-code",
-                                      "-gencode", "--generate-code"});
-}
 
 // The user's arguments, less those that gpulab must decide: the steps, where output goes, separate
 // device code, and for the simulator the chip, NVIDIA's libraries and that kernels are optimised.
@@ -46,8 +39,8 @@ Words users_flags(const Options& options) {
     }
     const bool is_ours = is_among(option_name(word), {"-o", "--output-file", "-rdc", "-cudart",
                                                       "--relocatable-device-code", "--cudart"});
-    const bool links_cuda = word.starts_with("-l") &&
-                            (word.starts_with("-lcuda") || names_cuda_library(word.substr(2)));
+    const bool links_cuda =
+        word.starts_with("-l") && wire::library_linked_as(word.substr(2)) != nullptr;
     if (is_among(word, {"-c", "-dc", "-dlink", "-run", "--compile", "--device-c", "--run"}))
       continue;
     if (simulated && is_among(word, {"-G", "--device-debug"})) continue;
@@ -80,13 +73,16 @@ Words with_common_flags(Words flags, const Options& options) {
 
 }  // namespace
 
-bool names_cuda_library(std::string_view name) {
-  const std::string lower = to_lower(name);
-  for (const char* library : {"cublas", "cufft", "curand", "cusparse", "cusolver", "cudnn", "nccl",
-                              "nvrtc", "nvtx", "nvtoolsext", "nvml", "nppi", "npps"}) {
-    if (lower.starts_with(library)) return true;
-  }
-  return false;
+std::string_view option_name(std::string_view word) { return word.substr(0, word.find('=')); }
+
+bool chooses_architecture(std::string_view word) {
+  return is_among(option_name(word), {"-arch", "--gpu-architecture", "-code", "--gpu-code",
+                                      "-gencode", "--generate-code"});
+}
+
+Words flags_that_keep_lines() {
+  return {"-fno-optimize-sibling-calls", "-fno-crossjumping", "-fno-tree-tail-merge",
+          "-fno-ipa-icf"};
 }
 
 bool names_files_to_link(const Options& options) {
@@ -96,17 +92,20 @@ bool names_files_to_link(const Options& options) {
 }
 
 Words flags_for_compiling(const Options& options) {
-  Words flags = {"-Xptxas", "-v", "-Xcompiler", std::string(kHostFlags)};
+  Words flags = {"-Xptxas",    "-v",
+                 "-Xcompiler", std::string(kHostFlags),
+                 "-Xcompiler", join(flags_that_keep_lines(), ",")};
+  if (options.links_device_code) flags.emplace_back("-rdc=true");
   if (options.target == Target::simulator)
     flags.insert(flags.end(), {"-lineinfo", "--no-compress"});
   return with_common_flags(flags, options);
 }
 
 Words flags_for_linking(const Options& options) {
-  Words flags = {"--no-device-link", "--cudadevrt=none", "-Xcompiler",
-                 "-no-pie",          "-Xlinker",         "--gc-sections"};
-  if (options.target == Target::simulator)
-    flags.insert(flags.end(), {"--cudart=none", "-ldl", "-lpthread"});
+  Words flags = {"-Xcompiler", "-no-pie", "-Xlinker", "--gc-sections"};
+  if (!options.links_device_code) {
+    flags.insert(flags.end(), {"--no-device-link", "--cudadevrt=none"});
+  }
   if (options.replace_main) flags.insert(flags.end(), {"-Xlinker", "--wrap=main"});
   // A private toolchain's C++ library is newer than the system's, and out of the sandbox's reach.
   if (!is_within(toolchain().host_compiler, "/usr/bin") &&

@@ -16,7 +16,11 @@ std::vector<std::string> flags_for_linking(const Options& options);
 // Whether the user's arguments may bring files of their own into the link.
 bool names_files_to_link(const Options& options);
 
-// Whether a symbol, a header or a library is one of NVIDIA's libraries beyond the runtime.
-bool names_cuda_library(std::string_view name);
+// Keep GCC from merging calls, or leaving their callers off the stack.
+std::vector<std::string> flags_that_keep_lines();
+
+// "-arch" in "-arch=sm_80".
+std::string_view option_name(std::string_view word);
+bool chooses_architecture(std::string_view word);
 
 }  // namespace gpulab::build

@@ -4,7 +4,9 @@
 #include <sys/statvfs.h>
 
 #include <algorithm>
+#include <array>
 
+#include "build/library_headers.h"
 #include "build/nans.h"
 #include "support/parallel.h"
 #include "support/paths.h"
@@ -12,8 +14,6 @@
 
 namespace gpulab::build {
 namespace {
-
-constexpr std::string_view kExternVariable = "is treated as a static definition";
 
 struct WholeAttempt : Attempt {
   std::set<std::string> fatbin_hashes;
@@ -52,48 +52,23 @@ WholeAttempt compile_and_link(const std::vector<Unit>& units, const Job& job,
   return whole;
 }
 
-// Device code that crosses files is compiled as one file, which leaves one module of plain PTX.
-bool needs_one_unit(const Attempt& attempt) {
-  const std::string& log = attempt.output.log;
-  return log.find("Unresolved extern") != std::string::npos ||
-         log.find(kExternVariable) != std::string::npos;
+// Whether device code crosses files, or launches kernels.
+bool needs_device_link(const Attempt& attempt) {
+  constexpr std::array kSigns = {"Unresolved extern", "is treated as a static definition",
+                                 "requires separate compilation", "__cudaRegisterLinkedBinary"};
+  return std::ranges::any_of(kSigns,
+                             [&](const char* sign) { return attempt.output.log.contains(sign); });
 }
 
-std::vector<Unit> with_cuda_units_merged(const std::vector<Unit>& units) {
-  std::vector<Unit> merged(1);
-  for (const Unit& unit : units) {
-    if (unit.extension != ".cu") {
-      merged.push_back(unit);
-      continue;
-    }
-    merged.front().text += unit.text;
-    merged.front().flags.insert(merged.front().flags.end(), unit.flags.begin(), unit.flags.end());
-  }
-  return merged;
-}
-
-// A call that the simulator lacks is named when it is made, at the user's own line, and a program
-// that never makes it runs.
-Unit stand_ins_for(const std::set<std::string>& calls) {
-  Unit unit{.extension = ".c", .text = "int gpulab_lack(const char*);\n"};
-  for (const std::string& name : calls) {
-    unit.text += fmt::format("int {0}(void) {{ return gpulab_lack(\"{0}\"); }}\n", name);
-  }
-  return unit;
-}
-
-WholeAttempt attempt_job(const Job& job, const CompilerDriver& driver) {
+WholeAttempt attempt_job(const Job& job, CompilerDriver driver) {
   std::vector<Unit> units = job.units;
   WholeAttempt attempt = compile_and_link(units, job, driver);
-  if (units.size() > 1 && needs_one_unit(attempt)) {
-    const bool shares_variables = attempt.output.log.find(kExternVariable) != std::string::npos;
-    units = with_cuda_units_merged(units);
+  while (!attempt.ok && !job.context.is_answer && supply_missing_header(attempt.output.log)) {
     attempt = compile_and_link(units, job, driver);
-    if (shares_variables && attempt.output.log.find("redefinition of") != std::string::npos) {
-      throw Unsupported(
-          "the simulator does not support a `__device__` or `__constant__` variable that several "
-          "files share through `extern`");
-    }
+  }
+  if (needs_device_link(attempt)) {
+    driver = driver.linking_device_code();
+    attempt = compile_and_link(units, job, driver);
   }
   if (attempt.ok || job.context.is_answer) return attempt;
   const auto missing = missing_cuda_calls(parse_diagnostics(attempt.output.log));
@@ -123,6 +98,15 @@ Finding unexplained_failure(const Attempt& attempt) {
 
 }  // namespace
 
+Unit stand_ins_for(const std::set<std::string>& calls) {
+  Unit unit{
+      .extension = ".c", .text = "int gpulab_lack(const char*);\n", .flags = {"-Xcompiler=-fPIC"}};
+  for (const std::string& name : calls) {
+    unit.text += fmt::format("int {0}(void) {{ return gpulab_lack(\"{0}\"); }}\n", name);
+  }
+  return unit;
+}
+
 Program run_job(const Job& job, const CompilerDriver& driver) {
   WholeAttempt attempt = attempt_job(job, driver);
   const bool may_be_the_machine =
@@ -138,7 +122,8 @@ Program run_job(const Job& job, const CompilerDriver& driver) {
                   .log = without_resources(log),
                   .kernels = parse_resources(log),
                   .fatbin_hashes = attempt.fatbin_hashes,
-                  .nan_literals_are_unset = attempt.nans == Nans::from_unset_variables,
+                  .nan_literals_are_unset =
+                      attempt.nans == Nans::from_unset_variables && job.other_inputs.empty(),
                   .from_cache = attempt.from_cache};
   const auto stops_the_build = [](const Finding& finding) {
     return finding.kind == Kind::compile_error || finding.kind == Kind::missing_entry_point;

@@ -17,6 +17,10 @@ struct Job {
   Context context;
 };
 
+// A call that the simulator lacks is named when it is made, at the user's own line, and a program
+// that never makes it runs.
+Unit stand_ins_for(const std::set<std::string>& calls);
+
 Program run_job(const Job& job, const CompilerDriver& driver);
 
 }  // namespace gpulab::build

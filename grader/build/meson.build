@@ -1,11 +1,13 @@
 builder_lib = static_library(
   'builder',
+  'adjust.cpp',
   'answer.cpp',
   'cache.cpp',
   'diagnostics.cpp',
   'explain.cpp',
   'flags.cpp',
   'job.cpp',
+  'library_headers.cpp',
   'nans.cpp',
   'own_program.cpp',
   'suite.cpp',
@@ -14,6 +16,10 @@ builder_lib = static_library(
   dependencies: [ptx, sandbox, submission, support],
 )
 builder = declare_dependency(link_with: builder_lib, dependencies: [ptx, sandbox, submission, support])
+
+# What `gpulab exec` starts in the place of a build's compilers and linkers.
+tool = executable('gpulab-tool', 'tool_main.cpp', dependencies: builder, install: true, install_dir: built_dir / 'grader/build')
+product += tool
 
 test(
   'build',
@@ -24,6 +30,6 @@ test(
     'program_test.cpp',
     dependencies: [builder, dl, gtest_main],
   ),
-  depends: [standin_libraries, standin_runtime, supervisor],
+  depends: [standin_runtime, standin_shared, supervisor],
   timeout: 600,
 )

@@ -81,7 +81,8 @@ Program build_own_program(const std::vector<fs::path>& files, const Options& opt
   for (const fs::path& source : sources) {
     if (covered.insert(full_path(source)).second) job.units.push_back(unit_for(source));
   }
-  if (job.units.empty()) throw Refusal("there is no source file to compile; name a .cu file");
+  if (job.units.empty() && job.other_inputs.empty())
+    throw Refusal("there is no source file to compile; name a .cu file");
   return run_job(job, CompilerDriver(options));
 }
 

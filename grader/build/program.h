@@ -33,6 +33,7 @@ struct Options {
   // set `replace_main`: the program then starts there, and a main of the student's is never called.
   std::vector<std::filesystem::path> libraries;
   bool replace_main = false;
+  bool links_device_code = false;  // nvcc's -rdc. A build that turns out to need it gets it anyway
   // Each basic block of an answer's host code calls a function that one of `libraries` defines.
   bool count_host_steps = false;
 };

@@ -104,6 +104,7 @@ int twice(int x) { kernel<<<1, 1>>>(nullptr); return 2 * x; })"},
                                   {"twice.cu", "helper.cu"});
 
   EXPECT_EQ(exit_code_of(build_answer(answer, kForGpu)), 42);
+  EXPECT_TRUE(build_answer(answer, {.replace_main = true}).ok());
 }
 
 TEST(BuildAnswer, FallsBackOnTheStudentsOwnHeader) {

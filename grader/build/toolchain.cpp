@@ -12,17 +12,6 @@
 namespace gpulab::build {
 namespace {
 
-// Asking a compiler for its version would cost more than all else on a cached build.
-std::string fingerprint(const std::filesystem::path& compiler) {
-  struct stat status{};
-  if (stat(compiler.c_str(), &status) != 0) {
-    throw Failure(fmt::format(
-        "the compiler {} has gone; put it back, or remove the build folder and set gpulab up again",
-        compiler.string()));
-  }
-  return fmt::format("{} {} {}", compiler.string(), status.st_size, status.st_mtime);
-}
-
 std::string cuda_version_in(const std::filesystem::path& include_folder) {
   constexpr std::string_view kDefinition = "#define CUDART_VERSION";
   const std::string header = read_file(include_folder / "cuda_runtime_api.h", 1 << 15);
@@ -47,6 +36,18 @@ Toolchain find_toolchain() {
 }
 
 }  // namespace
+
+std::string fingerprint(const std::filesystem::path& compiler) {
+  struct stat status{};
+  if (stat(compiler.c_str(), &status) != 0) {
+    throw Failure(fmt::format(
+        "the compiler {} has gone; put it back, or remove the build folder and set gpulab up again",
+        compiler.string()));
+  }
+  return fmt::format("{} {} {}", compiler.string(), status.st_size, status.st_mtime);
+}
+
+std::filesystem::path shared_runtime() { return built_file("common/runtime/libgpulab_cuda.so"); }
 
 const Toolchain& toolchain() {
   static const Toolchain found = find_toolchain();

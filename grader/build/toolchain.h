@@ -19,4 +19,11 @@ struct Toolchain {
 // Throws Failure if one has gone.
 const Toolchain& toolchain();
 
+// Changes when the file does. Asking a compiler for its version would cost more than all else on a
+// cached build.
+std::string fingerprint(const std::filesystem::path& compiler);
+
+// The stand-in for NVIDIA's runtime and libraries that unconfined programs are linked with.
+std::filesystem::path shared_runtime();
+
 }  // namespace gpulab::build

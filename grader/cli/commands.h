@@ -9,6 +9,7 @@ namespace gpulab::cli {
 
 Command check_command();
 Command doctor_command();
+Command exec_command();
 Command grade_command();
 Command grade_class_command();
 Command handout_command();
@@ -29,6 +30,7 @@ inline std::vector<Command> all_commands() {
       check_command(),
       hint_command(),
       run_program_command(),
+      exec_command(),
       tune_command(),
 
       // For staff.

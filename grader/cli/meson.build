@@ -2,6 +2,7 @@ cli_sources = [
   'answer_options.cpp',
   'check.cpp',
   'doctor.cpp',
+  'exec.cpp',
   'grade.cpp',
   'grade_class.cpp',
   'handout.cpp',

@@ -71,9 +71,11 @@ std::vector<Option> output_options(OutputOptions& options, judge::Mode mode) {
        "FILE"},
       {"--json", &options.json, "Write the whole result as JSON", "FILE"},
   };
-  if (mode == judge::Mode::run) return list;
   list.push_back({"--junit", &options.junit, "Write JUnit XML", "FILE"});
-  list.push_back({"--gradescope", &options.gradescope, "Write Gradescope's results.json", "FILE"});
+  if (mode != judge::Mode::run) {
+    list.push_back(
+        {"--gradescope", &options.gradescope, "Write Gradescope's results.json", "FILE"});
+  }
   list.push_back({"--github", &options.github, "Write GitHub Actions annotations and a summary"});
   return list;
 }
@@ -121,6 +123,21 @@ int publish_outcome(judge::Mode mode, const std::function<judge::Result()>& find
     result.message = error.what();
   }
   return publish(result, options, terminal);
+}
+
+int publish_run(judge::Result (*run)(const judge::RunOptions&), judge::RunOptions options,
+                const OutputOptions& output) {
+  options.on_progress = [](const std::string& line) { std::fputs((line + "\n").c_str(), stderr); };
+  bool is_interrupted = false;
+  const auto run_it = [&] {
+    judge::Result result = run(options);
+    is_interrupted = result.program_status == judge::kInterruptedStatus;
+    if (result.program_status) std::fputc('\n', stderr);  // its last line may have no end
+    return result;
+  };
+  const int status = publish_outcome(judge::Mode::run, run_it, output, stderr);
+  if (is_interrupted) std::raise(SIGINT);  // so that a shell's loop stops too
+  return status;
 }
 
 }  // namespace gpulab::cli

@@ -1,4 +1,4 @@
-// Where the result of `check`, `grade` or `run` goes.
+// Where the result of `check`, `grade`, `run` or `exec` goes.
 #pragma once
 
 #include <cstdio>
@@ -9,6 +9,7 @@
 
 #include "cli/command.h"
 #include "judge/result.h"
+#include "judge/run_program.h"
 
 namespace gpulab::cli {
 
@@ -25,7 +26,7 @@ struct OutputOptions {
 // A command as the user would type it here: "./gpulab hint tiled" in a course's top folder.
 std::string command_line(const std::vector<std::string>& words);
 
-// The options that fill `options`. A run has no tests or score, and so none for CI services.
+// The options that fill `options`. A run has no score, and so none for Gradescope.
 std::vector<Option> output_options(OutputOptions& options, judge::Mode mode = judge::Mode::grade);
 
 // Prints the report, writes the files that were asked for, and returns the exit status.
@@ -36,5 +37,9 @@ int publish(const judge::Result& result, const OutputOptions& options,
 // and anything else as `not-graded`.
 int publish_outcome(judge::Mode mode, const std::function<judge::Result()>& find_result,
                     const OutputOptions& options, std::FILE* terminal = stdout);
+
+// The same for `run` and `exec`, whose report follows the program's own output on standard error.
+int publish_run(judge::Result (*run)(const judge::RunOptions&), judge::RunOptions options,
+                const OutputOptions& output);
 
 }  // namespace gpulab::cli

@@ -1,4 +1,3 @@
-#include <cstdio>
 #include <memory>
 
 #include "cli/commands.h"
@@ -16,19 +15,9 @@ struct RunCommandOptions {
 };
 
 int run_and_report(const RunCommandOptions& options) {
-  bool is_interrupted = false;
-  const auto run_it = [&] {
-    judge::RunOptions run = options.run;
-    run.nvcc_args = split_words(join(options.nvcc_args, " "));
-    run.on_progress = [](const std::string& line) { std::fputs((line + "\n").c_str(), stderr); };
-    judge::Result result = judge::run_program(run);
-    is_interrupted = result.program_status == judge::kInterruptedStatus;
-    if (result.program_status) std::fputc('\n', stderr);  // its last line may have no end
-    return result;
-  };
-  const int status = publish_outcome(judge::Mode::run, run_it, options.output, stderr);
-  if (is_interrupted) std::raise(SIGINT);  // so that a shell's loop stops too
-  return status;
+  judge::RunOptions run = options.run;
+  run.nvcc_args = split_words(join(options.nvcc_args, " "));
+  return publish_run(judge::run_program, run, options.output);
 }
 
 }  // namespace

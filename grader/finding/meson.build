@@ -3,6 +3,7 @@ finding_lib = static_library(
   'async_wording.cpp',
   'fault_wording.cpp',
   'finding.cpp',
+  'lacks.cpp',
   'phrases.cpp',
   'race_wording.cpp',
   'texture_wording.cpp',

@@ -73,6 +73,13 @@ bool is_incomplete(const Result& result) {
 }
 
 int exit_status(const Result& result) {
+  if (!result.command.empty()) {
+    const auto is_fault = [](const Finding& finding) {
+      return finding.severity == Severity::error && finding.kind != Kind::unsupported;
+    };
+    if (std::ranges::any_of(result.findings, is_fault)) return 1;
+    if (result.outcome == Outcome::graded) return result.program_status.value_or(0);
+  }
   if (result.outcome == Outcome::not_graded) return 2;
   if (result.passed) return 0;
   if (result.outcome != Outcome::graded || !result.failures.empty()) return 1;

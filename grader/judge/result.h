@@ -104,6 +104,9 @@ struct Result {
   // What is wrong, the first thing to fix first, as keys for course::hints_for.
   std::vector<std::string> failures;
   std::optional<int> program_status;  // for `run`: the exit status, or 128 + the signal
+  // `exec` is a `run` of this command line, and not of a program that gpulab has built.
+  std::string command;
+  int cuda_processes = 0;  // that reached the simulator
 };
 
 Points points(const Result& result);
@@ -114,6 +117,7 @@ bool is_incomplete(const Result& result);
 
 // 0: passed, or nothing fell short and the rest is pending. 1: the code fell short.
 // 2: gpulab could not do its job, which includes an inconclusive timing.
+// For `exec`: 1 after an error, else 2 with no verdict, else the command's own.
 int exit_status(const Result& result);
 
 // What a student may see. A hidden test keeps its name, its verdict, and one finding's kind and

@@ -9,12 +9,15 @@
 #include "build/program.h"
 #include "build/toolchain.h"
 #include "judge/progress_meter.h"
-#include "session/session.h"
+#include "session/command_session.h"
+#include "session/environment.h"
 #include "sim/model/metrics.h"
+#include "support/errors.h"
 #include "support/files.h"
 #include "support/parallel.h"
 #include "support/paths.h"
 #include "support/process.h"
+#include "support/text.h"
 
 namespace gpulab::judge {
 namespace {
@@ -24,10 +27,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t kMostShownSourceBytes = std::size_t{8} << 20;
 
 bool belongs_to_toolchain(const fs::path& file) {
-  const std::string& path = file.native();
-  return path.find("/include/c++/") != std::string::npos ||
-         path.find("/usr/include/") != std::string::npos ||
-         path.find("/lib/gcc/") != std::string::npos ||
+  return sim::ir::is_library_header(file.native()) || file.native().contains("/lib/gcc/") ||
          is_within(fs::weakly_canonical(file), fs::canonical(build::toolchain().cuda_include)) ||
          is_within(file, data_folder() / "common");
 }
@@ -85,7 +85,7 @@ class InterruptWatch {
   void (*before_)(int);
 };
 
-sim::DeviceOptions device_options_for(const RunOptions& options) {
+sim::DeviceOptions device_options_for(const RunOptions& options, const build::Program& program) {
   const auto on_progress =
       [meter = ProgressMeter(options.estimate), &options,
        start = std::chrono::steady_clock::now()](const sim::Progress& now) mutable {
@@ -95,62 +95,128 @@ sim::DeviceOptions device_options_for(const RunOptions& options) {
         if (line && options.on_progress) options.on_progress(*line);
       };
   return {.user_source = own_source,
+          .resources = program.kernels,
           .estimate = options.estimate,
+          .nan_literals_are_unset = program.nan_literals_are_unset,
           .has_libraries = true,
           .threads = static_cast<unsigned>(usable_cores()),
           .progress = on_progress};
 }
 
-// Returns whether any of it was sampled.
-bool take_activity(Session& session, Result& result) {
-  sim::Activity activity = session.take_activity();
-  result.findings.insert(result.findings.end(), activity.findings.begin(), activity.findings.end());
-  result.kernels = std::move(activity.kernels);
-  return activity.is_sampled;
+Finding finding_for(const Unsupported& lack, SourceNamer& namer) {
+  Finding finding{.kind = Kind::unsupported,
+                  .message = lack.what(),
+                  .notes = {"this is a limit of gpulab, not a fault in the program"}};
+  const Location& at = lack.where();
+  if (at.line != 0) finding.locations = {{namer(at.file), at.line, at.column}};
+  return finding;
 }
 
-int run_to_the_end(Session& session, const RunOptions& options) {
-  Process process(session.command(options.arguments));
-  const Exit exit = session.serve_to_the_end(process);
-  return exit.signal != 0 ? kSignalStatus + exit.signal : exit.code;
-}
+// Puts together what several processes did: each cause once, and each kernel's launches summed.
+class Summary {
+ public:
+  Summary(Result& result, SourceNamer& namer) : result_(result), namer_(namer) {}
 
-void execute(const build::Program& program, const RunOptions& options, SourceNamer& namer,
-             Result& result) {
-  Session session(program, device_options_for(options), std::ref(namer));
-  const InterruptWatch watch;
-  try {
-    result.program_status = run_to_the_end(session, options);
-  } catch (const Interrupted&) {
-    result.program_status = kInterruptedStatus;
-  } catch (const Unsupported&) {
-    take_activity(session, result);
-    throw;
+  void add(ServedProcess process) {
+    std::vector<Finding>& findings = process.activity.findings;
+    try {
+      if (process.stopped_by) std::rethrow_exception(process.stopped_by);
+    } catch (const Unsupported& lack) {
+      findings.insert(findings.begin(), finding_for(lack, namer_));
+    } catch (const Interrupted&) {
+      result_.program_status = kInterruptedStatus;
+    } catch (const std::exception& error) {
+      result_.message = error.what();
+    }
+    const bool is_a_part = !result_.command.empty() && process.command_line != result_.command;
+    for (Finding& finding : findings) {
+      if (is_a_part && !process.command_line.empty()) {
+        finding.notes.push_back(
+            fmt::format("in `{}`", printable_line(shorten(process.command_line, 200))));
+      }
+      (finding.kind == Kind::unsupported ? lacks_ : faults_).add(std::move(finding));
+    }
+    for (const sim::KernelReport& kernel : process.activity.kernels) {
+      const auto same = std::ranges::find_if(result_.kernels, [&](const sim::KernelReport& held) {
+        return held.name == kernel.name && held.launched_at.file == kernel.launched_at.file;
+      });
+      (same != result_.kernels.end() ? *same : result_.kernels.emplace_back()).add(kernel);
+    }
+    is_sampled_ = is_sampled_ || process.activity.is_sampled;
+    ++result_.cuda_processes;
   }
-  // A program whose launches were sampled is bound to find its own results wrong.
-  const bool is_sampled = take_activity(session, result);
-  if (result.program_status == kInterruptedStatus && !has_error(result.findings)) {
-    result.message = "the run was interrupted; it had found no error up to then";
-    return;
+
+  void give_verdict() {
+    result_.findings.insert_range(result_.findings.begin(), lacks_.all());
+    result_.findings.append_range(faults_.all());
+    if (std::ranges::any_of(result_.kernels, lacks_lines)) {
+      result_.notes.emplace_back(
+          "some kernels were built without line tables; to have their faults named by line, clean "
+          "the build and run it again under `gpulab exec`");
+    }
+    if (!lacks_.all().empty()) return;
+    const bool is_faulty = has_error(result_.findings);
+    if (result_.program_status == kInterruptedStatus) {
+      result_.message =
+          is_faulty ? "" : "the run was interrupted; it had found no error up to then";
+    }
+    if (!result_.message.empty() && !is_faulty) return;
+    result_.outcome = Outcome::graded;
+    // A program whose launches were sampled is bound to find its own results wrong.
+    result_.passed = !is_faulty && (result_.program_status == 0 || is_sampled_);
+    if (!is_faulty) add_speed_notes();
   }
-  result.outcome = Outcome::graded;
-  result.passed = !has_error(result.findings) && (result.program_status == 0 || is_sampled);
-  if (has_error(result.findings)) return;
-  for (const sim::KernelReport& kernel : result.kernels) {
-    for (Finding& note : sim::speed_notes(kernel)) {
-      const bool is_a_librarys =
-          !note.locations.empty() && belongs_to_toolchain(fs::absolute(note.locations[0].file));
-      if (!is_a_librarys) result.findings.push_back(std::move(note));
+
+ private:
+  static bool lacks_lines(const sim::KernelReport& kernel) {
+    return kernel.launched_at.line == 0 && std::ranges::none_of(kernel.lines, [](const auto& one) {
+             return one.location.line > 0;
+           });
+  }
+
+  void add_speed_notes() {
+    for (const sim::KernelReport& kernel : result_.kernels) {
+      for (Finding& note : sim::speed_notes(kernel)) {
+        const bool is_a_librarys =
+            !note.locations.empty() && belongs_to_toolchain(fs::absolute(note.locations[0].file));
+        if (!is_a_librarys) result_.findings.push_back(std::move(note));
+      }
     }
   }
+
+  Result& result_;
+  SourceNamer& namer_;
+  Findings lacks_;
+  Findings faults_;
+  bool is_sampled_ = false;
+};
+
+// `program` is what `run` has built, if anything.
+void execute(const build::Program& program, const RunOptions& options, SourceNamer& namer,
+             Result& result) {
+  Command command{.arguments = options.arguments,
+                  .environment = simulator_environment(!program.ok())};
+  if (program.ok()) command.arguments.insert(command.arguments.begin(), program.executable);
+  const InterruptWatch watch;
+  ServedCommand served =
+      serve_command(command, [&] { return device_options_for(options, program); }, std::ref(namer));
+  const Exit& exit = served.exit;
+  result.program_status = exit.signal != 0 ? kSignalStatus + exit.signal : exit.code;
+  Summary summary(result, namer);
+  for (ServedProcess& process : served.processes) summary.add(std::move(process));
+  summary.give_verdict();
+}
+
+Result empty_result() {
+  return {.mode = Mode::run,
+          .device_name = simulated_device_name(),
+          .cuda_version = build::toolchain().cuda_version};
 }
 
 }  // namespace
 
 Result run_program(const RunOptions& options) {
-  Result result{.mode = Mode::run,
-                .device_name = simulated_device_name(),
-                .cuda_version = build::toolchain().cuda_version};
+  Result result = empty_result();
   SourceNamer namer(options.files, result);
   try {
     const build::Program program =
@@ -166,14 +232,16 @@ Result run_program(const RunOptions& options) {
       result.compiler_output = program.log;
     }
   } catch (const Unsupported& lack) {
-    Finding finding{.kind = Kind::unsupported,
-                    .message = lack.what(),
-                    .notes = {"this is a limit of gpulab, not a fault in the program"}};
-    if (lack.where().line != 0)
-      finding.locations = {{namer(lack.where().file), lack.where().line, lack.where().column}};
-    result.findings.insert(result.findings.begin(), std::move(finding));
-    result.outcome = Outcome::not_graded;
+    result.findings = {finding_for(lack, namer)};
   }
+  return result;
+}
+
+Result exec_command(const RunOptions& options) {
+  Result result = empty_result();
+  result.command = shell_line(options.arguments);
+  SourceNamer namer({}, result);
+  execute({}, options, namer, result);
   return result;
 }
 

@@ -1,4 +1,5 @@
-// `gpulab run`: builds a person's own program and runs it on the simulator, unconfined.
+// `gpulab exec` runs a person's own command on the simulator, unconfined. `gpulab run` builds a
+// program first, and that is the command.
 #pragma once
 
 #include <csignal>
@@ -13,7 +14,7 @@ namespace gpulab::judge {
 
 struct RunOptions {
   std::vector<std::filesystem::path> files;
-  std::vector<std::string> arguments;  // the program's own
+  std::vector<std::string> arguments;  // the program's own; for `exec`, the whole command
   std::vector<std::string> nvcc_args;  // one word each
   bool estimate = false;
   std::function<void(const std::string&)> on_progress;  // given a line now and then in a long run
@@ -24,5 +25,6 @@ constexpr int kInterruptedStatus = kSignalStatus + SIGINT;
 
 // The program inherits the standard streams. After Ctrl-C, the result holds what was found so far.
 Result run_program(const RunOptions& options);
+Result exec_command(const RunOptions& options);
 
 }  // namespace gpulab::judge

@@ -143,6 +143,8 @@ void list_fields(judge::Result& result, auto& field) {
   field("seed", result.seed);
   field("hidden_tests_remain", result.hidden_tests_remain);
   field("program_status", result.program_status);
+  field("command_line", result.command);
+  field("cuda_processes", result.cuda_processes);
   field("failures", result.failures);
   field("rubric", result.rubric);
   field("speed", result.speed);

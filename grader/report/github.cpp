@@ -62,7 +62,7 @@ std::string markdown_block(std::string_view text) {
 }
 
 std::string markdown_rubric(const judge::Result& view) {
-  if (view.outcome != judge::Outcome::graded) return "";
+  if (view.outcome != judge::Outcome::graded || view.mode == judge::Mode::run) return "";
   std::string table = "| Category | For | Points | |\n|---|---|--:|---|\n";
   for (const judge::RubricRow& row : view.rubric) {
     table +=

@@ -31,6 +31,20 @@ JunitCase submission_case(const judge::Result& view) {
   return build;
 }
 
+// `run` and `exec` have no tests, but one verdict.
+JunitCase run_case(const judge::Result& view) {
+  JunitCase run{"run", title_of(view)};
+  if (view.outcome == judge::Outcome::not_graded) {
+    run.element = "error";
+  } else if (!view.passed) {
+    run.element = "failure";
+  } else if (!view.command.empty() && view.cuda_processes == 0) {
+    run.element = "skipped";
+  }
+  run.text = feedback_text(view);
+  return run;
+}
+
 JunitCase case_of(const judge::TestResult& test, const judge::Result& view) {
   JunitCase one{test.hidden ? "hidden" : "public", test.name, "", "", test.output};
   if (test.verdict == judge::Verdict::failed) {
@@ -84,7 +98,8 @@ std::string case_xml(const JunitCase& one, const std::string& lab) {
 
 std::string junit_xml(const judge::Result& result) {
   const judge::Result view = view_to_return(result);
-  std::vector<JunitCase> cases = {submission_case(view)};
+  std::vector<JunitCase> cases = {view.mode == judge::Mode::run ? run_case(view)
+                                                                : submission_case(view)};
   if (view.outcome == judge::Outcome::graded) {
     for (const judge::TestResult& test : view.tests) cases.push_back(case_of(test, view));
     for (const judge::RubricRow& row : view.rubric) {

@@ -31,13 +31,20 @@ Headline verdict_of_run(const judge::Result& result) {
   std::vector<std::string> parts;
   if (errors > 0) parts.push_back(count_of(errors, "error"));
   if (warnings > 0) parts.push_back(count_of(warnings, "warning"));
+  const bool is_idle = !result.command.empty() && result.cuda_processes == 0;
+  if (is_idle) parts.emplace_back("nothing checked, as no program made a CUDA call");
   if (parts.empty()) parts.emplace_back(is_estimate ? "estimated, not checked" : "no faults found");
-  if (result.program_status.value_or(0) != 0) {
-    parts.push_back(fmt::format("the program's exit status was {}", *result.program_status));
+  if (!result.command.empty() && !is_idle && result.kernels.empty()) {
+    parts.emplace_back("no kernel was launched");
   }
-  const Ink ink = judge::exit_status(result) != 0 ? Ink::bad
-                  : warnings > 0 || is_estimate   ? Ink::caution
-                                                  : Ink::good;
+  if (result.program_status.value_or(0) != 0) {
+    parts.push_back(fmt::format("the {}'s exit status was {}",
+                                result.command.empty() ? "program" : "command",
+                                *result.program_status));
+  }
+  const Ink ink = judge::exit_status(result) != 0          ? Ink::bad
+                  : warnings > 0 || is_estimate || is_idle ? Ink::caution
+                                                           : Ink::good;
   return {join(parts, ", "), ink};
 }
 
@@ -120,6 +127,7 @@ std::string verdict_and_score(const judge::Result& result) {
 
 std::string title_of(const judge::Result& result) {
   if (!result.lab.empty()) return result.lab + (result.title.empty() ? "" : ": " + result.title);
+  if (!result.command.empty()) return shorten(result.command, 100);
   return result.sources.empty()
              ? "gpulab " + name_of(result.mode)
              : std::filesystem::path(result.sources.front().name).filename().string();

@@ -1,9 +1,11 @@
 #include "session/session.h"
 
 #include <fmt/core.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include "chip/chip.h"
+#include "support/errors.h"
 
 namespace gpulab {
 namespace {
@@ -17,6 +19,8 @@ sim::DeviceOptions with_program(sim::DeviceOptions options, const build::Program
   return options;
 }
 
+class Abandoned : public std::exception {};
+
 bool has_data(int socket) {
   char byte = 0;
   return recv(socket, &byte, 1, MSG_PEEK | MSG_DONTWAIT) > 0;
@@ -29,6 +33,11 @@ Session::Session(const build::Program& program, sim::DeviceOptions options, Name
       name_source_(std::move(name_source)),
       device_(with_program(std::move(options), program)) {}
 
+Session::Session(Descriptor socket, sim::DeviceOptions options, NameSource name_source)
+    : name_source_(std::move(name_source)),
+      socket_(socket.get()),
+      device_(watching_the_socket(std::move(options)), std::move(socket)) {}
+
 Command Session::command(const std::vector<std::string>& arguments) const {
   Command command{.arguments = {executable_},
                   .environment = {fmt::format("{}={}", sim::kDeviceVariable, kDeviceDescriptor)},
@@ -37,12 +46,23 @@ Command Session::command(const std::vector<std::string>& arguments) const {
   return command;
 }
 
-Exit Session::serve_to_the_end(Process& process) {
+// A test runner kills a program whose kernel takes too long, and the kernel must not outlive it.
+sim::DeviceOptions Session::watching_the_socket(sim::DeviceOptions options) {
+  options.progress = [this, next = std::move(options.progress)](const sim::Progress& now) {
+    pollfd end{socket_, POLLRDHUP, 0};
+    if (!now.is_start && poll(&end, 1, 0) > 0) throw Abandoned();
+    if (next) next(now);
+  };
+  return options;
+}
+
+void Session::serve_to_the_end() try {
   device_.process_started();
   device_.serve();
-  const Exit exit = process.wait();
-  device_.finish(exit.ok());
-  return exit;
+  socket_ = -1;
+  device_.finish(device_.has_exited_with_zero());
+} catch (const Abandoned&) {
+  throw Failure("a process was ended while its kernel was running, so the kernel was not checked");
 }
 
 bool Session::serve_until_reply(int socket) {

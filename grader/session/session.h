@@ -1,5 +1,5 @@
-// One built program on a simulated GPU of its own. `run` serves it from `main` to its end, and
-// `check` and `grade` serve one call of its harness at a time.
+// One built program on a simulated GPU of its own. `run` and `exec` serve it from `main` to its
+// end, and `check` and `grade` serve one call of its harness at a time.
 #pragma once
 
 #include <functional>
@@ -20,11 +20,14 @@ class Session {
   // What `options` should say of the program is taken from it.
   Session(const build::Program& program, sim::DeviceOptions options, NameSource name_source);
 
+  // For a process that has connected by itself; see command_session.h.
+  Session(Descriptor socket, sim::DeviceOptions options, NameSource name_source);
+
   // Starts the program, connected to this GPU. The caller runs it, confined or not, and then
   // serves.
   Command command(const std::vector<std::string>& arguments = {}) const;
 
-  Exit serve_to_the_end(Process& process);
+  void serve_to_the_end();
   // Until the process has replied on `socket`, or has gone. False if the GPU has halted it.
   bool serve_until_reply(int socket);
 
@@ -34,8 +37,11 @@ class Session {
   sim::Device& device() { return device_; }
 
  private:
+  sim::DeviceOptions watching_the_socket(sim::DeviceOptions options);
+
   std::string executable_;
   NameSource name_source_;
+  int socket_ = -1;  // to a process that connected by itself, while it is being served
   sim::Device device_;
 };
 

@@ -20,7 +20,8 @@ Served serve(const std::string& name, sim::DeviceOptions options) {
   session.device().set_budget(kBudget);
   testing::internal::CaptureStdout();
   Process process(session.command({name}));
-  session.serve_to_the_end(process);
+  session.serve_to_the_end();
+  process.wait();
   return {session.take_activity(), testing::internal::GetCapturedStdout()};
 }
 

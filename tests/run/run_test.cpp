@@ -189,7 +189,7 @@ TEST(Run, NamesWhatItLacksAndGivesNoVerdict) {
   const Ran ran = run("uses_what_we_lack.cu", {"now"});
 
   EXPECT_EQ(exit_status(ran.result), 2);
-  EXPECT_THAT(ran.faults.at(0).message, HasSubstr("cudaIpcGetMemHandle"));
+  EXPECT_THAT(ran.faults.at(0).message, HasSubstr("cudaGraphicsUnregisterResource"));
   EXPECT_THAT(lines_of(ran.faults[0], "uses_what_we_lack.cu"), ElementsAre(3));
 }
 

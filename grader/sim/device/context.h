@@ -18,6 +18,7 @@
 #include "sim/device/modules.h"
 #include "sim/device/peer.h"
 #include "sim/device/pool.h"
+#include "sim/device/process_state.h"
 #include "sim/device/registered_memory.h"
 #include "sim/device/repeated_launches.h"
 #include "sim/device/work_queue.h"
@@ -127,6 +128,7 @@ struct Context {
   WorkQueue queue;
   Graphs graphs;
 
+  ProcessState process;
   CurrentCall call;
   std::map<wire::Word, cudaError_t> last_errors;  // by thread
   cudaError_t sticky_error = cudaSuccess;

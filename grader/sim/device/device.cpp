@@ -5,6 +5,7 @@
 
 #include <array>
 
+#include "finding/lacks.h"
 #include "sim/device/allocation.h"
 #include "sim/device/calls.h"
 #include "sim/device/context.h"
@@ -26,24 +27,11 @@ const Calls& all_calls() {
   static const Calls calls = [] {
     Calls all;
     for (const auto table : {
-             allocation_calls,
-             capture_calls,
-             copy_calls,
-             crash_calls,
-             device_calls,
-             event_calls,
-             executable_calls,
-             graph_calls,
-             host_function_calls,
-             host_memory_calls,
-             kernel_calls,
-             library_calls,
-             managed_calls,
-             node_calls,
-             pool_calls,
-             setting_calls,
-             stream_calls,
-             user_object_calls,
+             allocation_calls,    capture_calls,     copy_calls,         crash_calls,
+             device_calls,        event_calls,       executable_calls,   graph_calls,
+             host_function_calls, host_memory_calls, interprocess_calls, kernel_calls,
+             library_calls,       managed_calls,     node_calls,         pool_calls,
+             process_calls,       setting_calls,     stream_calls,       user_object_calls,
          }) {
       all.merge(table());
     }
@@ -71,8 +59,7 @@ CurrentCall call_in(const wire::Request& request) {
       std::all_of(name.begin(), name.end(),
                   [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; });
   if (is_plausible) {
-    throw Unsupported(lacking(fmt::format("`{}`", name)).what(),
-                      context.lines.line_of(context.call.request.stack));
+    throw lacking_call(name, context.lines.line_of(context.call.request.stack));
   }
   context.report({.kind = Kind::crash,
                   .message = "the program has garbled its connection to the simulated GPU",
@@ -86,6 +73,7 @@ void admit(Context& context, const Call& call) {
     refuse_in_host_function(context,
                             call.needs_working_device ? Severity::error : Severity::warning);
   }
+  watch_for_second_gpu(context, call.needs_working_device);
   if (!call.needs_working_device) return;
   if (context.sticky_error != cudaSuccess) throw CallFailed(context.sticky_error);
   if (context.queue.is_full() && context.queue.holds_blocked_work()) throw Blocked();
@@ -124,7 +112,9 @@ void answer_next_call(Context& context) {
   context.call = call_in(context.peer.next_request());
   context.queue.pass_host_time(static_cast<double>(context.call.request.host_nanoseconds) *
                                kMsPerNanosecond);
+  SharingTurn turn(context);
   const int result = handle_call(context);
+  turn.publish();
   if (context.queue.has_new_host_function()) context.peer.direct({wire::Directive::wake});
   if (!context.call.name.starts_with(wire::kUnanswered)) context.peer.finish_call(result);
 }
@@ -144,6 +134,7 @@ struct Device::State {
   void halt(int status) {
     has_halted = true;
     context.queue.abandon();
+    refuse_wait_for_another_process(context);
     context.peer.order_exit(status);
   }
 
@@ -163,6 +154,10 @@ struct Device::State {
 
 Device::Device(DeviceOptions options)
     : state_(std::make_unique<State>(std::move(options), make_socket_pair())) {}
+
+Device::Device(DeviceOptions options, Descriptor socket)
+    : state_(std::make_unique<State>(std::move(options),
+                                     std::pair(std::move(socket), Descriptor()))) {}
 
 Device::~Device() = default;
 
@@ -230,6 +225,8 @@ void Device::finish(bool succeeded) {
   }
   if (succeeded && !context.has_had_error) report_leaks();
 }
+
+bool Device::has_exited_with_zero() const { return state_->context.process.exit_status == 0; }
 
 void Device::report_leaks() { sim::report_leaks(state_->context); }
 

@@ -20,6 +20,7 @@
 #include "sim/ir/module.h"
 #include "sim/memory/memory.h"
 #include "sim/model/counters.h"
+#include "support/descriptor.h"
 
 namespace gpulab::sim {
 
@@ -36,7 +37,9 @@ struct Progress {
 };
 
 struct DeviceOptions {
-  std::filesystem::path program;  // the executable, whose debug information gives host lines
+  // The executable, whose debug information gives host lines. With none, the process is trusted to
+  // name it, and its libraries.
+  std::filesystem::path program;
   // The text of a file that debug information names, if it is the user's own. Only such files are
   // blamed. The path may be hostile.
   std::function<std::optional<std::string>(const std::string& path)> user_source;
@@ -92,6 +95,8 @@ class Device {
   };
 
   explicit Device(DeviceOptions options);
+  // For a process that has connected by itself.
+  Device(DeviceOptions options, Descriptor socket);
   ~Device();
 
   // The process must inherit this descriptor, under any number, and find that number in the
@@ -110,6 +115,8 @@ class Device {
   // For a whole program that has ended by itself: runs the queued work, and says if its printf
   // output was lost. If it `succeeded` with no error finding, reports its leaks.
   void finish(bool succeeded);
+  // Only a process that connected by itself tells of this, and only if it calls `exit`.
+  bool has_exited_with_zero() const;
   // One warning for all that the process has allocated and not freed.
   void report_leaks();
 

@@ -14,6 +14,7 @@ void on_event_create_with_flags(Context& context, Address result, unsigned flags
   const Address handle = context.new_handle();
   store(context, result, handle);
   context.events[handle] = {.is_timed = is_timed};
+  if ((flags & cudaEventInterprocess) != 0) context.process.sharing.events.insert(handle);
 }
 
 void on_event_create(Context& context, Address result) {

@@ -105,9 +105,23 @@ struct HostLines::DebugInfo {
 };
 
 HostLines::HostLines(std::filesystem::path program, UserSource user_source)
-    : program_(std::move(program)), user_source_(std::move(user_source)) {}
+    : is_one_file_(!program.empty()), user_source_(std::move(user_source)) {
+  if (is_one_file_) code_[0] = {.size = ~wire::Word{0}, .file = std::move(program)};
+}
 
 HostLines::~HostLines() = default;
+
+void HostLines::add_code(wire::Word first, wire::Word size, wire::Word bias,
+                         std::filesystem::path file) {
+  if (is_one_file_ || code_.size() >= kMostCachedAddresses) return;
+  if (const auto known = code_.find(first); known != code_.end() && known->second.file == file) {
+    return;
+  }
+  // Whatever was there has been unloaded.
+  code_.erase(code_.lower_bound(first), code_.lower_bound(std::max(first, first + size)));
+  lines_.clear();
+  code_[first] = {size, bias, std::move(file)};
+}
 
 Location HostLines::line_of(const wire::Stack& stack, std::string label) {
   for (const wire::Word address : stack) {
@@ -147,11 +161,15 @@ std::string_view HostLines::text_of(const Location& line) {
 const std::vector<Location>& HostLines::user_lines_at(wire::Word address) {
   if (const auto known = lines_.find(address); known != lines_.end()) return known->second;
   if (lines_.size() >= kMostCachedAddresses) lines_.clear();
-  if (!debug_info_) {
-    debug_info_ = std::make_unique<DebugInfo>(
-        DebugInfo{Descriptor(open(program_.c_str(), O_RDONLY | O_CLOEXEC))});
+  std::vector<Location> lines;
+  if (auto holder = code_.upper_bound(address); holder != code_.begin()) {
+    auto& [first, code] = *--holder;
+    if (!code.debug_info) {
+      code.debug_info =
+          std::make_shared<DebugInfo>(Descriptor(open(code.file.c_str(), O_RDONLY | O_CLOEXEC)));
+    }
+    if (address - first < code.size) lines = code.debug_info->lines_at(address - code.bias);
   }
-  std::vector<Location> lines = debug_info_->lines_at(address);
   std::erase_if(lines, [&](const Location& line) { return line.line <= 0 || !source(line.file); });
   return lines_[address] = std::move(lines);
 }

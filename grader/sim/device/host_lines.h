@@ -19,9 +19,13 @@ class HostLines {
  public:
   using UserSource = std::function<std::optional<std::string>(const std::string& path)>;
 
-  // The program's debug information is opened when it is first needed.
+  // Debug information is opened when it is first needed. `program` is the one file that is read,
+  // and lies where it was linked; with none, the process names its files.
   HostLines(std::filesystem::path program, UserSource user_source);
   ~HostLines();
+
+  // The process has code from `file` at these addresses, `bias` above where it was linked.
+  void add_code(wire::Word first, wire::Word size, wire::Word bias, std::filesystem::path file);
 
   // The innermost line of the user's; line 0 if there is none.
   Location line_of(const wire::Stack& stack, std::string label = {});
@@ -33,13 +37,19 @@ class HostLines {
 
  private:
   struct DebugInfo;
+  struct Code {
+    wire::Word size = 0;
+    wire::Word bias = 0;
+    std::filesystem::path file;
+    std::shared_ptr<const DebugInfo> debug_info;
+  };
 
   const std::vector<Location>& user_lines_at(wire::Word address);
   const std::optional<std::string>& source(const std::string& path);
 
-  std::filesystem::path program_;
+  bool is_one_file_;
   UserSource user_source_;
-  std::unique_ptr<DebugInfo> debug_info_;
+  std::map<wire::Word, Code> code_;  // by its first address
   std::map<wire::Word, std::vector<Location>> lines_;
   std::map<std::string, std::optional<std::string>> sources_;
 };

@@ -5,8 +5,9 @@
 #include "chip/chip.h"
 #include "sim/device/footprint.h"
 #include "sim/device/wording.h"
+#include "sim/model/cubin.h"
 #include "sim/ptx/fatbin.h"
-#include "sim/ptx/parser.h"
+#include "sim/ptx/linker.h"
 #include "support/hash.h"
 #include "support/text.h"
 
@@ -15,14 +16,41 @@ namespace {
 
 constexpr std::size_t kMostSymbols = 100'000;
 constexpr std::size_t kLongestSymbol = 100'000;
+constexpr std::size_t kMostUnits = 10'000;
 
 // What nvcc hands to __cudaRegisterFatBinary.
 struct FatbinWrapper {
   std::uint32_t magic = 0;
   std::uint32_t version = 0;
   Address fatbin = 0;
+  Address units = 0;  // if it is linked: each file's fat binary, then null
 };
 constexpr std::uint32_t kWrapperMagic = 0x466243b1;
+constexpr std::uint32_t kLinkedVersion = 2;
+
+// NVIDIA's library for launches from kernels, whose calls the engine makes itself.
+bool is_device_runtime(std::string_view ptx) { return ptx.contains("cuda_device_runtime_cu"); }
+
+ir::Module code_in(const std::vector<std::string>& fatbins) {
+  std::vector<std::string> texts;
+  std::size_t bytes = 0;
+  for (const std::string& fatbin : fatbins) {
+    std::string text = ptx_of(fatbin);
+    bytes += text.size();
+    if (bytes > kMostFatbinBytes) throw lacking("more than 256 MB of device code");
+    if (!is_device_runtime(text)) texts.push_back(std::move(text));
+  }
+  return ptx::link(texts);
+}
+
+Unsupported lacking_ptx() {
+  return lacking("machine code that comes without PTX for an " + chip().name +
+                 "; clean the build, and run it again under `gpulab exec`, which adds the PTX");
+}
+
+bool calls_a_function(const ir::Function& function) {
+  return std::ranges::contains(function.instructions, ir::Opcode::call, &ir::Instruction::opcode);
+}
 
 unsigned element_bytes_of(std::string type) {
   static const std::map<std::string_view, unsigned> sizes = {
@@ -44,6 +72,42 @@ void Modules::add(Address handle, const Symbol& symbol) {
   entries_.try_emplace(handle, Entry{symbol});
 }
 
+void Modules::unload(Address module) {
+  for (auto at = entries_.begin(); at != entries_.end();) {
+    const auto entry = at++;
+    if (entry->second.symbol.module != module) continue;
+    auto node = entries_.extract(entry);
+    if (node.mapped().kernel.kernel != nullptr) unloaded_entries_.push_back(std::move(node));
+  }
+  fetched_.erase(module);
+  if (auto loaded = modules_.extract(module))
+    unloaded_modules_.push_back(std::move(loaded.mapped()));
+}
+
+bool Modules::has_kernel_with_parameters() {
+  return std::ranges::any_of(entries_, [&](const auto& entry) {
+    const Symbol& symbol = entry.second.symbol;
+    return symbol.kind == Kind::kernel && !fetch(symbol.name, symbol.name_length).ends_with('v');
+  });
+}
+
+void Modules::describe_machine_code(RegisteredKernel& entry, const Loaded& loaded) const {
+  const ir::Function& function = *entry.kernel->function;
+  if (options_.resources.contains(function.name)) {
+    entry.resources = options_.resources.at(function.name);
+  }
+  unsigned registers = 0;
+  for (const std::string& cubin : loaded.cubins) {
+    registers = model::registers_of(cubin, function.name);
+    if (registers == 0) continue;
+    // Once linked, a function that the kernel calls is no part of its machine code.
+    if (loaded.cubins.size() == 1 || !calls_a_function(function)) entry.cubin = cubin;
+    break;
+  }
+  entry.resources.registers = std::max({entry.resources.registers, registers,
+                                        model::registers_of(loaded.linked_cubin, function.name)});
+}
+
 RegisteredKernel* Modules::kernel(Address handle) {
   const auto found = entries_.find(handle);
   if (found == entries_.end() || found->second.symbol.kind != Kind::kernel) return nullptr;
@@ -51,12 +115,10 @@ RegisteredKernel* Modules::kernel(Address handle) {
   RegisteredKernel& entry = found->second.kernel;
   if (entry.kernel == nullptr) {
     const std::string name = fetch(symbol.name, symbol.name_length);
-    entry.kernel = load(symbol.module).kernel(name);
-    if (entry.kernel == nullptr) return nullptr;
-    if (const auto known = options_.resources.find(name); known != options_.resources.end()) {
-      entry.resources = known->second;
-    }
-    entry.cubin = cubins_[symbol.module];
+    const Loaded& loaded = load(symbol.module);
+    entry.kernel = loaded.module->kernel(name);
+    if (entry.kernel == nullptr) throw lacking_ptx();
+    describe_machine_code(entry, loaded);
     for (const std::string& type : ir::parameter_types(name)) {
       entry.element_bytes.push_back(element_bytes_of(type));
     }
@@ -87,7 +149,9 @@ std::vector<std::pair<Address, Allocation*>> Modules::managed_variables(Address 
 Allocation* Modules::variable_of(Entry& entry) {
   if (entry.variable == nullptr) {
     const std::string name = fetch(entry.symbol.name, entry.symbol.name_length);
-    entry.variable = load(entry.symbol.module).variable(name);
+    const Module& module = *load(entry.symbol.module).module;
+    entry.variable = module.variable(name);
+    if (module.code().functions.empty() && module.code().variables.empty()) throw lacking_ptx();
   }
   return entry.variable;
 }
@@ -97,41 +161,59 @@ void Modules::read_ahead() {
   if (std::exchange(has_read_ahead_, true) || entries_.empty()) return;
   const Address module = entries_.begin()->second.symbol.module;
   if (modules_.contains(module)) return;
-  if (const auto place = find_fatbin(module); place && place->second <= kMostBytes) {
+  FatbinWrapper wrapper;
+  peer_.read(module, std::as_writable_bytes(std::span(&wrapper, 1)));
+  if (wrapper.magic == kWrapperMagic &&
+      fatbin_size(fetch(wrapper.fatbin, kFatbinHeaderBytes)) <= kMostBytes) {
     fetch_module(module, std::launch::async | std::launch::deferred);
   }
 }
 
-std::optional<std::pair<Address, std::size_t>> Modules::find_fatbin(Address module) {
+std::string Modules::fetch_fatbin(Address fatbin) {
+  const std::size_t size = fatbin_size(fetch(fatbin, kFatbinHeaderBytes));
+  loaded_bytes_ += size;
+  if (loaded_bytes_ > kMostFatbinBytes) throw lacking("more than 256 MB of device code");
+  return fetch(fatbin, size);
+}
+
+Modules::Binary& Modules::fetch_module(Address module, std::launch parsing) {
+  Binary& binary = fetched_[module];
+  if (binary.code.valid()) return binary;
   FatbinWrapper wrapper;
   peer_.read(module, std::as_writable_bytes(std::span(&wrapper, 1)));
-  if (wrapper.magic != kWrapperMagic || wrapper.version != 1) return std::nullopt;
-  return std::pair(wrapper.fatbin, fatbin_size(fetch(wrapper.fatbin, kFatbinHeaderBytes)));
+  if (wrapper.magic != kWrapperMagic) throw lacking("device code in a form that cannot be read");
+  if (wrapper.version == kLinkedVersion) {
+    binary.linked = fetch_fatbin(wrapper.fatbin);
+    for (Address unit = 0;; wrapper.units += sizeof unit) {
+      peer_.read(wrapper.units, std::as_writable_bytes(std::span(&unit, 1)));
+      if (unit == 0) break;
+      if (binary.units.size() == kMostUnits) throw lacking("linking over 10,000 files");
+      binary.units.push_back(fetch_fatbin(unit));
+    }
+  } else {
+    binary.units.push_back(fetch_fatbin(wrapper.fatbin));
+  }
+  binary.code = std::async(parsing, [&] { return code_in(binary.units); });
+  return binary;
 }
 
-Modules::Fetched& Modules::fetch_module(Address module, std::launch parsing) {
-  Fetched& fetched = fetched_[module];
-  if (fetched.code.valid()) return fetched;
-  const auto place = find_fatbin(module);
-  if (!place) throw lacking("separately compiled device code (-rdc or -dc)");
-  loaded_bytes_ += place->second;
-  if (loaded_bytes_ > kMostFatbinBytes) throw lacking("more than 256 MB of device code");
-  fetched.fatbin = fetch(place->first, place->second);
-  fetched.code = std::async(parsing, [&] { return ptx::parse(ptx_of(fetched.fatbin)); });
-  return fetched;
-}
-
-Module& Modules::load(Address module) {
-  std::unique_ptr<Module>& loaded = modules_[module];
-  if (loaded) return *loaded;
+Modules::Loaded& Modules::load(Address module) {
+  if (const auto known = modules_.find(module); known != modules_.end()) return *known->second;
 
   ir::Module code = fetch_module(module, std::launch::deferred).code.get();
-  const std::string fatbin = std::move(fetched_.extract(module).mapped().fatbin);
-  const auto& trusted = options_.trusted_fatbins;
-  if (!trusted || trusted->contains(hash_hex(fatbin))) cubins_[module] = cubin_of(fatbin);
+  const Binary binary = std::move(fetched_.extract(module).mapped());
+  const auto trusted_cubin = [&](const std::string& fatbin) {
+    const auto& trusted = options_.trusted_fatbins;
+    const bool is_trusted = !trusted || trusted->contains(hash_hex(fatbin));
+    return is_trusted && !fatbin.empty() ? cubin_of(fatbin) : "";
+  };
+  auto loaded = std::make_unique<Loaded>();
+  for (const std::string& unit : binary.units) loaded->cubins.push_back(trusted_cubin(unit));
+  loaded->linked_cubin = trusted_cubin(binary.linked);
   if (options_.edit_code) options_.edit_code(code);
-  loaded = std::make_unique<Module>(std::move(code), memory_, options_.nan_literals_are_unset);
-  return *loaded;
+  loaded->module =
+      std::make_unique<Module>(std::move(code), memory_, options_.nan_literals_are_unset);
+  return *(modules_[module] = std::move(loaded));
 }
 
 std::string Modules::fetch(Address from, std::size_t size) {
@@ -141,3 +223,6 @@ std::string Modules::fetch(Address from, std::size_t size) {
 }
 
 }  // namespace gpulab::sim
+
+#include "sim/device/interprocess.cpp"
+#include "sim/device/process_calls.cpp"

@@ -45,6 +45,12 @@ class Modules {
   // `handle` is a kernel's stub, a variable's shadow, or the pointer to a managed variable.
   void add(Address handle, const Symbol& symbol);
 
+  // Its library has been closed, and another may come at the same address.
+  void unload(Address module);
+
+  // Whether a kernel takes arguments, and so has work to do.
+  bool has_kernel_with_parameters();
+
   // Starts to parse the first module, while the process is still setting up.
   void read_ahead();
 
@@ -55,7 +61,7 @@ class Modules {
   // Gives every variable its initial value again.
   void reset_variables() {
     for (const auto& [address, module] : modules_) {
-      if (module) module->reset_variables(memory_);
+      if (module) module->module->reset_variables(memory_);
     }
   }
 
@@ -69,14 +75,23 @@ class Modules {
     Allocation* variable = nullptr;
   };
 
-  struct Fetched {
-    std::string fatbin;
-    std::future<ir::Module> code;  // refers to `fatbin`
+  // What nvcc made of one file, or of several that it linked.
+  struct Binary {
+    std::vector<std::string> units;  // a fat binary for each file
+    std::string linked;              // and one with their joint machine code, if they were linked
+    std::future<ir::Module> code;    // refers to `units`
   };
 
-  std::optional<std::pair<Address, std::size_t>> find_fatbin(Address module);
-  Fetched& fetch_module(Address module, std::launch parsing);
-  Module& load(Address module);
+  struct Loaded {
+    std::unique_ptr<Module> module;
+    std::vector<std::string> cubins;  // of its files
+    std::string linked_cubin;
+  };
+
+  std::string fetch_fatbin(Address fatbin);
+  Binary& fetch_module(Address module, std::launch parsing);
+  Loaded& load(Address module);
+  void describe_machine_code(RegisteredKernel& entry, const Loaded& loaded) const;
   std::string fetch(Address from, std::size_t size);
   Allocation* variable_of(Entry& entry);
 
@@ -84,9 +99,11 @@ class Modules {
   Memory& memory_;
   Peer& peer_;
   std::map<Address, Entry> entries_;
-  std::map<Address, std::unique_ptr<Module>> modules_;
-  std::map<Address, Fetched> fetched_;  // and not yet loaded
-  std::map<Address, std::string> cubins_;
+  std::map<Address, std::unique_ptr<Loaded>> modules_;
+  std::map<Address, Binary> fetched_;  // and not yet loaded
+  // Queued launches, and the profiler, may still refer to these.
+  std::vector<std::unique_ptr<Loaded>> unloaded_modules_;
+  std::vector<std::map<Address, Entry>::node_type> unloaded_entries_;
   bool has_read_ahead_ = false;
   std::size_t loaded_bytes_ = 0;
 };

@@ -160,4 +160,28 @@ std::vector<MachineWord> read_kernel(std::string_view cubin, std::string_view ma
   return {};
 }
 
+unsigned registers_of(std::string_view cubin, std::string_view mangled_name) try {
+  // .nv.info is a list of attributes. One of this form has `size` more bytes.
+  struct Attribute {
+    std::uint8_t form, kind;
+    std::uint16_t size;
+  };
+  constexpr std::uint8_t kLongForm = 4;
+  constexpr std::uint8_t kRegisterCount = 0x2f;  // a function's symbol, then the count
+  const ElfFile file(cubin);
+  const std::size_t text = file.find(".text." + std::string(mangled_name));
+  const std::string_view symbols = file.contents(file.find(".symtab"));
+  const std::string_view attributes = file.contents(file.find(".nv.info"));
+  for (std::uint64_t at = 0;;) {
+    ByteReader reader(attributes, at);
+    const auto attribute = reader.take<Attribute>();
+    at = reader.position() + (attribute.form == kLongForm ? attribute.size : 0);
+    if (attribute.form != kLongForm || attribute.kind != kRegisterCount) continue;
+    ByteReader symbol(symbols, reader.take<std::uint32_t>() * sizeof(Elf64_Sym));
+    if (symbol.take<Elf64_Sym>().st_shndx == text) return reader.take<std::uint32_t>();
+  }
+} catch (const std::out_of_range&) {
+  return 0;
+}
+
 }  // namespace gpulab::sim::model

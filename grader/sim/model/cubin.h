@@ -22,4 +22,7 @@ struct MachineWord {
 // or was built without -lineinfo.
 std::vector<MachineWord> read_kernel(std::string_view cubin, std::string_view mangled_name);
 
+// For each thread of the kernel; 0 if the file does not say.
+unsigned registers_of(std::string_view cubin, std::string_view mangled_name);
+
 }  // namespace gpulab::sim::model

@@ -1,5 +1,8 @@
 #include "sim/ptx/fatbin.h"
 
+#include <lz4.h>
+#include <zstd.h>
+
 #include <cstdint>
 #include <cstring>
 #include <optional>
@@ -27,7 +30,16 @@ struct FatbinEntry {
   std::uint32_t options_offset;
   std::uint32_t code_version;
   std::uint32_t architecture;  // 90
+  std::uint32_t name_offset;
+  std::uint32_t name_size;
+  std::uint64_t flags;
+  std::uint64_t reserved;
+  std::uint64_t expanded_size;
 };
+
+constexpr std::uint64_t kLz4Flag = 0x2000;
+constexpr std::uint64_t kZstdFlag = 0x8000;
+constexpr std::uint64_t kChipSpecificFlag = 0x100000;  // the "a" of sm_90a
 
 constexpr std::uint32_t kFatbinMagic = 0xba55ed50;
 constexpr std::uint16_t kPtxEntry = 1;
@@ -43,14 +55,35 @@ T front_of(std::string_view bytes) {
   return value;
 }
 
+std::string expanded(const FatbinEntry& entry, std::string_view payload) {
+  if ((entry.flags & (kLz4Flag | kZstdFlag)) == 0) return std::string(payload);
+  constexpr std::uint64_t kGreatestRatio = 1 << 15;  // zstd's, on a run of one byte
+  if (entry.compressed_size > payload.size() ||
+      entry.expanded_size > std::min(kMostFatbinBytes, entry.compressed_size * kGreatestRatio)) {
+    throw damaged_fatbin();
+  }
+  std::string bytes(entry.expanded_size, '\0');
+  // Either reports an error by a size that cannot be ours.
+  const std::size_t size =
+      (entry.flags & kZstdFlag) != 0
+          ? ZSTD_decompress(bytes.data(), bytes.size(), payload.data(), entry.compressed_size)
+          : LZ4_decompress_safe(payload.data(), bytes.data(),
+                                static_cast<int>(entry.compressed_size),
+                                static_cast<int>(bytes.size()));
+  if (size != bytes.size()) throw damaged_fatbin();
+  return bytes;
+}
+
 // The newest entry of a kind that is for no older a chip than `oldest`, and no newer than ours.
-std::optional<std::string_view> find_entry(std::string_view fatbin, std::uint16_t kind,
-                                           std::uint32_t oldest) {
+std::optional<std::string> find_entry(std::string_view fatbin, std::uint16_t kind,
+                                      std::uint32_t oldest) {
   const std::size_t size = fatbin_size(fatbin);
   if (size > fatbin.size()) throw damaged_fatbin();
 
-  std::optional<std::string_view> best;
-  std::uint32_t best_architecture = oldest;
+  const auto rank = [](const FatbinEntry& entry) {
+    return std::pair(entry.architecture, entry.flags & kChipSpecificFlag);
+  };
+  std::optional<std::pair<FatbinEntry, std::string_view>> best;
   std::string_view rest = fatbin.substr(kFatbinHeaderBytes, size - kFatbinHeaderBytes);
   while (!rest.empty()) {
     const auto entry = front_of<FatbinEntry>(rest);
@@ -58,14 +91,13 @@ std::optional<std::string_view> find_entry(std::string_view fatbin, std::uint16_
         entry.payload_size > rest.size() - entry.header_size) {
       throw damaged_fatbin();
     }
-    if (entry.kind == kind && entry.compressed_size == 0 &&
-        entry.architecture <= chip().architecture && entry.architecture >= best_architecture) {
-      best = rest.substr(entry.header_size, entry.payload_size);
-      best_architecture = entry.architecture;
+    if (entry.kind == kind && entry.architecture >= oldest &&
+        entry.architecture <= chip().architecture && (!best || rank(entry) >= rank(best->first))) {
+      best = {entry, rest.substr(entry.header_size, entry.payload_size)};
     }
     rest.remove_prefix(entry.header_size + entry.payload_size);
   }
-  return best;
+  return best ? std::optional(expanded(best->first, best->second)) : std::nullopt;
 }
 
 }  // namespace
@@ -89,17 +121,14 @@ std::string_view fatbin_in(std::string_view object) {
   return object.substr(start);
 }
 
-std::string_view cubin_of(std::string_view fatbin) {
+std::string cubin_of(std::string_view fatbin) {
   return find_entry(fatbin, kCubinEntry, chip().architecture).value_or("");
 }
 
-std::string_view ptx_of(std::string_view fatbin) {
-  const std::optional<std::string_view> best = find_entry(fatbin, kPtxEntry, 0);
-  if (!best) {
-    throw lacking("device code with no PTX for an " + chip().name +
-                  "; leave out -arch, -code and -gencode");
-  }
-  return best->substr(0, best->find('\0'));
+std::string ptx_of(std::string_view fatbin) {
+  std::string text = find_entry(fatbin, kPtxEntry, 0).value_or("");
+  text.resize(std::strlen(text.c_str()));
+  return text;
 }
 
 }  // namespace gpulab::sim

@@ -1,7 +1,10 @@
 #include "sim/ptx/fatbin.h"
 
 #include <gtest/gtest.h>
+#include <lz4.h>
+#include <zstd.h>
 
+#include <array>
 #include <cstring>
 #include <random>
 #include <string>
@@ -28,6 +31,18 @@ std::string entry(std::uint16_t kind, std::uint32_t architecture, const std::str
   return bytes + payload + std::string(3, '\0');
 }
 
+std::string compressed_ptx(const std::string& text, bool is_zstd) {
+  std::string packed(2 * text.size() + 64, '\0');
+  packed.resize(is_zstd ? ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), 1)
+                        : LZ4_compress_default(text.data(), packed.data(), std::ssize(text),
+                                               std::ssize(packed)));
+  std::string bytes = entry(kPtx, 90, packed);
+  put(bytes, 16, static_cast<std::uint32_t>(packed.size()));
+  put(bytes, 40, std::uint64_t{is_zstd ? 0x8011U : 0x2011U});
+  put(bytes, 56, std::uint64_t{text.size()});
+  return bytes;
+}
+
 std::string fatbin_of(const std::string& entries) {
   std::string bytes(kFatbinHeaderBytes, '\0');
   put(bytes, 0, std::uint32_t{0xba55ed50});
@@ -48,8 +63,13 @@ TEST(Fatbin, GivesMachineCodeOnlyIfItIsAnH100s) {
   EXPECT_EQ(cubin_of(fatbin_of(entry(kMachineCode, 80, "elf") + entry(kPtx, 90, "ptx"))), "");
 }
 
-TEST(Fatbin, WithoutPtxIsUnsupported) {
-  EXPECT_THROW(ptx_of(fatbin_of(entry(kMachineCode, 90, "elf"))), Unsupported);
+TEST(Fatbin, MayHaveNoPtx) { EXPECT_EQ(ptx_of(fatbin_of(entry(kMachineCode, 90, "elf"))), ""); }
+
+TEST(Fatbin, ExpandsCompressedEntries) {
+  const std::string text = ".entry " + std::string(500, 'k');
+
+  EXPECT_EQ(ptx_of(fatbin_of(compressed_ptx(text, true))), text);
+  EXPECT_EQ(ptx_of(fatbin_of(compressed_ptx(text, false))), text);
 }
 
 TEST(Fatbin, AHugeSizeIsRefusedBeforeAnythingIsFetched) {
@@ -59,20 +79,20 @@ TEST(Fatbin, AHugeSizeIsRefusedBeforeAnythingIsFetched) {
   EXPECT_THROW(fatbin_size(header), Unsupported);
 }
 
-TEST(Fatbin, DamagedBytesGiveTextFromWithinOrAreRefused) {
-  const std::string whole = fatbin_of(entry(kMachineCode, 90, "elf") + entry(kPtx, 90, ".entry k"));
+TEST(Fatbin, DamagedBytesGiveAShortTextOrAreRefused) {
+  const std::array wholes = {fatbin_of(entry(kMachineCode, 90, "elf") + entry(kPtx, 90, ".entry")),
+                             fatbin_of(compressed_ptx(".entry k", true)),
+                             fatbin_of(compressed_ptx(".entry k", false))};
   std::mt19937 random(1);
   int refused = 0;
   for (int round = 0; round < 20'000; ++round) {
-    std::string bytes = whole;
+    std::string bytes = wholes.at(round % wholes.size());
     for (unsigned left = 1 + random() % 4; left > 0; --left) {
       bytes[random() % bytes.size()] = static_cast<char>(random() % 3 == 0 ? 0xff : random());
     }
     if (round % 4 == 0) bytes.resize(random() % bytes.size());
     try {
-      const std::string_view ptx = ptx_of(bytes);
-      ASSERT_GE(ptx.data(), bytes.data());
-      ASSERT_LE(ptx.data() + ptx.size(), bytes.data() + bytes.size());
+      ASSERT_LE(ptx_of(bytes).size(), bytes.size());
     } catch (const Unsupported&) {
       ++refused;
     }

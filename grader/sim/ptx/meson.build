@@ -5,11 +5,12 @@ ptx_lib = static_library(
   'fatbin.cpp',
   'lexer.cpp',
   'line_table.cpp',
+  'linker.cpp',
   'mnemonic.cpp',
   'parser.cpp',
-  dependencies: ir,
+  dependencies: [ir, lz4, zstd],
   override_options: ['optimization=2'],
 )
 ptx = declare_dependency(link_with: ptx_lib, dependencies: ir)
 
-test('ptx', executable('ptx_test', 'fatbin_test.cpp', 'parser_test.cpp', dependencies: [ptx, gtest_main], override_options: 'optimization=0'))
+test('ptx', executable('ptx_test', 'fatbin_test.cpp', 'linker_test.cpp', 'parser_test.cpp', dependencies: [ptx, lz4, zstd, gtest_main], override_options: 'optimization=0'))

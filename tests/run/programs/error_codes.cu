@@ -152,6 +152,8 @@ static void streams_and_events() {
   SHOW(cudaStreamQuery(nullptr));
   cudaStream_t stream;
   SHOW(cudaStreamCreateWithFlags(&stream, 9));
+  int devices = 0;
+  cudaGetDeviceCount(&devices);  // or the next call would need a second GPU
   SHOW(cudaSetDevice(1));
   SHOW(cudaSetDevice(-1));
   cudaDeviceProp properties;

@@ -1,4 +1,4 @@
 int main(int count, char** /*arguments*/) {
-  cudaIpcMemHandle_t handle;
-  return count > 1 ? cudaIpcGetMemHandle(&handle, nullptr) : 0;
+  cudaGraphicsResource_t picture = nullptr;
+  return count > 1 ? cudaGraphicsUnregisterResource(picture) : 0;
 }

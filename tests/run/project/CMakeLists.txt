@@ -1,0 +1,10 @@
+cmake_minimum_required(VERSION 4.4)
+project(scaling LANGUAGES CUDA)
+find_package(CUDAToolkit REQUIRED)
+enable_testing()
+
+add_executable(alone alone.cu)
+set_target_properties(alone PROPERTIES CUDA_ARCHITECTURES "75;100" CUDA_SEPARABLE_COMPILATION ON)
+target_link_libraries(alone PRIVATE CUDA::cublas)
+add_test(NAME right COMMAND alone)
+add_test(NAME overrun COMMAND alone overrun)
