@@ -291,6 +291,11 @@ struct Wording : AsyncWording {
     Finding finding = finding_at(fault, Kind::api_error, "stops the kernel", messages[abort.reason],
                                  "every later CUDA call fails too, so fix this first");
     if (abort.reason == Abort::assertion) finding.names = {"assert"};
+    if (abort.reason == Abort::stack_overflow) {
+      finding.help =
+          "check that the recursion ends; a thread has 1 KB of stack, unless "
+          "`cudaDeviceSetLimit(cudaLimitStackSize, bytes)` gives it more";
+    }
     if (abort.reason == Abort::not_cooperative) {
       finding.help =
           "launch it with `cudaLaunchCooperativeKernel`, and with no more blocks than fit on the "

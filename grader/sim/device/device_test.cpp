@@ -7,7 +7,10 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <random>
+#include <ranges>
+#include <set>
 #include <thread>
 
 #include "sim/device/calls.h"
@@ -148,8 +151,10 @@ wire::Word telling_word(std::mt19937_64& random, Address buffer) {
 
 TEST(Device, SurvivesRandomCallsWithTheJudgesBufferIntact) {
   std::vector<std::string_view> names;
-  for (const Calls& calls : {allocation_calls(), copy_calls(), crash_calls(), device_calls(),
-                             kernel_calls(), managed_calls(), stream_calls()}) {
+  for (const Calls& calls :
+       {allocation_calls(), copy_calls(), crash_calls(), device_calls(), event_calls(),
+        host_function_calls(), host_memory_calls(), kernel_calls(), managed_calls(), pool_calls(),
+        setting_calls(), stream_calls()}) {
     for (const auto& [name, call] : calls) names.push_back(name);
   }
   std::mt19937_64 random(1);
@@ -171,6 +176,83 @@ TEST(Device, SurvivesRandomCallsWithTheJudgesBufferIntact) {
     std::array<std::byte, 100> bytes{};
     ASSERT_NO_THROW(device.read(buffer, bytes)) << "round " << round;
   }
+}
+
+// A process that follows directives, and whose arguments and memory are drawn from the handles and
+// pointers that it has been given. So most of its calls get past their first checks.
+class RandomProcess {
+ public:
+  RandomProcess(Descriptor socket, std::uint64_t seed)
+      : socket_(std::move(socket)), random_(seed) {}
+
+  // False once the device has halted.
+  bool call(std::string_view name) {
+    wire::Request request = request_for(name);
+    for (wire::Word& word : request.arguments) word = any_word();
+    send(socket_.get(), &request, sizeof request, MSG_NOSIGNAL);
+    for (wire::Directive next; receive(&next, sizeof next) && next.kind != wire::Directive::exit;) {
+      std::vector<wire::Word> words(next.size / sizeof(wire::Word) + 1);
+      if (next.kind == wire::Directive::done) {
+        if (next.value == 0) successes.emplace(name);
+        return true;
+      }
+      if (next.kind == wire::Directive::write && receive(words.data(), next.size) && words[0] > 9) {
+        known_.push_back(words[0]);
+      }
+      if (next.kind == wire::Directive::read || next.kind == wire::Directive::realloc) {
+        std::ranges::generate(words, [this] { return any_word(); });
+        send(socket_.get(), words.data(),
+             next.kind == wire::Directive::read ? next.size : sizeof(wire::Word), MSG_NOSIGNAL);
+      }
+    }
+    return false;
+  }
+
+  std::set<std::string_view> successes;
+
+ private:
+  wire::Word any_word() {
+    const auto kind = random_() % 5;
+    return kind < 2 ? known_[random_() % known_.size()] : kind == 2 ? 1 : 0;
+  }
+
+  bool receive(void* into, std::size_t size) const {
+    return size == 0 || recv(socket_.get(), into, size, MSG_WAITALL) == static_cast<ssize_t>(size);
+  }
+
+  Descriptor socket_;
+  std::mt19937_64 random_;
+  std::vector<wire::Word> known_{2};
+};
+
+TEST(Device, SurvivesRandomCallsOnGraphs) {
+  std::vector<std::string_view> names{"cudaStreamCreate", "cudaDeviceSynchronize",
+                                      "gpulabNextHostFunction", "cudaLaunchHostFunc",
+                                      "cudaMallocAsync"};
+  for (const Calls& calls : {capture_calls(), event_calls(), executable_calls(), graph_calls(),
+                             node_calls(), user_object_calls()}) {
+    names.append_range(std::views::keys(calls));
+  }
+  std::set<std::string_view> successes;
+  std::mt19937_64 random(testing::UnitTest::GetInstance()->random_seed());
+  for (int round = 0; round < 20; ++round) {
+    auto device = std::make_unique<Device>(DeviceOptions{.memory_limit = 1 << 20});
+    Descriptor socket(dup(device->process_descriptor()));
+    device->process_started();
+    const std::jthread serving([device = std::move(device)]() mutable {
+      try {
+        device->serve();
+        device->finish(true);
+      } catch (const Unsupported&) {  // NOLINT(bugprone-empty-catch): it ends the round
+      }
+      device = nullptr;
+    });
+    RandomProcess process(std::move(socket), random());
+    for (int i = 0; i < 2000 && process.call(names[random() % names.size()]); ++i) {
+    }
+    successes.merge(process.successes);
+  }
+  EXPECT_GT(successes.size(), 20U);
 }
 
 }  // namespace

@@ -30,6 +30,8 @@ constexpr std::array kErrorCodes = {
     ErrorCode{215, "cudaErrorUnsupportedLimit", "limit is not supported on this architecture"},
     ErrorCode{217, "cudaErrorPeerAccessUnsupported",
               "peer access is not supported between these two devices"},
+    ErrorCode{304, "cudaErrorOperatingSystem",
+              "OS call failed or operation not supported on this OS"},
     ErrorCode{400, "cudaErrorInvalidResourceHandle", "invalid resource handle"},
     ErrorCode{401, "cudaErrorIllegalState",
               "the operation cannot be performed in the present state"},

@@ -67,18 +67,18 @@ constexpr const char* kExternalHelp =
 
 // An event that was recorded in a capture only stands for edges of that graph. Returns the capture,
 // or fails the call if that has ended.
-std::shared_ptr<Capture> capture_holding(Context& context, const Event& event, Severity severity) {
+std::shared_ptr<Capture> capture_holding(Context& context, const Event& event) {
   if (!event.captured) return nullptr;
   std::shared_ptr<Capture> capture = event.captured->capture.lock();
   if (capture) return capture;
-  context.reject(cudaErrorInvalidValue, severity,
+  context.reject(cudaErrorInvalidValue, Severity::warning,
                  "its event was last recorded in a capture, and the graph does not record it",
                  kExternalHelp);
 }
 
 Event& event_to_await(Context& context, Address handle) {
   Event& event = event_of(context, handle);
-  if (const auto capture = capture_holding(context, event, Severity::error)) {
+  if (const auto capture = capture_holding(context, event)) {
     break_capture(context, *capture, cudaErrorCapturedEvent,
                   "its event was recorded in a capture, whose work has not been launched",
                   kExternalHelp);
@@ -131,7 +131,7 @@ void on_stream_wait_event(Context& context, Address stream_handle, Address handl
   context.require_flags(flags, cudaEventWaitExternal);
   if (flags == cudaEventWaitExternal) {
     capture_external(context, stream, cudaGraphNodeTypeWaitEvent, handle);
-  } else if (const auto holder = capture_holding(context, event, Severity::error)) {
+  } else if (const auto holder = capture_holding(context, event)) {
     join_capture(context, stream, holder, event);
   } else if (Capture* const capture = valid_capture_of(context, stream); capture == nullptr) {
     context.queue.push(stream, {}, {event.recorded});
@@ -145,7 +145,7 @@ void on_stream_wait_event(Context& context, Address stream_handle, Address handl
 // A time that cannot be had spoils no result, so all of these are warnings.
 Event& timed_event(Context& context, Address handle) {
   Event& event = event_of(context, handle, Severity::warning);
-  if (capture_holding(context, event, Severity::warning)) {
+  if (capture_holding(context, event)) {
     context.reject(cudaErrorCapturedEvent, Severity::warning,
                    "one of its events was recorded in a capture", kExternalHelp);
   }

@@ -34,8 +34,8 @@ struct Flaw {
   Location at;
 };
 
-bool may_be_conditional(const Operation& operation) {
-  return !is_memory_node(operation) && operation.event == 0 && !operation.work.is_host_function();
+bool cannot_be_conditional(const Operation& operation) {
+  return is_memory_node(operation) || operation.event != 0 || operation.work.is_host_function();
 }
 
 // Its bodies are not looked at for flaws of their own.
@@ -47,12 +47,15 @@ std::optional<Flaw> flaw_in(Context& context, const Graph& graph) {
           Instantiation::kInvalidStructure, "its dependencies form a cycle", id,
           context.lines.line_of(node.operation.work.issued_at, "this node can never start")};
     }
-    if (node.operation.type != kConditionalNode) continue;
+    const bool is_conditional = node.operation.type == kConditionalNode;
     for (const auto& body : node.operation.bodies) {
-      if (const Operation* const misfit = body->find_if(std::not_fn(may_be_conditional))) {
+      if (const Operation* const misfit =
+              body->find_if(is_conditional ? cannot_be_conditional : is_memory_node)) {
         return Flaw{Instantiation::kUnsupportedNode,
-                    "the body of a conditional node cannot have host, event or memory nodes", id,
-                    context.lines.line_of(misfit->work.issued_at, "such a node is added here")};
+                    is_conditional
+                        ? "a conditional node's body cannot have host, event or memory nodes"
+                        : "a child graph cannot have memory nodes",
+                    id, context.lines.line_of(misfit->work.issued_at, "such a node is added here")};
       }
     }
   }

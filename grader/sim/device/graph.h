@@ -33,6 +33,9 @@ enum class Branching { if_else, while_loop, switch_case };
 // Calls its destructor function when the last reference to it goes.
 struct UserObject;
 
+// Each node and graph holds one, so the count of its owners bounds the memory that they all take.
+using GraphTally = std::shared_ptr<const int>;
+
 // What a node does. Its type says which other members count.
 struct Operation {
   int type = cudaGraphNodeTypeEmpty;
@@ -42,16 +45,13 @@ struct Operation {
   std::vector<std::shared_ptr<Graph>> bodies;  // of a child graph node or a conditional one
   std::shared_ptr<Condition> condition;
   Branching branching = Branching::if_else;
+  std::vector<GraphTally> tallies;  // one more for each kilobyte of a kernel's arguments
 };
-
-// Held by each node and graph in existence, so that the count of its owners counts them.
-using GraphTally = std::shared_ptr<const int>;
 
 struct Node {
   Operation operation;
   std::vector<Address> after;  // the nodes that it depends on, in the order given
   bool is_enabled = true;
-  GraphTally tally;
   LaunchHints hints;
 };
 

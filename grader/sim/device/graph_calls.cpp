@@ -1,10 +1,13 @@
 // A graph's life, and its shape: which nodes it has, and which edges.
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <ranges>
 
 #include "sim/device/calls.h"
 #include "sim/device/graph_handles.h"
 #include "sim/device/host_access.h"
+#include "support/text.h"
 
 namespace gpulab::sim {
 namespace {
@@ -161,6 +164,29 @@ void on_destroy_node(Context& context, Address handle) {
   for (Node& node : std::views::values(graph.nodes)) std::erase(node.after, handle);
 }
 
+// The runtime writes the file, from the text that this lends it.
+void on_dot_text(Context& context, Address handle, Address result) {
+  std::string text = "digraph {\n";
+  graph_of(context, handle)->for_each_graph([&](const Graph& graph) {
+    for (const auto& [id, node] : graph.nodes) {
+      context.charge((1 + node.after.size()) * sizeof(Node));
+      const Work& work = node.operation.work;
+      text += fmt::format("  {} [label=\"{}\\nline {}\"];\n", id, replace_all(work.name, "`", ""),
+                          context.lines.line_of(work.issued_at).line);
+      for (const Address earlier : node.after) text += fmt::format("  {} -> {};\n", earlier, id);
+      for (const auto& body : node.operation.bodies) {
+        for (const Address inner : std::views::keys(body->nodes)) {
+          text += fmt::format("  {} -> {} [style=dotted];\n", id, inner);
+        }
+      }
+    }
+  });
+  text += "}\n";
+  store(context, result,
+        lend(context, handle + kNodeNumbers - 1,
+             std::as_bytes(std::span(text.c_str(), text.size() + 1))));
+}
+
 }  // namespace
 
 Calls graph_calls() {
@@ -177,6 +203,7 @@ Calls graph_calls() {
       {"cudaGraphNodeGetDependentNodes", device_call<on_get_dependents>()},
       {"cudaGraphAddDependencies", device_call<on_change_edges<true>>()},
       {"cudaGraphRemoveDependencies", device_call<on_change_edges<false>>()},
+      {"cudaGraphDebugDotPrint", device_call<on_dot_text>()},
       {"cudaGraphDestroyNode", device_call<on_destroy_node>()},
   };
 }

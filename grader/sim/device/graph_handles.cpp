@@ -11,7 +11,7 @@
 namespace gpulab::sim {
 namespace {
 
-constexpr std::size_t kMostNodes = 500'000;
+constexpr std::size_t kMostNodes = 200'000;
 constexpr unsigned kDeepestGraph = 32;
 constexpr std::size_t kEffortPerNode = 1024;  // in the bytes of a copy
 
@@ -44,7 +44,7 @@ Address new_graph_handle(Context& context) {
 
 void require_graph_room(Context& context, std::size_t count) {
   if (static_cast<std::size_t>(context.graphs.tally.use_count()) + count > kMostNodes) {
-    throw lacking("more than 500,000 graphs and nodes at once");
+    throw lacking("more than 200,000 graphs and nodes at once");
   }
 }
 
@@ -94,12 +94,19 @@ void forget_bodies(Context& context, const Operation& operation) {
   for (const auto& body : operation.bodies) forget_graph(context, *body);
 }
 
-Address add_node(Context& context, Graph& graph, Operation operation, std::vector<Address> after) {
-  require_graph_room(context, 1);
-  if (++graph.nodes_added == kNodeNumbers) throw lacking("this many changes to one graph");
+Operation admitted(Context& context, Operation operation) {
+  const auto* const call = std::get_if<KernelCall>(&operation.work.parameters);
+  const std::size_t count = 1 + (call != nullptr ? call->launch->parameters.size() / 1024 : 0);
+  require_graph_room(context, count);
+  operation.tallies.assign(count, context.graphs.tally);
   context.sign(operation.work);
+  return operation;
+}
+
+Address add_node(Context& context, Graph& graph, Operation operation, std::vector<Address> after) {
+  if (++graph.nodes_added == kNodeNumbers) throw lacking("this many changes to one graph");
   const Address handle = graph.handle + graph.nodes_added;
-  graph.nodes[handle] = {std::move(operation), std::move(after), true, context.graphs.tally};
+  graph.nodes[handle] = {admitted(context, std::move(operation)), std::move(after)};
   return handle;
 }
 

@@ -18,6 +18,8 @@ std::shared_ptr<Graph> clone_graph(Context& context, const Graph& original, unsi
 void forget_graph(Context& context, const Graph& graph);
 void forget_bodies(Context& context, const Operation& operation);
 
+// Signs it with the current call, and counts it.
+Operation admitted(Context& context, Operation operation);
 // `after` are nodes of this graph.
 Address add_node(Context& context, Graph& graph, Operation operation, std::vector<Address> after);
 

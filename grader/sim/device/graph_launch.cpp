@@ -63,6 +63,8 @@ class Dealer {
   }
 
   Ticket push(Work work, const std::vector<Ticket>& after) {
+    constexpr std::size_t kMostBlocked = 10'000;  // the queue runs all else when it is full
+    if (queue_.size() > kMostBlocked) throw lacking("more than 10,000 nodes behind a host node");
     const auto end = std::ranges::find_if(
         after, [&](const Ticket& earlier) { return stream_ends_.erase(earlier.get()) != 0; });
     const Stream stream = end != after.end() ? (*end)->stream : Stream{++spare_id_, false};

@@ -33,8 +33,7 @@ struct NodeCalls<Make> {
     }
     Operation operation = Make(context, graph_of_node(context, handle), parameters...);
     require_type(context, node, operation.type);
-    context.sign(operation.work);
-    return operation;
+    return admitted(context, std::move(operation));
   }
 
   static void set(Context& context, Address handle, Parameters... parameters) {

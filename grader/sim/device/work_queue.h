@@ -74,6 +74,7 @@ class WorkQueue {
   // Takes back the work from this number on, as far as it has not run.
   void withdraw_from(std::uint64_t number);
   std::uint64_t next_number() const { return next_number_; }
+  std::size_t size() const { return live_.size(); }
   bool is_full() const;
   std::uint64_t queued_blocks() const { return queued_blocks_; }
 

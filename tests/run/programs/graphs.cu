@@ -135,6 +135,18 @@ SCENARIO(event_nodes_order_two_graphs, "none") {
   REQUIRE(first_of(values) == 2);
 }
 
+SCENARIO(a_graph_is_drawn, "none") {
+  OnDevice values;
+  Graph graph;
+  add_increment(graph, values, {add_increment(graph, values)});
+  std::FILE* file = std::tmpfile();
+  const std::string path = "/proc/self/fd/" + std::to_string(fileno(file));
+  REQUIRE(cudaGraphDebugDotPrint(graph, path.c_str(), 0) == cudaSuccess);
+  std::string text(1000, 0);
+  REQUIRE(std::fread(text.data(), 1, text.size(), file) > 0);
+  REQUIRE(text.find("kernel increment") != text.npos && text.find("->") != text.npos);
+}
+
 SCENARIO(host_reads_before_a_graph_has_run, "error missing-sync") {
   Managed values;
   Graph graph;
@@ -205,7 +217,7 @@ SCENARIO(a_graphs_allocation_is_never_freed, "warning leak") {
   graph.launch();
 }
 
-#if CUDART_VERSION >= 13000
+#if CUDART_VERSION >= 12080
 
 __global__ void count_up_to(int* value, int end, cudaGraphConditionalHandle goes_on) {
   cudaGraphSetConditional(goes_on, ++*value < end);
@@ -221,7 +233,11 @@ static cudaGraph_t* add_conditional(cudaGraph_t graph, cudaConditionalNodeParams
   cudaGraphNodeParams parameters = {cudaGraphNodeTypeConditional};
   parameters.conditional = conditional;
   cudaGraphNode_t node;
+#if CUDART_VERSION >= 13000
   cudaGraphAddNode(&node, graph, nullptr, nullptr, 0, &parameters);
+#else
+  cudaGraphAddNode(&node, graph, nullptr, 0, &parameters);
+#endif
   return parameters.conditional.phGraph_out;
 }
 

@@ -1,5 +1,6 @@
 // For programs that print what the runtime answers. Each has a .txt file of the same name, with the
-// output of NVIDIA's runtime (CUDA 13.0) on an H100, and the simulator must print the same.
+// answers of NVIDIA's runtime (CUDA 13.0), and the simulator must print the same. error_codes was
+// recorded on an H100; the others on an H200, which is the same chip with other memory.
 #pragma once
 
 #include <cstdio>
