@@ -34,7 +34,8 @@ struct Connection {
   int socket = -1;
   sockaddr_un listener{};  // where to connect at the first call, unless a socket was inherited
   bool is_forked = false;
-  Word libraries_loaded = 0;  // as the device has been told
+  bool is_forked_too_late = false;  // after a call
+  Word libraries_loaded = 0;        // as the device has been told
   Word threads = 0;
   Word last_return = 0;
   // What went wrong while following directives, to be reported once the call is done.
@@ -42,7 +43,7 @@ struct Connection {
   Word mishap_address = 0;
 } connection;
 
-// One that waits for the connection.
+// They are never freed, as they may be sent from the handler of a signal that came from the heap.
 struct Registration {
   const char* name;
   wire::Arguments arguments;
@@ -50,6 +51,7 @@ struct Registration {
 };
 Registration* registrations = nullptr;
 Registration** registrations_end = &registrations;
+Registration** first_unsent = &registrations;
 
 std::atomic<bool> is_prepared = false;
 std::atomic<bool> is_exiting = false;
@@ -78,7 +80,8 @@ void after_fork() {
   pthread_mutex_init(&turn, nullptr);
   if (connection.socket < 0) return;
   syscall(SYS_close, std::exchange(connection.socket, -1));
-  connection.listener.sun_family = AF_UNSPEC;
+  connection.is_forked_too_late = true;
+  connection.libraries_loaded = 0;
 }
 
 void prepare() {
@@ -265,10 +268,11 @@ int tell_of_code(dl_phdr_info* file, std::size_t /*size*/, void* loads) {
 }
 
 // Only a process's parent could learn its status otherwise. Another thread may be in a call that
-// never ends, so this does not wait for its turn.
+// never ends, so this does not wait long for its turn.
 void tell_of_exit(int status, void* /*data*/) {
   is_exiting = true;
-  if (pthread_mutex_trylock(&turn) != 0) return;
+  const timespec deadline{.tv_sec = std::time(nullptr) + 2};
+  if (pthread_mutex_timedlock(&turn, &deadline) != 0) return;
   if (connection.socket >= 0) tell("gpulabExit", {static_cast<Word>(status)});
   pthread_mutex_unlock(&turn);
 }
@@ -278,11 +282,17 @@ void connect_to_listener() {
   while (syscall(SYS_connect, connection.socket, &connection.listener, sizeof(sockaddr_un)) != 0) {
     if (errno != EINTR) give_up("the `gpulab exec` that started this program has ended\n");
   }
-  on_exit(tell_of_exit, nullptr);
+  if (connection.is_forked_too_late) {
+    tell("gpulabForkedTooLate", {});
+  } else {
+    on_exit(tell_of_exit, nullptr);
+  }
 }
 
 // Connects, and brings the device up to date. False if this process can have no device.
-bool reach_device() {
+bool reach_device(std::string_view name) {
+  // Such a child only has its own calls refused. What it inherited is unknown to its device.
+  if (connection.is_forked_too_late && (is_exiting || !name.starts_with("cu"))) return false;
   if (connection.listener.sun_family == AF_UNIX) {
     if (connection.socket < 0) connect_to_listener();
     Word loads = 0;
@@ -290,11 +300,9 @@ bool reach_device() {
     connection.libraries_loaded = loads;
   }
   if (connection.socket < 0) return false;
-  // They are not freed, as this may be in the handler of a signal that came from within the heap.
-  for (; registrations != nullptr; registrations = registrations->next) {
-    tell(registrations->name, registrations->arguments);
+  for (; *first_unsent != nullptr; first_unsent = &(*first_unsent)->next) {
+    tell((*first_unsent)->name, (*first_unsent)->arguments);
   }
-  registrations_end = &registrations;
   return true;
 }
 
@@ -357,7 +365,7 @@ int call(const char* name, const wire::Arguments& arguments, const wire::Stack* 
   if (connection.last_return != 0) {
     request.host_nanoseconds = entered - std::min(entered, connection.last_return);
   }
-  int result = reach_device() ? exchange(request, name) : kInitializationError;
+  int result = reach_device(name) ? exchange(request, name) : kInitializationError;
   while (result == wire::kBlocked) {
     await_callback_thread(turn);
     request.host_nanoseconds = 0;

@@ -65,8 +65,8 @@ std::vector<fs::path> headers_on_this_machine(const wire::Library& library) {
   }
   roots.insert(roots.end(), {"/usr/local/cuda", "/opt/cuda", "/usr"});
   for (const fs::path& root : roots) {
-    if (auto found = headers_in_toolkit(library, root); !root.empty() && !found.empty())
-      return found;
+    if (root.empty()) continue;
+    if (auto found = headers_in_toolkit(library, root); !found.empty()) return found;
   }
   return {};
 }

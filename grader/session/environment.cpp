@@ -34,7 +34,9 @@ void offer_absent_libraries(const fs::path& folder) {
     for (const std::string_view name : split(library.files, ' ')) {
       const std::string file = fmt::format("lib{}.so", name);
       const auto has_it = [&](const char* place) { return exists(toolkit / place / file); };
-      if (!std::ranges::any_of(std::array{"lib", "lib64", "lib/stubs", "lib64/stubs"}, has_it)) {
+      if (!std::ranges::any_of(std::array{"lib", "lib64", "lib/stubs", "lib64/stubs",
+                                          "lib/x86_64-linux-gnu", "lib/aarch64-linux-gnu"},
+                               has_it)) {
         link_to_runtime(folder / file);
       }
     }

@@ -124,6 +124,10 @@ TEST_F(ExecMake, ServesProcessesInTurnAtOnceAndForked) {
   EXPECT_EQ(executed.result.kernels.at(0).counters.launches, 4U);
 }
 
+TEST_F(ExecMake, AChildThatIsForkedAfterACallHasNoDevice) {
+  expect_finding(exec("./app fork_late"), Kind::api_error, "fork_late");
+}
+
 TEST_F(ExecMake, ProcessesShareMemoryWithItsBounds) {
   EXPECT_EQ(exec("./app share").status(), 0);
   expect_finding(exec("./app shared_overrun"), Kind::out_of_bounds, "overrun");
@@ -178,6 +182,33 @@ TEST_F(Exec, BuildsAndTestsACMakeProject) {
 
   EXPECT_EQ(executed.result.program_status, 0) << executed.output;
   expect_finding(executed, Kind::out_of_bounds, "alone");
+}
+
+// With a toolkit and a micromamba of the test's own, for a library that few machines have.
+TEST_F(Exec, SuppliesALibrarysHeadersFromAToolkitOrFetchesThemOnce) {
+  for (const fs::path& folder : {build::toolchain().cuda_include,
+                                 fs::path("/usr/local/cuda/include"), fs::path("/usr/include")}) {
+    if (exists(folder / "nccl.h") && exists(folder / "nvjpeg.h")) GTEST_SKIP() << "none is missing";
+  }
+  const std::string name = exists(build::toolchain().cuda_include / "nccl.h") ? "nvjpeg" : "nccl";
+  write_file(project() / "uses.cpp", "#include <" + name + ".h>\nstatic_assert(kSupplied);\n");
+  write_file(project() / "toolkit/include" / (name + ".h"), "constexpr bool kSupplied = true;\n");
+  write_file(project() / "bin/micromamba", R"(#!/bin/sh
+[ -z "$OFFLINE" ] || exit 1
+while [ "$1" != --prefix ]; do shift; done
+cp -r toolkit "$2"
+)",
+             fs::perms::owner_all);
+  const auto compile = [](const std::string& settings) {
+    return exec("PATH=$PWD/bin:$PATH " + settings + " $CXX -c uses.cpp");
+  };
+
+  EXPECT_EQ(compile("GPULAB_CACHE=first OFFLINE=1 CUDA_HOME=toolkit").status(), 0);
+  const Executed offline = compile("GPULAB_CACHE=second OFFLINE=1");
+  EXPECT_THAT(offline.output, HasSubstr("headers are not on this machine"));
+  EXPECT_THAT(offline.result.findings, testing::IsEmpty());
+  EXPECT_EQ(compile("GPULAB_CACHE=second").status(), 0);
+  EXPECT_EQ(compile("GPULAB_CACHE=second OFFLINE=1").status(), 0);
 }
 
 TEST_F(Exec, RunLinksDeviceCodeWhenFilesShareIt) {

@@ -3,6 +3,7 @@
 
 #include <climits>
 
+#include "chip/chip.h"
 #include "sim/device/calls.h"
 #include "support/text.h"
 
@@ -30,14 +31,16 @@ void on_out_of_reach(Context& context, Address path, std::size_t length) {
       file.starts_with("/proc/") ? "the program" : "`" + printable_line(file) + "`"));
 }
 
-// A program for several GPUs counts them, finds too few, and stops. That is no clean run.
+void on_forked_too_late(Context& context) { context.process.is_forked_too_late = true; }
+
+// A program that asks for a feature, hears no, and stops has not had a clean run. One with no work
+// to skip is a mere query, such as build systems make.
 void on_process_exit(Context& context, int status) {
-  ProcessState& process = context.process;
-  process.exit_status = status;
-  if (process.counted_gpus_at && !process.has_used_gpu &&
-      context.modules.has_kernel_with_parameters()) {
-    throw lacking("a second GPU: the program counts the GPUs, finds one, and ends without using it",
-                  context.lines.line_of(*process.counted_gpus_at));
+  context.process.exit_status = status;
+  const auto& refused = context.process.refused;
+  if (refused && context.activity.kernels.empty() && context.modules.has_kernel_with_parameters()) {
+    throw lacking(refused->feature + ": the program asks about it, and ends without its kernels",
+                  context.lines.line_of(refused->asked_at));
   }
 }
 
@@ -46,13 +49,23 @@ void on_process_exit(Context& context, int status) {
 void watch_for_second_gpu(Context& context, bool call_uses_gpu) {
   ProcessState& process = context.process;
   const CurrentCall& call = context.call;
-  if (call.name == "cudaGetDeviceCount") process.counted_gpus_at = call.request.stack;
-  const bool chooses = call.name == "cudaSetDevice";
-  const int device = static_cast<int>(call.request.arguments[0]);
-  if (chooses && device > 0 && !process.counted_gpus_at) {
-    throw lacking(fmt::format("a second GPU (`cudaSetDevice({})`)", device));
+  if (process.is_forked_too_late && call_uses_gpu) {
+    context.reject(cudaErrorInitializationError, Severity::error,
+                   "this process was forked after its parent had begun to use CUDA",
+                   "fork before the first CUDA call, or have the child `exec` a program");
   }
-  process.has_used_gpu = process.has_used_gpu || call_uses_gpu || chooses;
+  const auto number = [&](int i) { return static_cast<int>(call.request.arguments.at(i)); };
+  if (call.name == "cudaGetDeviceCount") {
+    process.has_counted_gpus = true;
+    process.refused = {"a second GPU", call.request.stack};
+  } else if (call.name == "cudaDeviceGetAttribute" && number(1) > std::ssize(chip().attributes)) {
+    process.refused = {fmt::format("the feature of device attribute {}", number(1)),
+                       call.request.stack};
+  } else if (call.name == "cudaSetDevice" && number(0) > 0 && !process.has_counted_gpus) {
+    throw lacking(fmt::format("a second GPU (`cudaSetDevice({})`)", number(0)));
+  } else if (call.name == "cudaSetDevice" || call_uses_gpu) {
+    process.refused.reset();
+  }
 }
 
 Calls process_calls() {
@@ -60,6 +73,7 @@ Calls process_calls() {
       {"__cudaRegisterUnloading", host_call<on_unloading>()},
       {"gpulabCode", host_call<on_code>()},
       {"gpulabExit", host_call<on_process_exit>()},
+      {"gpulabForkedTooLate", host_call<on_forked_too_late>()},
       {"gpulabOutOfReach", host_call<on_out_of_reach>()},
   };
 }

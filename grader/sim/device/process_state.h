@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 
 #include "common/runtime/protocol.h"
 #include "sim/device/interprocess.h"
@@ -11,9 +12,16 @@ namespace gpulab::sim {
 struct Context;
 
 struct ProcessState {
+  // One about the GPU, whose answer was that the simulator lacks something.
+  struct Question {
+    std::string feature;
+    wire::Stack asked_at{};
+  };
+
   std::optional<int> exit_status;
-  std::optional<wire::Stack> counted_gpus_at;
-  bool has_used_gpu = false;  // it has done more than ask about it
+  bool has_counted_gpus = false;
+  std::optional<Question> refused;  // since it last used the GPU
+  bool is_forked_too_late = false;
   Sharing sharing;
 };
 

@@ -59,6 +59,13 @@ int status_of_child() {
 
 int fork_first() { return fork() == 0 ? triple(4) : triple(4) + status_of_child(); }
 
+int fork_late() {
+  int* values = one_to_four();
+  if (fork() == 0) return cudaMemset(values, 0, 4);  // <- fork_late
+  status_of_child();
+  return cudaFree(values);
+}
+
 // The child triples the parent's array, and waits for nothing but tells of it by an event.
 int share_with_child(int threads) {
   struct {
@@ -118,6 +125,7 @@ int main(int /*argc*/, char** argv) {
       {"plugin_overrun", [] { return use_plugin(8); }},
       {"free_twice", free_twice},
       {"fork_first", fork_first},
+      {"fork_late", fork_late},
       {"share", [] { return share_with_child(4); }},
       {"shared_overrun", [] { return share_with_child(5); }},
       {"skip_without_two_gpus", skip_without_two_gpus},
