@@ -35,12 +35,13 @@ thread_local std::size_t configuration_count = 0;
 thread_local const wire::Stack* launch_stack = nullptr;
 
 int launch(const char* name, Word kernel, Dim3 grid, Dim3 block, Word arguments, Word shared_bytes,
-           Word stream) {
+           Word stream, Word config = 0) {
   const wire::Stack* stack = launch_stack;
   launch_stack = nullptr;
   const auto plane = [](Dim3 size) { return Word{size.y} << 32 | size.x; };
   const int status = call(
-      name, {kernel, plane(grid), grid.z, plane(block), block.z, arguments, shared_bytes, stream},
+      name,
+      {kernel, plane(grid), grid.z, plane(block), block.z, arguments, shared_bytes, stream, config},
       stack);
   // Without <<< >>> the program is handed the launch's error, which counts as asking for it.
   if (stack == nullptr) call("cudaPeekAtLastError", {});
@@ -54,10 +55,15 @@ struct LaunchConfig {
 };
 
 int launch(const char* name, const LaunchConfig& config, Word kernel, Word arguments) {
-  // The device names any call that it does not know as unsupported.
-  if (config.attribute_count != 0) return call("cudaLaunchAttribute", {});
   return launch(name, kernel, config.grid, config.block, arguments, config.shared_bytes,
-                config.stream);
+                config.stream, word(&config));
+}
+
+int launch_cooperatively(const char* name, LaunchConfig config, Word kernel, Word arguments) {
+  static constexpr std::array<Word, 9> kCooperative{2, 1};  // a cudaLaunchAttribute
+  config.attributes = word(kCooperative.data());
+  config.attribute_count = 1;
+  return launch(name, config, kernel, arguments);
 }
 
 constexpr unsigned kErrorCodes = 1024;
@@ -135,6 +141,17 @@ LAUNCH(__cudaLaunchKernel, "cudaLaunchKernel")
 LAUNCH(__cudaLaunchKernel_ptsz, "cudaLaunchKernel_ptsz")
 LAUNCH(cudaLaunchKernel, "cudaLaunchKernel")
 LAUNCH(cudaLaunchKernel_ptsz, "cudaLaunchKernel_ptsz")
+
+int cudaLaunchCooperativeKernel(Word kernel, Dim3 grid, Dim3 block, Word arguments, Word shared,
+                                Word stream) {
+  return launch_cooperatively("cudaLaunchKernel", {grid, block, shared, stream}, kernel, arguments);
+}
+
+int cudaLaunchCooperativeKernel_ptsz(Word kernel, Dim3 grid, Dim3 block, Word arguments,
+                                     Word shared, Word stream) {
+  return launch_cooperatively("cudaLaunchKernel_ptsz", {grid, block, shared, stream}, kernel,
+                              arguments);
+}
 
 int cudaLaunchKernelExC(const LaunchConfig* config, Word kernel, Word arguments) {
   return launch("cudaLaunchKernel", *config, kernel, arguments);
@@ -398,6 +415,8 @@ FORWARD(cudaFuncSetSharedMemConfig)
 FORWARD(cudaOccupancyAvailableDynamicSMemPerBlock)
 FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessor)
 FORWARD(cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags)
+FORWARD(cudaOccupancyMaxActiveClusters)
+FORWARD(cudaOccupancyMaxPotentialClusterSize)
 
 }  // extern "C"
 }  // namespace gpulab::runtime

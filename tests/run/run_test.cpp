@@ -127,12 +127,13 @@ SCENARIOS_IN(odd_but_right);
 SCENARIOS_IN(kernel_odd_but_right);
 SCENARIOS_IN(libraries);
 SCENARIOS_IN(graphs);
+SCENARIOS_IN(child_launches);
 
 TEST(Run, ReturnsTheErrorCodesThatAnH100Does) {
   if (!build::toolchain().cuda_version.starts_with("13.")) {
     GTEST_SKIP() << "the H100's answers were recorded with CUDA 13";
   }
-  for (const std::string name : {"error_codes"}) {
+  for (const std::string name : {"error_codes", "launch_codes"}) {
     EXPECT_EQ(run(name + ".cu").output, read_file(program_file(name + ".txt"))) << name;
   }
 }

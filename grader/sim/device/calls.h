@@ -73,6 +73,7 @@ Calls host_function_calls();
 Calls host_memory_calls();
 Calls interprocess_calls();
 Calls kernel_calls();
+Calls launch_calls();
 Calls library_calls();
 Calls managed_calls();
 Calls node_calls();

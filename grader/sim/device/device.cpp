@@ -30,8 +30,9 @@ const Calls& all_calls() {
              allocation_calls,    capture_calls,     copy_calls,         crash_calls,
              device_calls,        event_calls,       executable_calls,   graph_calls,
              host_function_calls, host_memory_calls, interprocess_calls, kernel_calls,
-             library_calls,       managed_calls,     node_calls,         pool_calls,
-             process_calls,       setting_calls,     stream_calls,       user_object_calls,
+             launch_calls,        library_calls,     managed_calls,      node_calls,
+             pool_calls,          process_calls,     setting_calls,      stream_calls,
+             user_object_calls,
          }) {
       all.merge(table());
     }

@@ -153,8 +153,8 @@ TEST(Device, SurvivesRandomCallsWithTheJudgesBufferIntact) {
   std::vector<std::string_view> names;
   for (const Calls& calls :
        {allocation_calls(), copy_calls(), crash_calls(), device_calls(), event_calls(),
-        host_function_calls(), host_memory_calls(), kernel_calls(), managed_calls(), pool_calls(),
-        setting_calls(), stream_calls()}) {
+        host_function_calls(), host_memory_calls(), kernel_calls(), launch_calls(), managed_calls(),
+        pool_calls(), setting_calls(), stream_calls()}) {
     for (const auto& [name, call] : calls) names.push_back(name);
   }
   std::mt19937_64 random(1);

@@ -46,7 +46,10 @@ constexpr std::array kErrorCodes = {
               "pointer does not correspond to a registered memory region"},
     ErrorCode{715, "cudaErrorIllegalInstruction", "an illegal instruction was encountered"},
     ErrorCode{716, "cudaErrorMisalignedAddress", "misaligned address"},
+    ErrorCode{717, "cudaErrorInvalidAddressSpace",
+              "operation not supported on global/shared address space"},
     ErrorCode{719, "cudaErrorLaunchFailure", "unspecified launch failure"},
+    ErrorCode{720, "cudaErrorCooperativeLaunchTooLarge", "too many blocks in cooperative launch"},
     ErrorCode{800, "cudaErrorNotPermitted", "operation not permitted"},
     ErrorCode{801, "cudaErrorNotSupported", "operation not supported"},
     ErrorCode{900, "cudaErrorStreamCaptureUnsupported",
@@ -70,6 +73,8 @@ constexpr std::array kErrorCodes = {
               "the graph update was not performed because it included changes which violated "
               "constraints specific to instantiated graph update"},
     ErrorCode{999, "cudaErrorUnknown", "unknown error"},
+    ErrorCode{912, "cudaErrorInvalidClusterSize",
+              "a kernel launch error has occurred due to cluster misconfiguration"},
 };
 
 ErrorCode error_code(int code) {

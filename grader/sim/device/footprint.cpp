@@ -150,7 +150,8 @@ Touched& FootprintRecorder::part_for(const WarpAccess& access) {
 
   const ir::Instruction& instruction = *access.instruction;
   Touched wanted{.kind = access.kind,
-                 .is_signal = is_signal(instruction),
+                 .is_signal = is_signal(instruction) || (access.kind == AccessKind::load &&
+                                                         instruction.order != ir::Order::weak),
                  .element_bytes = instruction.vector_length() == 1 ? access.bytes : 0,
                  .at = module_.locate(instruction.source)};
   wanted.at.column = 0;

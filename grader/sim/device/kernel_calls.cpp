@@ -1,121 +1,26 @@
-// Registering kernels and variables, launching, and what can be asked about a kernel.
+// Registering kernels and variables, and what can be asked about a kernel.
+#include "sim/device/kernel_calls.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 #include <ranges>
 #include <utility>
 
 #include "chip/chip.h"
 #include "chip/occupancy.h"
 #include "sim/device/calls.h"
-#include "sim/device/capture.h"
 #include "sim/device/host_access.h"
-#include "sim/device/kernel_run.h"
+#include "sim/device/launch_attributes.h"
 #include "sim/device/launch_limits.h"
-#include "sim/device/wording.h"
 
 namespace gpulab::sim {
 namespace {
-
-constexpr std::size_t kMostParameterBytes = 32'764;
 
 template <Modules::Kind kKind>
 void on_register(Context& context, Address module, Address handle, Address name,
                  std::size_t name_length) {
   context.modules.add(handle, {kKind, module, name, name_length});
-}
-
-RegisteredKernel& kernel_of(Context& context, Address handle) {
-  RegisteredKernel* entry = context.modules.kernel(handle);
-  if (entry == nullptr) {
-    context.reject(cudaErrorInvalidResourceHandle, Severity::error,
-                   "it is not given a `__global__` function");
-  }
-  return *entry;
-}
-
-// `pointers` is the host's array of a pointer to each argument.
-std::vector<std::byte> fetch_arguments(Context& context, const Kernel& kernel, Address pointers) {
-  if (kernel.parameter_bytes > kMostParameterBytes) throw lacking("this many parameters");
-  std::vector<std::byte> bytes(kernel.parameter_bytes);
-  if (kernel.parameters.empty()) return bytes;
-  std::vector<Address> addresses(kernel.parameters.size());
-  load_bytes(context, pointers, std::as_writable_bytes(std::span(addresses)));
-  std::vector<Peer::Wanted> wanted;
-  for (std::size_t i = 0; i < addresses.size(); ++i) {
-    const Kernel::Parameter& parameter = kernel.parameters[i];
-    host_will_touch(context, addresses[i], parameter.size, wire::Touch::read);
-    wanted.push_back({addresses[i], std::span(bytes).subspan(parameter.offset, parameter.size)});
-  }
-  context.peer.read(wanted);
-  return bytes;
-}
-
-Address pointer_at(const Launch& launch, std::size_t offset) {
-  Address pointer = 0;
-  std::memcpy(&pointer, &launch.parameters[offset], sizeof pointer);
-  return pointer;
-}
-
-// Learns from a kernel's pointers what each allocation holds.
-void follow_pointers(Context& context, const RegisteredKernel& entry, const Launch& launch) {
-  for (std::size_t i = 0; i < entry.kernel->parameters.size(); ++i) {
-    const Kernel::Parameter& parameter = entry.kernel->parameters[i];
-    if (parameter.size != sizeof(Address)) continue;
-    Allocation* allocation = context.memory.find(pointer_at(launch, parameter.offset));
-    if (allocation != nullptr && allocation->element_bytes == 0) {
-      allocation->element_bytes = entry.element_bytes[i];
-    }
-  }
-}
-
-bool is_given_registered_memory(const Context& context, const Launch& launch) {
-  for (std::size_t at = 0; at + sizeof(Address) <= launch.parameters.size();
-       at += sizeof(Address)) {
-    if (context.registered.find(pointer_at(launch, at)) != nullptr) return true;
-  }
-  return false;
-}
-
-Dim3 dim3_of(wire::Word plane, std::uint32_t z) {
-  return {static_cast<std::uint32_t>(plane), static_cast<std::uint32_t>(plane >> 32), z};
-}
-
-void on_launch(Context& context, Address handle, wire::Word grid_plane, std::uint32_t grid_z,
-               wire::Word block_plane, std::uint32_t block_z, Address arguments,
-               std::size_t shared_bytes, Address stream_handle) {
-  ++context.activity.unchecked_launches;
-  const RegisteredKernel& entry = kernel_of(context, handle);
-  Launch launch{.kernel = entry.kernel,
-                .grid = dim3_of(grid_plane, grid_z),
-                .block = dim3_of(block_plane, block_z),
-                .dynamic_shared_bytes = shared_bytes,
-                .launched_at = context.lines.line_of(context.call.request.stack)};
-  const std::string name = fmt::format("kernel `{}`", entry.kernel->name);
-  const Stream stream = context.stream_of(stream_handle);
-  if (const auto refusal = check_launch(entry, launch.grid, launch.block, shared_bytes)) {
-    if (Capture* capture = capture_of(context, stream)) capture->is_invalid = true;
-    context.fail(refusal->code,
-                 {.kind = Kind::bad_launch,
-                  .message = fmt::format("{} is launched with {}", name, refusal->why),
-                  .help = refusal->help,
-                  .names = {entry.kernel->name}});
-  }
-  launch.parameters = fetch_arguments(context, *entry.kernel, arguments);
-  follow_pointers(context, entry, launch);
-  // A kernel can reach any mapped memory, through pointers that it loads.
-  close_all_to_host(context);
-
-  const auto call = std::make_shared<const Launch>(std::move(launch));
-  const auto run = [&context, call, compiled = Compiled{entry.resources, entry.cubin}](
-                       Footprint* seen) { return run_kernel(context, *call, compiled, seen); };
-  context.issue(stream, {.name = name,
-                         .run = run,
-                         .may_poll = entry.may_poll,
-                         .needs_process = is_given_registered_memory(context, *call),
-                         .blocks = call->grid.count(),
-                         .parameters = KernelCall{handle, call}});
 }
 
 void on_get_name(Context& context, Address result, Address handle) {
@@ -143,11 +48,34 @@ void on_get_attributes(Context& context, Address result, Address handle) {
   attributes.binaryVersion = static_cast<int>(chip().architecture);
   attributes.maxDynamicSharedSizeBytes = static_cast<int>(entry.dynamic_shared_limit);
   attributes.preferredShmemCarveout = cudaSharedmemCarveoutDefault;
+  const Dim3 cluster = entry.cluster.value_or(Dim3{0, 0, 0});
+  attributes.clusterDimMustBeSet = entry.kernel->function->needs_cluster ? 1 : 0;
+  attributes.requiredClusterWidth = static_cast<int>(cluster.x);
+  attributes.requiredClusterHeight = static_cast<int>(cluster.y);
+  attributes.requiredClusterDepth = static_cast<int>(cluster.z);
+  attributes.nonPortableClusterSizeAllowed = entry.allows_large_clusters ? 1 : 0;
   store(context, result, attributes);
+}
+
+void set_side_of_cluster(Context& context, RegisteredKernel& entry, int axis, int blocks) {
+  if (entry.kernel->function->cluster_shape || blocks < 0) {
+    context.reject(
+        cudaErrorInvalidValue, Severity::warning,
+        blocks < 0 ? "the size is negative" : "`__cluster_dims__` has fixed the cluster's shape");
+  }
+  Dim3 shape = entry.cluster.value_or(Dim3{0, 0, 0});
+  shape.*std::array{&Dim3::x, &Dim3::y, &Dim3::z}.at(axis) = blocks;
+  entry.cluster = shape == Dim3{0, 0, 0} ? std::nullopt : std::optional(shape);
 }
 
 void on_set_attribute(Context& context, Address handle, int attribute, int value) {
   RegisteredKernel& entry = kernel_of(context, handle);
+  if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) {
+    entry.allows_large_clusters = value != 0;
+  }
+  if (const int axis = attribute - cudaFuncAttributeRequiredClusterWidth; axis >= 0 && axis < 3) {
+    set_side_of_cluster(context, entry, axis, value);
+  }
   if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize) return;
   const std::size_t most = chip().block_shared_bytes_on_request - entry.kernel->static_shared_bytes;
   if (value < 0 ||
@@ -191,7 +119,35 @@ void on_available_shared_memory(Context& context, Address result, Address handle
   store(context, result, *std::ranges::prev(std::ranges::partition_point(sizes, fits)));
 }
 
+void on_largest_cluster(Context& context, Address result, Address handle) {
+  store(context, result, most_blocks_per_cluster(kernel_of(context, handle)));
+}
+
+void on_resident_clusters(Context& context, Address result, Address handle, Address given) {
+  const RegisteredKernel& entry = kernel_of(context, handle);
+  const auto config = load<LaunchConfig>(context, given);
+  const std::optional<Dim3> asked = read_attributes(context, config).cluster;
+  const std::uint64_t blocks = asked.value_or(entry.cluster.value_or(Dim3{0})).count();
+  if (blocks == 0 || blocks > most_blocks_per_cluster(entry)) {
+    context.reject(cudaErrorInvalidClusterSize, Severity::warning,
+                   fmt::format("a cluster of this kernel has from 1 to {} blocks",
+                               most_blocks_per_cluster(entry)));
+  }
+  store(context, result,
+        static_cast<int>(
+            resident_clusters(needs_of(entry, config.block, config.dynamic_shared_bytes), blocks)));
+}
+
 }  // namespace
+
+RegisteredKernel& kernel_of(Context& context, Address handle) {
+  RegisteredKernel* entry = context.modules.kernel(handle);
+  if (entry == nullptr) {
+    context.reject(cudaErrorInvalidResourceHandle, Severity::error,
+                   "it is not given a `__global__` function");
+  }
+  return *entry;
+}
 
 Calls kernel_calls() {
   using Kind = Modules::Kind;
@@ -199,7 +155,6 @@ Calls kernel_calls() {
       {"__cudaRegisterFunction", host_call<on_register<Kind::kernel>>()},
       {"__cudaRegisterVar", host_call<on_register<Kind::variable>>()},
       {"__cudaRegisterManagedVar", host_call<on_register<Kind::managed_variable>>()},
-      {"cudaLaunchKernel", device_call<on_launch>()},
       {"cudaFuncGetAttributes", device_call<on_get_attributes>()},
       {"cudaFuncGetName", device_call<on_get_name>()},
       {"cudaFuncGetParamInfo", device_call<on_get_parameter>()},
@@ -207,6 +162,8 @@ Calls kernel_calls() {
       {"cudaFuncSetCacheConfig", device_call<accept_and_ignore>()},
       {"cudaFuncSetSharedMemConfig", device_call<accept_and_ignore>()},
       {"cudaOccupancyAvailableDynamicSMemPerBlock", device_call<on_available_shared_memory>()},
+      {"cudaOccupancyMaxActiveClusters", device_call<on_resident_clusters>()},
+      {"cudaOccupancyMaxPotentialClusterSize", device_call<on_largest_cluster>()},
       {"cudaOccupancyMaxActiveBlocksPerMultiprocessor", device_call<on_occupancy>()},
       {"cudaOccupancyMaxActiveBlocksPerMultiprocessorWithFlags", device_call<on_occupancy>()},
   };

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "sim/device/device_runtime.h"
 #include "sim/device/host_access.h"
 #include "sim/model/transfers.h"
 
@@ -113,7 +114,8 @@ FinishedLaunch profile_or_recall(Context& context, const Launch& launch, const C
                                  const LaunchOptions& options, bool may_be_signalled) {
   constexpr std::size_t kMostRecalled = 16;
   const auto key = [](const Launch& one) {
-    return std::tie(one.kernel, one.grid, one.block, one.dynamic_shared_bytes, one.parameters);
+    return std::tie(one.kernel, one.grid, one.block, one.dynamic_shared_bytes, one.parameters,
+                    one.cluster);
   };
   for (const auto& [earlier, report] : context.estimates) {
     if (key(earlier) == key(launch)) return {{}, report};
@@ -152,8 +154,13 @@ void tell_progress(const Context& context, Progress progress) {
   if (context.options.progress) context.options.progress(progress);
 }
 
-Cost run_kernel(Context& context, const Launch& launch, const Compiled& compiled,
-                Footprint* footprint) {
+std::string work_name(const Kernel& kernel) { return "kernel `" + kernel.name + "`"; }
+
+Cost run_grid(Context& context, const Launch& launch, const Compiled& compiled,
+              Footprint* footprint, DeviceRuntime* runtime) {
+  if (Allocation* barrier = context.memory.find(launch.grid_barrier)) {
+    context.memory.fill(*barrier, 0, barrier->size, std::byte{});
+  }
   const bool polls = may_poll(*launch.kernel);
   // The host may have written for a kernel that polls, since its launch.
   if (polls) close_all_to_host(context);
@@ -161,7 +168,12 @@ Cost run_kernel(Context& context, const Launch& launch, const Compiled& compiled
                         .stops_soon_after_error = context.is_graded,
                         .order_seed = context.options.order_seed,
                         .threads = context.options.threads};
-  const bool is_repeatable = footprint == nullptr && launches_are_repeatable(context);
+  if (runtime != nullptr) {
+    options.observers.push_back(runtime);
+    options.device_runtime = [runtime](const DeviceCall& call) { return runtime->answer(call); };
+  }
+  const bool is_repeatable =
+      footprint == nullptr && runtime == nullptr && launches_are_repeatable(context);
   if (const auto* earlier = is_repeatable ? context.repeats.replay(launch, options) : nullptr) {
     tell_start(context, launch);
     ++context.activity.replayed_launches;

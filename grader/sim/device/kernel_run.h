@@ -5,9 +5,15 @@
 
 namespace gpulab::sim {
 
+class DeviceRuntime;
+
 void tell_progress(const Context& context, Progress progress);
 
-Cost run_kernel(Context& context, const Launch& launch, const Compiled& compiled,
-                Footprint* footprint);
+// "kernel `add`"
+std::string work_name(const Kernel& kernel);
+
+// Leaves what the grid itself launches with `runtime`, which one that calls it must have.
+Cost run_grid(Context& context, const Launch& launch, const Compiled& compiled,
+              Footprint* footprint, DeviceRuntime* runtime = nullptr);
 
 }  // namespace gpulab::sim

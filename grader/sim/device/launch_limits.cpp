@@ -56,11 +56,55 @@ std::optional<LaunchRefusal> check_shape(Dim3 grid, Dim3 block) {
   return std::nullopt;
 }
 
+std::optional<LaunchRefusal> check_cluster(const RegisteredKernel& entry, const Launch& launch) {
+  const ir::Function& function = *entry.kernel->function;
+  if (!launch.cluster) {
+    if (!function.needs_cluster) return std::nullopt;
+    return LaunchRefusal{
+        cudaErrorInvalidClusterSize, "no shape for its clusters, though it asks for one",
+        "give `__cluster_dims__` a size, or launch it with `cudaLaunchAttributeClusterDimension`"};
+  }
+  const Dim3 size = *launch.cluster;
+  const auto refuse = [&](const std::string& but, std::string help) {
+    return LaunchRefusal{cudaErrorInvalidClusterSize,
+                         fmt::format("clusters of {} blocks, but {}", shape_text(size), but),
+                         std::move(help)};
+  };
+  if (is_void(size)) return refuse("none may be empty", "an unused dimension of a cluster is 1");
+  if (entry.cluster && size != *entry.cluster) {
+    return refuse("it is made for " + shape_text(*entry.cluster), "give the shape in one place");
+  }
+  unsigned most = most_blocks_per_cluster(entry);
+  if (function.max_cluster_blocks != 0) most = std::min(most, function.max_cluster_blocks);
+  if (exceeds(size, {most, most, most}) || size.count() > most) {
+    return refuse(fmt::format("it may have only {} in one", most), "use smaller clusters");
+  }
+  const Dim3 grid = launch.grid;
+  if (grid.x % size.x == 0 && grid.y % size.y == 0 && grid.z % size.z == 0) return std::nullopt;
+  return refuse(fmt::format("its grid of {} is no whole number of them", shape_text(grid)),
+                "round the grid up to a multiple of the cluster, in each dimension");
+}
+
+std::optional<LaunchRefusal> check_residency(const RegisteredKernel& entry, const Launch& launch) {
+  const BlockNeeds needs = needs_of(entry, launch.block, launch.dynamic_shared_bytes);
+  const std::uint64_t together = launch.cluster.value_or(Dim3{}).count();
+  const std::uint64_t most = launch.cluster ? together * resident_clusters(needs, together)
+                                            : occupancy_of(needs).resident_blocks();
+  if (launch.grid.count() <= most) return std::nullopt;
+  return LaunchRefusal{
+      cudaErrorCooperativeLaunchTooLarge,
+      fmt::format("{} blocks that are to cooperate, but only {} fit on the GPU at once",
+                  launch.grid.count(), most),
+      "size the grid by `cudaOccupancyMaxActiveBlocksPerMultiprocessor` and the number of SMs, and "
+      "use a grid-stride loop"};
+}
+
 }  // namespace
 
-std::optional<LaunchRefusal> check_launch(const RegisteredKernel& entry, Dim3 grid, Dim3 block,
-                                          std::size_t dynamic_shared_bytes) {
-  if (auto refusal = check_shape(grid, block)) return refusal;
+std::optional<LaunchRefusal> check_launch(const RegisteredKernel& entry, const Launch& launch) {
+  const Dim3 block = launch.block;
+  const std::size_t dynamic_shared_bytes = launch.dynamic_shared_bytes;
+  if (auto refusal = check_shape(launch.grid, block)) return refusal;
   const unsigned bound = entry.kernel->function->max_threads;
   if (bound != 0 && block.count() > bound) {
     return LaunchRefusal{
@@ -84,7 +128,25 @@ std::optional<LaunchRefusal> check_launch(const RegisteredKernel& entry, Dim3 gr
                     entry.resources.registers, most),
         "use smaller blocks, or add `__launch_bounds__` so that the compiler uses fewer registers"};
   }
-  return std::nullopt;
+  if (auto refusal = check_cluster(entry, launch)) return refusal;
+  return launch.grid_barrier != 0 ? check_residency(entry, launch) : std::nullopt;
+}
+
+Finding describe(const LaunchRefusal& refusal, const std::string& kernel) {
+  return {.kind = Kind::bad_launch,
+          .message = fmt::format("kernel `{}` is launched with {}", kernel, refusal.why),
+          .help = refusal.help,
+          .names = {kernel}};
+}
+
+BlockNeeds needs_of(const RegisteredKernel& entry, Dim3 block, std::size_t dynamic_shared_bytes) {
+  return {block.count(), entry.resources.registers,
+          entry.kernel->static_shared_bytes + dynamic_shared_bytes};
+}
+
+unsigned most_blocks_per_cluster(const RegisteredKernel& entry) {
+  constexpr unsigned kPortable = 8;
+  return entry.allows_large_clusters ? kMostBlocksInCluster : kPortable;
 }
 
 unsigned most_threads_per_block(const RegisteredKernel& entry) {

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "chip/geometry.h"
+#include "chip/occupancy.h"
 #include "sim/device/modules.h"
 
 namespace gpulab::sim {
@@ -18,9 +19,12 @@ struct LaunchRefusal {
   std::string help;
 };
 
-std::optional<LaunchRefusal> check_launch(const RegisteredKernel& entry, Dim3 grid, Dim3 block,
-                                          std::size_t dynamic_shared_bytes);
+// Its parameters do not matter.
+std::optional<LaunchRefusal> check_launch(const RegisteredKernel& entry, const Launch& launch);
+Finding describe(const LaunchRefusal& refusal, const std::string& kernel);
 
+BlockNeeds needs_of(const RegisteredKernel& entry, Dim3 block, std::size_t dynamic_shared_bytes);
+unsigned most_blocks_per_cluster(const RegisteredKernel& entry);
 // As its registers and its launch bounds allow.
 unsigned most_threads_per_block(const RegisteredKernel& entry);
 

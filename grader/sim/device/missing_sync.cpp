@@ -39,6 +39,7 @@ void add_lines_of(Context& context, const Use& use, Finding& finding) {
   finding.locations.push_back(use.touched->at);
   finding.locations.back().label = label;
   finding.locations.back().action = use.touched->writes() ? Action::writes : Action::reads;
+  if (work.issued_at == wire::Stack{}) return;  // a kernel has issued it
   finding.locations.push_back(context.lines.line_of(
       work.issued_at,
       work.name + (work.graph_launch != 0 ? " joins the graph here" : " is launched here")));
@@ -88,6 +89,20 @@ WorkQueue::OnConflict conflict_reporter(Context& context) {
   return [&context](const Use& earlier, const Use& later, bool is_harmless) {
     context.report(stream_conflict(context, earlier, later, is_harmless));
   };
+}
+
+Finding child_conflict(Context& context, const Use& earlier, const Use& later, bool is_with_parent,
+                       bool is_harmless) {
+  Finding finding = stream_conflict(context, earlier, later, is_harmless && !is_with_parent);
+  finding.help = "put both in one stream, or launch the second into `cudaStreamTailLaunch`";
+  if (is_with_parent) {
+    finding.notes = {
+        "a launch from a kernel returns at once, and a kernel cannot wait for its child"};
+    finding.help =
+        "move the work that needs the child's results to a kernel of its own, and launch that into "
+        "`cudaStreamTailLaunch`; write the child's inputs before its launch";
+  }
+  return finding;
 }
 
 Finding host_conflict(Context& context, const Use& work, bool host_writes) {

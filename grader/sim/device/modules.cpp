@@ -73,12 +73,7 @@ void Modules::add(Address handle, const Symbol& symbol) {
 }
 
 void Modules::unload(Address module) {
-  for (auto at = entries_.begin(); at != entries_.end();) {
-    const auto entry = at++;
-    if (entry->second.symbol.module != module) continue;
-    auto node = entries_.extract(entry);
-    if (node.mapped().kernel.kernel != nullptr) unloaded_entries_.push_back(std::move(node));
-  }
+  std::erase_if(entries_, [&](const auto& entry) { return entry.second.symbol.module == module; });
   fetched_.erase(module);
   if (auto loaded = modules_.extract(module))
     unloaded_modules_.push_back(std::move(loaded.mapped()));
@@ -108,27 +103,44 @@ void Modules::describe_machine_code(RegisteredKernel& entry, const Loaded& loade
                                         model::registers_of(loaded.linked_cubin, function.name)});
 }
 
+RegisteredKernel* Modules::kernel_in(Loaded& loaded, const std::string& name) const {
+  const Kernel* const kernel = loaded.module->kernel(name);
+  if (kernel == nullptr) return nullptr;
+  RegisteredKernel& entry = loaded.kernels[kernel];
+  if (entry.kernel != nullptr) return &entry;
+  entry.kernel = kernel;
+  describe_machine_code(entry, loaded);
+  for (const std::string& type : ir::parameter_types(name)) {
+    entry.element_bytes.push_back(element_bytes_of(type));
+  }
+  entry.element_bytes.resize(kernel->parameters.size());
+  entry.may_poll = may_poll(*kernel);
+  entry.cluster = kernel->function->cluster_shape;
+  entry.dynamic_shared_limit =
+      chip().block_shared_bytes - std::min(chip().block_shared_bytes, kernel->static_shared_bytes);
+  return &entry;
+}
+
 RegisteredKernel* Modules::kernel(Address handle) {
   const auto found = entries_.find(handle);
   if (found == entries_.end() || found->second.symbol.kind != Kind::kernel) return nullptr;
-  const Symbol& symbol = found->second.symbol;
-  RegisteredKernel& entry = found->second.kernel;
+  Entry& entry = found->second;
   if (entry.kernel == nullptr) {
-    const std::string name = fetch(symbol.name, symbol.name_length);
-    const Loaded& loaded = load(symbol.module);
-    entry.kernel = loaded.module->kernel(name);
-    if (entry.kernel == nullptr) throw lacking_ptx();
-    describe_machine_code(entry, loaded);
-    for (const std::string& type : ir::parameter_types(name)) {
-      entry.element_bytes.push_back(element_bytes_of(type));
-    }
-    entry.may_poll = may_poll(*entry.kernel);
-    entry.element_bytes.resize(entry.kernel->parameters.size());
-    entry.dynamic_shared_limit =
-        chip().block_shared_bytes -
-        std::min(chip().block_shared_bytes, entry.kernel->static_shared_bytes);
+    const std::string name = fetch(entry.symbol.name, entry.symbol.name_length);
+    entry.kernel = kernel_in(load(entry.symbol.module), name);
   }
-  return &entry;
+  if (entry.kernel == nullptr) throw lacking_ptx();
+  return entry.kernel;
+}
+
+const RegisteredKernel* Modules::kernel_beside(const Kernel& parent, std::size_t function) {
+  if (function >= parent.module->functions.size()) return nullptr;
+  for (const auto& [address, loaded] : modules_) {
+    if (loaded && &loaded->module->code() == parent.module) {
+      return kernel_in(*loaded, parent.module->functions[function].name);
+    }
+  }
+  return nullptr;
 }
 
 Allocation* Modules::variable(Address handle) {

@@ -15,14 +15,20 @@
 #include "sim/device/device.h"
 #include "sim/device/peer.h"
 #include "sim/engine/launch.h"
+#include "sim/model/profiler.h"
 
 namespace gpulab::sim {
 
 struct RegisteredKernel {
+  Compiled compiled() const { return {resources, cubin}; }
+
   const Kernel* kernel = nullptr;
   KernelResources resources;
   std::string_view cubin;
   std::size_t dynamic_shared_limit = 0;  // cudaFuncSetAttribute raises it
+  std::optional<Dim3> cluster;           // as its code or cudaFuncSetAttribute requires
+  bool allows_large_clusters = false;
+  Allocation* grid_barrier = nullptr;  // from its first cooperative launch
   bool may_poll = false;
   std::vector<unsigned> element_bytes;  // by parameter; 0 unless it points to plain numbers
 };
@@ -57,6 +63,9 @@ class Modules {
   // Null if the handle names none.
   RegisteredKernel* kernel(Address handle);
   Allocation* variable(Address handle);
+  // For a launch from a kernel, by its place among the module's functions. Null if that is no
+  // kernel.
+  const RegisteredKernel* kernel_beside(const Kernel& parent, std::size_t function);
 
   // Gives every variable its initial value again.
   void reset_variables() {
@@ -71,7 +80,7 @@ class Modules {
  private:
   struct Entry {
     Symbol symbol;
-    RegisteredKernel kernel;
+    RegisteredKernel* kernel = nullptr;
     Allocation* variable = nullptr;
   };
 
@@ -86,11 +95,13 @@ class Modules {
     std::unique_ptr<Module> module;
     std::vector<std::string> cubins;  // of its files
     std::string linked_cubin;
+    std::map<const Kernel*, RegisteredKernel> kernels;
   };
 
   std::string fetch_fatbin(Address fatbin);
   Binary& fetch_module(Address module, std::launch parsing);
   Loaded& load(Address module);
+  RegisteredKernel* kernel_in(Loaded& loaded, const std::string& name) const;
   void describe_machine_code(RegisteredKernel& entry, const Loaded& loaded) const;
   std::string fetch(Address from, std::size_t size);
   Allocation* variable_of(Entry& entry);
@@ -103,7 +114,6 @@ class Modules {
   std::map<Address, Binary> fetched_;  // and not yet loaded
   // Queued launches, and the profiler, may still refer to these.
   std::vector<std::unique_ptr<Loaded>> unloaded_modules_;
-  std::vector<std::map<Address, Entry>::node_type> unloaded_entries_;
   bool has_read_ahead_ = false;
   std::size_t loaded_bytes_ = 0;
 };

@@ -65,6 +65,8 @@ cudaDeviceProp device_properties() {
   all.maxBlocksPerMultiProcessor = value_of(cudaDevAttrMaxBlocksPerMultiprocessor);
   all.reservedSharedMemPerBlock = value_of(cudaDevAttrReservedSharedMemoryPerBlock);
   all.hostRegisterSupported = value_of(cudaDevAttrHostRegisterSupported);
+  all.cooperativeLaunch = value_of(cudaDevAttrCooperativeLaunch);
+  all.clusterLaunch = value_of(cudaDevAttrClusterLaunch);
   all.memoryPoolsSupported = value_of(cudaDevAttrMemoryPoolsSupported);
 #if CUDART_VERSION < 13000
   all.clockRate = value_of(cudaDevAttrClockRate);

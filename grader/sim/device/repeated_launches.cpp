@@ -13,7 +13,8 @@ constexpr std::size_t kLongestRecordedOutput = std::size_t{128} << 10;
 bool is_same_launch(const Launch& one, const Launch& other) {
   return one.kernel == other.kernel && one.grid == other.grid && one.block == other.block &&
          one.dynamic_shared_bytes == other.dynamic_shared_bytes &&
-         one.parameters == other.parameters && one.launched_at == other.launched_at;
+         one.parameters == other.parameters && one.launched_at == other.launched_at &&
+         one.cluster == other.cluster && one.grid_barrier == other.grid_barrier;
 }
 
 // These are state that no allocation holds.

@@ -16,8 +16,6 @@ namespace gpulab::sim {
 struct Block;
 struct Warp;
 
-constexpr unsigned kMostBlocksInCluster = 16;
-
 // The linear index of the n-th block, counting cluster by cluster.
 std::uint64_t block_by_cluster(const Launch& launch, std::uint64_t n);
 unsigned rank_in_cluster(const Launch& launch, Dim3 block);

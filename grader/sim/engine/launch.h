@@ -33,6 +33,7 @@ struct Kernel {
   std::vector<Parameter> parameters;
   std::size_t parameter_bytes = 0;
   std::size_t static_shared_bytes = 0;
+  bool calls_device_runtime = false;  // so it may launch others
   // Where each shared variable lies in the block's shared memory.
   std::unordered_map<std::string, std::size_t> shared_offsets;
   std::shared_ptr<const Program> program;   // the executor's decoded form
@@ -60,6 +61,8 @@ class Module {
   struct State;
   std::unique_ptr<State> state_;
 };
+
+constexpr unsigned kMostBlocksInCluster = 16;
 
 // A launch whose shape the caller has already checked against the device's limits.
 struct Launch {

@@ -97,6 +97,7 @@ executor_lib = static_library(
   'vector_unit.cpp',
   'waiting.cpp',
   'warp_scheduler.cpp',
+  'windows.cpp',
   'worker.cpp',
   dependencies: checks,
   cpp_args: hot_code,

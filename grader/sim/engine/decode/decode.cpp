@@ -2,7 +2,6 @@
 
 #include <ranges>
 
-#include "sim/engine/cluster.h"
 #include "sim/engine/decode/draft.h"
 #include "sim/engine/decode/emitter.h"
 #include "sim/engine/speculation.h"

@@ -56,6 +56,7 @@ bool lower_device_runtime_call(Emitter& e, std::string_view name,
                                std::span<const ir::Operand> arguments,
                                std::span<const ir::Operand> results) {
   if (!name.starts_with(kDeviceRuntimePrefix) || results.size() != 1) return false;
+  e.draft().kernel.calls_device_runtime = true;
   std::vector<Value> inputs;
   for (const ir::Operand& variable : arguments) load_words_of(e, variable, inputs);
   const Value result = e.draft().fresh(true);
