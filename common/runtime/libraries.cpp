@@ -1,151 +1,167 @@
-// The parts of cuBLAS and cuRAND that learners check their own kernels with: the matrix product,
-// and arrays of random numbers. The device does the work.
+// The entry points of cuBLAS and of cuRAND's host interface. The device does the work.
+//
+// As in calls.cpp, one definition forwards any function of integers and pointers. The words past a
+// call's own arguments are whatever lies on its caller's stack, and nothing uses them.
+#include <cstring>
+
 #include "common/runtime/connection.h"
 
 // NOLINTBEGIN(readability-identifier-naming)
 namespace gpulab::runtime {
 namespace {
 
-using wire::Number;
+int call_library(const char* name, const wire::LibraryArguments& arguments) {
+  return call(name, {word(&arguments)});
+}
 
-constexpr int kBlasNotInitialized = 1;
-constexpr int kBlasInvalidValue = 7;
-constexpr int kRandLaunchFailure = 201;
-constexpr int kTf32MathMode = 3;
+Word bits_of(double real) {
+  Word bits = 0;
+  std::memcpy(&bits, &real, sizeof bits);
+  return bits;
+}
 
-// cublasComputeType_t has a run of numbers for each type.
-constexpr int kComputeF32 = 68;
-constexpr int kComputeF64 = 70;
-constexpr int kComputeFastF32 = 74;
+template <class Bits>
+int give_directions(const char* name, Bits** result, int set) {
+  static Bits table[wire::kSobolDimensions * 8 * sizeof(Bits)];
+  const int status = call_library(name, {word(table), static_cast<Word>(set)});
+  if (status == 0) *result = table;
+  return status;
+}
 
-struct Blas {
-  Word stream = 0;
-  int math_mode = 0;
+struct BlasStatus {
+  int code;
+  const char* name;
+  const char* text;
 };
 
-struct Generator {
-  Word stream = 0;
-  Word seed = 0;
-  Word draws = 0;
-};
-
-int multiply(const char* name, const Blas* blas, wire::Product product) {
-  if (blas == nullptr) return kBlasNotInitialized;
-  product.stream = blas->stream;
-  if (blas->math_mode == kTf32MathMode) product.may_round_operands = 1;
-  return call(name, {word(&product)}) == 0 ? 0 : kBlasInvalidValue;
-}
-
-int copy_columns(Word to, int to_stride, Word from, int from_stride, int rows, int columns,
-                 int element_bytes) {
-  constexpr Word kInferDirection = 4;
-  const auto bytes = [&](int elements) { return static_cast<Word>(elements) * element_bytes; };
-  const int status =
-      call("cudaMemcpy2D", {to, bytes(to_stride), from, bytes(from_stride), bytes(rows),
-                            static_cast<Word>(columns), kInferDirection});
-  return status == 0 ? 0 : kBlasInvalidValue;
-}
-
-int generate(const char* name, Generator* generator, wire::RandomFill fill) {
-  fill.seed = generator->seed;
-  fill.draws_before = generator->draws++;
-  fill.stream = generator->stream;
-  return call(name, {word(&fill)}) == 0 ? 0 : kRandLaunchFailure;
-}
-
-template <class Handle>
-int create(Handle** handle) {
-  *handle = new Handle;
-  return 0;
-}
-
-template <class Handle>
-int destroy(const Handle* handle) {
-  delete handle;
-  return 0;
-}
-
-template <class T>
-int set(T& setting, T value) {
-  setting = value;
-  return 0;
+BlasStatus blas_status(int code) {
+  constexpr BlasStatus kStatuses[] = {
+      {0, "CUBLAS_STATUS_SUCCESS", "success"},
+      {1, "CUBLAS_STATUS_NOT_INITIALIZED", "the library was not initialized"},
+      {3, "CUBLAS_STATUS_ALLOC_FAILED", "the resource allocation failed"},
+      {7, "CUBLAS_STATUS_INVALID_VALUE",
+       "an unsupported value or parameter was passed to the function"},
+      {8, "CUBLAS_STATUS_ARCH_MISMATCH",
+       "the function requires an architectural feature absent from the device"},
+      {11, "CUBLAS_STATUS_MAPPING_ERROR", "an access to GPU memory space failed"},
+      {13, "CUBLAS_STATUS_EXECUTION_FAILED", "the function failed to launch on the GPU"},
+      {14, "CUBLAS_STATUS_INTERNAL_ERROR", "an internal operation failed"},
+      {15, "CUBLAS_STATUS_NOT_SUPPORTED", "the requested functionality is not supported"},
+      {16, "CUBLAS_STATUS_LICENSE_ERROR", "the license check failed"},
+  };
+  for (const BlasStatus& status : kStatuses) {
+    if (status.code == code) return status;
+  }
+  return {code, "unrecognized status", "unrecognized status"};
 }
 
 }  // namespace
 
-#define PRODUCT(name, number)                                                                  \
-  int name##_v2(const Blas* blas, int a_op, int b_op, int m, int n, int k, Word alpha, Word a, \
-                int lda, Word b, int ldb, Word beta, Word c, int ldc) {                        \
-    return multiply(#name, blas,                                                               \
-                    {m,                                                                        \
-                     n,                                                                        \
-                     k,                                                                        \
-                     {a, number, lda, a_op},                                                   \
-                     {b, number, ldb, b_op},                                                   \
-                     {c, number, ldc},                                                         \
-                     alpha,                                                                    \
-                     beta,                                                                     \
-                     number});                                                                 \
+#define FORWARD(name)                                                                              \
+  int name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i, Word j, Word k, \
+           Word l, Word m, Word n, Word o, Word p, Word q, Word r, Word s, Word t, Word u,         \
+           Word v) {                                                                               \
+    return call_library(#name,                                                                     \
+                        {a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v});       \
   }
+#define BOTH_PRECISIONS(routine) FORWARD(cublasS##routine) FORWARD(cublasD##routine)
+#define SET_AND_GET(what) FORWARD(cublasSet##what) FORWARD(cublasGet##what)
 
-#define COPIES(matrix, vector)                                                               \
-  int matrix(int rows, int columns, int bytes, Word from, int from_ld, Word to, int to_ld) { \
-    return copy_columns(to, to_ld, from, from_ld, rows, columns, bytes);                     \
-  }                                                                                          \
-  int vector(int count, int bytes, Word from, int from_step, Word to, int to_step) {         \
-    return copy_columns(to, to_step, from, from_step, 1, count, bytes);                      \
-  }
-
-#define DISTRIBUTIONS(suffix, Real, number)                                              \
-  int curandGenerateUniform##suffix(Generator* generator, Word to, Word count) {         \
-    return generate(__func__, generator, {to, count, number});                           \
-  }                                                                                      \
-  int curandGenerateNormal##suffix(Generator* generator, Word to, Word count, Real mean, \
-                                   Real deviation) {                                     \
-    return generate(__func__, generator, {to, count, number, 1, mean, deviation});       \
+#define BELL_SHAPED(name, Real)                                                            \
+  int name(Word generator, Word to, Word count, Real mean, Real deviation) {               \
+    return call_library(#name, {generator, to, count, bits_of(mean), bits_of(deviation)}); \
   }
 
 extern "C" {
 
-int cublasCreate_v2(Blas** blas) { return create(blas); }
-int cublasDestroy_v2(Blas* blas) { return destroy(blas); }
-int cublasSetStream_v2(Blas* blas, Word stream) { return set(blas->stream, stream); }
-int cublasSetMathMode(Blas* blas, int mode) { return set(blas->math_mode, mode); }
-int cublasGetMathMode(const Blas* blas, int* mode) { return set(*mode, blas->math_mode); }
+const char* cublasGetStatusName(int code) { return blas_status(code).name; }
+const char* cublasGetStatusString(int code) { return blas_status(code).text; }
 
-COPIES(cublasSetMatrix, cublasSetVector)
-COPIES(cublasGetMatrix, cublasGetVector)
-PRODUCT(cublasSgemm, Number::f32)
-PRODUCT(cublasDgemm, Number::f64)
+FORWARD(cublasCreate_v2)
+FORWARD(cublasDestroy_v2)
+FORWARD(cublasGetVersion_v2)
+FORWARD(cublasSetWorkspace_v2)
+SET_AND_GET(Stream_v2)
+SET_AND_GET(PointerMode_v2)
+SET_AND_GET(AtomicsMode)
+SET_AND_GET(MathMode)
+SET_AND_GET(Vector)
+SET_AND_GET(VectorAsync)
+SET_AND_GET(Matrix)
+SET_AND_GET(MatrixAsync)
 
-int cublasGemmEx(const Blas* blas, int a_op, int b_op, int m, int n, int k, Word alpha, Word a,
-                 Number a_number, int lda, Word b, Number b_number, int ldb, Word beta, Word c,
-                 Number c_number, int ldc, int compute) {
-  Number scalar = compute < kComputeF32 ? Number::f16 : Number::f32;
-  if (compute >= kComputeF64 && compute < kComputeFastF32) scalar = Number::f64;
-  return multiply(__func__, blas,
-                  {m,
-                   n,
-                   k,
-                   {a, a_number, lda, a_op},
-                   {b, b_number, ldb, b_op},
-                   {c, c_number, ldc},
-                   alpha,
-                   beta,
-                   scalar,
-                   compute >= kComputeFastF32 ? 1 : 0});
+// Level 1.
+BOTH_PRECISIONS(asum_v2)
+BOTH_PRECISIONS(axpy_v2)
+BOTH_PRECISIONS(copy_v2)
+BOTH_PRECISIONS(dot_v2)
+BOTH_PRECISIONS(nrm2_v2)
+BOTH_PRECISIONS(rot_v2)
+BOTH_PRECISIONS(scal_v2)
+BOTH_PRECISIONS(swap_v2)
+FORWARD(cublasIsamax_v2)
+FORWARD(cublasIdamax_v2)
+FORWARD(cublasIsamin_v2)
+FORWARD(cublasIdamin_v2)
+FORWARD(cublasAxpyEx)
+FORWARD(cublasDotEx)
+FORWARD(cublasNrm2Ex)
+FORWARD(cublasScalEx)
+
+// Level 2.
+BOTH_PRECISIONS(gemv_v2)
+BOTH_PRECISIONS(gemvBatched)
+BOTH_PRECISIONS(gemvStridedBatched)
+BOTH_PRECISIONS(ger_v2)
+BOTH_PRECISIONS(symv_v2)
+BOTH_PRECISIONS(syr_v2)
+BOTH_PRECISIONS(trmv_v2)
+BOTH_PRECISIONS(trsv_v2)
+
+// Level 3.
+BOTH_PRECISIONS(dgmm)
+BOTH_PRECISIONS(geam)
+BOTH_PRECISIONS(gemm_v2)
+BOTH_PRECISIONS(gemmBatched)
+BOTH_PRECISIONS(gemmStridedBatched)
+BOTH_PRECISIONS(symm_v2)
+BOTH_PRECISIONS(syrk_v2)
+BOTH_PRECISIONS(trmm_v2)
+BOTH_PRECISIONS(trsm_v2)
+BOTH_PRECISIONS(trsmBatched)
+FORWARD(cublasHgemm)
+FORWARD(cublasHgemmBatched)
+FORWARD(cublasHgemmStridedBatched)
+FORWARD(cublasSgemmEx)
+FORWARD(cublasGemmEx)
+FORWARD(cublasGemmBatchedEx)
+FORWARD(cublasGemmStridedBatchedEx)
+
+FORWARD(curandCreateGenerator)
+FORWARD(curandCreateGeneratorHost)
+FORWARD(curandDestroyGenerator)
+FORWARD(curandSetStream)
+FORWARD(curandSetPseudoRandomGeneratorSeed)
+FORWARD(curandSetGeneratorOffset)
+FORWARD(curandSetGeneratorOrdering)
+FORWARD(curandSetQuasiRandomGeneratorDimensions)
+FORWARD(curandGenerateSeeds)
+FORWARD(curandGenerate)
+FORWARD(curandGenerateLongLong)
+FORWARD(curandGenerateUniform)
+FORWARD(curandGenerateUniformDouble)
+BELL_SHAPED(curandGenerateNormal, float)
+BELL_SHAPED(curandGenerateNormalDouble, double)
+BELL_SHAPED(curandGenerateLogNormal, float)
+BELL_SHAPED(curandGenerateLogNormalDouble, double)
+
+int curandGetDirectionVectors32(std::uint32_t** result, int set) {
+  return give_directions(__func__, result, set);
 }
 
-int curandCreateGenerator(Generator** generator) { return create(generator); }
-int curandDestroyGenerator(Generator* generator) { return destroy(generator); }
-int curandSetStream(Generator* generator, Word stream) { return set(generator->stream, stream); }
-
-int curandSetPseudoRandomGeneratorSeed(Generator* generator, Word seed) {
-  return set(*generator, {generator->stream, seed});
+int curandGetDirectionVectors64(std::uint64_t** result, int set) {
+  return give_directions(__func__, result, set);
 }
-
-DISTRIBUTIONS(, float, Number::f32)
-DISTRIBUTIONS(Double, double, Number::f64)
 
 }  // extern "C"
 }  // namespace gpulab::runtime

@@ -1,14 +1,14 @@
 # Linked into students' programs in place of NVIDIA's libcudart.
 standin_runtime = static_library(
   'gpulab_runtime',
-  for_students.process('callbacks.cpp', 'calls.cpp', 'connection.cpp', 'graph_file.cpp', 'libc_hooks.cpp', 'signals.cpp'),
+  for_students.process('arrays.cpp', 'callbacks.cpp', 'calls.cpp', 'connection.cpp', 'graph_file.cpp', 'libc_hooks.cpp', 'signals.cpp'),
   install: true,
   install_dir: built_dir / 'common/runtime',
 )
 # For `gpulab run` alone: an answer to a lab must do its own arithmetic.
 standin_libraries = static_library(
   'gpulab_libraries',
-  for_students.process('libraries.cpp'),
+  for_students.process('libraries.cpp', 'nvtx.cpp'),
   install: true,
   install_dir: built_dir / 'common/runtime',
 )

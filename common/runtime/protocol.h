@@ -68,36 +68,11 @@ struct HostFunction {
   std::int32_t takes_status = 0;
 };
 
-// NVIDIA's numbers for the types of data, as in cudaDataType.
-enum class Number : std::int32_t { f32 = 0, f64 = 1, f16 = 2, bf16 = 14 };
+// A call to cuBLAS or cuRAND has the address of these as its one argument.
+using LibraryArguments = std::array<Word, 22>;
 
-// cuBLAS's c = alpha a b + beta c, on matrices that lie column by column.
-struct Product {
-  struct Operand {
-    Word address = 0;
-    Number number = Number::f32;
-    std::int32_t leading_dimension = 0;
-    std::int32_t transposition = 0;  // 0 for none
-  };
-
-  std::int32_t m = 0, n = 0, k = 0;
-  Operand a, b, c;
-  Word alpha = 0, beta = 0;  // their addresses
-  Number scalar = Number::f32;
-  std::int32_t may_round_operands = 0;  // to TF32, for the tensor cores
-  Word stream = 0;
-};
-
-// What cuRAND's host interface is to fill an array with.
-struct RandomFill {
-  Word address = 0;
-  Word count = 0;
-  Number number = Number::f32;
-  std::int32_t is_normal = 0;  // else uniform in (0, 1]
-  double mean = 0, deviation = 1;
-  Word seed = 0, draws_before = 0;
-  Word stream = 0;
-};
+// In each of cuRAND's tables of direction vectors.
+constexpr unsigned kSobolDimensions = 20'000;
 
 // The one byte that carries a file descriptor.
 struct FileMessage {

@@ -95,11 +95,13 @@ std::vector<Scenario> scenarios_in(const std::string& file) {
 
 std::string scenario_name(const testing::TestParamInfo<Scenario>& info) { return info.param.name; }
 
+bool has_library_headers() { return exists(build::toolchain().cuda_include / "cublas_v2.h"); }
+
 using Program = testing::TestWithParam<Scenario>;
 
 TEST_P(Program, DrawsItsOneFindingAtItsLinesOrNone) {
   const Scenario& scenario = GetParam();
-  if (scenario.file == "libraries.cu" && !exists(build::toolchain().cuda_include / "cublas_v2.h")) {
+  if (scenario.file == "libraries.cu" && !has_library_headers()) {
     GTEST_SKIP() << "this toolkit has no headers for NVIDIA's libraries";
   }
 
@@ -126,6 +128,7 @@ SCENARIOS_IN(order_faults);
 SCENARIOS_IN(odd_but_right);
 SCENARIOS_IN(kernel_odd_but_right);
 SCENARIOS_IN(libraries);
+SCENARIOS_IN(textures);
 SCENARIOS_IN(graphs);
 SCENARIOS_IN(child_launches);
 
@@ -133,9 +136,22 @@ TEST(Run, ReturnsTheErrorCodesThatAnH100Does) {
   if (!build::toolchain().cuda_version.starts_with("13.")) {
     GTEST_SKIP() << "the H100's answers were recorded with CUDA 13";
   }
-  for (const std::string name : {"error_codes", "launch_codes"}) {
+  for (const std::string name : {"error_codes", "texture_codes", "launch_codes"}) {
     EXPECT_EQ(run(name + ".cu").output, read_file(program_file(name + ".txt"))) << name;
   }
+}
+
+TEST(Run, ComputesWhatCublasAndCurandDo) {
+  if (!has_library_headers()) GTEST_SKIP() << "this toolkit has no headers for NVIDIA's libraries";
+
+  EXPECT_EQ(run("library_codes.cu").output, read_file(program_file("library_codes.txt")));
+}
+
+TEST(Run, FetchesFromTexturesWhatTheCardDoes) {
+  const Ran ran = run("texture_samples.cu", {program_file("texture_samples.txt")});
+
+  EXPECT_EQ(ran.output, "293 agree\n");
+  EXPECT_THAT(verdicts_of(ran), IsEmpty());
 }
 
 TEST(Run, AKernelsFaultSticksAsOnAnH100) {

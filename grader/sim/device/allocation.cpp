@@ -55,8 +55,12 @@ Allocation& checked(Allocation* allocation) {
   return *allocation;
 }
 
+bool is_mapped_on_host(Residence residence) {
+  return residence == Residence::managed || residence == Residence::pinned;
+}
+
 Allocation& place(Context& context, std::size_t size, Residence residence) {
-  const bool is_mapped = residence != Residence::device;
+  const bool is_mapped = is_mapped_on_host(residence);
   require_room(context, size, is_mapped);
   context.charge(size);
   const Location where = context.lines.line_of(context.call.request.stack);
@@ -72,7 +76,7 @@ Allocation& place(Context& context, std::size_t size, Residence residence) {
 Address own(Context& context, Allocation& allocation, const std::shared_ptr<Pool>& pool = nullptr) {
   context.owned[allocation.address] = &allocation;
   context.allocated_bytes += allocation.size;
-  if (allocation.residence != Residence::device) context.mapped_bytes += allocation.size;
+  if (is_mapped_on_host(allocation.residence)) context.mapped_bytes += allocation.size;
   if (pool) (context.pooled[allocation.address] = pool)->take(allocation.size);
   return allocation.address;
 }
@@ -187,6 +191,13 @@ void on_memory_info(Context& context, Address free_result, Address total_result)
 
 }  // namespace
 
+Allocation& allocate_owned(Context& context, Address result, std::size_t size,
+                           Residence residence) {
+  return *context.owned.at(allocate_into(context, result, size, residence));
+}
+
+void free_owned(Context& context, Address address) { on_free<false>(context, address); }
+
 Address allocate_from_pool(Context& context, std::size_t size, const std::shared_ptr<Pool>& pool) {
   return own(context, place(context, size, Residence::device), pool);
 }
@@ -253,11 +264,13 @@ void free_everything(Context& context) {
     }
   }
   context.registered.clear();
+  destroy_texture_objects(context);
 }
 
 void report_leaks(Context& context) {
   constexpr std::size_t kMostLines = 5;
-  if (context.owned.empty() || context.has_failed_free) return;
+  if (context.owned.empty()) return report_texture_leaks(context);
+  if (context.has_failed_free) return;
   const Allocation& first = *context.owned.begin()->second;
   Finding finding{.kind = Kind::leak,
                   .severity = Severity::warning,

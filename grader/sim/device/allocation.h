@@ -5,6 +5,10 @@
 
 namespace gpulab::sim {
 
+// As cudaMalloc and cudaFree do. The size is not 0.
+Allocation& allocate_owned(Context& context, Address result, std::size_t size, Residence residence);
+void free_owned(Context& context, Address address);
+
 Address allocate_from_pool(Context& context, std::size_t size, const std::shared_ptr<Pool>& pool);
 // Of a cudaMemPoolProps in the process.
 void require_pool_properties(Context& context, Address properties);

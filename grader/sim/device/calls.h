@@ -62,6 +62,12 @@ void require_first_device(Context& context, int device);
 void reset_settings(Context& context);
 
 Calls allocation_calls();
+Calls array_calls();
+Calls array_copy_calls();
+Calls blas_helper_calls();
+Calls blas_matrix_calls();
+Calls blas_product_calls();
+Calls blas_vector_calls();
 Calls capture_calls();
 Calls copy_calls();
 Calls crash_calls();
@@ -74,13 +80,14 @@ Calls host_memory_calls();
 Calls interprocess_calls();
 Calls kernel_calls();
 Calls launch_calls();
-Calls library_calls();
 Calls managed_calls();
 Calls node_calls();
 Calls pool_calls();
 Calls process_calls();
+Calls random_calls();
 Calls setting_calls();
 Calls stream_calls();
+Calls texture_calls();
 Calls user_object_calls();
 
 }  // namespace gpulab::sim

@@ -15,12 +15,14 @@
 #include "sim/device/graph.h"
 #include "sim/device/host_lines.h"
 #include "sim/device/host_pages.h"
+#include "sim/device/libraries/handles.h"
 #include "sim/device/modules.h"
 #include "sim/device/peer.h"
 #include "sim/device/pool.h"
 #include "sim/device/process_state.h"
 #include "sim/device/registered_memory.h"
 #include "sim/device/repeated_launches.h"
+#include "sim/device/textures.h"
 #include "sim/device/work_queue.h"
 #include "sim/model/profiler.h"
 
@@ -88,7 +90,7 @@ struct Context {
   // Fails the call if any other flag is set.
   void require_flags(std::uint64_t flags, std::uint64_t known);
 
-  // For a stream, an event or a pool.
+  // For a stream, an event, a pool or a library's handle.
   Address new_handle();
   // The stream that a handle names in the current call, which fails if there is none.
   Stream stream_named(Address handle);
@@ -127,6 +129,8 @@ struct Context {
   HostFunctions host_functions;
   WorkQueue queue;
   Graphs graphs;
+  Textures textures;
+  LibraryHandles libraries;
 
   ProcessState process;
   CurrentCall call;

@@ -39,6 +39,10 @@ struct FillValue {
   unsigned bytes = 1;
 };
 
+Place place_in(const cudaPitchedPtr& volume, const cudaPos& corner);
+// The stream, if the current call's name says that it takes one.
+std::optional<Address> stream_if_async(const Context& context, Address stream);
+
 // Does nothing without a footprint.
 void record_use(Footprint* footprint, const End& end, const Extent& extent, AccessKind kind);
 

@@ -9,10 +9,6 @@
 namespace gpulab::sim {
 namespace {
 
-std::optional<Address> stream_if_async(const Context& context, Address stream) {
-  return context.call.name.ends_with("Async") ? std::optional(stream) : std::nullopt;
-}
-
 // `argument` is the pointer's position in the call.
 Place linear(const Context& context, Address address, std::size_t size, std::size_t argument) {
   return {.address = address,
@@ -41,17 +37,12 @@ void on_memcpy_2d(Context& context, Address to, std::size_t to_pitch, Address fr
              stream_if_async(context, stream));
 }
 
-Place place_in(const cudaPitchedPtr& volume, const cudaPos& corner) {
-  const std::size_t slice_pitch = volume.pitch * volume.ysize;
-  return {reinterpret_cast<Address>(volume.ptr) + corner.z * slice_pitch + corner.y * volume.pitch +
-              corner.x,
-          volume.pitch, slice_pitch};
-}
-
 void on_memcpy_3d(Context& context, Address parameters, Address stream) {
   const auto given = load<cudaMemcpy3DParms>(context, parameters);
-  if (given.srcArray != nullptr || given.dstArray != nullptr) throw lacking("CUDA arrays");
   const int kind = load<int>(context, parameters + offsetof(cudaMemcpy3DParms, kind));
+  if (given.srcArray != nullptr || given.dstArray != nullptr) {
+    return issue_array_copy(context, given, kind, stream_if_async(context, stream));
+  }
   issue_copy(context, place_in(given.dstPtr, given.dstPos), place_in(given.srcPtr, given.srcPos),
              {given.extent.width, given.extent.height, given.extent.depth}, kind,
              stream_if_async(context, stream));
@@ -122,6 +113,17 @@ void on_memset_3d(Context& context, Address to, std::size_t pitch, std::size_t r
 }
 
 }  // namespace
+
+std::optional<Address> stream_if_async(const Context& context, Address stream) {
+  return context.call.name.ends_with("Async") ? std::optional(stream) : std::nullopt;
+}
+
+Place place_in(const cudaPitchedPtr& volume, const cudaPos& corner) {
+  const std::size_t slice_pitch = volume.pitch * volume.ysize;
+  return {reinterpret_cast<Address>(volume.ptr) + corner.z * slice_pitch + corner.y * volume.pitch +
+              corner.x,
+          volume.pitch, slice_pitch};
+}
 
 Calls copy_calls() {
   return {

@@ -27,12 +27,13 @@ const Calls& all_calls() {
   static const Calls calls = [] {
     Calls all;
     for (const auto table : {
-             allocation_calls,    capture_calls,     copy_calls,         crash_calls,
-             device_calls,        event_calls,       executable_calls,   graph_calls,
-             host_function_calls, host_memory_calls, interprocess_calls, kernel_calls,
-             launch_calls,        library_calls,     managed_calls,      node_calls,
-             pool_calls,          process_calls,     setting_calls,      stream_calls,
-             user_object_calls,
+             allocation_calls,   array_calls,        array_copy_calls,    blas_helper_calls,
+             blas_matrix_calls,  blas_product_calls, blas_vector_calls,   capture_calls,
+             copy_calls,         crash_calls,        device_calls,        event_calls,
+             executable_calls,   graph_calls,        host_function_calls, host_memory_calls,
+             interprocess_calls, kernel_calls,       launch_calls,        managed_calls,
+             node_calls,         pool_calls,         process_calls,       random_calls,
+             setting_calls,      stream_calls,       texture_calls,       user_object_calls,
          }) {
       all.merge(table());
     }

@@ -2,12 +2,14 @@
 
 #include <fmt/core.h>
 
+#include "sim/memory/texture_objects.h"
 #include "support/text.h"
 
 namespace gpulab::sim {
 
 std::string name_of(const Allocation& allocation) {
   if (!allocation.name.empty()) return fmt::format("`{}`", allocation.name);
+  if (is_cuda_array(allocation.residence)) return "a CUDA array";
   if (allocation.residence == Residence::managed) return "managed memory";
   return allocation.residence == Residence::pinned ? "pinned memory" : "device memory";
 }
@@ -24,6 +26,8 @@ std::string element_of(const Allocation& allocation, Address address, unsigned e
 }
 
 std::string freeing_call(const Allocation& allocation) {
+  if (allocation.residence == Residence::array) return "cudaFreeArray";
+  if (allocation.residence == Residence::mipmapped_array) return "cudaFreeMipmappedArray";
   return allocation.residence == Residence::pinned ? "cudaFreeHost" : "cudaFree";
 }
 

@@ -15,7 +15,7 @@ std::string name_of(const Allocation& allocation);
 // "`d_a[7]`", or if neither a kernel nor the caller knows an element's size, "byte 28 of `d_a`".
 std::string element_of(const Allocation& allocation, Address address, unsigned element_bytes = 0);
 
-// The call that frees it: "cudaFree" or "cudaFreeHost".
+// The call that frees it: "cudaFree", "cudaFreeHost" and so on.
 std::string freeing_call(const Allocation& allocation);
 
 // With labels that say so. The line is 0 if it is not known.

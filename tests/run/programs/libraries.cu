@@ -1,9 +1,11 @@
-// cuBLAS and cuRAND, used rightly and wrongly.
+// cuBLAS, cuRAND and NVTX, used rightly and wrongly. library_codes.cu holds each routine to a card.
 #include <cublas_v2.h>
 #include <cuda_fp16.h>
 #include <curand.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include <cmath>
+#include <set>
 #include <vector>
 
 #include "scenario.h"
@@ -74,7 +76,7 @@ SCENARIO(random_numbers_follow_their_seed, "none") {
   curandSetPseudoRandomGeneratorSeed(generator, 7);
   const std::vector<float> first = draw();
   REQUIRE(draw() != first);
-  curandSetPseudoRandomGeneratorSeed(generator, 7);
+  curandSetGeneratorOffset(generator, 0);
   REQUIRE(draw() == first);
   float sum = 0;
   for (const float value : first) sum += value;
@@ -99,4 +101,100 @@ SCENARIO(product_read_before_it_is_done, "error missing-sync") {
   Managed c;
   square(16, as<float>(a), &kZero, reinterpret_cast<float*>(c.data));
   sink = c[0];
+}
+SCENARIO(product_of_host_memory, "error wrong-side") {
+  static float a[kCount];
+  square(16, a, &kZero, as<float>(OnDevice()));
+}
+SCENARIO(product_over_its_own_factor, "error race") {
+  OnDevice a;
+  square(16, as<float>(a), &kZero, as<float>(a));
+}
+
+SCENARIO(only_what_a_routine_reads_must_be_set, "none") {
+  const float below_diagonal = 3;
+  const float sides[] = {1, 5};
+  float x[2];
+  float *triangle, *transposed;
+  OnDevice b;
+  cublasHandle_t blas = new_handle();
+  cudaMalloc(&triangle, 4 * sizeof(float));
+  cudaMalloc(&transposed, 2 * sizeof(float));
+  cublasSetVector(1, sizeof(float), &below_diagonal, 1, triangle + 1, 1);
+  cublasSetVector(2, sizeof(float), sides, 1, b, 1);
+  cublasStrsv(blas, CUBLAS_FILL_MODE_LOWER, CUBLAS_OP_N, CUBLAS_DIAG_UNIT, 2, triangle, 2,
+              as<float>(b), 1);
+  cublasSgeam(blas, CUBLAS_OP_T, CUBLAS_OP_N, 1, 2, &kOne, as<float>(b), 2, &kZero, nullptr, 1,
+              transposed, 1);
+  cublasGetVector(2, sizeof(float), transposed, 1, x, 1);
+  REQUIRE(x[0] == 1 && x[1] == 2);
+  cudaFree(triangle);
+  cudaFree(transposed);
+}
+
+SCENARIO(destroying_a_handle_waits, "none") {
+  Managed to;
+  OnDevice from;
+  cublasHandle_t blas = new_handle();
+  fill<<<1, kCount>>>(from, kCount, 7);
+  cublasScopy(blas, kCount, as<float>(from), 1, reinterpret_cast<float*>(to.data), 1);
+  cublasDestroy(blas);
+  REQUIRE(to[kCount - 1] == 7);
+}
+
+SCENARIO(vector_scaled_while_another_stream_fills_it, "error missing-sync") {
+  OnDevice x;
+  cublasHandle_t blas = new_handle();
+  cublasSetStream(blas, new_stream());
+  fill<<<1, kCount, 0, new_stream()>>>(x, kCount, 7);
+  cublasSscal(blas, kCount, &kOne, as<float>(x), 1);  // <-
+}
+
+SCENARIO(stride_that_leaves_its_vector, "error out-of-bounds") {
+  float sum;
+  cublasSasum(new_handle(), kCount, as<float>(OnDevice()), 2, &sum);  // <-
+}
+
+SCENARIO(batch_whose_pointers_are_on_the_host, "error wrong-side") {
+  OnDevice a, c;
+  float *as_[] = {as<float>(a)}, *cs[] = {as<float>(c)};
+  constexpr auto kPlain = CUBLAS_OP_N;
+  cublasSgemmBatched(new_handle(), kPlain, kPlain, 2, 2, 2, &kOne, as_, 2, as_, 2, &kZero, cs, 2,
+                     1);
+}
+
+SCENARIO(handle_used_after_it_is_destroyed, "error api-error") {
+  cublasHandle_t blas = new_handle();
+  cublasDestroy(blas);
+  REQUIRE(cublasSscal(blas, 1, &kOne, as<float>(OnDevice()), 1) == CUBLAS_STATUS_NOT_INITIALIZED);
+}
+
+SCENARIO(complex_numbers, "error unsupported") {
+  cublasCswap(new_handle(), 0, nullptr, 1, nullptr, 1);  // <-
+}
+
+SCENARIO(more_random_numbers_than_fit, "error out-of-bounds") {
+  curandGenerator_t generator;
+  curandCreateGenerator(&generator, CURAND_RNG_PSEUDO_DEFAULT);
+  curandGenerateUniform(generator, as<float>(OnDevice()), kBytes);  // <-
+}
+
+SCENARIO(each_sobol_dimension_has_a_point_in_every_interval, "none") {
+  constexpr int kDimensions = 40;
+  curandGenerator_t generator;
+  curandCreateGeneratorHost(&generator, CURAND_RNG_QUASI_SOBOL32);
+  curandSetQuasiRandomGeneratorDimensions(generator, kDimensions);
+  std::vector<unsigned> words(kDimensions * kCount);
+  curandGenerate(generator, words.data(), words.size());
+  std::set<size_t> intervals;
+  for (size_t i = 0; i < words.size(); ++i) intervals.insert(i / kCount << 8 | words[i] >> 24);
+  REQUIRE(intervals.size() == words.size());
+}
+
+// As the old header declares it, under a name that does not clash with the new one's.
+extern "C" int pop_old_range(void* domain) asm("nvtxDomainRangePop");
+
+SCENARIO(ranges_for_a_profiler, "none") {
+  REQUIRE(nvtxRangePushA("new") == pop_old_range(nullptr));
+  nvtxRangePop();
 }
