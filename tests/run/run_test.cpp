@@ -136,7 +136,8 @@ TEST(Run, ReturnsTheErrorCodesThatAnH100Does) {
   if (!build::toolchain().cuda_version.starts_with("13.")) {
     GTEST_SKIP() << "the H100's answers were recorded with CUDA 13";
   }
-  for (const std::string name : {"error_codes", "texture_codes", "launch_codes"}) {
+  for (const std::string name :
+       {"error_codes", "graph_codes", "launch_codes", "runtime_codes", "texture_codes"}) {
     EXPECT_EQ(run(name + ".cu").output, read_file(program_file(name + ".txt"))) << name;
   }
 }
