@@ -97,6 +97,14 @@ void on_malloc(Context& context, Address result, std::size_t size) {
   allocate_into(context, result, size, kResidence);
 }
 
+void on_malloc_managed(Context& context, Address result, std::size_t size, unsigned flags) {
+  if (flags != cudaMemAttachGlobal && flags != cudaMemAttachHost) {
+    context.reject(cudaErrorInvalidValue, Severity::error,
+                   "its flags must be `cudaMemAttachGlobal` or `cudaMemAttachHost`");
+  }
+  allocate_into(context, result, size, Residence::managed);
+}
+
 void on_host_alloc(Context& context, Address result, std::size_t size, unsigned flags) {
   context.require_flags(flags,
                         cudaHostAllocPortable | cudaHostAllocMapped | cudaHostAllocWriteCombined);
@@ -298,7 +306,7 @@ void report_leaks(Context& context) {
 Calls allocation_calls() {
   return {
       {"cudaMalloc", device_call<on_malloc<Residence::device>>()},
-      {"cudaMallocManaged", device_call<on_malloc<Residence::managed>>()},
+      {"cudaMallocManaged", device_call<on_malloc_managed>()},
       {"cudaMallocHost", device_call<on_malloc<Residence::pinned>>()},
       {"cudaHostAlloc", device_call<on_host_alloc>()},
       {"cudaMallocPitch", device_call<on_malloc_pitch>()},

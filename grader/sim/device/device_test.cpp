@@ -162,7 +162,7 @@ TEST(Device, SurvivesRandomCallsWithTheJudgesBufferIntact) {
     Device device({.memory_limit = 1 << 20});
     device.set_budget(1 << 20);
     const Address buffer = device.allocate(100, "a");
-    std::vector requests{request_for("cudaMallocManaged", {8, 4000}),
+    std::vector requests{request_for("cudaMallocManaged", {8, 4000, cudaMemAttachGlobal}),
                          request_for("cudaMallocHost", {8, 4096}),
                          request_for("cudaMalloc", {8, 3000}), request_for("cudaStreamCreate", {8}),
                          request_for("cudaEventCreate", {8})};
