@@ -231,6 +231,16 @@ SCENARIO(many_blocks_update_a_surface_in_place, "none") {
   REQUIRE(sums.at(249, 249) == 4 * (250 * 250 - 1));
 }
 
+__global__ void copy_corner(cudaSurfaceObject_t surface, cudaTextureObject_t same) {
+  const bool is_last = column() == 255 && row() == 255;
+  const float old = tex2D<float>(same, is_last ? 0 : column(), is_last ? 0 : row());  // <-
+  surf2Dwrite(old + 1, surface, 4 * column(), row());                                 // <-
+}
+SCENARIO(last_of_many_blocks_fetches_what_the_first_wrote, "error race") {
+  Picture picture(256);
+  copy_corner<<<dim3(16, 16), kSquare>>>(Surface(picture), Texture(picture));
+}
+
 __global__ void write_then_read(int* to, cudaSurfaceObject_t surface) {
   surf2Dwrite(3.0F, surface, 0, 0);        // <-
   *to = surf2Dread<float>(surface, 0, 0);  // <-
