@@ -42,7 +42,7 @@ verdict_on() {
   local log=$1 status=$2 expected=$3 kinds
   kinds=$(sed -n 's/^error\[\([a-z-]*\)\].*/\1/p' "$log" | sort -u | paste -sd,)
   if ((status == 124 || status == 137)); then
-    echo "timeout"
+    echo "timeout${kinds:+:$kinds}"
   elif [[ ${kinds:--} != "$expected" ]]; then
     echo "error:${kinds:-none}"
   elif grep -qE "^gpulab: .*(exit status was|not checked)|Test failed|FAILED|[Ww]aiv" "$log"; then
@@ -60,8 +60,8 @@ try_sample() {
   if build "$name" >"$out/$name.build.log" 2>&1; then
     SECONDS=0
     # shellcheck disable=SC2086 # the arguments are several words
-    (cd "$out/$name" && timeout --kill-after=5 "$limit" "$gpulab" exec --verbose -- "./$name" $arguments) \
-      </dev/null >"$out/$name.log" 2>&1 || status=$?
+    (cd "$out/$name" && timeout --signal=INT --kill-after=10 "$limit" \
+      "$gpulab" exec --verbose -- "./$name" $arguments) </dev/null >"$out/$name.log" 2>&1 || status=$?
     verdict=$(verdict_on "$out/$name.log" "$status" "$expected")
   fi
   printf '%-26s %-20s %5d s  %s\n' "$name" "$verdict" "$SECONDS" "$arguments"

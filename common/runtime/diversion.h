@@ -18,7 +18,7 @@ enum class Tool : std::uint8_t { other, nvcc, gcc, clang, linker };
 constexpr Tool tool_at(std::string_view path) {
   std::string_view name = path.substr(path.rfind('/') + 1);
   name = name.substr(0, name.find_last_not_of("0123456789.-") + 1);
-  name = name.substr(name.rfind('-') + 1);
+  if (name.find("-linux-") != std::string_view::npos) name.remove_prefix(name.rfind('-') + 1);
   name = name.substr(0, name.find('.'));
   if (name == "nvcc") return Tool::nvcc;
   if (name == "gcc" || name == "g++" || name == "cc" || name == "c++") return Tool::gcc;

@@ -25,6 +25,7 @@ test(
   'build',
   executable(
     'build_test',
+    'adjust_test.cpp',
     'cache_test.cpp',
     'diagnostics_test.cpp',
     'program_test.cpp',

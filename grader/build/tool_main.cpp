@@ -52,7 +52,8 @@ int pass_on(const ToolRun& run) {
 }
 
 int compile(const std::string& tool, Arguments arguments, bool is_clang) {
-  if (!names_source(arguments)) become(tool, arguments);
+  // Clang starts itself again as `-cc1`, with options of another kind.
+  if (!names_source(arguments) || arguments.front().starts_with("-cc1")) become(tool, arguments);
   arguments = adjusted_for_compiler(arguments, is_clang);
   if (isatty(STDERR_FILENO) != 0) arguments.insert(arguments.begin(), "-fdiagnostics-color");
   for (;;) {

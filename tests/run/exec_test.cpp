@@ -180,6 +180,7 @@ TEST_F(Exec, BuildsAndTestsACMakeProject) {
       "CUDACXX=$NVCC CUDAHOSTCXX=$CXX cmake -B build -G Ninja; cmake --build build; "
       "ctest --test-dir build");
 
+  if (executed.output.contains("or higher is required")) GTEST_SKIP() << "this CMake is too old";
   EXPECT_EQ(executed.result.program_status, 0) << executed.output;
   expect_finding(executed, Kind::out_of_bounds, "alone");
 }
