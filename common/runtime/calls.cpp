@@ -100,7 +100,7 @@ extern "C" {
 // A module's handle is the address of its fat binary, and a kernel's that of its host stub.
 Word __cudaRegisterFatBinary(Word wrapper) { return wrapper; }
 void __cudaRegisterFatBinaryEnd(Word /*module*/) {}
-void __cudaUnregisterFatBinary(Word /*module*/) {}
+void __cudaUnregisterFatBinary(Word module) { unregister_module(module); }
 int __cudaGetKernel(Word* kernel, Word stub) {
   *kernel = stub;
   return 0;

@@ -143,6 +143,7 @@ TEST_F(ExecMake, ReportsOneCauseOnceAndSaysWhichProcessHadIt) {
 TEST_F(ExecMake, GivesNoVerdictOnWhatItLacksThoughTheCommandHidesIt) {
   const std::map<std::string, std::string> features = {{"skip_without_two_gpus", "a second GPU"},
                                                        {"choose_second_gpu", "a second GPU"},
+                                                       {"skip_without_attribute", "attribute 126"},
                                                        {"use_driver", "the driver API"},
                                                        {"use_cufft", "cuFFT"}};
   for (const auto& [deed, feature] : features) {

@@ -5,6 +5,7 @@
 
 #include "chip/chip.h"
 #include "sim/device/calls.h"
+#include "sim/device/properties.h"
 #include "support/text.h"
 
 namespace gpulab::sim {
@@ -58,7 +59,8 @@ void watch_for_second_gpu(Context& context, bool call_uses_gpu) {
   if (call.name == "cudaGetDeviceCount") {
     process.has_counted_gpus = true;
     process.refused = {"a second GPU", call.request.stack};
-  } else if (call.name == "cudaDeviceGetAttribute" && number(1) > std::ssize(chip().attributes)) {
+  } else if (call.name == "cudaDeviceGetAttribute" && number(1) > std::ssize(chip().attributes) &&
+             device_attribute(number(1)) == 0) {
     process.refused = {fmt::format("the feature of device attribute {}", number(1)),
                        call.request.stack};
   } else if (call.name == "cudaSetDevice" && number(0) > 0 && !process.has_counted_gpus) {

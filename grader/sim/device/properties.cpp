@@ -16,6 +16,7 @@ int value_of(int attribute) { return static_cast<int>(chip().attributes.at(attri
 
 std::optional<int> device_attribute(int attribute) {
   if (attribute < 1 || attribute > kLastAttribute) return std::nullopt;
+  if (attribute == cudaDevAttrIpcEventSupport) return 1;
   return attribute <= std::ssize(chip().attributes) ? value_of(attribute) : 0;
 }
 
@@ -68,6 +69,13 @@ cudaDeviceProp device_properties() {
   all.cooperativeLaunch = value_of(cudaDevAttrCooperativeLaunch);
   all.clusterLaunch = value_of(cudaDevAttrClusterLaunch);
   all.memoryPoolsSupported = value_of(cudaDevAttrMemoryPoolsSupported);
+  all.accessPolicyMaxWindowSize = value_of(cudaDevAttrMaxAccessPolicyWindowSize);
+  all.sparseCudaArraySupported = value_of(cudaDevAttrSparseCudaArraySupported);
+  all.hostRegisterReadOnlySupported = value_of(cudaDevAttrHostRegisterReadOnlySupported);
+  all.timelineSemaphoreInteropSupported = value_of(cudaDevAttrTimelineSemaphoreInteropSupported);
+  all.gpuDirectRDMASupported = value_of(cudaDevAttrGPUDirectRDMASupported);
+  all.memoryPoolSupportedHandleTypes = value_of(cudaDevAttrMemoryPoolSupportedHandleTypes);
+  all.ipcEventSupported = 1;
 #if CUDART_VERSION < 13000
   all.clockRate = value_of(cudaDevAttrClockRate);
   all.memoryClockRate = value_of(cudaDevAttrMemoryClockRate);

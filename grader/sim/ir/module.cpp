@@ -3,6 +3,7 @@
 #include <cxxabi.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstdlib>
 #include <memory>
 
@@ -17,6 +18,17 @@ void collect_registers(const Operand& operand, std::vector<std::uint32_t>& regis
 bool has_destination(const Instruction& instruction) {
   return instruction.does(kResult) && !instruction.operands.empty() &&
          instruction.operands[0].kind != Operand::address;
+}
+
+// With -rdc, a `static` name follows the length of its file's id, and the id:
+// "__nv_static_3_abc__Z1kv".
+std::string without_file_prefix(const std::string& name) {
+  constexpr std::string_view kPrefix = "__nv_static_";
+  if (!name.starts_with(kPrefix)) return name;
+  std::uint16_t length = 0;
+  const char* end = std::from_chars(&name[kPrefix.size()], name.data() + name.size(), length).ptr;
+  const std::size_t start = end - name.data() + length + 2;
+  return start < name.size() ? name.substr(start) : name;
 }
 
 // The last position of `wanted` that is outside all brackets.
@@ -87,15 +99,16 @@ bool is_library_header(std::string_view path) {
 }
 
 std::string plain_name(const std::string& mangled) {
-  const std::string whole = demangled(mangled);
-  if (whole.empty()) return mangled.substr(0, kLongestName);
+  const std::string own = without_file_prefix(mangled);
+  const std::string whole = demangled(own);
+  if (whole.empty()) return own.substr(0, kLongestName);
   std::string_view name = whole;
   if (name.ends_with(')')) name = name.substr(0, last_at_top_level(name, "("));
   return std::string(name.substr(last_at_top_level(name, ": ") + 1, kLongestName));
 }
 
 std::vector<std::string> parameter_types(const std::string& mangled) {
-  const std::string whole = demangled(mangled);
+  const std::string whole = demangled(without_file_prefix(mangled));
   if (!whole.ends_with(')')) return {};
   std::string_view list = std::string_view(whole).substr(last_at_top_level(whole, "(") + 1);
   list.remove_suffix(1);

@@ -102,6 +102,7 @@ TEST(PlainName, DropsScopesAndParameters) {
   EXPECT_EQ(plain_name("_Z5tiledIfLi16EEvPT_"), "tiled<float, 16>");
   EXPECT_EQ(plain_name("_ZZ1kPiE4tile"), "tile");
   EXPECT_EQ(plain_name("add"), "add");
+  EXPECT_EQ(plain_name("__nv_static_23__c2de202b_4_a_cu__Z1kPi__Z4fillv"), "fill");
 }
 
 }  // namespace

@@ -100,6 +100,12 @@ int skip_without_two_gpus() {
   return count < 2 ? 0 : triple(4);
 }
 
+int skip_without_attribute() {
+  int has_it = 0;
+  cudaDeviceGetAttribute(&has_it, cudaDevAttrMemSyncDomainCount, 0);  // <- skip_without_attribute
+  return has_it != 0 ? triple(4) : 0;
+}
+
 int choose_second_gpu() {
   return cudaSetDevice(1);  // <- choose_second_gpu
 }
@@ -129,6 +135,7 @@ int main(int /*argc*/, char** argv) {
       {"share", [] { return share_with_child(4); }},
       {"shared_overrun", [] { return share_with_child(5); }},
       {"skip_without_two_gpus", skip_without_two_gpus},
+      {"skip_without_attribute", skip_without_attribute},
       {"choose_second_gpu", choose_second_gpu},
       {"use_driver", use_driver},
       {"use_cufft", use_cufft},
