@@ -2,6 +2,8 @@
 
 #include <cuda_runtime_api.h>
 
+#include <span>
+
 #include "chip/chip.h"
 
 namespace gpulab::sim {
@@ -11,6 +13,32 @@ namespace {
 constexpr int kLastAttribute = 147;
 
 int value_of(int attribute) { return static_cast<int>(chip().attributes.at(attribute - 1)); }
+
+void describe_texture_limits(cudaDeviceProp& all) {
+  // The attributes of one limit's axes follow each other.
+  const auto fill = [](std::span<int> axes, int attribute) {
+    for (int& most : axes) most = value_of(attribute++);
+  };
+  all.maxTexture1D = value_of(cudaDevAttrMaxTexture1DWidth);
+  all.maxTexture1DMipmap = value_of(cudaDevAttrMaxTexture1DMipmappedWidth);
+  all.maxTextureCubemap = value_of(cudaDevAttrMaxTextureCubemapWidth);
+  all.maxSurface1D = value_of(cudaDevAttrMaxSurface1DWidth);
+  all.maxSurfaceCubemap = value_of(cudaDevAttrMaxSurfaceCubemapWidth);
+  fill(all.maxTexture2D, cudaDevAttrMaxTexture2DWidth);
+  fill(all.maxTexture2DMipmap, cudaDevAttrMaxTexture2DMipmappedWidth);
+  fill(all.maxTexture2DLinear, cudaDevAttrMaxTexture2DLinearWidth);
+  fill(all.maxTexture2DGather, cudaDevAttrMaxTexture2DGatherWidth);
+  fill(all.maxTexture3D, cudaDevAttrMaxTexture3DWidth);
+  fill(all.maxTexture3DAlt, cudaDevAttrMaxTexture3DWidthAlt);
+  fill(all.maxTexture1DLayered, cudaDevAttrMaxTexture1DLayeredWidth);
+  fill(all.maxTexture2DLayered, cudaDevAttrMaxTexture2DLayeredWidth);
+  fill(all.maxTextureCubemapLayered, cudaDevAttrMaxTextureCubemapLayeredWidth);
+  fill(all.maxSurface2D, cudaDevAttrMaxSurface2DWidth);
+  fill(all.maxSurface3D, cudaDevAttrMaxSurface3DWidth);
+  fill(all.maxSurface1DLayered, cudaDevAttrMaxSurface1DLayeredWidth);
+  fill(all.maxSurface2DLayered, cudaDevAttrMaxSurface2DLayeredWidth);
+  fill(all.maxSurfaceCubemapLayered, cudaDevAttrMaxSurfaceCubemapLayeredWidth);
+}
 
 }  // namespace
 
@@ -27,10 +55,8 @@ cudaDeviceProp device_properties() {
   for (int axis = 0; axis < 3; ++axis) {
     all.maxThreadsDim[axis] = value_of(cudaDevAttrMaxBlockDimX + axis);
     all.maxGridSize[axis] = value_of(cudaDevAttrMaxGridDimX + axis);
-    all.maxTexture3D[axis] = value_of(cudaDevAttrMaxTexture3DWidth + axis);
   }
-  all.maxTexture2D[0] = value_of(cudaDevAttrMaxTexture2DWidth);
-  all.maxTexture2D[1] = value_of(cudaDevAttrMaxTexture2DHeight);
+  describe_texture_limits(all);
   all.sharedMemPerBlock = value_of(cudaDevAttrMaxSharedMemoryPerBlock);
   all.regsPerBlock = value_of(cudaDevAttrMaxRegistersPerBlock);
   all.warpSize = value_of(cudaDevAttrWarpSize);
@@ -44,7 +70,6 @@ cudaDeviceProp device_properties() {
   all.surfaceAlignment = value_of(cudaDevAttrSurfaceAlignment);
   all.multiProcessorCount = value_of(cudaDevAttrMultiProcessorCount);
   all.canMapHostMemory = value_of(cudaDevAttrCanMapHostMemory);
-  all.maxTexture1D = value_of(cudaDevAttrMaxTexture1DWidth);
   all.concurrentKernels = value_of(cudaDevAttrConcurrentKernels);
   all.ECCEnabled = value_of(cudaDevAttrEccEnabled);
   all.asyncEngineCount = value_of(cudaDevAttrAsyncEngineCount);
