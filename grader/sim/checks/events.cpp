@@ -89,6 +89,10 @@ Shadow Events::access(const Touch& touch) {
                         epoch::thread(touch.epoch));
     return kDefined;
   }
+  if (region.address + touch.offset == grid_barrier_.counter) {
+    if (touch.writes && ++grid_barrier_.arrivals % grid_barrier_.blocks == 0) ordering_.sync_grid();
+    return kDefined;
+  }
   const auto for_each_word = [&](auto visit) {
     history::for_each_word(touch.offset, touch.bytes, 0,
                            [&](std::size_t word, Epoch) { visit(word); });

@@ -104,8 +104,11 @@ class Events {
     if (screen_ != nullptr && (alive & ~lanes) == 0) screen_->warp_meets(warp.index);
     if (keeps_order_) ordering_.sync_lanes(warp, lanes, alive);
   }
-  void add_grid_barrier(Address word, std::uint64_t blocks) {
-    ordering_.add_grid_barrier({word, blocks});
+  // `grid.sync()` is a counter that one thread of each block adds to, and then polls. Taken as an
+  // ordinary flag it would be slow, and would hide a missing barrier: a late block would acquire
+  // what an early one has released in the next phase. So it is known by its address, and counted.
+  void add_grid_barrier(Address counter, std::uint64_t blocks) {
+    grid_barrier_ = {counter, blocks};
   }
   void block_meets(WatchedBlock& block);
   // All the threads of a cluster's blocks have stopped at its barrier.
@@ -140,6 +143,12 @@ class Events {
  private:
   friend class AsyncChecks;
 
+  struct GridBarrier {
+    Address counter = 0;
+    std::uint64_t blocks = 0;
+    std::uint64_t arrivals = 0;
+  };
+
   const Accesses& accesses_;
   const std::vector<Observer*>& observers_;
   const bool checking_;
@@ -148,6 +157,7 @@ class Events {
   const Reporter reporter_;
   Ordering ordering_;
   Races races_;
+  GridBarrier grid_barrier_;
 };
 
 }  // namespace gpulab::sim

@@ -151,6 +151,11 @@ void Ordering::sync_block(BlockOrder& order) {
   }
 }
 
+void Ordering::sync_grid() {
+  launch_start_ = tick();
+  global_words_.clear();
+}
+
 void Ordering::sync_cluster(std::span<BlockOrder* const> blocks) {
   Knowledge all;
   for (BlockOrder* block : blocks) {
@@ -257,12 +262,6 @@ void Ordering::release(WarpOrder& order, Epoch write, const Region& region, std:
   if (carried.in_block.is_empty()) return;
   Released& released =
       (region.is_of_one_block() ? block.shared_words : global_words_)[key_of(region, word)];
-  if (key_of(region, word) == grid_barrier_.word) {
-    grid_barrier_.arriving.join(carried.fenced);
-    if (++grid_barrier_.arrived % grid_barrier_.blocks == 0)
-      released.to_all = grid_barrier_.arriving;
-    return;
-  }
   if (has_fenced) released.last_write = write;
   released.to_all.join(carried.fenced);
   if (carried.in_block != carried.fenced) released.to_block[block.block].join(carried.in_block);

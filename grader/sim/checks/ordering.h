@@ -100,16 +100,6 @@ struct BlockOrder {
   bool has_waited = false;
 };
 
-// `grid.sync()` is a counter that one thread of each block adds to, and then polls. As an ordinary
-// flag it would let a slow block acquire what a quick one has released in the next phase, and so
-// hide a missing barrier. So its word takes in a phase's releases only when all have come.
-struct GridBarrier {
-  Address word = 0;
-  std::uint64_t blocks = 0;
-  std::uint64_t arrived = 0;
-  VectorClock arriving;
-};
-
 enum class FenceScope { none, block, device };
 
 class Ordering {
@@ -120,12 +110,13 @@ class Ordering {
   Epoch tick() { return now_ += epoch::kTick; }
   Epoch launch_start() const { return launch_start_; }
 
-  void add_grid_barrier(GridBarrier barrier) { grid_barrier_ = std::move(barrier); }
   void start(BlockOrder& order, std::uint64_t block);
   void resume(BlockOrder& order);
 
   void sync_block(BlockOrder& order);
   void sync_lanes(WarpOrder& order, LaneMask lanes, LaneMask alive);
+  // From then on it is as if the launch had just started.
+  void sync_grid();
   void sync_cluster(std::span<BlockOrder* const> blocks);
   // `leaves_block` if threads of other blocks may wait at it.
   void arrive(WarpOrder& order, LaneMask lanes, BarrierPhases& barrier, bool leaves_block);
@@ -171,7 +162,6 @@ class Ordering {
   Epoch launch_start_;
   std::vector<Slice> slices_;
   Words global_words_;
-  GridBarrier grid_barrier_;
 };
 
 }  // namespace gpulab::sim
