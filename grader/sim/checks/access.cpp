@@ -1,5 +1,6 @@
 #include "sim/checks/access.h"
 
+#include <ranges>
 #include <tuple>
 
 namespace gpulab::sim {
@@ -53,6 +54,15 @@ bool reaches_other_blocks(const ir::Instruction& one) {
          one.opcode == Opcode::mapa || one.has(Modifier::multicast);
 }
 
+// Its address comes from the driver's registers. See Events::add_grid_barrier.
+bool is_of_grid_barrier(const ir::Instruction& one, const ir::Analysis& code) {
+  ir::PointerSources::Set drivers = 0;
+  for (const auto& [bit, source] : std::views::enumerate(code.pointers.all())) {
+    if (source.name.starts_with('%')) drivers |= ir::PointerSources::Set{1} << bit;
+  }
+  return drivers != 0 && code.pointers.of(one) == drivers;
+}
+
 auto meaning_of(const Access& one) {
   return std::tie(one.strength, one.is_atomic, one.only_reads, one.is_narrow, one.observes,
                   one.waits, one.releases, one.sets_flag, one.may_signal);
@@ -67,6 +77,7 @@ Accesses::Accesses(const std::vector<const ir::Analysis*>& functions) {
 }
 
 void Accesses::survey(const ir::Instruction& instruction, const ir::Analysis& code) {
+  if (instruction.order > Order::volatile_ && is_of_grid_barrier(instruction, code)) return;
   has_fence_ |= instruction.releases();
   span_clusters_ |= reaches_other_blocks(instruction);
   synchronise_finely_ |= has_fence_ || span_clusters_ || meets_part_of_a_group(instruction, code);

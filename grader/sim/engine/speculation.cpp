@@ -25,8 +25,9 @@ bool is_likely_to_be_short(const Launch& launch) {
 bool is_worth_trying(const Launch& launch, const LaunchOptions& options) {
   const Program& program = *launch.kernel->program;
   if (!options.may_speculate || options.sample || !program.accesses.are_distinct()) return false;
-  // The screen knows neither clusters, fences nor scopes.
-  if (program.accesses.span_clusters()) return false;
+  // The screen knows neither barriers across blocks, fences nor scopes.
+  if (program.accesses.span_clusters() || (program.reads_grid_barrier && launch.grid_barrier != 0))
+    return false;
   const auto has_narrow_scope = [](const Access& one) {
     return one.is_narrow && one.instruction->space != Space::shared;
   };

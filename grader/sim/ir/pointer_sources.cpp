@@ -65,7 +65,8 @@ PointerSources::Set PointerSources::of_result(const Instruction& instruction,
 PointerSources::Set PointerSources::of_operand(const Operand& operand) {
   if (operand.kind == Operand::reg) return by_register_[operand.index];
   if (operand.kind == Operand::list) return kAnywhere;
-  const bool is_variable = operand.kind == Operand::symbol && !operand.name.starts_with('%');
+  const bool is_variable = operand.kind == Operand::symbol &&
+                           (!operand.name.starts_with('%') || operand.name.starts_with("%envreg"));
   return is_variable ? number({operand.name}) : 0;
 }
 
