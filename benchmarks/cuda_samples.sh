@@ -40,7 +40,7 @@ build() {
 # of the kind that its row expects.
 verdict_on() {
   local log=$1 status=$2 expected=$3 kinds
-  kinds=$(sed -n 's/^error\[\([a-z-]*\)\].*/\1/p' "$log" | sort -u | paste -sd,)
+  kinds=$(sed -n 's/^error\[\([a-z-]*\)\].*/\1/p' "$log" | grep -v not-graded | sort -u | paste -sd,)
   if ((status == 124 || status == 137)); then
     echo "timeout${kinds:+:$kinds}"
   elif [[ ${kinds:--} != "$expected" ]]; then

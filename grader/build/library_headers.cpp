@@ -77,7 +77,7 @@ std::optional<fs::path> find_conda() {
   }
   // These are often shell functions, which leave a variable.
   for (const char* variable : {"MAMBA_EXE", "CONDA_EXE"}) {
-    if (const fs::path named = environment_variable(variable); exists(named)) return named;
+    if (fs::path named = environment_variable(variable); exists(named)) return named;
   }
   return std::nullopt;
 }

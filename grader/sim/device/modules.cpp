@@ -235,6 +235,3 @@ std::string Modules::fetch(Address from, std::size_t size) {
 }
 
 }  // namespace gpulab::sim
-
-#include "sim/device/interprocess.cpp"
-#include "sim/device/process_calls.cpp"
