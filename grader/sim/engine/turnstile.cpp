@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "sim/checks/doubt.h"
+#include "sim/checks/screen.h"
 
 namespace gpulab::sim {
 
