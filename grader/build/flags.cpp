@@ -53,6 +53,14 @@ Words users_flags(const Options& options) {
   return kept;
 }
 
+// An H100's own target has all that sm_90 has, and wgmma too. `-arch=sm_90a` would also compile the
+// code for plain sm_90, which refuses that.
+std::string architecture_flag(int capability) {
+  constexpr int kHopper = 90;
+  return capability == kHopper ? "-gencode=arch=compute_90a,code=[sm_90a,compute_90a]"
+                               : fmt::format("-arch=sm_{}", capability);
+}
+
 Words with_common_flags(Words flags, const Options& options) {
   const Words users = users_flags(options);
   const auto names_compiler = [](std::string_view word) {
@@ -63,8 +71,8 @@ Words with_common_flags(Words flags, const Options& options) {
   }
   if (std::none_of(users.begin(), users.end(), chooses_architecture)) {
     const bool simulated = options.target == Target::simulator;
-    flags.push_back(fmt::format("-arch=sm_{}", simulated ? static_cast<int>(chip().architecture)
-                                                         : options.compute_capability));
+    flags.push_back(architecture_flag(simulated ? static_cast<int>(chip().architecture)
+                                                : options.compute_capability));
   }
   flags.emplace_back("-Wno-deprecated-gpu-targets");
   flags.insert(flags.end(), users.begin(), users.end());

@@ -111,6 +111,9 @@ Finding AsyncWording::operator()(const fault::BadAsyncOperand& bad) const {
                    fmt::format("a tensor copy has {} coordinates, but its map has rank {}",
                                bad.given, bad.needed),
                    "use the instruction for the rank that `cuTensorMapEncodeTiled` was given");
+    case fault::BadAsyncOperand::reduction:
+      return found(Kind::api_error, "a tensor copy cannot reduce its map's type in this way",
+                   "floats can only be added, and halves also compared");
     case fault::BadAsyncOperand::descriptor:
       break;
   }

@@ -101,7 +101,7 @@ struct NoProxyFence {
   Witness storer;
 };
 struct BadAsyncOperand {
-  enum Reason { size, alignment, coordinate, tensor_map, rank, descriptor };
+  enum Reason { size, alignment, coordinate, tensor_map, rank, reduction, descriptor };
 
   Reason reason = size;
   std::int64_t given = 0;

@@ -1,6 +1,7 @@
 checks_lib = static_library(
   'checks',
   'access.cpp',
+  'async_checks.cpp',
   'claims.cpp',
   'events.cpp',
   'global_screen.cpp',

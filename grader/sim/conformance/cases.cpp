@@ -123,7 +123,7 @@ Suite suite_from_table(const std::string& instructions) {
   }
   Suite suite;
   std::ostringstream ptx;
-  ptx << ".version 8.0\n.target sm_90\n.address_size 64\n";
+  ptx << ".version 8.1\n.target sm_90\n.address_size 64\n";
   for (const std::string& line : lines) {
     Case test{.kernel = std::string("case").append(std::to_string(suite.cases.size()))};
     std::istringstream words(line);

@@ -87,6 +87,7 @@ Calls process_calls();
 Calls random_calls();
 Calls setting_calls();
 Calls stream_calls();
+Calls tensor_map_calls();
 Calls texture_calls();
 Calls user_object_calls();
 

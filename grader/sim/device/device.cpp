@@ -33,7 +33,8 @@ const Calls& all_calls() {
              executable_calls,   graph_calls,        host_function_calls, host_memory_calls,
              interprocess_calls, kernel_calls,       launch_calls,        managed_calls,
              node_calls,         pool_calls,         process_calls,       random_calls,
-             setting_calls,      stream_calls,       texture_calls,       user_object_calls,
+             setting_calls,      stream_calls,       tensor_map_calls,    texture_calls,
+             user_object_calls,
          }) {
       all.merge(table());
     }

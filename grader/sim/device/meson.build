@@ -57,6 +57,7 @@ device_lib = static_library(
   'setting_calls.cpp',
   'snapshots.cpp',
   'stream_calls.cpp',
+  'tensor_map_calls.cpp',
   'texture_calls.cpp',
   'user_object_calls.cpp',
   'wording.cpp',

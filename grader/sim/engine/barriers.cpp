@@ -201,11 +201,23 @@ void settle_barriers(Warp& warp) {
   }
 }
 
+void halt_if_warpgroup_is_short(Block& block) {
+  for (unsigned number = kNamedBarriers; number < block.barriers.size(); ++number) {
+    const Barrier& barrier = block.barriers[number];
+    const WarpMask members = WarpMask{0xf} << (number - kNamedBarriers) * kWarpgroupWarps;
+    // The others may be held up by another cause only if they still run.
+    if (barrier.waiting == 0 || (members & block.live & ~block.held) != 0) continue;
+    const Warp& warp = block.warps[first_lane(barrier.waiting)];
+    const Group& group = warp.groups.front();
+    block.worker.halt(Stop::endless, warp.at(barrier_op(warp, group), first_lane(group.lanes)),
+                      fault::PartialWarpgroup{barrier.arrived});
+  }
+}
+
 void break_starved_barriers(Block& block) {
   Worker& worker = block.worker;
-  for (unsigned index = 0; index < block.barriers.size(); ++index) {
-    // A warpgroup that is short of warps holds up the other barriers, so it goes first.
-    const unsigned number = (index + kNamedBarriers) % block.barriers.size();
+  if (worker.checking) halt_if_warpgroup_is_short(block);
+  for (unsigned number = 0; number < block.barriers.size(); ++number) {
     const Barrier& barrier = block.barriers[number];
     if (barrier.waiting == 0) continue;
     if (worker.checking) {
@@ -213,9 +225,6 @@ void break_starved_barriers(Block& block) {
       const Group& group = warp.groups.front();
       const unsigned all = std::popcount(block.live) * kWarpSize;
       const ThreadAt waiter = warp.at(barrier_op(warp, group), first_lane(group.lanes));
-      if (number >= kNamedBarriers) {
-        worker.halt(Stop::endless, waiter, fault::PartialWarpgroup{barrier.arrived});
-      }
       worker.halt(Stop::endless, waiter,
                   fault::StarvedBarrier{number, barrier.expected != 0 ? barrier.expected : all,
                                         barrier.arrived});

@@ -24,6 +24,10 @@ enum class BarrierMode : std::uint32_t {
 // its end, may complete one.
 void settle_barriers(Warp& warp);
 
+// For a block that can never go on: ends the launch if a warpgroup waits for warps that have ended,
+// or are at other barriers.
+void halt_if_warpgroup_is_short(Block& block);
+
 // For a block whose threads all wait at barriers. Ends the launch, unless that is only a sample.
 void break_starved_barriers(Block& block);
 

@@ -68,7 +68,8 @@ bool Cluster::check_presence(const Block& owner, Warp& visitor, unsigned lane,
   }
   // Whoever waits for an mbarrier waits for the arrivals and the copies that it counts.
   const ir::Pipe pipe = facts_of(thread.instruction->opcode).pipe;
-  if (pipe == ir::Pipe::load || pipe == ir::Pipe::store || pipe == ir::Pipe::atomic) {
+  if ((pipe == ir::Pipe::load || pipe == ir::Pipe::store || pipe == ir::Pipe::atomic) &&
+      !thread.instruction->has(ir::Modifier::complete_tx)) {
     member(owner).visits[&visitor] = {thread, worker.events.epoch_of(visitor.order, lane)};
   }
   return owner.live != 0;

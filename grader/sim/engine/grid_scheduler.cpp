@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "sim/engine/async/memory_barrier.h"
 #include "sim/engine/block_scheduler.h"
 #include "sim/engine/waiting.h"
 
@@ -132,6 +133,8 @@ void GridScheduler::give_turn(Block& block) {
 }
 
 void GridScheduler::report_deadlock() {
+  halt_if_stuck_at_mbarrier(std::views::values(paused_) | std::views::transform(&Paused::block) |
+                            std::ranges::to<std::vector>());
   const fault::Deadlock deadlock{paused_.size(), total_ - next_};
   for (const Paused& paused : std::views::values(paused_)) {
     for (const Warp& warp : paused.block->warps) {

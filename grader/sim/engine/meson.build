@@ -20,6 +20,7 @@ decode_lib = static_library(
 )
 
 # Ops are plain loops over lanes. These flags let them become whole vectors, and change no result.
+vector_code = hot_code + ['-fno-tree-loop-distribute-patterns', '-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math']
 ops_lib = static_library(
   'ops',
   'ops/async_copy.cpp',
@@ -42,7 +43,6 @@ ops_lib = static_library(
   'ops/load_store.cpp',
   'ops/lowering.cpp',
   'ops/matrix_product.cpp',
-  'ops/memory_barrier.cpp',
   'ops/moves.cpp',
   'ops/quick_atomic.cpp',
   'ops/quick_load.cpp',
@@ -50,7 +50,25 @@ ops_lib = static_library(
   'ops/request.cpp',
   'ops/tensor.cpp',
   'ops/warp_wide.cpp',
-  cpp_args: hot_code + ['-fno-tree-loop-distribute-patterns', '-ffp-contract=off', '-fno-math-errno', '-fno-trapping-math'],
+  cpp_args: vector_code,
+  dependencies: checks,
+  override_options: ['optimization=3'],
+)
+
+async_lib = static_library(
+  'async',
+  'async/async_store.cpp',
+  'async/async_work.cpp',
+  'async/bulk_copy.cpp',
+  'async/memory_barrier.cpp',
+  'async/operands.cpp',
+  'async/shared_matrix.cpp',
+  'async/tensor_box.cpp',
+  'async/tensor_map.cpp',
+  'async/transfer.cpp',
+  'async/warp_product.cpp',
+  'async/warpgroup_product.cpp',
+  cpp_args: vector_code,
   dependencies: checks,
   override_options: ['optimization=3'],
 )
@@ -101,7 +119,7 @@ executor_lib = static_library(
   'worker.cpp',
   dependencies: checks,
   cpp_args: hot_code,
-  link_whole: [decode_lib, ops_lib, texture_lib],
+  link_whole: [async_lib, decode_lib, ops_lib, texture_lib],
   override_options: ['optimization=3'],
 )
 executor = declare_dependency(link_with: executor_lib, dependencies: [checks, ptx, threads])
@@ -138,5 +156,19 @@ if build_tests
     executor_kernels += compiled
   endforeach
   test('executor', executor_test, depends: executor_kernels, timeout: 120)
+  hopper_kernels = custom_target(
+    output: 'hopper.ptx',
+    command: [nvcc, '-ccbin', host_compiler, '-std=c++17', '-arch=compute_90a', '-lineinfo', '-ptx']
+    + [meson.current_source_dir() / 'testing/hopper.cu', '-o', '@OUTPUT@'],
+    depend_files: ['testing/hopper.cu', 'testing/hopper.cuh', 'testing/mistakes.h'],
+  )
+  async_test = executable(
+    'async_test',
+    'async/async_test.cpp',
+    cpp_args: ptx_folder,
+    dependencies: [executor, gtest_main],
+    override_options: 'optimization=0',
+  )
+  test('async', async_test, depends: hopper_kernels)
   speculation_tests = files('speculation_test.cpp', 'testing/phased.cpp')
 endif

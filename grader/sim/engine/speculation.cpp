@@ -45,10 +45,11 @@ bool may_wait(const Program& program) {
   });
 }
 
-// A copy lands some time after its instruction, and an mbarrier orders less than a whole block.
+// Copies and wgmma go on after their instructions, and an mbarrier orders less than a whole block.
 bool needs_shared_history(const Program& program) {
   return any_access(program, [](const Access& one) {
-    return one.instruction->opcode == ir::Opcode::cp_async ||
+    return facts_of(one.instruction->opcode).pipe == ir::Pipe::async_copy ||
+           one.instruction->opcode == ir::Opcode::wgmma ||
            one.instruction->opcode == ir::Opcode::mbarrier_init;
   });
 }

@@ -34,9 +34,10 @@ void describe_access(Step& step) {
   const ir::Instruction& instruction = *step.instruction;
   const bool is_word = std::ranges::any_of(
       instruction.types, [](ir::Type type) { return type.is_integer() && type.width == 32; });
-  step.moves_matrices = instruction.opcode == ir::Opcode::ldmatrix ||
-                        instruction.opcode == ir::Opcode::wmma_load ||
-                        instruction.opcode == ir::Opcode::wmma_store;
+  step.moves_matrices =
+      instruction.opcode == ir::Opcode::ldmatrix || instruction.opcode == ir::Opcode::stmatrix ||
+      instruction.opcode == ir::Opcode::wgmma || instruction.opcode == ir::Opcode::wmma_load ||
+      instruction.opcode == ir::Opcode::wmma_store;
   step.bypasses_l1 = instruction.bypasses_l1 || instruction.order == ir::Order::volatile_ ||
                      step.role == Role::atomic;
   step.is_integer_sum = is_word && instruction.has(ir::Modifier::add);
@@ -82,7 +83,8 @@ void Code::append(const ir::Function& function) {
                         guard->kind == ir::Operand::reg &&
                         (variation[guard->index] & ~ir::kWithPath) == ir::kWithThread;
     describe_access(step);
-    has_barrier_ |= step.role == Role::barrier;
+    has_barrier_ |= step.role == Role::barrier || instruction.opcode == ir::Opcode::mbarrier_test ||
+                    instruction.opcode == ir::Opcode::wgmma_wait;
     steps_.push_back(step);
   }
 }

@@ -15,9 +15,11 @@ bool is_real(const Instruction& instruction) {
   return !instruction.types.empty() && instruction.types.back().is_real();
 }
 
+// For one warp.
 unsigned tile_volume(const Instruction& instruction) {
   const std::optional<ir::TileShape> shape = instruction.tile;
-  return shape ? shape->m * shape->n * shape->k : 0;
+  const unsigned warps = instruction.opcode == ir::Opcode::wgmma ? 4 : 1;
+  return shape ? shape->m * shape->n * shape->k / warps : 0;
 }
 
 Arithmetic arithmetic_of_product(const Instruction& instruction) {
@@ -28,8 +30,7 @@ Arithmetic arithmetic_of_product(const Instruction& instruction) {
   if (instruction.has_type({Type::tf32, 32}))
     cycles = chip().tensor_tf32_cycles * volume / (16 * 8 * 8);
   if (is_double) cycles = chip().fp64_cycles * volume / (2 * kWarpSize);
-  if (instruction.has_type({Type::signed_int, 8}) || instruction.has_type({Type::unsigned_int, 8}))
-    cycles /= 2;
+  if (std::ranges::contains(instruction.types, 8, &Type::width)) cycles /= 2;
   return {2 * volume / kWarpSize, volume / kWarpSize, is_double, cycles};
 }
 

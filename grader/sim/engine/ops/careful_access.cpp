@@ -36,35 +36,17 @@ struct Loaded {
   Shadow shadow = kDefined;
 };
 
-void explain_undefined(Loaded& loaded, const Op& op, Warp& warp, unsigned lane,
-                       const Region& region, std::size_t offset, unsigned bytes) {
-  const Reporter& reporter = warp.worker.reporter();
-  const ThreadAt reader = warp.at(op, lane);
-  const auto element = [&] {
-    return element_at(region, region.address + offset, *reader.instruction);
-  };
-  if (loaded.shadow == kNeverWritten) {
-    for (unsigned i = 0; i < bytes; ++i)
-      reinterpret_cast<std::byte*>(&loaded.value)[i] = poison_at(offset + i);
-    loaded.shadow = reader.instruction->space == Space::param
-                        ? kNeverAssigned
-                        : reporter.suspect(Suspicion::unset, reader, region.address,
-                                           [&] { return fault::UnsetMemory{element()}; });
-  } else if (reporter.origins().suspicion(loaded.shadow) == Suspicion::copy_in_flight) {
-    const Shadow copy = loaded.shadow;
-    loaded.shadow = reporter.suspect(Suspicion::race, reader, ~std::uint64_t{copy}, [&] {
-      return fault::CopyInFlight{element(), reporter.origins().place(copy)};
-    });
-  }
-}
-
 Loaded load_element(const Op& op, Warp& warp, unsigned lane, const Region& region,
                     std::size_t offset, unsigned bytes) {
   Loaded loaded;
   copy_element(&loaded.value, region.data + offset, bytes);
   if (region.undefined_bytes == 0 || !warp.worker.checking) return loaded;
   loaded.shadow = region.shadow_of(offset, bytes);
-  if (loaded.shadow != kDefined) explain_undefined(loaded, op, warp, lane, region, offset, bytes);
+  if (loaded.shadow == kDefined) return loaded;
+  for (unsigned i = 0; loaded.shadow == kNeverWritten && i < bytes; ++i) {
+    reinterpret_cast<std::byte*>(&loaded.value)[i] = poison_at(offset + i);
+  }
+  loaded.shadow = shadow_of_read(warp, warp.at(op, lane), region, offset, bytes);
   return loaded;
 }
 
@@ -94,6 +76,8 @@ void store_shadows(const Op& op, Warp& warp, unsigned lane, const Site& site, co
     // nvcc fills a struct's padding, and unused parts of an argument, from unassigned registers.
     const bool padding = warp.shadows.get(slot, lane) == kNeverAssigned &&
                          (site.elements > 1 || region.space == Space::local);
+    // It moves accumulators that are not in registers before their wait, and ptxas mends that.
+    if (region.space == Space::local && is_in_flight(warp.shadows.get(slot, lane))) continue;
     if (region.global_screen != nullptr && has_lane(warp.shadows.tainted(slot), lane))
       throw Doubt{};
     const Shadow shadow = padding ? kNeverWritten
@@ -105,6 +89,26 @@ void store_shadows(const Op& op, Warp& warp, unsigned lane, const Site& site, co
 }
 
 }  // namespace
+
+Shadow shadow_of_read(const Warp& warp, const ThreadAt& reader, const Region& region,
+                      std::size_t offset, std::size_t bytes) {
+  const Reporter& reporter = warp.worker.reporter();
+  const Shadow held = region.shadow_of(offset, bytes);
+  const auto element = [&] {
+    return element_at(region, region.address + offset, *reader.instruction);
+  };
+  if (held == kDefined) return held;
+  if (held == kNeverWritten) {
+    if (reader.instruction->space == Space::param) return kNeverAssigned;
+    return reporter.suspect(Suspicion::unset, reader, region.address,
+                            [&] { return fault::UnsetMemory{element()}; });
+  }
+  const bool is_bulk = reporter.origins().suspicion(held) == Suspicion::bulk_copy_in_flight;
+  if (!is_bulk && reporter.origins().suspicion(held) != Suspicion::copy_in_flight) return held;
+  return reporter.suspect(Suspicion::race, reader, ~std::uint64_t{held}, [&] {
+    return fault::CopyInFlight{element(), reporter.origins().place(held), is_bulk};
+  });
+}
 
 void careful_load(const Op& op, Warp& warp) {
   Request request(op, warp);

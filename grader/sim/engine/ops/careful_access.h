@@ -15,6 +15,16 @@ namespace gpulab::sim {
 // For an access of only the first `bytes` of what the site would load. The rest comes out as 0.
 void careful_partial_load(const Op& op, Warp& warp, unsigned lane, unsigned bytes);
 
+// The shadow for a value that is read from these bytes.
+Shadow shadow_of_read(const Warp& warp, const ThreadAt& reader, const Region& region,
+                      std::size_t offset, std::size_t bytes);
+inline bool is_all_defined(const Region& region, std::size_t offset, std::size_t bytes) {
+  if (region.undefined_bytes == 0) return true;
+  Shadow all = kDefined;
+  for (std::size_t i = 0; i < bytes; ++i) all &= region.shadows[offset + i];
+  return all == kDefined;
+}
+
 // The object of any space that a lane's generic address names, or null. Of a local one, only
 // `reach` bytes from there may be used, and only until the next call.
 Region* region_for(Warp& warp, unsigned lane, Address address, std::size_t reach = 16);

@@ -40,7 +40,9 @@ void lower_branch_table(Emitter& e) {
 }
 
 void lower_return(Emitter& e) {
-  e.end_block(e.in_kernel() || e.is(Opcode::exit) ? Exit::stop : Exit::leave);
+  const bool ends_thread = e.in_kernel() || e.is(Opcode::exit);
+  if (ends_thread) emit_end_of_bulk_copies(e);
+  e.end_block(ends_thread ? Exit::stop : Exit::leave);
 }
 
 void stop_at_trap(const Op& op, Warp& warp) {
@@ -125,6 +127,19 @@ void lower_fence(Emitter& e) {
 
 void lower_nothing(Emitter& /*e*/) {}
 
+// A kernel starts only once the one before it has ended.
+void lower_grid_dependency(Emitter& e) { e.which({Modifier::wait, Modifier::launch_dependents}); }
+
+// The simulator has registers without limit.
+void lower_register_limit(Emitter& e) { e.which({Modifier::inc, Modifier::dec}); }
+
+void lower_prefetch(Emitter& e) { e.has(Modifier::tensormap); }
+
+void lower_cache_policy(Emitter& e) {
+  e.has(Modifier::fractional);
+  e.write(0, kB64, e.constant(0, true));
+}
+
 }  // namespace
 
 void emit_branch_test(Emitter& e, Value condition) {
@@ -146,7 +161,12 @@ Rules control_rules() {
       {Opcode::bar_warp, lower_warp_barrier},
       {Opcode::fence, lower_fence},
       {Opcode::nanosleep, lower_nothing},
-      {Opcode::prefetch, lower_nothing},
+      {Opcode::prefetch, lower_prefetch},
+      {Opcode::applypriority, lower_nothing},
+      {Opcode::createpolicy, lower_cache_policy},
+      {Opcode::griddepcontrol, lower_grid_dependency},
+      {Opcode::setmaxnreg, lower_register_limit},
+      {Opcode::fence_init, lower_fence},
   });
   return kRules;
 }

@@ -111,8 +111,8 @@ Value float_to_float(Emitter& e, Value value, ir::Type from, ir::Type to) {
   return from_working(e, value, to);
 }
 
-Value convert(Emitter& e, std::size_t operand, ir::Type from, ir::Type to) {
-  const Value value = e.read(operand, from);
+Value convert(Emitter& e, Value value, ir::Type from, ir::Type to) {
+  if (from.is_float8() || to.is_float8()) return float_to_float(e, value, from, to);
   if (is_float(from)) {
     return is_float(to) ? float_to_float(e, value, from, to) : float_to_integer(e, value, from, to);
   }
@@ -123,10 +123,15 @@ Value convert(Emitter& e, std::size_t operand, ir::Type from, ir::Type to) {
 void lower_conversion(Emitter& e) {
   const ir::Type to = e.type(0);
   const ir::Type from = e.type(1);
-  if (from.count != 1 || to.is_float8()) e.refuse();
-  if (to.count == 1) return e.write(0, to, convert(e, 1, from, to));
-  const Value high = convert(e, 1, from, {to.kind, to.width});
-  e.write(0, to, pack(e, convert(e, 2, from, {to.kind, to.width}), high, 16));
+  if (from.count > to.count) e.refuse();
+  const Value first = e.read(1, from);
+  if (to.count == 1) return e.write(0, to, convert(e, first, from, to));
+  const auto convert_half = [&](Value value) {
+    return convert(e, value, {from.kind, from.width}, {to.kind, to.width});
+  };
+  const bool is_pair = from.count == 2;
+  const Value high = convert_half(is_pair ? shift_right(e, first, from.width) : first);
+  e.write(0, to, pack(e, convert_half(is_pair ? first : e.read(2, from)), high, to.width));
 }
 
 }  // namespace

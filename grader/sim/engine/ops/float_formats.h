@@ -52,6 +52,13 @@ inline float widen_half(std::uint32_t half) {
 
 inline float widen_bfloat(std::uint32_t bfloat) { return std::bit_cast<float>(bfloat << 16); }
 
+// E5M2 is the upper byte of a half. E4M3 has no infinity, and one NaN of each sign.
+inline float widen_e5m2(std::uint32_t byte) { return widen_half((byte & 0xff) << 8); }
+inline float widen_e4m3(std::uint32_t byte) {
+  const float scaled = widen_half((byte & 0x80) << 8 | (byte & 0x7f) << 7) * 0x1p8F;
+  return (byte & 0x7f) == 0x7f ? std::bit_cast<float>(kCanonicalNan) : scaled;
+}
+
 // The float nearest to `x`, and on which side of it `x + rest` lies; `rest` is what rounding took
 // from `x`. The roundings made from it have no branch, so that loops over them become vectors.
 struct NearestFloat {

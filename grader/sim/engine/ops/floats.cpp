@@ -41,7 +41,33 @@ Value narrow_to(Emitter& e, Value value) {
   return e.apply(scalar(kNarrow), {value, e.constant(static_cast<u32>(how))});
 }
 
+// With .satfinite, what would overflow becomes the largest finite number.
+Value clamp_to_finite(Emitter& e, Value value, ir::Type type) {
+  float largest = 65504;
+  if (type.kind == ir::Type::bfloat) largest = 0x1.fep127F;
+  if (type.kind == ir::Type::tf32) largest = 0x1.ffcp127F;
+  if (type.is_float8()) largest = type.kind == ir::Type::e4m3 ? 448 : 57344;
+  const Lanewise clamp =
+      scalar([](float x, float most) { return std::abs(x) > most ? std::copysign(most, x) : x; });
+  return e.apply(clamp, {value, e.constant(std::bit_cast<u32>(largest))});
+}
+
+// E4M3's last exponent holds numbers, so it is rounded as if it had a fifth bit of exponent.
+u32 narrow_to_e4m3(float x) {
+  const u32 wider = narrow_float<5, 3>(x * 0x1p-8F, Rounding::nearest_even);
+  return (wider >> 1 & 0x80) | (wider & 0x7f);
+}
+
 Value narrow(Emitter& e, Value value, ir::Type type) {
+  if (e.has(Modifier::satfinite)) value = clamp_to_finite(e, value, type);
+  if (type.is_float8()) {
+    if (!e.has(Modifier::rn) || !e.has(Modifier::satfinite)) e.refuse();
+    return e.apply(
+        type.kind == ir::Type::e4m3
+            ? scalar([](float x) { return narrow_to_e4m3(x); })
+            : scalar([](float x) { return narrow_float<5, 2>(x, Rounding::nearest_even); }),
+        {value});
+  }
   if (type.kind == ir::Type::tf32) return narrow_to<8, 10, Rounding::nearest_away>(e, value);
   if (type.kind == ir::Type::bfloat) return narrow_to<8, 7, Rounding::nearest_even>(e, value);
   return narrow_to<5, 10, Rounding::nearest_even>(e, value);
@@ -64,6 +90,11 @@ void round_last_op(Emitter& e) {
 }
 
 Value to_working(Emitter& e, Value value, ir::Type type) {
+  if (type.is_float8()) {
+    return e.apply(type.kind == ir::Type::e4m3 ? scalar([](u32 x) { return widen_e4m3(x); })
+                                               : scalar([](u32 x) { return widen_e5m2(x); }),
+                   {value});
+  }
   if (type.width == 16) {
     value =
         e.apply(type.kind == ir::Type::bfloat ? vectorised([](u32 x) { return widen_bfloat(x); })
@@ -83,7 +114,7 @@ Value from_working(Emitter& e, Value value, ir::Type type) {
   }
   if (e.has(Modifier::relu))
     value = e.apply(scalar([](float x) { return x <= 0 ? 0.0F : x; }), {value});
-  return type.width == 16 || type.kind == ir::Type::tf32 ? narrow(e, value, type) : value;
+  return type.width <= 16 || type.kind == ir::Type::tf32 ? narrow(e, value, type) : value;
 }
 
 }  // namespace gpulab::sim

@@ -17,8 +17,10 @@ struct Rule {
 using Rules = std::span<const Rule>;
 
 Rules atomic_rules();
+Rules async_store_rules();
 Rules async_copy_rules();
 Rules bit_rules();
+Rules bulk_copy_rules();
 Rules cluster_rules();
 Rules comparison_rules();
 Rules control_rules();
@@ -32,11 +34,14 @@ Rules surface_rules();
 Rules tensor_rules();
 Rules texture_rules();
 Rules warp_wide_rules();
+Rules warpgroup_rules();
 
 // Null if the simulator lacks the instruction.
 Lowering find_lowering(const ir::Instruction& instruction);
 
 void emit_branch_test(Emitter& e, Value condition);
+// Before a thread ends, checks the copies out of shared memory that it has not waited for.
+void emit_end_of_bulk_copies(Emitter& e);
 // Before a gate (see ir::HoistedLoads), records the reads whose values it keeps.
 void remember_gated_loads(Emitter& e);
 // False if the simulator has no such function of its own, as it has printf.

@@ -9,7 +9,8 @@ namespace {
 // The chip maps memory in pages of 2 MiB, so a nearer overrun does not fault.
 constexpr Address kUnnoticedOverrun = Address{2} << 20;
 
-// As Observer::tally promises, if all the lanes are in this region.
+}  // namespace
+
 void shift_to_first_line(WarpAccess& access, const Region& region) {
   Address lowest = ~Address{0};
   for (const unsigned lane : EachLane{access.lanes}) {
@@ -21,8 +22,6 @@ void shift_to_first_line(WarpAccess& access, const Region& region) {
     access.addresses[lane] -= lowest - lowest % Binding::kLineBytes;
   }
 }
-
-}  // namespace
 
 Fault::Facts facts_of_unmapped(const Memory& memory, Address address, bool writes) {
   const Allocation* const freed = memory.find(address);

@@ -16,6 +16,8 @@ struct Place {
 
 // Of an access to an address that lies in no live object.
 Fault::Facts facts_of_unmapped(const Memory& memory, Address address, bool writes);
+// As Observer::tally promises, if all the lanes are in this region.
+void shift_to_first_line(WarpAccess& access, const Region& region);
 
 class Request {
  public:

@@ -1,5 +1,5 @@
-// wmma, mma, ldmatrix and movmatrix. Their loads and stores become ordinary ones, a tile at a time,
-// and so get every check and counter.
+// wmma, mma, ldmatrix, stmatrix and movmatrix. Their loads and stores become ordinary ones, a tile
+// at a time, and so get every check and counter.
 #include <map>
 
 #include "sim/engine/ops/careful_access.h"
@@ -106,19 +106,36 @@ Value load_tile(Emitter& e, const Pointer& pointer, bool rows_aligned, bool tran
   return transposed ? transpose(e, tile) : tile;
 }
 
-void lower_load_matrix(Emitter& e) {
+// Calls visit(register, pointer) for each tile. Eight lanes give the addresses of its rows.
+template <class Visit>
+void for_each_tile_of_rows(Emitter& e, std::size_t registers, std::size_t address, Visit visit) {
   if (!e.has(Modifier::m8n8) || !e.which({Modifier::x1, Modifier::x2, Modifier::x4})) e.refuse();
   e.emit(meet_as_whole_warp, {}, {});
-  Pointer rows = pointer_of(e, e.operand(1), e.instruction().space);
+  Pointer rows = pointer_of(e, e.operand(address), e.instruction().space);
   rows.base = copy_of(e, rows.base);  // a destination may be the same register
   const Value along_row = resize(e, by_lane(e, 0, 0, 4), rows.base.wide);
   u32 first_row = 0;
-  for (const ir::Operand& target : e.parts(0)) {
+  for (const ir::Operand& tile : e.parts(registers)) {
     const Value row = take_from_lanes(e, rows.base, by_lane(e, first_row, 1, 0));
-    const Pointer own{add(e, row, along_row), rows.offset};
-    e.write(target, kB32, load_tile(e, own, true, e.has(Modifier::trans)));
+    visit(tile, Pointer{add(e, row, along_row), rows.offset});
     first_row += 8;
   }
+}
+
+void lower_load_matrix(Emitter& e) {
+  for_each_tile_of_rows(e, 0, 1, [&](const ir::Operand& target, const Pointer& own) {
+    e.write(target, kB32, load_tile(e, own, true, e.has(Modifier::trans)));
+  });
+}
+
+void lower_store_matrix(Emitter& e) {
+  for_each_tile_of_rows(e, 1, 0, [&](const ir::Operand& source, const Pointer& own) {
+    const Site site{.element_bytes = 4};
+    const Value tile = e.read(source, kB32);
+    e.emit(check_row_alignment, {own.base}, {}, add_site_at(e, own, site));
+    emit_store(e, own, site, {e.has(Modifier::trans) ? transpose(e, tile) : tile});
+  });
+  e.emit(meet_as_whole_warp, {}, {});
 }
 
 void lower_move_matrix(Emitter& e) {
@@ -196,8 +213,44 @@ void lower_product_of(Emitter& e, ir::Type d, ir::Type a, ir::Type b, ir::Type c
   }
 }
 
+// An H100 has no such instruction. ptxas widens the low pair of each register to halves for one
+// product and the high pair for another, and only then adds C.
+void lower_product_of_float8(Emitter& e) {
+  constexpr ir::Type kFloat{ir::Type::floating, 32};
+  constexpr ProductShape kShape{16, 8, 16, Operands::f16};
+  if (shape_of(e).k != 2 * kShape.k || e.type(0) != kFloat || e.type(3) != kFloat) e.refuse();
+  std::vector<Value> factors;
+  read_fragment(e, 1, kShape.a(), factors);
+  read_fragment(e, 2, kShape.b(), factors);
+  std::vector<Value> sums(kShape.c().registers(), e.constant(0));
+  e.emit(meet_as_whole_warp, {}, {});
+  for (const unsigned shift : {0, 16}) {
+    std::vector<Value> inputs;
+    for (const Value bytes : factors) {
+      const ir::Type type = e.type(inputs.size() < kShape.a().registers() ? 1 : 2);
+      const auto half_at = [&](unsigned bit) {
+        return from_working(e, to_working(e, shift_right(e, bytes, bit), type),
+                            {ir::Type::floating, 16});
+      };
+      const Value low = half_at(shift);
+      inputs.push_back(pack(e, low, half_at(shift + 8), 16));
+    }
+    inputs.append_range(sums);
+    for (Value& sum : sums) sum = e.draft().fresh(false);
+    e.emit(matrix_product(kShape.operands), inputs, sums, std::bit_cast<u32>(kShape));
+    e.on_tainted(matrix_product_of_tainted);
+  }
+  std::vector<Value> c;
+  read_fragment(e, 3, kShape.c(), c);
+  if (e.parts(0).size() != sums.size()) e.refuse();
+  const Lanewise plus = scalar([](float x, float y) { return canonical(x + y); });
+  for (std::size_t i = 0; i < sums.size(); ++i) sums[i] = e.apply(plus, {sums[i], c[i]});
+  for (std::size_t i = 0; i < sums.size(); ++i) e.write(e.parts(0)[i], kB32, sums[i]);
+}
+
 void lower_mma(Emitter& e) {
   if (!e.has(Modifier::row) || !e.has(Modifier::col)) e.refuse();
+  if (e.type(1).is_float8()) return lower_product_of_float8(e);
   lower_product_of(e, e.type(0), e.type(1), e.type(2), e.type(3));
 }
 
@@ -332,6 +385,7 @@ Rules tensor_rules() {
       {Opcode::wmma_mma, lower_fragment_product},
       {Opcode::mma, lower_mma},
       {Opcode::ldmatrix, lower_load_matrix},
+      {Opcode::stmatrix, lower_store_matrix},
       {Opcode::movmatrix, lower_move_matrix},
   });
   return kRules;

@@ -71,7 +71,8 @@ struct ShuffleBody {
 // Ends the block at a collective with a result and a predicate, as in `d|p`.
 void emit_with_two_results(Emitter& e, Handler run, const std::vector<Value>& inputs) {
   const std::vector<Value> results{e.draft().fresh(false), e.draft().fresh(false)};
-  e.end_block(Exit::collective, run, inputs, results, inputs[1].wide ? kBringsWideValue : 0);
+  e.end_block(Exit::collective, run, inputs, results,
+              inputs.size() > 1 && inputs[1].wide ? kBringsWideValue : 0);
   const auto targets = e.parts(0);
   e.write(targets[0], kB32, results[0]);
   if (targets.size() > 1) e.write(targets[1], kPredicate, results[1]);
@@ -198,6 +199,18 @@ void lower_warp_reduction(Emitter& e) {
       kB32);
 }
 
+// Slots: mask; the lowest lane in it, and whether that is this one.
+void elect_leader(const Op& op, Warp& warp) {
+  for (const unsigned lane : EachLane{warp.active}) {
+    const LaneMask members = warp.lanes<u32>(op.slots[0])[lane] & warp.worker.exchange.present;
+    const unsigned leader = first_lane(members | lane_bit(lane));
+    warp.lanes<u32>(op.slots[1])[lane] = leader;
+    warp.lanes<u32>(op.slots[2])[lane] = as_predicate(leader == lane);
+  }
+}
+
+void lower_election(Emitter& e) { emit_with_two_results(e, elect_leader, {e.read(1, kB32)}); }
+
 void read_active_mask(const Op& op, Warp& warp) {
   produce<VectorUnit::portable, u32>(op, warp, op.slots[0],
                                      [&](u32* out) { std::fill_n(out, kWarpSize, warp.active); });
@@ -217,6 +230,7 @@ Rules warp_wide_rules() {
       {Opcode::vote, lower_vote},
       {Opcode::match, lower_match},
       {Opcode::redux, lower_warp_reduction},
+      {Opcode::elect, lower_election},
       {Opcode::activemask, lower_active_mask},
   });
   return kRules;
