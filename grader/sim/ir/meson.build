@@ -1,6 +1,7 @@
 ir_lib = static_library(
   'ir',
   'benign_races.cpp',
+  'choices.cpp',
   'flow_graph.cpp',
   'hoisted_loads.cpp',
   'indexed_address.cpp',

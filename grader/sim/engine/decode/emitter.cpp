@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "sim/engine/ops/basics.h"
 #include "sim/engine/ops/lowering.h"
 #include "sim/engine/worker.h"
 
@@ -39,18 +40,32 @@ Emitter::Emitter(Draft& draft, std::size_t routine)
       code_(draft.program.analyses[routine]),
       registers_(function_.registers.size()),
       carry_(draft.fresh(false)),
+      choices_(function_, code_.uses),
       current_(draft.add_block()) {
   draft.program.routines[routine].entry = current_;
 }
 
 void Emitter::lower_function() {
+  instruction_ = function_.instructions.data();
+  for (const ir::Instruction* join : std::views::keys(choices_.joins())) {
+    doubts_[join] = copy_of(*this, constant(0));
+  }
   for (std::size_t index = 0; index < function_.instructions.size(); ++index) {
     instruction_ = &function_.instructions[index];
     if (instruction_->is_branch_target) continue_in(block_at(index));
     current().instructions.push_back(instruction_);
+    if (doubts_.contains(instruction_)) join_choices();
     lower_instruction();
   }
   current().exit = Exit::stop;  // follows the last `ret`, and is never reached
+}
+
+void Emitter::join_choices() {
+  std::vector<Value> chosen;
+  for (const std::uint32_t reg : choices_.joins().at(instruction_)) {
+    chosen.push_back(register_value({.kind = ir::Operand::reg, .index = reg}));
+  }
+  emit_join(*this, doubts_.at(instruction_), chosen);
 }
 
 void Emitter::lower_instruction() {
@@ -207,7 +222,9 @@ void Emitter::branch_to(const ir::Operand& label, std::optional<Value> condition
 }
 
 void Emitter::branch(Value condition, BlockIndex if_true, BlockIndex if_false) {
-  emit_branch_test(*this, condition);
+  const ir::Instruction* const join = choices_.join_of(*instruction_);
+  emit_branch_test(*this, condition,
+                   join != nullptr ? std::optional(doubts_.at(join)) : std::nullopt);
   BasicBlock& block = current();
   block.exit = Exit::branch;
   block.taken = if_true;

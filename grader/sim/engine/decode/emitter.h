@@ -10,6 +10,7 @@
 
 #include "sim/engine/decode/draft.h"
 #include "sim/engine/decode/frame_layout.h"
+#include "sim/ir/choices.h"
 
 namespace gpulab::sim {
 
@@ -84,6 +85,7 @@ class Emitter {
  private:
   void lower_instruction();
   void lower_unguarded();
+  void join_choices();
   void branch(Value condition, BlockIndex if_true, BlockIndex if_false);
   void continue_in(BlockIndex block);
   BlockIndex block_at(std::size_t instruction);
@@ -102,6 +104,9 @@ class Emitter {
   const ir::Analysis& code_;
   std::vector<std::optional<Value>> registers_;
   Value carry_;
+  ir::Choices choices_;
+  // For each join, a value whose shadow is that of the conditions which led there.
+  std::unordered_map<const ir::Instruction*, Value> doubts_;
   std::unordered_map<std::size_t, BlockIndex> labels_;
   BlockIndex current_ = 0;
 

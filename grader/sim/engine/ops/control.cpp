@@ -28,6 +28,25 @@ void test_tainted_branch(const Op& op, Warp& warp) {
   op.run(op, warp);
 }
 
+void test_tainted_choice(const Op& op, Warp& warp) {
+  for (const unsigned lane : EachLane{warp.shadows.tainted(op.slots[0]) & warp.active}) {
+    warp.shadows.set(op.slots[1], lane, shadow_in_use(op, warp, op.slots[0], lane));
+  }
+  op.run(op, warp);
+}
+
+void join_sound_choices(const Op& /*op*/, Gang /*gang*/) {}
+
+void join_tainted_choices(const Op& op, Warp& warp) {
+  const Slot doubt = op.slots[0];
+  for (const unsigned lane : EachLane{warp.shadows.tainted(doubt) & warp.active}) {
+    for (const Slot chosen : std::span(op.detail->inputs).subspan(1)) {
+      warp.shadows.set(chosen, lane, warp.shadows.get(doubt, lane));
+    }
+  }
+  warp.shadows.clear(doubt, warp.active);
+}
+
 void lower_branch(Emitter& e) { e.branch_to(e.operand(0)); }
 
 void lower_branch_table(Emitter& e) {
@@ -142,9 +161,17 @@ void lower_cache_policy(Emitter& e) {
 
 }  // namespace
 
-void emit_branch_test(Emitter& e, Value condition) {
-  e.emit(fastest<BranchTest, Gang>(), {condition}, {});
-  e.on_tainted(test_tainted_branch);
+void emit_branch_test(Emitter& e, Value condition, std::optional<Value> doubt) {
+  std::vector<Value> inputs{condition};
+  if (doubt) inputs.push_back(*doubt);
+  e.emit(fastest<BranchTest, Gang>(), inputs, {});
+  e.on_tainted(doubt ? test_tainted_choice : test_tainted_branch);
+}
+
+void emit_join(Emitter& e, Value doubt, std::vector<Value> chosen) {
+  chosen.insert(chosen.begin(), doubt);
+  e.emit(join_sound_choices, chosen, {});
+  e.on_tainted(join_tainted_choices);
 }
 
 Rules control_rules() {

@@ -39,7 +39,10 @@ Rules warpgroup_rules();
 // Null if the simulator lacks the instruction.
 Lowering find_lowering(const ir::Instruction& instruction);
 
-void emit_branch_test(Emitter& e, Value condition);
+// For a choice (see ir::Choices), a suspect condition only marks `doubt`. Where the arms meet,
+// that marks the values that they chose.
+void emit_branch_test(Emitter& e, Value condition, std::optional<Value> doubt);
+void emit_join(Emitter& e, Value doubt, std::vector<Value> chosen);
 // Before a thread ends, checks the copies out of shared memory that it has not waited for.
 void emit_end_of_bulk_copies(Emitter& e);
 // Before a gate (see ir::HoistedLoads), records the reads whose values it keeps.
