@@ -34,6 +34,10 @@ Access classify_alone(const ir::Instruction& one, const ir::Analysis& code) {
   access.is_narrow = one.scope == ir::Scope::block;
   access.releases = one.releases();
   access.observes = one.does(ir::kReads) && code.uses.is_result_used(one);
+  // As the threads of a `cuda::pipeline` count down, to find one that has nothing left to do.
+  if (access.observes && one.has(Modifier::add)) {
+    access.observes = code.choices.does_result_matter(one, code.uses);
+  }
   const bool counts = one.has(Modifier::add) || one.has(Modifier::inc) || one.has(Modifier::dec);
   access.waits = access.observes && (access.only_reads || !counts);
   return access;

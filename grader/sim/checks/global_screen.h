@@ -25,6 +25,7 @@ class GlobalScreen {
   void forget_times();
   bool has_tags() const { return !is_write_once_ && !cannot_race_; }
   bool cannot_race() const { return cannot_race_; }
+  bool has_marks() const { return lines_.size() > 1; }  // of the running block
   // If so, its writes must go through the queue of atomics, where there is one.
   bool is_queued() const { return claims_.usage.can_be_queued(); }
 

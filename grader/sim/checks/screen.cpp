@@ -24,7 +24,22 @@ void Screen::block_starts() {
 
 void Screen::block_meets() {
   shared_.phase_ends();
+  last_ended_ = phases_;
   tick();
+}
+
+std::uint64_t Screen::block_arrives() {
+  // Tags take this for a whole barrier, and only in shared memory do ranges make up for that.
+  if (std::ranges::any_of(globals_, &GlobalScreen::has_marks)) throw Doubt{Doubt::shared_history};
+  const std::uint64_t phase = phases_;
+  shared_.phase_lingers(phase);
+  tick();
+  return phase;
+}
+
+void Screen::block_has_waited_for(std::uint64_t phase) {
+  shared_.phases_end_up_to(phase);
+  last_ended_ = std::max(last_ended_, phase);
 }
 
 void Screen::block_ends() {

@@ -28,6 +28,11 @@ class Screen {
   void block_starts();
   void block_meets();
   void block_ends();
+  // A barrier in two steps, each of which all the threads take together. The first gives the number
+  // of the phase that it ends.
+  std::uint64_t block_arrives();
+  void block_has_waited_for(std::uint64_t phase);
+  bool has_ended(std::uint64_t phase) const { return phase <= last_ended_; }
   void warp_meets(unsigned warp) {
     // Past the end of time, a sync orders nothing, which at worst leaves a doubt.
     const Tag now = std::max(synced_[warp], barrier_);
@@ -69,6 +74,7 @@ class Screen {
   SharedScreen shared_;
   std::deque<GlobalScreen> globals_;
   std::uint64_t phases_ = 0;
+  std::uint64_t last_ended_ = 0;
   Tag barrier_ = 0;
   Tag latest_ = 0;
   std::array<Tag, kWarpSize> synced_{};  // by warp

@@ -71,7 +71,41 @@ void SharedScreen::compare_ranges() {
   compare(AccessKind::atomic, AccessKind::load);
 }
 
+void SharedScreen::compare_with_lingering() const {
+  for (std::size_t old_kind = 0; old_kind < lingering_.size(); ++old_kind) {
+    for (std::size_t kind = 0; kind < open_.size() && !lingering_[old_kind].empty(); ++kind) {
+      if (kind == old_kind && kind != std::to_underlying(AccessKind::store)) continue;
+      for (const unsigned access : open_[kind]) {
+        const auto meets = [now = ranges_[access]](const Lingering& old) {
+          return old.range.begin < now.end && now.begin < old.range.end;
+        };
+        if (std::ranges::any_of(lingering_[old_kind], meets)) throw Doubt{Doubt::shared_history};
+      }
+    }
+  }
+}
+
 void SharedScreen::phase_ends() {
+  phases_end_up_to(std::numeric_limits<std::uint64_t>::max());
+  close_ranges();
+}
+
+void SharedScreen::phase_lingers(std::uint64_t phase) {
+  compare_with_lingering();
+  for (std::size_t kind = 0; kind < open_.size(); ++kind) {
+    for (const unsigned access : open_[kind]) lingering_[kind].push_back({ranges_[access], phase});
+  }
+  close_ranges();
+}
+
+void SharedScreen::phases_end_up_to(std::uint64_t phase) {
+  compare_with_lingering();
+  for (std::vector<Lingering>& ranges : lingering_) {
+    std::erase_if(ranges, [&](const Lingering& one) { return one.phase <= phase; });
+  }
+}
+
+void SharedScreen::close_ranges() {
   compare_ranges();
   for (std::vector<unsigned>& accesses : open_) {
     for (const unsigned access : accesses) ranges_[access].end = 0;

@@ -118,6 +118,10 @@ class SharedScreen {
   }
 
   void phase_ends();
+  // Likewise where the threads only arrive at a barrier. The phase's ranges *linger* under its
+  // number, and may meet no later ones until the threads have waited for it.
+  void phase_lingers(std::uint64_t phase);
+  void phases_end_up_to(std::uint64_t phase);
   // Throws Doubt if an access that needed tags has gone without. Waiting with that until the
   // block's end lets one run learn of them all.
   void confirm();
@@ -129,6 +133,11 @@ class SharedScreen {
     bool has_tags = false;
   };
 
+  struct Lingering {
+    Range range;
+    std::uint64_t phase = 0;
+  };
+
   [[gnu::noinline]] void open(unsigned access, AccessKind kind);
   [[noreturn, gnu::noinline]] void ask_for_units_of(const SharedTags& tags, unsigned bytes);
   void learn_need_for_tags(unsigned access) {
@@ -136,12 +145,15 @@ class SharedScreen {
     has_learnt_ = true;
   }
   void compare_ranges();
+  void compare_with_lingering() const;
+  void close_ranges();
 
   ScreenHints hints_;
   bool has_atomics_;
   bool has_learnt_ = false;
-  std::vector<Range> ranges_;                  // by access
-  std::array<std::vector<unsigned>, 3> open_;  // accesses, by AccessKind
+  std::vector<Range> ranges_;                        // by access
+  std::array<std::vector<unsigned>, 3> open_;        // accesses, by AccessKind
+  std::array<std::vector<Lingering>, 3> lingering_;  // likewise
   std::deque<SharedTags> variables_;
 };
 

@@ -24,6 +24,16 @@ TEST_P(ValueCheck, IgnoresAnUnsetValueThatIsThrownAway) {
   EXPECT_THAT(run("discards_unset").findings, IsEmpty());
 }
 
+TEST_P(ValueCheck, MindsABranchThatOnlyChoosesAValueIfThatIsKept) {
+  EXPECT_THAT(run("discards_choice").findings, IsEmpty());
+  EXPECT_THAT(run("keeps_choice").findings, IsError(Kind::uninitialized, {"? in : out"}));
+}
+
+TEST_P(ValueCheck, LetsALaneTakeItsOwnUnsetTermOutOfAScan) {
+  EXPECT_THAT(run("sums_before_unset").findings, IsEmpty());
+  EXPECT_THAT(run("sums_over_unset").findings, IsError(Kind::uninitialized, {"const int own"}));
+}
+
 TEST_P(ValueCheck, IgnoresATilesPadding) {
   const Outcome outcome = run("padded_tile", threads(64));
   EXPECT_THAT(outcome.findings, IsEmpty());

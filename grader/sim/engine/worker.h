@@ -40,6 +40,8 @@ struct Group {
 struct PendingCopy {
   const Op* op = nullptr;
   LaneMask lanes = 0;
+  Region* row = nullptr;  // if all the lanes' bytes lie in it, one after another, and are defined
+  std::uint64_t moment = 0;  // of the screen, if there is one
   std::array<std::uint32_t, kWarpSize> addresses{};
   std::array<std::uint32_t, kWarpSize> groups{};
   std::array<Shadow, kWarpSize> shadows{};

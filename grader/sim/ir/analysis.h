@@ -1,6 +1,7 @@
 // All that the passes work out about one function before it runs.
 #pragma once
 
+#include "sim/ir/choices.h"
 #include "sim/ir/flow_graph.h"
 #include "sim/ir/hoisted_loads.h"
 #include "sim/ir/pointer_sources.h"
@@ -17,6 +18,7 @@ struct Analysis {
   const FlowGraph flow{function};
   const PointerSources pointers{function};
   const Polls polls{function, uses, flow};
+  const Choices choices{function, uses};
   const HoistedLoads hoisted{function, uses};
   const std::vector<unsigned> variation = variation_of_registers(function, uses);
 };

@@ -30,12 +30,19 @@ const Instruction* Choices::join_of(const Instruction& branch) const {
   return found == joins_.end() ? nullptr : found->second;
 }
 
+bool Choices::does_result_matter(const Instruction& source, const RegisterUses& uses) const {
+  return std::ranges::any_of(uses.users_of(source, is_computation), [&](const Instruction* user) {
+    const Instruction* const join = join_of(*user);
+    return join != nullptr ? !chosen_.at(join).empty() : !is_computation(*user);
+  });
+}
+
 // Null unless there is nothing but computation on the way there.
 const Instruction* Choices::surely_after(const Instruction& instruction) const {
   if (is_branch(instruction))
     return instruction.guard ? join_of(instruction) : target_of(instruction);
-  return is_computation(instruction) && !instruction.does(kSynchronises) ? &instruction + 1
-                                                                         : nullptr;
+  const bool is_harmless = !instruction.does(kReadModifyWrite | kChangesFlow);
+  return is_harmless ? &instruction + 1 : nullptr;
 }
 
 const Instruction* Choices::find_join(const Instruction& branch) const {

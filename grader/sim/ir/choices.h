@@ -23,6 +23,8 @@ class Choices {
   const Instruction* join_of(const Instruction& branch) const;
   // For each such place, the registers that depend on which arms ran.
   const std::map<const Instruction*, Registers>& joins() const { return chosen_; }
+  // False if all that its result decides is branches which choose nothing.
+  bool does_result_matter(const Instruction& source, const RegisterUses& uses) const;
 
  private:
   const Instruction* find_join(const Instruction& branch) const;

@@ -30,6 +30,7 @@ enum Opcode : std::uint16_t {
   SULD = 0x199, SUST = 0x19d,
   ATOMG_FLOAT = 0x1a3, REDG_FLOAT = 0x1a6, ATOMG = 0x1a8, ATOMG_CAS = 0x1a9,
   LDGSTS = 0x1ae, LDGDEPBAR = 0x1af, REDUX = 0x1c4,
+  HGMMA = 0x1f0, IGMMA = 0x1f1, QGMMA = 0x1f3,
 };
 // clang-format on
 
@@ -52,7 +53,7 @@ constexpr std::array<OpClass, 512> kClasses = [] {
   add({Role::other, Unit::fp64}, {DSETP});
   add({Role::arithmetic, Unit::fp32}, {FMUL, FADD, FFMA});
   add({Role::arithmetic, Unit::fp64}, {DMUL, DADD, DFMA});
-  add({Role::product, Unit::tensor}, {IMMA, HMMA, DMMA});
+  add({Role::product, Unit::tensor}, {IMMA, HMMA, DMMA, HGMMA, IGMMA, QGMMA});
   add({Role::load}, {LD, LDG, LDC, LDL, LDS, LDSM});
   add({Role::store}, {ST, STG, STL, STS, STSM});
   add({Role::load}, {TEX, TLD4, TLD, TXD, SULD});

@@ -3,6 +3,7 @@
 #include "sim/engine/ops/float_formats.h"
 #include "sim/engine/testing/kernel_test.h"
 #include "sim/engine/testing/mistakes.h"
+#include "sim/memory/memory_state.h"
 
 namespace gpulab::sim::testing {
 namespace {
@@ -230,6 +231,26 @@ TEST_P(AsyncWork, NamesAMapThatWasNeverEncoded) {
 TEST_P(AsyncWork, NamesAMapThatIsLargerThanItsArray) {
   EXPECT_THAT(multiply(Mistake::none, [](TensorMap& map) { map.strides[0] += 16; }),
               IsError(Kind::out_of_bounds, {}));
+}
+
+TEST_P(AsyncWork, BarriersOfTheWholeBlockOrderItsStages) {
+  rig_.options.order_seed = 3;  // which only a run in lockstep may ignore
+
+  EXPECT_THAT(run("reverse_in_stages", Mistake::none, threads(kPass, kBlocks), kBlocks * 4 * kPass),
+              IsEmpty());
+  EXPECT_TRUE(was_speculated_if_allowed());
+  expect_reversed();
+}
+
+TEST_P(AsyncWork, NamesEachMissingStepOfAPipeline) {
+  for (const Mistake mistake :
+       {Mistake::no_barrier, Mistake::keeps_a_group, Mistake::no_wait, Mistake::early_release}) {
+    rig_.findings = {};
+    rig_.memory.state().origins = {};
+    EXPECT_THAT(run("reverse_in_stages", mistake, threads(kPass), 4 * kPass),
+                Contains(Field(&Finding::severity, Severity::error)))
+        << static_cast<int>(mistake);
+  }
 }
 
 TEST_P(AsyncWork, AMulticastReachesBothBlocks) {

@@ -40,6 +40,7 @@ Shadow begin_flight(Flight& flight, Warp& warp, unsigned lane, Region& region) {
   Worker& worker = warp.worker;
   if (!worker.checking) return kDefined;
   // The screen cannot tell what came between a flight's start and its end.
+  if (screens_shared(worker)) throw Doubt{Doubt::shared_history};
   if (flight.kind == AccessKind::atomic ||
       (region.global_screen != nullptr && region.global_screen->has_tags())) {
     worker.must_be_careful();

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "sim/checks/async_checks.h"
-#include "sim/engine/worker.h"
+#include "sim/engine/async/whole_block.h"
 
 namespace gpulab::sim {
 
@@ -56,7 +56,8 @@ struct AsyncWork {
   std::map<Address, Inbox> inboxes;        // by barrier
   std::map<unsigned, Outbox> outboxes;     // by thread
   std::array<Groups, kWarpSize> products;  // by warp
-  Epoch proxy_fence = 0;                   // the last that any thread made
+  WholeBlockBarriers whole_block;
+  Epoch proxy_fence = 0;  // the last that any thread made
 };
 
 AsyncWork& async_work_of(Block& block);

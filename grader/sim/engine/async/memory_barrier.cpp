@@ -66,7 +66,13 @@ class MemoryBarrier {
 
   // Only its initialisation can race with a barrier's use, so one word and one lane will do.
   void check_use(const Site& site, unsigned lane) const {
-    warp_.worker.events.access(warp_.touch(site, lane, at_.region, offset(), kWordBytes));
+    Events& events = warp_.worker.events;
+    if (is_screened(at_.region)) {
+      events.screen().check_lane(at_.region, offset(), kWordBytes, AccessKind::atomic, site.access,
+                                 warp_.thread(lane));
+    } else {
+      events.access(warp_.touch(site, lane, at_.region, offset(), kWordBytes));
+    }
   }
 
   void apply(Change change) const {
@@ -100,7 +106,9 @@ class MemoryBarrier {
 
   void end_phase() const {
     warp_.worker.events.complete(at_.owner.watched, at_.address);
-    if (at_.owner.async_work != nullptr) inbox().complete = inbox().deliveries.size();
+    if (at_.owner.async_work == nullptr) return;
+    at_.owner.async_work->whole_block.require_all_arrived();
+    inbox().complete = inbox().deliveries.size();
   }
 
   Warp& warp_;
@@ -132,20 +140,42 @@ void for_each_barrier(const Op& op, Warp& warp, Visit visit) {
 // Slots: the barrier, the arrivals, the bytes; the phase as it was.
 void arrive_at_mbarrier(const Op& op, Warp& warp) {
   const bool leaves = op.detail->instruction->opcode == Opcode::mbarrier_drop;
-  for_each_barrier(op, warp, [&](const MemoryBarrier& barrier, Address, LaneMask lanes) {
+  const u32* const arrivals = warp.lanes<u32>(op.slots[1]);
+  const u32* const bytes = warp.lanes<u32>(op.slots[2]);
+  u64* const tokens = warp.lanes<u64>(op.slots[3]);
+  for_each_barrier(op, warp, [&](const MemoryBarrier& barrier, Address address, LaneMask lanes) {
     barrier.release(lanes);
+    u32 any_but_one = 0;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      any_but_one |= (arrivals[lane] ^ 1) | bytes[lane];
+    const bool are_plain = any_but_one == 0 && std::popcount(lanes) <= barrier.phase().pending;
+    if (screens_shared(warp.worker)) {
+      if (!are_plain || leaves) throw Doubt{Doubt::shared_history};
+      async_work_of(*warp.block).whole_block.arrive(warp, lanes, address);
+    }
+    if (are_plain) {
+      auto token = std::bit_cast<u64>(barrier.phase());
+      for_each_lane(lanes, [&](unsigned lane) { tokens[lane] = token--; });
+      return barrier.apply({std::popcount(lanes), leaves});
+    }
     for (const unsigned lane : EachLane{lanes}) {
-      const Change change{warp.lanes<u32>(op.slots[1])[lane], leaves,
-                          warp.lanes<u32>(op.slots[2])[lane]};
-      warp.lanes<u64>(op.slots[3])[lane] = std::bit_cast<u64>(barrier.phase());
+      const Change change{arrivals[lane], leaves, bytes[lane]};
+      tokens[lane] = std::bit_cast<u64>(barrier.phase());
       barrier.apply(change);
     }
+  });
+}
+
+void release_to_mbarrier(const Op& op, Warp& warp) {
+  for_each_barrier(op, warp, [](const MemoryBarrier& barrier, Address, LaneMask lanes) {
+    barrier.release(lanes);
   });
 }
 
 // Slots: the barrier, the bytes.
 template <int kSign>
 void change_bytes(const Op& op, Warp& warp) {
+  if (screens_shared(warp.worker)) throw Doubt{Doubt::shared_history};
   for_each_barrier(op, warp, [&](const MemoryBarrier& barrier, Address, LaneMask lanes) {
     for (const unsigned lane : EachLane{lanes}) {
       barrier.apply({.bytes = kSign * i64{warp.lanes<u32>(op.slots[1])[lane]}});
@@ -185,11 +215,15 @@ void land_deliveries(Warp& warp, LaneMask lanes, Address barrier) {
 void test_phase(const Op& op, Warp& warp) {
   for_each_barrier(op, warp, [&](const MemoryBarrier& barrier, Address address, LaneMask lanes) {
     const u32 parity = barrier.phase().parity;
-    LaneMask passing = 0;
-    for (const unsigned lane : EachLane{lanes}) {
-      const bool is_over = warp.lanes<u32>(op.slots[1])[lane] % 2 != parity;
-      warp.lanes<u32>(op.slots[2])[lane] = as_predicate(is_over);
-      passing |= is_over ? lane_bit(lane) : 0;
+    alignas(64) std::array<u32, kWarpSize> are_over;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      are_over[lane] = as_predicate(warp.lanes<u32>(op.slots[1])[lane] % 2 != parity);
+    }
+    blend_lanes(warp.lanes<u32>(op.slots[2]), are_over.data(), lanes);
+    const LaneMask passing = Vectors<VectorUnit::portable>::true_lanes(are_over.data()) & lanes;
+    if (screens_shared(warp.worker)) {
+      if (passing != lanes) throw Doubt{Doubt::shared_history};
+      return async_work_of(*warp.block).whole_block.pass(warp, lanes, address);
     }
     if (passing == 0) return;
     land_deliveries(warp, passing, address);
@@ -232,9 +266,11 @@ Pointer barrier_at(Emitter& e, std::size_t operand) {
 void emit_on_barrier(Emitter& e, Handler run, const Pointer& barrier, AccessKind kind,
                      std::vector<Value> inputs, const std::vector<Value>& outputs = {}) {
   inputs.insert(inputs.begin(), barrier.base);
+  e.end_block(Exit::jump);  // see WholeBlockBarriers
   e.emit(run, inputs, outputs,
          add_site_at(e, barrier, {.kind = kind, .counted = false, .element_bytes = sizeof(Phase)}));
   e.on_tainted(halt_at_suspect_operand);
+  e.end_block(Exit::jump);
 }
 
 Value emit_arrival(Emitter& e, const Pointer& barrier, Value arrivals, Value bytes) {
@@ -311,7 +347,11 @@ void halt_if_stuck_at_mbarrier(const std::vector<Block*>& blocks) {
 
 // Without `.noinc` the instruction also raises the count that it takes one from.
 void emit_arrival_of_copies(Emitter& e) {
-  emit_arrival(e, barrier_at(e, 0), e.constant(e.has(Modifier::noinc) ? 1 : 0), e.constant(0));
+  if (e.has(Modifier::noinc)) {
+    emit_arrival(e, barrier_at(e, 0), e.constant(1), e.constant(0));
+  } else {
+    emit_on_barrier(e, release_to_mbarrier, barrier_at(e, 0), AccessKind::atomic, {});
+  }
 }
 
 Rules memory_barrier_rules() {

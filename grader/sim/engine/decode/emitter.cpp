@@ -40,14 +40,13 @@ Emitter::Emitter(Draft& draft, std::size_t routine)
       code_(draft.program.analyses[routine]),
       registers_(function_.registers.size()),
       carry_(draft.fresh(false)),
-      choices_(function_, code_.uses),
       current_(draft.add_block()) {
   draft.program.routines[routine].entry = current_;
 }
 
 void Emitter::lower_function() {
   instruction_ = function_.instructions.data();
-  for (const ir::Instruction* join : std::views::keys(choices_.joins())) {
+  for (const ir::Instruction* join : std::views::keys(code_.choices.joins())) {
     doubts_[join] = copy_of(*this, constant(0));
   }
   for (std::size_t index = 0; index < function_.instructions.size(); ++index) {
@@ -62,7 +61,7 @@ void Emitter::lower_function() {
 
 void Emitter::join_choices() {
   std::vector<Value> chosen;
-  for (const std::uint32_t reg : choices_.joins().at(instruction_)) {
+  for (const std::uint32_t reg : code_.choices.joins().at(instruction_)) {
     chosen.push_back(register_value({.kind = ir::Operand::reg, .index = reg}));
   }
   emit_join(*this, doubts_.at(instruction_), chosen);
@@ -222,7 +221,7 @@ void Emitter::branch_to(const ir::Operand& label, std::optional<Value> condition
 }
 
 void Emitter::branch(Value condition, BlockIndex if_true, BlockIndex if_false) {
-  const ir::Instruction* const join = choices_.join_of(*instruction_);
+  const ir::Instruction* const join = code_.choices.join_of(*instruction_);
   emit_branch_test(*this, condition,
                    join != nullptr ? std::optional(doubts_.at(join)) : std::nullopt);
   BasicBlock& block = current();

@@ -10,7 +10,6 @@
 
 #include "sim/engine/decode/draft.h"
 #include "sim/engine/decode/frame_layout.h"
-#include "sim/ir/choices.h"
 
 namespace gpulab::sim {
 
@@ -104,7 +103,6 @@ class Emitter {
   const ir::Analysis& code_;
   std::vector<std::optional<Value>> registers_;
   Value carry_;
-  ir::Choices choices_;
   // For each join, a value whose shadow is that of the conditions which led there.
   std::unordered_map<const ir::Instruction*, Value> doubts_;
   std::unordered_map<std::size_t, BlockIndex> labels_;

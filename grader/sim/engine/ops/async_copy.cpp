@@ -45,12 +45,48 @@ void for_each_destination(Warp& warp, const PendingCopy& copy, LaneMask lanes, V
   site.lane_bytes() == 8 ? for_each_of(Piece<8>{}) : for_each_of(Piece<4>{});
 }
 
+std::uint64_t moment_of(const Warp& warp) {
+  return warp.worker.isolation != nullptr ? warp.worker.events.screen().moment_of(warp.index) : 0;
+}
+
+Extent extent_of_row(const PendingCopy& copy, const Site& site, const Region& region) {
+  return {copy.addresses[0] + site.offset - region.address,
+          std::size_t{kWarpSize} * site.lane_bytes()};
+}
+
+Region* find_row(Warp& warp, const PendingCopy& copy, const Site& site) {
+  u32 out_of_row = ~copy.lanes;
+  for (u32 lane = 0; lane < kWarpSize; ++lane) {
+    out_of_row |= copy.addresses[lane] ^ (copy.addresses[0] + lane * site.lane_bytes());
+  }
+  Region* const region =
+      out_of_row == 0 ? region_for(warp, 0, copy.addresses[0] + site.offset) : nullptr;
+  if (region == nullptr) return nullptr;
+  const auto [offset, size] = extent_of_row(copy, site, *region);
+  return region->contains(region->address + offset, size) && is_all_defined(*region, offset, size)
+             ? region
+             : nullptr;
+}
+
+// To the screen a copy is a store when it starts, and another when it lands.
 void complete_copy(Warp& warp, PendingCopy& copy, LaneMask lanes) {
   copy.lanes &= ~lanes;
+  Events& events = warp.worker.events;
   const Site& site = warp.worker.program.sites[copy.op->mode];
+  const bool is_later = moment_of(warp) != copy.moment;
+  if (lanes == kAllLanes && copy.row != nullptr && is_screened(*copy.row)) {
+    const auto [offset, size] = extent_of_row(copy, site, *copy.row);
+    copy.row->set_shadows(offset, size, kDefined);
+    if (!is_later || !events.screen().shared().note(*copy.row, {offset, offset + size, true},
+                                                    AccessKind::store, site.access)) {
+      return;
+    }
+  }
   for_each_destination(warp, copy, lanes, [&](Region& region, auto piece, unsigned lane) {
-    region.set_shadows(piece, copy.shadows[lane]);
-    Events::copy_lands(warp.touch(site, lane, region, piece.offset, piece.kBytes), piece);
+    region.set_shadows(piece, copy.row != nullptr ? kDefined : copy.shadows[lane]);
+    const Touch touch = warp.touch(site, lane, region, piece.offset, piece.kBytes);
+    Events::copy_lands(touch, piece);
+    if (is_later && is_screened(region)) events.access(touch);
   });
 }
 
@@ -58,13 +94,19 @@ void complete_copy(Warp& warp, PendingCopy& copy, LaneMask lanes) {
 void begin_flight(const Op& op, Warp& warp) {
   if (!warp.worker.checking) return;
   if (warp.copies.size() == kMostPendingCopies) warp.copies.erase(warp.copies.begin());
-  PendingCopy& copy = warp.copies.emplace_back(
-      PendingCopy{.op = &op, .lanes = warp.active, .groups = warp.copy_groups});
+  PendingCopy& copy = warp.copies.emplace_back(PendingCopy{
+      .op = &op, .lanes = warp.active, .moment = moment_of(warp), .groups = warp.copy_groups});
   std::copy_n(warp.lanes<u32>(op.slots[0]), kWarpSize, copy.addresses.begin());
   copy.lanes &= ~warp.shadows.tainted(op.slots[0]);
   const Shadow in_flight = warp.worker.reporter().suspect(Suspicion::copy_in_flight,
                                                           warp.at(op, first_lane(warp.active)), 0,
                                                           [] { return fault::CopyInFlight{}; });
+  const Site& site = warp.worker.program.sites[op.mode];
+  copy.row = find_row(warp, copy, site);
+  if (copy.row != nullptr) {
+    const auto [offset, size] = extent_of_row(copy, site, *copy.row);
+    return copy.row->set_shadows(offset, size, in_flight);
+  }
   for_each_destination(warp, copy, copy.lanes, [&](Region& region, auto piece, unsigned lane) {
     copy.shadows[lane] = region.shadow_of(piece);
     region.set_shadows(piece, in_flight);
@@ -72,17 +114,20 @@ void begin_flight(const Op& op, Warp& warp) {
 }
 
 void commit_copies(const Op& /*op*/, Warp& warp) {
-  for (const unsigned lane : EachLane{warp.active}) ++warp.copy_groups[lane];
+  const LaneMask active = warp.active;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane)
+    warp.copy_groups[lane] += (active & kLaneBits[lane]) != 0 ? 1 : 0;
 }
 
 // Leaves the newest `op.mode` groups in flight.
 void wait_for_copies(const Op& op, Warp& warp) {
   for (PendingCopy& copy : warp.copies) {
     LaneMask due = 0;
-    for (const unsigned lane : EachLane{copy.lanes & warp.active}) {
-      if (warp.copy_groups[lane] - copy.groups[lane] > op.mode) due |= lane_bit(lane);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      due |= as_predicate(warp.copy_groups[lane] - copy.groups[lane] > op.mode) & kLaneBits[lane];
     }
-    complete_copy(warp, copy, due);
+    due &= copy.lanes & warp.active;
+    if (due != 0) complete_copy(warp, copy, due);
   }
   std::erase_if(warp.copies, [](const PendingCopy& copy) { return copy.lanes == 0; });
 }

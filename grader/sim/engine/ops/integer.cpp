@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "sim/engine/ops/basics.h"
+#include "sim/engine/ops/exclusive_scan.h"
 #include "sim/engine/ops/lowering.h"
 #include "sim/engine/ops/vectorised_if.h"
 
@@ -32,7 +33,11 @@ Value saturating_sum(Emitter& e, Value a, Value b, int sign) {
 Value sum_with_carry(Emitter& e, Value a, Value b, bool subtracts) {
   const bool takes_carry = e.is(Opcode::addc) || e.is(Opcode::subc) || e.is(Opcode::madc);
   if (e.has(Modifier::sat)) return saturating_sum(e, a, b, subtracts ? -1 : 1);
-  if (!takes_carry && !e.has(Modifier::cc)) return subtracts ? subtract(e, a, b) : add(e, a, b);
+  if (!takes_carry && !e.has(Modifier::cc)) {
+    const Value result = subtracts ? subtract(e, a, b) : add(e, a, b);
+    if (subtracts) note_exclusive_scan(e);
+    return result;
+  }
 
   // As on the chip, a subtraction adds the complement, and its flag means "no borrow".
   const Value addend = subtracts ? bit_not(e, b) : b;

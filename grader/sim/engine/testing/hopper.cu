@@ -223,3 +223,32 @@ extern "C" __global__ void __cluster_dims__(2) exchange(Mistake mistake, const i
   out[blockIdx.x * kPass + t] = stored[t] + copied[t] + total;
   meet_as_cluster();
 }
+
+// All the threads fill two stages in turn, and meet only in two steps, as in a `cuda::pipeline`.
+extern "C" __global__ void reverse_in_stages(Mistake mistake, const int* in, int* out) {
+  __shared__ int tiles[2][kPass];
+  __shared__ Barrier full[2], empty[2];
+  const int t = threadIdx.x;
+  const int first = blockIdx.x * kPasses * kPass + t;
+  if (t < 2) full[t].start(kPass), empty[t].start(kPass);
+  __syncthreads();
+  for (int pass = 0; pass <= kPasses; ++pass) {
+    if (pass < kPasses) {
+      const int s = pass % 2;
+      if (!IS(no_barrier)) WAIT(empty[s], pass / 2 % 2 ^ 1);
+      asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(in_shared(&tiles[s][t])),
+                   "l"(in + first + pass * kPass)
+                   : "memory");
+      if (!IS(keeps_a_group))
+        asm volatile("cp.async.mbarrier.arrive.shared.b64 [%0];" ::"r"(in_shared(&full[s]))
+                     : "memory");
+      full[s].arrive();
+    }
+    if (pass == 0) continue;
+    const int s = (pass - 1) % 2;
+    if (!IS(no_wait)) WAIT(full[s], (pass - 1) / 2 % 2);
+    if (IS(early_release)) empty[s].arrive();
+    out[first + (pass - 1) * kPass] = tiles[s][kPass - 1 - t];
+    if (!IS(early_release)) empty[s].arrive();
+  }
+}

@@ -10,6 +10,43 @@ KERNEL(discards_unset) {
   out[own_index()] = in[own_index()] < 0 ? maybe : 1;
 }
 
+// Odd threads have no value, as those past the end of a tile have none in CUB.
+__device__ int chosen_by_unset(int* in, int* out) {
+  const int maybe =
+      *static_cast<volatile int*>((own_index() % 2 == 0 ? in : out) + 512 + own_index());
+  int chosen = 1;
+  asm volatile("{ .reg .pred p; setp.gt.s32 p, %1, 0; @p bra JOIN; div.s32 %0, 7, %1; JOIN: }"
+               : "+r"(chosen)
+               : "r"(maybe));
+  return chosen;
+}
+KERNEL(discards_choice) {
+  const int chosen = chosen_by_unset(in, out);
+  out[own_index()] = own_index() % 2 == 0 ? chosen : 0;
+}
+KERNEL(keeps_choice) { out[own_index()] = chosen_by_unset(in, out); }
+
+// The sum of the lanes before, of which the last 16 have no term.
+__device__ int exclusive_sum(int* in, int* out) {
+  const int own = *static_cast<volatile int*>((threadIdx.x < 16 ? in : out) + 512 + threadIdx.x);
+  int sum = own;
+  for (unsigned step = 1; step < 32; step *= 2) {
+    asm volatile(
+        "{ .reg .s32 r; .reg .pred p; shfl.sync.up.b32 r|p, %0, %1, 0, -1; @p add.s32 %0, r, %0; }"
+        : "+r"(sum)
+        : "r"(step));
+  }
+  return sum - own;
+}
+KERNEL(sums_before_unset) {
+  const int sum = exclusive_sum(in, out);
+  out[threadIdx.x] = threadIdx.x <= 16 ? sum : 0;
+}
+KERNEL(sums_over_unset) {
+  const int sum = exclusive_sum(in, out);
+  out[threadIdx.x] = threadIdx.x <= 17 ? sum : 0;
+}
+
 template <int kRowLength>
 __device__ void sum_rows(const int* in, int* out, int filled) {
   __shared__ float tile[8][kRowLength];
