@@ -73,12 +73,17 @@ struct Tiling {
   CUresult encode(CUtensorMap* map, void* tensor) const {
     const std::vector<cuuint32_t> ones(5, 1);
     const cuuint64_t no_stride = 0;
-    return cuTensorMapEncodeTiled(map, type, sizes.size(), tensor, sizes.data(),
-                                  strides.empty() ? &no_stride : strides.data(), box.data(),
-                                  steps.empty() ? ones.data() : steps.data(),
-                                  CU_TENSOR_MAP_INTERLEAVE_NONE, CUtensorMapSwizzle(swizzle),
-                                  CU_TENSOR_MAP_L2_PROMOTION_NONE,
-                                  CUtensorMapFloatOOBfill(fills_with_nan));
+    // Both ways to come by the call.
+    auto* call = &cuTensorMapEncodeTiled;
+    if (sizes.size() > 2) {
+      cudaGetDriverEntryPointByVersion("cuTensorMapEncodeTiled", reinterpret_cast<void**>(&call),
+                                       12000, cudaEnableDefault);
+    }
+    return call(map, type, sizes.size(), tensor, sizes.data(),
+                strides.empty() ? &no_stride : strides.data(), box.data(),
+                steps.empty() ? ones.data() : steps.data(), CU_TENSOR_MAP_INTERLEAVE_NONE,
+                CUtensorMapSwizzle(swizzle), CU_TENSOR_MAP_L2_PROMOTION_NONE,
+                CUtensorMapFloatOOBfill(fills_with_nan));
   }
 
   CUtensorMapDataType type;
@@ -201,10 +206,11 @@ void show_tensor_copies() {
 
 // Reductions.
 
-#define FOR_EACH_REDUCTION(X)                                                                   \
-  X(0, "add.f32")                                                                               \
-  X(1, "add.noftz.f16") X(2, "add.noftz.bf16") X(3, "min.f16") X(4, "max.bf16") X(5, "add.u64") \
-      X(6, "max.s32") X(7, "dec.u32") X(8, "xor.b64")
+#define FOR_EACH_REDUCTION(X)                                                             \
+  X(0, "add.f32")                                                                         \
+  X(1, "add.noftz.f16")                                                                   \
+  X(2, "add.noftz.bf16") X(3, "min.f16") X(4, "max.bf16") X(5, "add.u64") X(6, "max.s32") \
+      X(7, "dec.u32") X(8, "xor.b64")
 
 __global__ void reduce_in_bulk(int which, const unsigned* in, unsigned* out) {
   const unsigned from = in_shared(filled_shared(in));

@@ -277,5 +277,29 @@ TEST_P(AsyncWork, TheClustersBarrierIsNoWaitForAsynchronousStores) {
               IsError(Kind::race, {"stored[t] +"}));
 }
 
+TEST(TensorMap, IsRefusedWhereTheCardsDriverRefusesIt) {
+  const auto is_refused = [](auto change) {
+    TensorMap map{.sizes = {300, 300},
+                  .strides = {1200},
+                  .box = {16, 8},
+                  .steps = {1, 1},
+                  .rank = 2,
+                  .type = TensorMap::Type::s32};
+    change(map);
+    return map.flaw() != nullptr;
+  };
+
+  EXPECT_FALSE(is_refused([](TensorMap& map) { map.strides[0] = 0; }));
+  EXPECT_FALSE(is_refused([](TensorMap& map) { map.sizes = {4, 2}; }));
+  EXPECT_FALSE(is_refused([](TensorMap& map) { map.box = {256, 228}; }));
+  EXPECT_TRUE(is_refused([](TensorMap& map) { map.box = {256, 229}; }));
+  EXPECT_TRUE(is_refused([](TensorMap& map) { map.address = 4; }));
+  EXPECT_TRUE(is_refused([](TensorMap& map) { map.sizes[0] = 0; }));
+  EXPECT_TRUE(is_refused([](TensorMap& map) { map.steps[0] = 0; }));
+  EXPECT_TRUE(is_refused([](TensorMap& map) { map.steps[1] = 9; }));
+  EXPECT_TRUE(is_refused([](TensorMap& map) { map.swizzle_bytes = 32; }));
+  EXPECT_TRUE(is_refused([](TensorMap& map) { map.fills_with_nan = 1; }));
+}
+
 }  // namespace
 }  // namespace gpulab::sim::testing

@@ -54,6 +54,17 @@ Extent extent_of_row(const PendingCopy& copy, const Site& site, const Region& re
           std::size_t{kWarpSize} * site.lane_bytes()};
 }
 
+Shape row_of(unsigned lane_bytes) {
+  Shape row{.lanes = kAllLanes,
+            .dense = kAllLanes,
+            .is_row = true,
+            .is_rising = true,
+            .lane_bytes = lane_bytes,
+            .span = kWarpSize * lane_bytes};
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) row.offsets[lane] = lane * lane_bytes;
+  return row;
+}
+
 Region* find_row(Warp& warp, const PendingCopy& copy, const Site& site) {
   u32 out_of_row = ~copy.lanes;
   for (u32 lane = 0; lane < kWarpSize; ++lane) {
@@ -77,10 +88,12 @@ void complete_copy(Warp& warp, PendingCopy& copy, LaneMask lanes) {
   if (lanes == kAllLanes && copy.row != nullptr && is_screened(*copy.row)) {
     const auto [offset, size] = extent_of_row(copy, site, *copy.row);
     copy.row->set_shadows(offset, size, kDefined);
-    if (!is_later || !events.screen().shared().note(*copy.row, {offset, offset + size, true},
-                                                    AccessKind::store, site.access)) {
-      return;
+    if (is_later && events.screen().shared().note(*copy.row, {offset, offset + size, true},
+                                                  AccessKind::store, site.access)) {
+      events.screen().check<AccessKind::store>(*copy.row, row_of(site.lane_bytes()), offset,
+                                               warp.index);
     }
+    return;
   }
   for_each_destination(warp, copy, lanes, [&](Region& region, auto piece, unsigned lane) {
     region.set_shadows(piece, copy.row != nullptr ? kDefined : copy.shadows[lane]);
