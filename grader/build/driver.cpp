@@ -201,7 +201,14 @@ Attempt CompilerDriver::link_afresh(const std::vector<Part>& parts,
   }
   const std::vector<std::string> flags = flags_for_linking(options_);
   arguments.insert(arguments.end(), flags.begin(), flags.end());
-  return run_nvcc(folder, arguments);
+  Attempt attempt = run_nvcc(folder, arguments);
+  // Of the driver's library, answers may use this one call. Not every toolkit can link with it.
+  if (!attempt.ok && options_.target == Target::gpu &&
+      attempt.output.log.contains("cuTensorMapEncodeTiled")) {
+    arguments.emplace_back("-lcuda");
+    return run_nvcc(folder, arguments);
+  }
+  return attempt;
 }
 
 Attempt CompilerDriver::run_nvcc(const TempFolder& folder,

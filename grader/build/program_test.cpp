@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "build/suite.h"
+#include "build/toolchain.h"
 #include "sandbox/confined.h"
 #include "support/errors.h"
 
@@ -69,6 +70,19 @@ TEST(BuildAnswer, LeavesReadablePtxThatNamesTheSourceTheSameEverywhere) {
   EXPECT_THAT(read_file(program.executable),
               AllOf(HasSubstr(".target sm_90"), HasSubstr("\"/submission/twice.cu\"")));
   EXPECT_GT(program.kernels.at("_Z4usedPi").registers, 0U);
+}
+
+TEST(BuildAnswer, LetsAnAnswerForAnH100UseWgmmaAndTensorMaps) {
+  if (!exists(toolchain().cuda_include / "../lib/stubs/libcuda.so")) {
+    GTEST_SKIP() << "this toolkit cannot link with the driver's library";
+  }
+  const Program program = build_answer(answer_of({{"twice.cu", R"(#include <cuda.h>
+    __global__ void fence() { asm("wgmma.fence.sync.aligned;"); }
+    int twice(int x) { return cuTensorMapEncodeTiled(0, {}, x, 0, 0, 0, 0, 0, {}, {}, {}, {}); }
+  )"}}),
+                                       kForGpu);
+
+  EXPECT_TRUE(program.ok()) << program.log;
 }
 
 TEST(BuildAnswer, AnUnsetVariableIsAnErrorOnlyInAKernelThatCanRun) {

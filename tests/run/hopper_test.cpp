@@ -13,7 +13,7 @@ TEST(Run, HoppersOwnInstructionsGiveWhatTheCardGives) {
   const Result result = run_program({.files = {data_file("grader/sim/conformance/hopper.cu")}});
 
   EXPECT_EQ(testing::internal::GetCapturedStdout(),
-            read_file(data_file("grader/sim/conformance/hopper_h100.txt")));
+            read_file(data_file("grader/sim/conformance/hopper_h200.txt")));
   EXPECT_EQ(exit_status(result), 0);
 }
 

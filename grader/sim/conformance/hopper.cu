@@ -1,5 +1,5 @@
-// Prints a digest of what each of Hopper's own instructions computes. hopper_h100.txt has an
-// H100's. Given a folder, it also writes each case's bytes there, to show where a digest went
+// Prints a digest of what each of Hopper's own instructions computes. hopper_h200.txt has an
+// H200's. Given a folder, it also writes each case's bytes there, to show where a digest went
 // wrong.
 //
 //   nvcc -gencode=arch=compute_90a,code=sm_90a hopper.cu -lcuda
