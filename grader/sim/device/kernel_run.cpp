@@ -49,6 +49,8 @@ cudaError_t error_for(Stop stop) {
       return cudaErrorIllegalAddress;
     case Stop::misaligned_address:
       return cudaErrorMisalignedAddress;
+    case Stop::illegal_instruction:
+      return cudaErrorIllegalInstruction;
     case Stop::assertion:
       return cudaErrorAssert;
     case Stop::trap:

@@ -124,6 +124,7 @@ enum class Stop {
   none,
   illegal_address,
   misaligned_address,
+  illegal_instruction,
   assertion,
   trap,
   deadlock,

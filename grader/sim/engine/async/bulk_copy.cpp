@@ -46,7 +46,7 @@ class BulkCopy {
     std::optional<Combination> reduction;
     if (issuer_.instruction->opcode == Opcode::bulk_reduce) {
       reduction = combination_of(*issuer_.instruction, type_of(map), map.flushes_subnormals());
-      if (!reduction) halt(Stop::trap, BadOperand{BadOperand::reduction});
+      if (!reduction) halt(Stop::illegal_instruction, BadOperand{BadOperand::reduction});
       transfer.reduction = &*reduction;
     }
     start(std::move(transfer));
@@ -113,20 +113,20 @@ class BulkCopy {
           .check(*region, {&whole, 1}, AccessKind::load);
       std::memcpy(static_cast<void*>(&map), region->data + whole.offset, sizeof map);
     }
-    if (map.flaw() != nullptr) halt(Stop::trap, BadOperand{BadOperand::tensor_map});
+    if (map.flaw() != nullptr) halt(Stop::illegal_instruction, BadOperand{BadOperand::tensor_map});
     return map;
   }
 
   std::vector<i32> corner_in(const TensorMap& map) const {
     std::vector<i32> corner(op_.detail->inputs.size() - kCommonInputs);
     if (corner.size() != map.rank) {
-      halt(Stop::trap, BadOperand{BadOperand::rank, std::ssize(corner), map.rank});
+      halt(Stop::illegal_instruction, BadOperand{BadOperand::rank, std::ssize(corner), map.rank});
     }
     for (std::size_t i = 0; i < corner.size(); ++i) {
       corner[i] = static_cast<i32>(number(i));
       const bool splits_chunk = i == 0 && number(i) * map.element_bytes() % kChunkBytes != 0;
       if (splits_chunk || (corner[i] < 0 && !is_load())) {
-        halt(Stop::trap, BadOperand{BadOperand::coordinate, corner[i]});
+        halt(Stop::illegal_instruction, BadOperand{BadOperand::coordinate, corner[i]});
       }
     }
     return corner;
