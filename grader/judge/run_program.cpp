@@ -177,8 +177,8 @@ class Summary {
   void add_speed_notes() {
     for (const sim::KernelReport& kernel : result_.kernels) {
       for (Finding& note : sim::speed_notes(kernel)) {
-        const bool is_a_librarys =
-            !note.locations.empty() && belongs_to_toolchain(fs::absolute(note.locations[0].file));
+        const bool is_a_librarys = !note.locations.empty() && !note.locations[0].file.empty() &&
+                                   belongs_to_toolchain(fs::absolute(note.locations[0].file));
         if (!is_a_librarys) result_.findings.push_back(std::move(note));
       }
     }

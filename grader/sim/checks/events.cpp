@@ -177,6 +177,7 @@ bool Events::has_waited_for(const WatchedBlock& block, Epoch access) const {
 }
 
 bool Events::use(Shadow shadow, const ThreadAt& user, ValueUse how) const {
+  if (shadow == kDefined) return false;
   if (screen_ != nullptr) throw Doubt{};
   if (reporter_.origins().is_used(shadow)) return false;
   reporter_.origins().note_use(shadow, {how, reporter_.locate(user)});

@@ -27,6 +27,13 @@ class Reporter {
   Location locate(const ThreadAt& thread) const {
     return module_.locate(thread.instruction->source);
   }
+  // In a kernel of Thrust's or CUB's own. They copy padding, and compare keys past the end of a
+  // tile, so what they leave unset in their variables and shared memory counts as set.
+  bool is_in_library(const ThreadAt& thread) const {
+    const auto file = module_.files.find(thread.instruction->source.file);
+    return file != module_.files.end() && ir::is_library_header(file->second) &&
+           (file->second.contains("/cub/") || file->second.contains("/thrust/"));
+  }
   Witness witness(const ThreadAt& thread) const {
     return {locate(thread), thread.block, thread.thread};
   }

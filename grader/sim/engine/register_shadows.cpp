@@ -76,6 +76,7 @@ void run_tracking_shadows(const Op& op, Warp& warp) {
 }
 
 Shadow unset_variable_shadow(const Op& op, Warp& warp, unsigned lane) {
+  if (warp.worker.reporter().is_in_library(warp.at(op, lane))) return kDefined;
   return warp.worker.reporter().suspect(Suspicion::unset, warp.at(op, lane), 0,
                                         [] { return fault::UnsetVariable{}; });
 }

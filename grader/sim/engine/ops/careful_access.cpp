@@ -100,6 +100,7 @@ Shadow shadow_of_read(const Warp& warp, const ThreadAt& reader, const Region& re
   if (held == kDefined) return held;
   if (held == kNeverWritten) {
     if (reader.instruction->space == Space::param) return kNeverAssigned;
+    if (region.space != Space::global && reporter.is_in_library(reader)) return kDefined;
     return reporter.suspect(Suspicion::unset, reader, region.address,
                             [&] { return fault::UnsetMemory{element()}; });
   }
