@@ -83,8 +83,8 @@ class Mover {
     const std::size_t offset = part.address - region.address;
     const std::size_t inside = offset < region.size ? region.size - offset : 0;
     const std::size_t outside = part.bytes - inside;
-    const fault::Overrun overrun{element_at(region, part.address + inside, *issuer_.instruction),
-                                 kind != AccessKind::load};
+    fault::Overrun overrun{element_at(region, part.address + inside, *issuer_.instruction),
+                           kind != AccessKind::load};
     part.bytes = inside;
     if (overrun.writes && inside != 0 && outside <= transfer_.padding) return;
     // A size must be rounded up to a chunk, as CUB's are, which is harmless if the rest goes
