@@ -12,11 +12,6 @@ struct ChannelFormat {
   int x, y, z, w, kind;
 };
 
-#define FORWARD_NINE(name)                                                           \
-  int name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i) { \
-    return call(#name, {a, b, c, d, e, f, g, h, i});                                 \
-  }
-
 // The source goes first, where the size of a host array is looked up.
 #define TO_ARRAY(name)                                                                      \
   int name(Word array, Word x, Word y, Word from, Word e, Word f, Word g, Word h, Word i) { \

@@ -190,10 +190,6 @@ FILL_3D(cudaMemset3DAsync)
 FILL_3D(cudaMemset3DAsync_ptsz)
 
 // And these take nine words.
-#define FORWARD_NINE(name)                                                           \
-  int name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i) { \
-    return call(#name, {a, b, c, d, e, f, g, h, i});                                 \
-  }
 FORWARD_NINE(cudaGraphAddMemcpyNodeToSymbol)
 FORWARD_NINE(cudaGraphAddMemcpyNodeFromSymbol)
 

@@ -57,3 +57,9 @@ void open_for_one_instruction(Word page, Word size);
 std::size_t heap_block_size(Word address);
 
 }  // namespace gpulab::runtime
+
+// Defines an entry point that passes on its first nine words.
+#define FORWARD_NINE(name)                                                           \
+  int name(Word a, Word b, Word c, Word d, Word e, Word f, Word g, Word h, Word i) { \
+    return call(#name, {a, b, c, d, e, f, g, h, i});                                 \
+  }
