@@ -98,12 +98,12 @@ TEST(Diagnostics, SurvivesAnySpliceOfRealLogs) {
   }
 }
 
-TEST(Explain, ALibraryCallIsTheFaultOfAnAnswerButNotOfAProgram) {
+TEST(Explain, ALibraryCallIsTheFaultOfAnAnswerButGetsAStandInInAProgram) {
   const std::vector<Diagnostic> errors =
       parse_diagnostics("a.cu:4: undefined reference to `cublasCreate_v2'\n");
 
   EXPECT_EQ(explain(errors, {.is_answer = true}).at(0).kind, Kind::compile_error);
-  EXPECT_THROW(explain(errors, {}), Unsupported);
+  EXPECT_THAT(missing_cuda_calls(errors), testing::ElementsAre("cublasCreate_v2"));
 }
 
 TEST(Explain, AStudentsOwnFunctionIsNotMistakenForCudas) {

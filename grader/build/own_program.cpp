@@ -83,7 +83,12 @@ Program build_own_program(const std::vector<fs::path>& files, const Options& opt
   }
   if (job.units.empty() && job.other_inputs.empty())
     throw Refusal("there is no source file to compile; name a .cu file");
-  return run_job(job, CompilerDriver(options));
+  // Left alone, the job would find that out by a first attempt.
+  const bool is_relocatable = std::ranges::any_of(options.nvcc_args, [](const std::string& word) {
+    return is_among(word, {"-rdc=true", "--relocatable-device-code=true", "-dc"});
+  });
+  const CompilerDriver driver(options);
+  return run_job(job, is_relocatable ? driver.linking_device_code() : driver);
 }
 
 }  // namespace gpulab::build
