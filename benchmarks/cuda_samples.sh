@@ -36,7 +36,7 @@ build() {
     "$gpulab" exec -- "$cmake" --build "$out/$1"
 }
 
-# A sample passes if it launches a kernel, is content with its results, and draws no error but those
+# A sample passes if it launches a kernel (if it has any), is content with its results, and draws no error but those
 # of the kind that its row expects.
 verdict_on() {
   local log=$1 status=$2 expected=$3 kinds
@@ -47,7 +47,7 @@ verdict_on() {
     echo "error:${kinds:-none}"
   elif grep -qE "^gpulab: .*(exit status was|not checked)|Test failed|FAILED|[Ww]aiv" "$log"; then
     echo "failed"
-  elif ! grep -qE ' ms modelled' "$log"; then
+  elif ! grep -qE ' ms modelled' "$log" && grep -rq __global__ "$checkout"/Samples/*/"$4"; then
     echo "no-kernel"
   else
     echo "pass"
@@ -62,7 +62,7 @@ try_sample() {
     # shellcheck disable=SC2086 # the arguments are several words
     (cd "$out/$name" && timeout --signal=INT --kill-after=10 "$limit" \
       "$gpulab" exec --verbose -- "./$name" $arguments) </dev/null >"$out/$name.log" 2>&1 || status=$?
-    verdict=$(verdict_on "$out/$name.log" "$status" "$expected")
+    verdict=$(verdict_on "$out/$name.log" "$status" "$expected" "$name")
   fi
   printf '%-26s %-20s %5d s  %s\n' "$name" "$verdict" "$SECONDS" "$arguments"
 }

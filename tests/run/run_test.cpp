@@ -32,7 +32,9 @@ struct Ran {
 Ran run(const std::string& file, std::vector<std::string> arguments = {}) {
   std::signal(SIGINT, SIG_DFL);  // a shell starts background jobs deaf to it
   testing::internal::CaptureStdout();
-  Ran ran{run_program({.files = {program_file(file)}, .arguments = std::move(arguments)})};
+  RunOptions options{.files = {program_file(file)}, .arguments = std::move(arguments)};
+  if (file == "child_launches.cu") options.nvcc_args = {"-rdc=true"};  // saves a compile each time
+  Ran ran{run_program(options)};
   ran.output = testing::internal::GetCapturedStdout();
   ran.faults = ran.result.findings;
   std::erase_if(ran.faults, [](const auto& one) { return one.severity == Severity::note; });

@@ -206,11 +206,11 @@ void show_tensor_copies() {
 
 // Reductions.
 
-#define FOR_EACH_REDUCTION(X)                                                             \
-  X(0, "add.f32")                                                                         \
-  X(1, "add.noftz.f16")                                                                   \
-  X(2, "add.noftz.bf16") X(3, "min.f16") X(4, "max.bf16") X(5, "add.u64") X(6, "max.s32") \
-      X(7, "dec.u32") X(8, "xor.b64")
+#define FOR_EACH_REDUCTION(X) \
+  X(0, "add.f32")             \
+  X(1, "add.noftz.f16")       \
+  X(2, "add.noftz.bf16")      \
+  X(3, "min.f16") X(4, "max.bf16") X(5, "add.u64") X(6, "max.s32") X(7, "dec.u32") X(8, "xor.b64")
 
 __global__ void reduce_in_bulk(int which, const unsigned* in, unsigned* out) {
   const unsigned from = in_shared(filled_shared(in));

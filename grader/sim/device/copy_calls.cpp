@@ -69,7 +69,7 @@ Place in_variable(Context& context, Address symbol, std::size_t offset, std::siz
     context.reject(cudaErrorInvalidMemcpyDirection, Severity::error, "the direction is wrong",
                    "leave the direction out; the argument before it is an offset");
   }
-  if (offset > variable.size) {
+  if (offset > variable.size && size != 0) {
     context.reject(cudaErrorInvalidValue, Severity::error,
                    fmt::format("the offset, {}, lies past the variable's end", offset));
   }

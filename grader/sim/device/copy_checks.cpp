@@ -36,8 +36,12 @@ std::size_t reach_of(const Place& place, const Extent& extent) {
 }
 
 void check_pitch(Context& context, const Place& place, const Extent& extent, Role role) {
+  const bool is_one_row = extent.height == 1 && extent.depth == 1;
+  const bool is_fill = context.call.name.contains("Memset");
+  if (is_one_row && (is_fill || place.pitch == 0)) return;
   if (place.pitch < extent.width) {
-    context.reject(cudaErrorInvalidPitchValue, Severity::error,
+    context.reject(is_one_row || is_fill ? cudaErrorInvalidValue : cudaErrorInvalidPitchValue,
+                   Severity::error,
                    fmt::format("rows are {} bytes wide, but the {}'s pitch is only {}",
                                extent.width, noun_of(role), place.pitch),
                    "pitches and the width are in bytes, and the height is in rows");

@@ -57,6 +57,13 @@ void on_synchronize(Context& context) {
   context.wait();
 }
 
+void on_can_access_peer(Context& context, Address result, int device, int peer) {
+  if (device < 0 || peer < 0) {
+    context.reject(cudaErrorInvalidDevice, Severity::warning, "a device's number is negative");
+  }
+  store(context, result, 0);
+}
+
 void on_enable_peer(Context& context, int device) {
   require_first_device(context, device);
   context.reject(cudaErrorPeerAccessUnsupported, Severity::warning, "a device is not its own peer");
@@ -106,7 +113,7 @@ Calls device_calls() {
       {"cudaSetDevice", host_call<require_first_device>()},
       {"cudaGetDeviceProperties", host_call<on_properties>()},
       {"cudaDeviceGetAttribute", host_call<on_attribute>()},
-      {"cudaDeviceCanAccessPeer", host_call<on_constant<0>>()},
+      {"cudaDeviceCanAccessPeer", host_call<on_can_access_peer>()},
       {"cudaDeviceEnablePeerAccess", host_call<on_enable_peer>()},
       {"cudaDriverGetVersion", host_call<on_constant<CUDART_VERSION>>()},
       {"cudaRuntimeGetVersion", host_call<on_constant<CUDART_VERSION>>()},

@@ -70,6 +70,14 @@ void set_side_of_cluster(Context& context, RegisteredKernel& entry, int axis, in
 
 void on_set_attribute(Context& context, Address handle, int attribute, int value) {
   RegisteredKernel& entry = kernel_of(context, handle);
+  const bool is_carveout = attribute == cudaFuncAttributePreferredSharedMemoryCarveout;
+  if (attribute < cudaFuncAttributeMaxDynamicSharedMemorySize ||
+      attribute >= cudaFuncAttributeMax ||
+      (is_carveout &&
+       (value < cudaSharedmemCarveoutDefault || value > cudaSharedmemCarveoutMaxShared))) {
+    context.reject(cudaErrorInvalidValue, Severity::warning,
+                   is_carveout ? "the carveout is a percentage" : "a kernel has no such attribute");
+  }
   if (attribute == cudaFuncAttributeNonPortableClusterSizeAllowed) {
     entry.allows_large_clusters = value != 0;
   }
@@ -116,7 +124,11 @@ void on_available_shared_memory(Context& context, Address result, Address handle
                    fmt::format("an SM cannot hold {} such blocks", blocks));
   }
   const auto sizes = std::views::iota(std::size_t{0}, entry.dynamic_shared_limit + 1);
-  store(context, result, *std::ranges::prev(std::ranges::partition_point(sizes, fits)));
+  const std::size_t most = *std::ranges::prev(std::ranges::partition_point(sizes, fits));
+  // NVIDIA's runtime counts in what CUDA reserves for each block.
+  store(context, result,
+        std::min(most + static_cast<std::size_t>(chip().reserved_shared_bytes),
+                 entry.dynamic_shared_limit));
 }
 
 void on_largest_cluster(Context& context, Address result, Address handle) {
@@ -143,8 +155,8 @@ void on_resident_clusters(Context& context, Address result, Address handle, Addr
 RegisteredKernel& kernel_of(Context& context, Address handle) {
   RegisteredKernel* entry = context.modules.kernel(handle);
   if (entry == nullptr) {
-    context.reject(cudaErrorInvalidResourceHandle, Severity::error,
-                   "it is not given a `__global__` function");
+    context.reject(handle == 0 ? cudaErrorInvalidDeviceFunction : cudaErrorInvalidResourceHandle,
+                   Severity::error, "it is not given a `__global__` function");
   }
   return *entry;
 }

@@ -18,8 +18,9 @@ namespace {
 std::uint64_t& limit_named(Context& context, int limit) {
   if (limit < 0 || limit >= static_cast<int>(chip().limits.size()) ||
       limit == cudaLimitDevRuntimeSyncDepth) {
-    context.reject(cudaErrorUnsupportedLimit, Severity::warning,
-                   fmt::format("an H100 has no limit number {}", limit));
+    context.reject(
+        limit == cudaLimitDevRuntimeSyncDepth ? cudaErrorUnsupportedLimit : cudaErrorInvalidValue,
+        Severity::warning, fmt::format("an H100 has no limit number {}", limit));
   }
   return context.limits.try_emplace(limit, chip().limits.at(limit)).first->second;
 }

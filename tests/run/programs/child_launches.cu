@@ -1,4 +1,4 @@
-// Launches from kernels. The scenarios that draw no finding also pass on NVIDIA's runtime.
+// Launches from kernels.
 #include "scenario.h"
 
 struct Step {

@@ -1,5 +1,6 @@
 // Graphs and stream capture, used wrongly and at their borders. See show.h.
 #include <atomic>
+#include <cstdlib>
 #include <thread>
 #include <vector>
 
@@ -138,6 +139,7 @@ void calls_during_capture() {
   DURING_CAPTURE(cudaEventElapsedTime(&ms, earlier, event));
   DURING_CAPTURE(cudaEventElapsedTime(&ms, earlier, earlier));
   DURING_CAPTURE(cudaEventRecord(earlier, nullptr));
+  DURING_CAPTURE((cudaStreamWaitEvent(other, event), cudaStreamSynchronize(other)));
   DURING_CAPTURE(cudaEventCreate(&made_event));
   DURING_CAPTURE(cudaStreamCreate(&made_stream));
   DURING_CAPTURE(cudaStreamWaitEvent(stream, earlier));
@@ -151,6 +153,7 @@ void calls_during_capture() {
   DURING_CAPTURE(cudaMemcpyAsync(host + 8, device, 4, kOut, stream));
   DURING_CAPTURE(cudaMemcpyAsync(device, host + 8, 4, kIn, other));
   DURING_CAPTURE((nothing<<<1, 1>>>(), cudaGetLastError()));
+  DURING_CAPTURE((nothing<<<1, 1, 0, other>>>(), cudaGetLastError()));
   DURING_CAPTURE((nothing<<<1, 2000, 0, stream>>>(), cudaGetLastError()));
   DURING_CAPTURE(cudaLaunchHostFunc(stream, ignore, nullptr));
   DURING_CAPTURE(cudaStreamAddCallback(stream, ignore_status, nullptr, 0));
@@ -159,12 +162,16 @@ void calls_during_capture() {
   DURING_CAPTURE(cudaStreamIsCapturing(nullptr, &status));
   DURING_CAPTURE(cudaGraphLaunch(ready, stream));
   DURING_CAPTURE(cudaGraphLaunch(ready, other));
+  DURING_CAPTURE(cudaGraphUpload(ready, stream));
+  DURING_CAPTURE(cudaMemsetAsync(device, 0, 4, cudaStreamPerThread));
+  DURING_CAPTURE(cudaStreamWaitEvent(stream, (cudaEventCreate(&made_event), made_event)));
   DURING_CAPTURE(cudaGraphInstantiate(&exec, new_graph()));
   stream = lone;
   DURING_CAPTURE(cudaMemcpy(device, pinned, 4, kIn));
   DURING_CAPTURE(cudaMemcpy(host + 8, device, 4, kOut));
   DURING_CAPTURE(cudaDeviceSynchronize());
   DURING_CAPTURE(cudaStreamWaitEvent(nullptr, event));
+  DURING_CAPTURE((nothing<<<1, 1>>>(), cudaGetLastError()));
 }
 
 void capture() {
@@ -200,8 +207,35 @@ void capture() {
   SHOW(cudaStreamGetCaptureInfo(stream, &status, nullptr, &graph, nullptr, nullptr, &count));
   SHOW_VALUE(count);
   SHOW(cudaGraphDestroy(graph));
-  SHOW(cudaGraphInstantiate(&exec, graph));
   SHOW(cudaStreamEndCapture(stream, &graph));
+  if (graph != nullptr) show_shape(graph);
+  float ms;
+  SHOW(cudaEventElapsedTime(&ms, event, event));
+  SHOW(cudaEventQuery(event));
+  SHOW(cudaEventSynchronize(event));
+  SHOW(cudaStreamWaitEvent(stream, event));
+
+  cudaStreamBeginCapture(stream, kGlobal);
+  cudaEventRecord(event, stream);
+  cudaStreamWaitEvent(other, event);
+  SHOW(cudaStreamEndCapture(other, &graph));
+  SHOW(cudaStreamEndCapture(stream, &graph));
+
+  cudaStreamBeginCapture(stream, kGlobal);
+  cudaStreamBeginCapture(other, kGlobal);
+  cudaEventRecord(event, stream);
+  SHOW(cudaStreamWaitEvent(other, event));
+  SHOW(cudaStreamEndCapture(other, &graph));
+  SHOW(cudaStreamEndCapture(stream, &graph));
+
+  cudaStreamCaptureMode mode = kRelaxed;
+  cudaStreamBeginCapture(cudaStreamPerThread, kGlobal);
+  SHOW(cudaThreadExchangeStreamCaptureMode(&mode));
+  SHOW_VALUE(mode);
+  SHOW(cudaMalloc(&spare, 4));
+  cudaThreadExchangeStreamCaptureMode(&mode);
+  SHOW(cudaStreamEndCapture(cudaStreamPerThread, &graph));
+  if (graph != nullptr) show_shape(graph);
 }
 
 void building() {
@@ -434,7 +468,6 @@ void user_objects() {
 }  // namespace
 
 int main() {
-  std::setvbuf(stdout, nullptr, _IONBF, 0);
   cudaMalloc(&device, sizeof host);
   cudaMemset(device, 0, sizeof host);
   cudaMallocHost(&pinned, sizeof host);
@@ -446,11 +479,8 @@ int main() {
   cudaEventCreate(&earlier);
   cudaGraphInstantiate(&ready, new_graph());
   nothing<<<1, 1>>>();
-  building();
-  updating();
-  memory_nodes();
-  conditionals();
-  user_objects();
-  capture();
-  calls_during_capture();
+  for (const auto run : {building, updating, memory_nodes, conditionals, user_objects, capture,
+                         calls_during_capture}) {
+    run();
+  }
 }

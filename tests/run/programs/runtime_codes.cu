@@ -1,5 +1,6 @@
 // Streams, pools, limits, callbacks and registered memory, at their borders. See show.h.
 #include <atomic>
+#include <cstdlib>
 #include <thread>
 
 #include "show.h"
@@ -15,7 +16,7 @@ namespace {
 
 alignas(4096) int host[2048];
 cudaStream_t stream;
-int *device, *pointer;
+int *device, *pointer, *refused;
 int value;
 unsigned flags;
 size_t size;
@@ -32,6 +33,7 @@ void limits_and_reset() {
   SHOW_VALUE(limit_after(cudaLimitStackSize, 1 << 20));
   SHOW_VALUE(limit_after(cudaLimitDevRuntimeSyncDepth, 4));
   SHOW_VALUE(limit_after(cudaLimitMaxL2FetchGranularity, 256));
+  SHOW(cudaDeviceSetLimit(cudaLimitPersistingL2CacheSize, 1 << 30));
   SHOW_VALUE(limit_after(cudaLimitMallocHeapSize, 1000));
   SHOW_VALUE(limit_after(cudaLimitMallocHeapSize, 20'000'000));
   SHOW_VALUE(limit_after(cudaLimitMallocHeapSize, 32 << 20));
@@ -55,6 +57,70 @@ void limits_and_reset() {
   SHOW_VALUE((cudaDeviceGetLimit(&size, cudaLimitMallocHeapSize), size));
   SHOW_VALUE(limit_after(cudaLimitMallocHeapSize, 16 << 20));
   SHOW_LAUNCH(nothing<<<1, 1, 100'000>>>());
+}
+
+void kernels() {
+  for (const int blocks : {1, 8, 32, 33}) {
+    size = 0;
+    SHOW(cudaOccupancyAvailableDynamicSMemPerBlock(&size, nothing, blocks, 64));
+    SHOW_VALUE(size);
+  }
+  SHOW(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&value, nothing, 0, 0));
+  SHOW(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&value, nothing, 2048, 0));
+  SHOW_VALUE(value);
+  SHOW(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&value, nothing, 32, 48 << 10));
+  SHOW_VALUE(value);
+  SHOW(cudaFuncSetAttribute(takes, cudaFuncAttributePreferredSharedMemoryCarveout, 101));
+  SHOW(cudaFuncSetAttribute(takes, static_cast<cudaFuncAttribute>(3), 1));
+  cudaFuncAttributes attributes;
+  SHOW(cudaFuncGetAttributes(&attributes, static_cast<const void*>(host)));
+  SHOW(cudaFuncGetAttributes(&attributes, static_cast<const void*>(nullptr)));
+  SHOW(cudaLaunchKernel(reinterpret_cast<void*>(takes), 1, 1, nullptr, 0, nullptr));
+}
+
+void allocations_and_copies() {
+  cudaPitchedPtr volume;
+  SHOW(cudaMallocPitch(&pointer, &size, 0, 3));
+  SHOW_VALUE(size + (pointer != nullptr));
+  SHOW(cudaMallocHost(&pointer, 0));
+  SHOW(cudaMallocAsync(&pointer, 0, stream));
+  SHOW(cudaFreeAsync(nullptr, stream));
+  SHOW(cudaFreeAsync(host, stream));
+  SHOW(cudaMemGetInfo(nullptr, nullptr));
+  SHOW(cudaMalloc3D(&volume, {8, 2, 2}));
+  SHOW(cudaMemset3DAsync(volume, 1, {8, 2, 2}, stream));
+  SHOW(cudaMemset3D(volume, 1, {8, 2, 3}));
+  SHOW(cudaMemset3D(volume, 1, {1024, 2, 1}));
+  SHOW(cudaMemset2D(device, 4, 0, 8, 2));
+  SHOW(cudaMemset2D(device, 4, 0, 8, 1));
+  SHOW(cudaMemcpy2D(device, 4, host, 4, 8, 1, cudaMemcpyHostToDevice));
+  cudaMemcpy3DParms copy{};
+  copy.srcPtr = {host, 8, 8, 2};
+  copy.dstPtr = volume;
+  copy.extent = {8, 2, 2};
+  copy.kind = cudaMemcpyHostToDevice;
+  SHOW(cudaMemcpy3D(&copy));
+  copy.extent = {8, 1, 1};
+  copy.srcPtr.pitch = 0;
+  SHOW(cudaMemcpy3D(&copy));
+  copy.srcPtr.pitch = 4;
+  SHOW(cudaMemcpy3D(&copy));
+  SHOW(cudaMemcpy3D(nullptr));
+  SHOW(cudaMemcpy(device, device + 1, 16, cudaMemcpyDeviceToDevice));
+  SHOW(cudaMemcpyToSymbol(counter, host, 0, 8));
+  SHOW(cudaGetSymbolSize(&size, static_cast<const void*>(host)));
+  SHOW(cudaMemPrefetchAsync(device, 4, {cudaMemLocationTypeDevice, 0}, 0, stream));
+  SHOW(cudaMemAdvise(device, 4, cudaMemAdviseSetReadMostly, {cudaMemLocationTypeDevice, 0}));
+  cudaPointerAttributes found;
+  for (const void* asked : {static_cast<void*>(nullptr), static_cast<void*>(host), volume.ptr}) {
+    SHOW(cudaPointerGetAttributes(&found, asked));
+    std::printf("%d %d %d %d\n", found.type, found.device, found.devicePointer == asked,
+                found.hostPointer == asked);
+  }
+  SHOW(cudaStreamDestroy(cudaStreamPerThread));
+  SHOW(cudaStreamWaitEvent(stream, nullptr));
+  SHOW(cudaDeviceCanAccessPeer(&value, 0, -1));
+  SHOW(cudaDeviceGetLimit(&size, static_cast<cudaLimit>(50)));
 }
 
 void settings() {
@@ -144,9 +210,14 @@ void pools() {
   SHOW(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &size));
   SHOW(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemCurrent, &size));
   SHOW(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &size));
+  SHOW(cudaMallocAsync(&pointer, 40 << 20, stream));
+  SHOW(cudaFreeAsync(pointer, stream));
+  cudaStreamSynchronize(stream);
+  show_pool(pool);
   SHOW(cudaMemPoolTrimTo(pool, 0));
   size = 0;
   SHOW(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrUsedMemHigh, &size));
+  show_pool(pool);
   SHOW(cudaMemPoolDestroy(pool));
   cudaMemPoolProps properties{};
   SHOW(cudaMemPoolCreate(&own, &properties));
@@ -154,9 +225,10 @@ void pools() {
   properties.location.type = cudaMemLocationTypeDevice;
   properties.maxSize = 64 << 20;
   SHOW(cudaMemPoolCreate(&own, &properties));
-  SHOW(cudaMallocFromPoolAsync(&pointer, 65 << 20, own, stream));
   SHOW(cudaDeviceSetMemPool(0, own));
   SHOW(cudaMallocAsync(&pointer, 1 << 20, stream));
+  show_pool(own);
+  SHOW(cudaMallocFromPoolAsync(&refused, 65 << 20, own, stream));
   cudaMemAccessFlags access;
   SHOW_VALUE((cudaMemPoolGetAccess(&access, own, &properties.location), access));
   SHOW(cudaMemPoolDestroy(own));
@@ -229,14 +301,11 @@ void callbacks() {
 }  // namespace
 
 int main() {
-  std::setvbuf(stdout, nullptr, _IONBF, 0);
   cudaMalloc(&device, sizeof host);
   cudaMemset(device, 0, sizeof host);
   cudaStreamCreate(&stream);
-  settings();
-  stream_attributes();
-  pools();
-  host_memory();
-  callbacks();
-  limits_and_reset();
+  for (const auto run : {kernels, allocations_and_copies, settings, stream_attributes, pools,
+                         host_memory, callbacks, limits_and_reset}) {
+    run();
+  }
 }
