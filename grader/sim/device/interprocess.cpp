@@ -20,7 +20,7 @@ namespace {
 
 // What a cudaIpcMemHandle_t or a cudaIpcEventHandle_t holds.
 struct IpcHandle {
-  enum Kind : std::uint64_t { memory = 0x6d656d'637069, event = 0x747665'637069 };
+  enum Kind : std::uint64_t { none = 0, memory = 0x6d656d'637069, event = 0x747665'637069 };
   Kind kind{};
   std::uint64_t key = 0;
   std::array<char, CUDA_IPC_HANDLE_SIZE - 16> unused{};

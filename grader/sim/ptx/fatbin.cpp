@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
+#include <span>
 
 #include "chip/chip.h"
 #include "finding/finding.h"
@@ -63,12 +64,12 @@ std::string expanded(const FatbinEntry& entry, std::string_view payload) {
     throw damaged_fatbin();
   }
   std::string bytes(entry.expanded_size, '\0');
+  const std::span packed = std::span(payload).first(entry.compressed_size);
   // Either reports an error by a size that cannot be ours.
   const std::size_t size =
       (entry.flags & kZstdFlag) != 0
-          ? ZSTD_decompress(bytes.data(), bytes.size(), payload.data(), entry.compressed_size)
-          : LZ4_decompress_safe(payload.data(), bytes.data(),
-                                static_cast<int>(entry.compressed_size),
+          ? ZSTD_decompress(bytes.data(), bytes.size(), packed.data(), packed.size())
+          : LZ4_decompress_safe(packed.data(), bytes.data(), static_cast<int>(packed.size()),
                                 static_cast<int>(bytes.size()));
   if (size != bytes.size()) throw damaged_fatbin();
   return bytes;
