@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "build/flags.h"
+#include "build/project.h"
 #include "build/toolchain.h"
 #include "chip/chip.h"
 #include "common/runtime/nvidia_libraries.h"
@@ -63,6 +64,28 @@ bool names_nvidias_library(std::string_view word) {
   return !word.starts_with('-') && wire::library_in_file(word) != nullptr;
 }
 
+// Nothing if a linker's arguments name none of NVIDIA's libraries.
+std::optional<Arguments> with_libraries_replaced(const Arguments& arguments,
+                                                 const Arguments& stand_in) {
+  const Arguments given = with_files_read(arguments);
+  if (has_any(given, {"-r", "--relocatable"})) return std::nullopt;
+  bool links_cuda = false;
+  Arguments kept;
+  for (std::size_t i = 0; i < given.size(); ++i) {
+    std::string word = given[i];
+    const bool has_next = i + 1 < given.size();
+    if (word == "-l" && has_next) word += given[++i];
+    if (names_nvidias_library(word)) {
+      links_cuda = true;
+      kept.append_range(stand_in);
+    } else if (!is_among(word, {"-s", "--strip-all", "-S", "--strip-debug"})) {
+      kept.push_back(word);
+      if (is_among(word, {"-o", "-soname", "-h"}) && has_next) kept.push_back(given[++i]);
+    }
+  }
+  return links_cuda ? std::optional(kept) : std::nullopt;
+}
+
 }  // namespace
 
 Arguments adjusted_for_nvcc(const Arguments& arguments) {
@@ -111,23 +134,32 @@ Arguments adjusted_for_compiler(Arguments arguments, bool is_clang) {
 }
 
 Arguments adjusted_for_linker(const Arguments& arguments) {
-  const Arguments given = with_files_read(arguments);
-  if (has_any(given, {"-r", "--relocatable"})) return arguments;
-  bool links_cuda = false;
-  Arguments kept;
-  for (std::size_t i = 0; i < given.size(); ++i) {
-    std::string word = given[i];
-    const bool has_next = i + 1 < given.size();
-    if (word == "-l" && has_next) word += given[++i];
-    if (names_nvidias_library(word)) {
-      links_cuda = true;
-      kept.insert(kept.end(), {"--push-state", "-Bdynamic", shared_runtime(), "--pop-state"});
-    } else if (!is_among(word, {"-s", "--strip-all", "-S", "--strip-debug"})) {
-      kept.push_back(word);
-      if (is_among(word, {"-o", "-soname", "-h"}) && has_next) kept.push_back(given[++i]);
-    }
+  const Arguments stand_in = {"--push-state", "-Bdynamic", shared_runtime(), "--pop-state"};
+  return with_libraries_replaced(arguments, stand_in).value_or(arguments);
+}
+
+Arguments adjusted_for_answers_nvcc(const Arguments& arguments, const std::string& kept) {
+  Arguments all = adjusted_for_nvcc(arguments);
+  const auto is_cuda = [](const std::string& word) { return word.ends_with(".cu"); };
+  if (std::ranges::any_of(all, is_cuda)) {
+    all.insert(all.end(), {"-include", data_file(kCompatibilityHeader), "-Xptxas=-v",
+                           "--no-compress", "-Xcompiler=-fsanitize-coverage=trace-pc"});
   }
-  return links_cuda ? kept : arguments;
+  if (!has_any(all, {"--keep", "-keep"})) all.insert(all.end(), {"--keep", "--keep-dir", kept});
+  return all;
+}
+
+Arguments adjusted_for_answers_linker(const Arguments& arguments) {
+  std::optional<Arguments> all = with_libraries_replaced(arguments, {});
+  if (!all) return arguments;
+  if (has_any(*all, {"-shared"})) return *all;
+  std::erase(*all, "-pie");
+  // Ahead of the system's libraries, which it calls.
+  const auto is_library = [](const std::string& word) { return word.starts_with("-l"); };
+  all->insert(std::ranges::find_if(*all, is_library),
+              {"--whole-archive", built_file(kProgramSupport), built_file(kStandInRuntime),
+               "--no-whole-archive"});
+  return *all;
 }
 
 }  // namespace gpulab::build

@@ -19,4 +19,11 @@ std::vector<std::string> adjusted_for_compiler(std::vector<std::string> argument
 // Puts the stand-in runtime in the place of NVIDIA's libraries. A link with none is left alone.
 std::vector<std::string> adjusted_for_linker(const std::vector<std::string>& arguments);
 
+// These two are for a lab's own build of an answer. They add what gpulab's build of one has: the
+// calls that CUDA has removed, the count of host steps, ptxas's figures, a copy of the device code
+// in the folder `kept`, and a runtime that is part of a program with fixed addresses.
+std::vector<std::string> adjusted_for_answers_nvcc(const std::vector<std::string>& arguments,
+                                                   const std::string& kept);
+std::vector<std::string> adjusted_for_answers_linker(const std::vector<std::string>& arguments);
+
 }  // namespace gpulab::build

@@ -12,13 +12,11 @@ namespace {
 
 using submission::Source;
 
-// The #line gives each file the same name in every build, wherever that takes place.
 std::vector<InputFile> stock_of(const std::vector<Source>& sources) {
   std::vector<InputFile> files;
   files.reserve(sources.size());
   for (const Source& source : sources) {
-    files.push_back({"answer/" + source.name,
-                     fmt::format("#line 1 \"{}{}\"\n{}\n", kSourceRoot, source.name, source.text)});
+    files.push_back({"answer/" + source.name, under_its_name(source)});
   }
   return files;
 }
@@ -51,14 +49,22 @@ Program build_sources(const std::vector<Source>& sources, Job job, const Options
 
 }  // namespace
 
+std::string under_its_name(const Source& source) {
+  return fmt::format("#line 1 \"{}{}\"\n{}\n", kSourceRoot, source.name, source.text);
+}
+
+std::string lines_defining(const std::vector<std::string>& defines) {
+  std::string lines;
+  for (std::string define : defines) {
+    lines += "#define " + define.replace(define.find('='), 1, " ") + "\n";
+  }
+  return lines;
+}
+
 Program build_answer(const Answer& answer, const Options& options) {
   const submission::Submission& submission = answer.submission;
   Job job{.context = {.entry_points = answer.entry_points, .is_answer = true}};
-  // Not -D, which would reach CUDA's own headers too, and they have a `T` and an `N`.
-  std::string defines;
-  for (std::string define : options.defines) {
-    defines += "#define " + define.replace(define.find('='), 1, " ") + "\n";
-  }
+  const std::string defines = lines_defining(options.defines);
   for (const std::string& name : submission.units) {
     const bool is_c = !job.units.empty() && name.ends_with(".c");
     job.units.push_back({is_c ? ".c" : ".cu",

@@ -18,9 +18,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kCompatibilityHeader = "common/runtime/compat.h";
 constexpr const char* kArraySizesHeader = "common/runtime/array_sizes.h";
-constexpr const char* kStandInRuntime = "common/runtime/libgpulab_runtime.a";
 constexpr const char* kOutput = "output";
 
 // A private toolchain's GCC may be newer than the machine's, and refuse C that was written for

@@ -12,6 +12,9 @@
 
 namespace gpulab::build {
 
+inline constexpr const char* kCompatibilityHeader = "common/runtime/compat.h";
+inline constexpr const char* kStandInRuntime = "common/runtime/libgpulab_runtime.a";
+
 // What one run of nvcc compiles: a short text of ours that includes the real sources, so that their
 // names never pass through the shell that nvcc uses.
 struct Unit {

@@ -158,7 +158,7 @@ std::set<std::string> names_in_reach(const Context& context) {
   std::multimap<std::string, const Function*> functions;
   std::vector<std::string> pending = {"operator", ">"};  // what the outline cannot name
   for (const std::string& entry : context.entry_points) pending.push_back(function_name_in(entry));
-  if (!context.is_answer) pending.emplace_back("main");
+  if (context.entry_points.empty()) pending.emplace_back("main");
   for (const auto& [path, file] : context.files) {
     for (const Function& function : file.outline.functions)
       functions.emplace(function.name, &function);
@@ -247,10 +247,12 @@ Finding explain_error(const Diagnostic& diagnostic, const Context& context) {
     }
   }
   if (symbol == "main") {
-    return {
-        .kind = Kind::missing_entry_point,
-        .message = "the program has no `main`",
-        .help = "name the file that has it too; to test an answer to a lab, use `gpulab check`"};
+    return {.kind = Kind::missing_entry_point,
+            .message = "the program has no `main`",
+            .help = context.is_answer
+                        ? "an answer to this lab is a whole program"
+                        : "name the file that has it too; to test an answer to a lab, "
+                          "use `gpulab check`"};
   }
   return finding;
 }

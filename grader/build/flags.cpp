@@ -126,17 +126,19 @@ Words flags_for_compiling(const Options& options) {
   return with_common_flags(flags, options);
 }
 
+Words flags_for_the_cxx_library() {
+  const std::filesystem::path& compiler = toolchain().host_compiler;
+  if (is_within(compiler, "/usr/bin") || is_within(compiler, "/bin")) return {};
+  return {"-static-libstdc++", "-static-libgcc"};
+}
+
 Words flags_for_linking(const Options& options) {
   Words flags = {"-Xcompiler", "-no-pie", "-Xlinker", "--gc-sections"};
   if (!options.links_device_code) {
     flags.insert(flags.end(), {"--no-device-link", "--cudadevrt=none"});
   }
   if (options.replace_main) flags.insert(flags.end(), {"-Xlinker", "--wrap=main"});
-  // A private toolchain's C++ library is newer than the system's, and out of the sandbox's reach.
-  if (!is_within(toolchain().host_compiler, "/usr/bin") &&
-      !is_within(toolchain().host_compiler, "/bin")) {
-    flags.insert(flags.end(), {"-Xcompiler", "-static-libstdc++,-static-libgcc"});
-  }
+  for (const std::string& flag : flags_for_the_cxx_library()) flags.push_back("-Xcompiler=" + flag);
   return with_common_flags(flags, options);
 }
 

@@ -16,6 +16,10 @@ std::vector<std::string> flags_for_compiling(const Options& options);
 // These go after the objects.
 std::vector<std::string> flags_for_linking(const Options& options);
 
+// For the host compiler, when it links. A private toolchain's C++ library is newer than the
+// system's, and out of the sandbox's reach.
+std::vector<std::string> flags_for_the_cxx_library();
+
 // Whether the user's arguments may bring files of their own into the link.
 bool names_files_to_link(const Options& options);
 

@@ -16,11 +16,6 @@
 namespace gpulab::build {
 namespace {
 
-struct WholeAttempt : Attempt {
-  std::set<std::string> fatbin_hashes;
-  Nans nans = Nans::none;
-};
-
 // All the units compiled, and then linked if they all succeeded.
 WholeAttempt compile_and_link(const std::vector<Unit>& units, const Job& job,
                               const CompilerDriver& driver) {
@@ -86,6 +81,10 @@ std::shared_ptr<const TempFolder> folder_for_programs() {
   return forbids_programs ? std::make_shared<const TempFolder>(cache_folder()) : folder;
 }
 
+bool stops_the_build(const Finding& finding) {
+  return finding.kind == Kind::compile_error || finding.kind == Kind::missing_entry_point;
+}
+
 Finding unexplained_failure(const Attempt& attempt) {
   if (!attempt.limit_passed.empty()) {
     return {.kind = Kind::compile_error,
@@ -108,6 +107,27 @@ Unit stand_ins_for(const std::set<std::string>& calls) {
   return unit;
 }
 
+Program program_from(const WholeAttempt& attempt, const Context& context, unsigned architecture) {
+  const std::string& log = attempt.output.log;
+  Program program{.findings = explain(parse_diagnostics(log), context),
+                  .log = without_resources(log),
+                  .kernels = parse_resources(log, architecture),
+                  .fatbin_hashes = attempt.fatbin_hashes,
+                  .nan_literals_are_unset = attempt.nans == Nans::from_unset_variables,
+                  .from_cache = attempt.from_cache};
+  if (attempt.ok) {
+    std::erase_if(program.findings, stops_the_build);  // a #pragma can print anything
+    program.home = folder_for_programs();
+    program.executable = *program.home / "program";
+    write_scratch_file(program.executable, attempt.output.bytes);
+    permissions(program.executable, static_cast<std::filesystem::perms>(0555));
+  } else if (!attempt.limit_passed.empty() ||
+             std::ranges::none_of(program.findings, stops_the_build)) {
+    program.findings.insert(program.findings.begin(), unexplained_failure(attempt));
+  }
+  return program;
+}
+
 Program run_job(const Job& job, const CompilerDriver& driver) {
   WholeAttempt attempt = attempt_job(job, driver);
   const bool may_be_the_machine =
@@ -118,27 +138,10 @@ Program run_job(const Job& job, const CompilerDriver& driver) {
     attempt = attempt_job(job, driver);
   }
 
-  const std::string& log = attempt.output.log;
-  Program program{.findings = explain(parse_diagnostics(log), job.context),
-                  .log = without_resources(log),
-                  .kernels = parse_resources(log, driver.architecture()),
-                  .fatbin_hashes = attempt.fatbin_hashes,
-                  .nan_literals_are_unset =
-                      attempt.nans == Nans::from_unset_variables && job.other_inputs.empty(),
-                  .from_cache = attempt.from_cache};
-  const auto stops_the_build = [](const Finding& finding) {
-    return finding.kind == Kind::compile_error || finding.kind == Kind::missing_entry_point;
-  };
-  if (attempt.ok) {
-    std::erase_if(program.findings, stops_the_build);  // a #pragma can print anything
-    program.home = folder_for_programs();
-    program.executable = *program.home / "program";
-    write_scratch_file(program.executable, attempt.output.bytes);
-    permissions(program.executable, static_cast<std::filesystem::perms>(0555));
-  } else if (!attempt.limit_passed.empty() ||
-             std::none_of(program.findings.begin(), program.findings.end(), stops_the_build)) {
-    program.findings.insert(program.findings.begin(), unexplained_failure(attempt));
-  } else if (driver.target() == Target::simulator) {
+  Program program = program_from(attempt, job.context, driver.architecture());
+  program.nan_literals_are_unset &= job.other_inputs.empty();
+  const bool is_explained = !attempt.ok && program.findings.front() != unexplained_failure(attempt);
+  if (is_explained && driver.target() == Target::simulator) {
     name_newer_features(program.findings, [&](unsigned architecture) {
       const Attempt newer = attempt_job(job, driver.simulating(architecture));
       return explain(parse_diagnostics(newer.output.log), job.context);

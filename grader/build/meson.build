@@ -14,6 +14,7 @@ builder_lib = static_library(
   'newer_features.cpp',
   'own_file.cpp',
   'own_program.cpp',
+  'project.cpp',
   'suite.cpp',
   'toolchain.cpp',
   'driver.cpp',

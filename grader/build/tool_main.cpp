@@ -9,6 +9,7 @@
 #include "build/build_warnings.h"
 #include "build/job.h"
 #include "build/library_headers.h"
+#include "build/project.h"
 #include "chip/profiles.h"
 #include "common/runtime/diversion.h"
 #include "support/errors.h"
@@ -24,6 +25,9 @@ struct ToolRun {
   Exit exit;
   std::string errors;
 };
+
+// In a lab's own build of an answer, where nvcc leaves its device code; otherwise empty.
+std::string project_folder() { return environment_variable(kProjectVariable); }
 
 Command tool_command(const std::string& tool, Arguments arguments) {
   arguments.insert(arguments.begin(), tool);
@@ -62,6 +66,7 @@ int compile(const std::string& tool, Arguments arguments, bool is_clang) {
   // Clang starts itself again as `-cc1`, with options of another kind.
   if (!names_source(arguments) || arguments.front().starts_with("-cc1")) become(tool, arguments);
   arguments = adjusted_for_compiler(arguments, is_clang);
+  if (!project_folder().empty()) become(tool, arguments);
   if (isatty(STDERR_FILENO) != 0) arguments.insert(arguments.begin(), "-fdiagnostics-color");
   for (;;) {
     Arguments with_headers = arguments;
@@ -72,6 +77,7 @@ int compile(const std::string& tool, Arguments arguments, bool is_clang) {
 }
 
 int link(const std::string& tool, const Arguments& given) {
+  if (!project_folder().empty()) become(tool, adjusted_for_answers_linker(given));
   Arguments arguments = adjusted_for_linker(given);
   if (arguments == given) become(tool, given);
   const ToolRun run = try_tool(tool, arguments);
@@ -87,7 +93,9 @@ int link(const std::string& tool, const Arguments& given) {
 
 // The build has not asked for this chip, so its errors would be a puzzle.
 int compile_for_chip(const std::string& nvcc, const Arguments& given) {
-  ToolRun run = try_tool(nvcc, adjusted_for_nvcc(given));
+  const std::string kept = project_folder();
+  ToolRun run = try_tool(
+      nvcc, kept.empty() ? adjusted_for_nvcc(given) : adjusted_for_answers_nvcc(given, kept));
   if (!run.exit.ok() && chip().architecture < kModelledArchitecture) {
     run.errors += fmt::format(
         "gpulab: this was compiled for the {}, which lacks what needs a compute capability above "

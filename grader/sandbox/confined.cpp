@@ -51,7 +51,9 @@ Plan make_plan(const Command& command, const Policy& policy, const std::string& 
             .readable = std::move(grants.readable),
             .writable = std::move(grants.writable)};
   plan.settings.layers.other_user = can_run_as_other_user(policy);
-  for (const Passed& passed : command.descriptors) plan.descriptors.push_back(passed.theirs);
+  for (const Passed& passed : command.descriptors) {
+    if (passed.theirs > STDERR_FILENO) plan.descriptors.push_back(passed.theirs);
+  }
   return plan;
 }
 

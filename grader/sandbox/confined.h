@@ -91,9 +91,9 @@ void require_no_time_out(const Outcome& outcome, const std::string& what);
 
 // A confined program and all that it starts. They end when this is destroyed or our process dies.
 //
-// It gets `command.environment` and never ours, an empty standard input, and no descriptor but
-// `command.descriptors`. Its standard output and error are collected. If it is stopped, its ends of
-// those descriptors close, so a blocking read from it always returns.
+// It gets `command.environment` and never ours, and no descriptor but `command.descriptors`. Unless
+// those replace them, its standard input is empty, and its standard output and error are collected.
+// If it is stopped, its ends of the other descriptors close, so a blocking read always returns.
 class Confined {
  public:
   // Throws Failure if the confinement cannot be set up or the program cannot start.

@@ -43,7 +43,7 @@ constexpr std::string_view kNarrowedCalls =
 
 constexpr std::string_view kCompilerCalls =
     "fork vfork creat unlink unlinkat rename renameat renameat2 mkdir mkdirat rmdir fallocate "
-    "copy_file_range sendfile";
+    "copy_file_range sendfile socketpair setsockopt";
 
 // The driver listens on a local socket, and places memory on NUMA nodes.
 constexpr std::string_view kDriverCalls =
@@ -52,6 +52,9 @@ constexpr std::string_view kDriverCalls =
 
 // Landlock does not guard these. Linkers call them and lose nothing if they are ignored.
 constexpr std::string_view kIgnoredCalls = "chmod fchmod fchmodat";
+
+// Likewise for build tools: make resets its ids for each child, and CMake touches files.
+constexpr std::string_view kIgnoredBuildCalls = "setresuid setresgid utimensat";
 
 constexpr std::uint32_t kRefuse = SCMP_ACT_ERRNO(EPERM);
 
@@ -160,7 +163,10 @@ void allow_known_calls(const Plan::Settings& settings) {
   filter.on(kNarrowedCalls, SCMP_ACT_ALLOW);
   filter.on(kIgnoredCalls, SCMP_ACT_ERRNO(0));
   filter.on("connect", SCMP_ACT_ERRNO(ENOENT));  // as when the driver finds no MPS daemon
-  if (settings.may_start_programs) filter.on(kCompilerCalls, SCMP_ACT_ALLOW);
+  if (settings.may_start_programs) {
+    filter.on(kCompilerCalls, SCMP_ACT_ALLOW);
+    filter.on(kIgnoredBuildCalls, SCMP_ACT_ERRNO(0));
+  }
   if (settings.gpu) filter.on(kDriverCalls, SCMP_ACT_ALLOW);
   filter.load();
 }

@@ -82,6 +82,16 @@ bool launches_kernels(const UploadedFile& file) {
          std::ranges::any_of(functions, [](const Function& f) { return f.is_device; });
 }
 
+// A whole program's lab names no entry point.
+Files likeliest_program(Files likely, const Expected& expected) {
+  prefer(likely, [](const auto& file) { return file.outline.find("main") != nullptr; });
+  prefer(likely, launches_kernels);
+  drop_copies(likely);
+  if (likely.size() == 1) return likely;
+  throw Refusal(fmt::format("there is more than one candidate answer: {}; hand in only {}",
+                            list_names(likely), expected.file_name));
+}
+
 // With no entry point in sight, the compiler will have the last word on the likeliest file.
 Files likeliest_files(const Files& files, const Expected& expected) {
   Files likely = those_where(files, [](const UploadedFile& file) { return file.is_unit(); });
@@ -93,10 +103,15 @@ Files likeliest_files(const Files& files, const Expected& expected) {
     throw Refusal(fmt::format("there is no source file; hand in {}{}", expected.file_name,
                               files.empty() ? "" : " (found only " + list_names(files) + ")"));
   }
+  prefer(likely, [&](const auto& file) { return lies_in_lab_folder(file, expected); });
+  if (expected.entry_points.empty()) {
+    prefer(likely, [&](const auto& file) { return !is_skeleton(file, expected); });
+  }
   prefer(likely, [&](const auto& file) { return file.file_name() == expected.file_name; });
   prefer(likely, [](const auto& file) { return !file.problem.empty(); });
   if (!likely.front()->problem.empty()) refuse_file(*likely.front());
   prefer(likely, [](const auto& file) { return !file.is_blank(); });
+  if (expected.entry_points.empty()) return likeliest_program(likely, expected);
   if (likely.size() > 1) {
     throw Refusal(fmt::format("none of these files defines `{}`: {}",
                               join(expected.entry_points, "` or `"), list_names(likely)));

@@ -12,9 +12,6 @@
 namespace gpulab {
 namespace {
 
-// Meson writes the source tree's path into this file, at the top of a build tree.
-constexpr const char* kBuildTreeMarker = "gpulab-source-tree";
-
 struct Layout {
   std::filesystem::path data;
   std::filesystem::path built;

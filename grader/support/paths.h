@@ -9,6 +9,9 @@
 
 namespace gpulab {
 
+// Meson writes the source tree's path into this file, at the top of a build tree.
+inline constexpr const char* kBuildTreeMarker = "gpulab-source-tree";
+
 std::string_view version();
 
 // The running program.
