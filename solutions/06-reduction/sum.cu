@@ -11,7 +11,7 @@ constexpr int kWarps = kThreads / 32;
 // This thread's share of the array, added up in a register.
 __device__ float thread_sum(const float* values, size_t n) {
   float sum = 0;
-  // BEGIN SOLUTION: Stage 1. Add up this thread's values in a grid-stride loop. At stage 3, load
+  // BEGIN SOLUTION: Stage 1. Add up this thread's values in a grid-stride loop. At stage 4, load
   // them four at a time.
   const size_t thread = size_t{blockIdx.x} * kThreads + threadIdx.x;
   const size_t stride = size_t{gridDim.x} * kThreads;
@@ -45,7 +45,7 @@ __device__ float warp_sum(float value) {
 
 // Thread 0 gets the sum of the block's values. All of the block's threads must call it.
 __device__ float block_sum(float value) {
-  // BEGIN SOLUTION: Stage 2. Pass each warp's sum through shared memory, and add those up.
+  // BEGIN SOLUTION: Stage 3. Pass each warp's sum through shared memory, and add those up.
   __shared__ float warp_sums[kWarps];
   value = warp_sum(value);
   if (threadIdx.x % 32 == 0) warp_sums[threadIdx.x / 32] = value;

@@ -1,6 +1,43 @@
-// Stage 2: the same with guards.
-#include "patch.cuh"
+// Stage 2: guards on the loads and the stores.
+#include "matmul.h"
+
+constexpr int kTile = 128;  // a block computes kTile x kTile cells of C,
+constexpr int kDepth = 8;   // and takes kDepth terms of their sums at a step
+constexpr int kPatch = 8;
+constexpr int kAcross = kTile / kPatch;
+constexpr int kThreads = kAcross * kAcross;
+
+__device__ float cell_or_zero(const float* matrix, int rows, int cols, int row, int col) {
+  return row < rows && col < cols ? matrix[row * cols + col] : 0;
+}
+
+__global__ void matmul_kernel(const float* a, const float* b, float* c, int m, int n, int k) {
+  __shared__ float a_tile[kTile][kDepth], b_tile[kDepth][kTile];
+  const int top = blockIdx.y * kTile, left = blockIdx.x * kTile;
+  const int y = threadIdx.x / kAcross * kPatch, x = threadIdx.x % kAcross * kPatch;
+  float sums[kPatch][kPatch] = {};
+  for (int first = 0; first < k; first += kDepth) {
+    for (int t = threadIdx.x; t < kTile * kDepth; t += kThreads) {
+      a_tile[t / kDepth][t % kDepth] = cell_or_zero(a, m, k, top + t / kDepth, first + t % kDepth);
+      b_tile[t / kTile][t % kTile] = cell_or_zero(b, k, n, first + t / kTile, left + t % kTile);
+    }
+    __syncthreads();
+    for (int term = 0; term < kDepth; ++term) {
+      for (int i = 0; i < kPatch; ++i) {
+        for (int j = 0; j < kPatch; ++j) sums[i][j] += a_tile[y + i][term] * b_tile[term][x + j];
+      }
+    }
+    __syncthreads();
+  }
+  for (int i = 0; i < kPatch; ++i) {
+    for (int j = 0; j < kPatch; ++j) {
+      const int row = top + y + i, col = left + x + j;
+      if (row < m && col < n) c[row * n + col] = sums[i][j];
+    }
+  }
+}
 
 void matmul(const float* a, const float* b, float* c, int m, int n, int k) {
-  by_patches<true><<<dim3((n + 127) / 128, (m + 127) / 128), 256>>>(a, b, c, m, n, k);
+  const dim3 grid((n + kTile - 1) / kTile, (m + kTile - 1) / kTile);
+  matmul_kernel<<<grid, kThreads>>>(a, b, c, m, n, k);
 }

@@ -1,4 +1,4 @@
-// Stage 2: an atomic for each block, but still one float at a time.
+// Stage 3: an atomic for each block, but still one float at a time.
 #include <algorithm>
 
 #include "sum.h"
