@@ -11,7 +11,7 @@ constexpr int kWarps = kThreads / 32;
 // This thread's share of the array, added up in a register.
 __device__ float thread_sum(const float* values, size_t n) {
   float sum = 0;
-  // INSERT CODE HERE: Stage 1. Add up this thread's values in a grid-stride loop. At stage 3, load
+  // INSERT CODE HERE: Stage 1. Add up this thread's values in a grid-stride loop. At stage 4, load
   // them four at a time.
   return sum;
 }
@@ -24,7 +24,7 @@ __device__ float warp_sum(float value) {
 
 // Thread 0 gets the sum of the block's values. All of the block's threads must call it.
 __device__ float block_sum(float value) {
-  // INSERT CODE HERE: Stage 2. Pass each warp's sum through shared memory, and add those up.
+  // INSERT CODE HERE: Stage 3. Pass each warp's sum through shared memory, and add those up.
   return value;
 }
 
