@@ -66,8 +66,9 @@ class Harness {
       cudaGetLastError();
       allow_host_steps(request.host_steps);
     }
-    if (request.entry_point != kNoEntryPoint && !entry_point(request.entry_point)(request)) {
-      return {Status::wrong_arguments};
+    if (request.entry_point != kNoEntryPoint) {
+      const Reply reply = entry_point(request.entry_point)(request);
+      if (reply.status != Status::returned) return reply;
     }
     const cudaError_t error = cudaDeviceSynchronize();
     if (!on_gpu) return {};  // the simulator has seen all that went wrong
@@ -78,19 +79,23 @@ class Harness {
   }
 
  private:
+  bool resolve_pointer(Argument& argument) {
+    if (argument.kind != Kind::host_block && argument.kind != Kind::device_block) return true;
+    void*& block = blocks_[{argument.kind, argument.block}];
+    if (block == nullptr) {
+      block = argument.kind == Kind::host_block ? map_host_memory(argument.block, argument.size)
+                                                : open_device_memory(argument);
+    }
+    argument.kind = Kind::address;
+    argument.integer += reinterpret_cast<std::int64_t>(block);
+    return block != nullptr;
+  }
+
   bool resolve_pointers(Request& request) {
     for (Argument& argument : request.arguments) {
-      if (argument.kind != Kind::host_block && argument.kind != Kind::device_block) continue;
-      void*& block = blocks_[argument.block];
-      if (block == nullptr) {
-        block = argument.kind == Kind::host_block ? map_host_memory(argument.block, argument.size)
-                                                  : open_device_memory(argument);
-      }
-      if (block == nullptr) return false;
-      argument.kind = Kind::address;
-      argument.integer += reinterpret_cast<std::int64_t>(block);
+      if (!resolve_pointer(argument)) return false;
     }
-    return signals_ != nullptr;
+    return resolve_pointer(request.result) && signals_ != nullptr;
   }
 
   // Switches the card to this process before the clock starts.
@@ -104,7 +109,7 @@ class Harness {
   }
 
   Signals* signals_ = static_cast<Signals*>(map_host_memory(0, sizeof(Signals)));
-  std::map<std::uint64_t, void*> blocks_;
+  std::map<std::pair<Kind, std::uint64_t>, void*> blocks_;
   void* scratch_ = nullptr;
 };
 

@@ -34,6 +34,16 @@ struct Argument {
   std::array<std::byte, kLargestValue> bytes{};
 };
 
+// As much of a type as both sides must agree on to pass a returned value.
+struct ValueType {
+  enum class Class : std::uint32_t { nothing, plain, real, signed_whole, unsigned_whole, other };
+
+  Class of = Class::nothing;
+  std::uint32_t size = 0;
+
+  bool operator==(const ValueType&) const = default;
+};
+
 // With no entry point, only the device is waited for.
 inline constexpr std::int32_t kNoEntryPoint = -1;
 
@@ -46,6 +56,8 @@ struct Request {
   std::uint32_t count = 0;
   std::uint64_t host_steps = 0;  // on the simulator, the call's budget; see host_steps.h
   std::array<Argument, kMostArguments> arguments{};
+  ValueType wanted;  // if anything, the returned value is stored at `result`
+  Argument result;
 };
 
 // On a GPU the judge times a call by its own clock, from setting `go` to seeing `done`. Both sides
@@ -56,12 +68,19 @@ struct Signals {
   std::atomic<std::uint32_t> done;
 };
 
-enum class Status : std::uint32_t { returned, wrong_arguments, device_error, no_device };
+enum class Status : std::uint32_t {
+  returned,
+  wrong_arguments,
+  device_error,
+  no_device,
+  wrong_result
+};
 
 // Student code can forge this, so it only ever explains a failure.
 struct Reply {
   Status status = Status::returned;
   std::array<char, 124> text{};  // a CUDA error's name, if there was one
+  ValueType returns;             // with `wrong_result`
 };
 
 }  // namespace gpulab::harness

@@ -1,8 +1,11 @@
 # Apart from the rest, which calls the judge, so that it can be tested alone.
 comparison_lib = static_library(
   'comparison',
+  'array_mismatch.cpp',
+  'array_symptoms.cpp',
   'compare.cpp',
   'oracle.cpp',
+  'storage.cpp',
   'symptoms.cpp',
   'wrong_cells.cpp',
   include_directories: includes,
@@ -13,6 +16,7 @@ comparison_lib = static_library(
 # Suites are compiled on demand, and take all of this ready-made from the program that loads them.
 test_kit_lib = static_library(
   'test_kit',
+  'arrays.cpp',
   'awkward_products.cpp',
   'product.cpp',
   'shapes.cpp',

@@ -6,7 +6,7 @@
 //     const auto x = problem.input("x", random_values<float>(n));
 //     const auto y = problem.output<float>("y", n);
 //     if (!problem.call("negate", x, y, n)) return;
-//     EXPECT_EQ(y[0], -x[0]);
+//     expect_equal(y, std::vector{-x[0]});   // from arrays.h
 //   }
 //
 // Each test has a student process of its own, which lives through all of the test's calls.
@@ -16,8 +16,11 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <limits>
 #include <memory>
+#include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -45,24 +48,68 @@ std::vector<T> random_values(std::size_t count, double low = -1, double high = 1
   return values;
 }
 
+// The untyped part of `fill_random_ints`. The bounds are in two's complement.
+void fill_random_between(std::span<std::byte> bytes, std::size_t element_bytes, std::uint64_t low,
+                         std::uint64_t high);
+
+// Uniform from `low` to `high`, both included. As fast as `fill_random`.
+template <typename T>
+  requires std::is_integral_v<T>
+void fill_random_ints(std::span<T> values,
+                      std::type_identity_t<T> low = std::numeric_limits<T>::min(),
+                      std::type_identity_t<T> high = std::numeric_limits<T>::max()) {
+  if (high < low) throw std::invalid_argument("a test asks for integers with `high` below `low`");
+  const bool takes_digits = has_own_sizes() && low <= 1 && high >= 9;
+  fill_random_between(std::as_writable_bytes(values), sizeof(T), takes_digits ? 1 : low,
+                      takes_digits ? 9 : high);
+}
+
+template <typename T>
+std::vector<T> random_ints(std::size_t count,
+                           std::type_identity_t<T> low = std::numeric_limits<T>::min(),
+                           std::type_identity_t<T> high = std::numeric_limits<T>::max()) {
+  std::vector<T> values(count);
+  fill_random_ints(std::span<T>(values), low, high);
+  return values;
+}
+
+// The bytes of a file such as "data/graph.txt", from the lab's folder or else from the staff's.
+// It must lie under data/.
+std::string lab_file(const std::string& name);
+
+// A counter, by its name in lab.toml, for the last call with buffers. Empty on a GPU.
+std::optional<double> counted(const std::string& counter);
+
 // Calls body(0) ... body(count - 1), on all the cores that the grader may use.
 void on_all_cores(std::size_t count, const std::function<void(std::size_t)>& body);
 
 // Each 4 bytes of an output hold this before a call. It is a NaN as a float and as a double.
 inline constexpr std::uint32_t kUnwritten = 0x7ff7ffa5;
 
+// Buffers are aligned, so a byte's address says which of the four it would be.
+inline bool holds_unwritten(const void* start, std::size_t size) {
+  const auto* bytes = static_cast<const unsigned char*>(start);
+  for (std::size_t i = 0; i < size; ++i) {
+    const auto place = reinterpret_cast<std::uintptr_t>(bytes + i) % sizeof kUnwritten;
+    if (bytes[i] != (kUnwritten >> 8 * place & 0xff)) return false;
+  }
+  return true;
+}
+
+// Of an element in its buffer. An integer may also be this by right, so ask only of a wrong one.
 template <typename T>
-bool is_unwritten(const T& value) {
-  static constexpr std::uint32_t kWords[] = {kUnwritten, kUnwritten, kUnwritten, kUnwritten};
-  static_assert(sizeof(T) <= sizeof(kWords));
-  return std::memcmp(static_cast<const void*>(&value), kWords, sizeof(T)) == 0;
+bool is_unwritten(const T& element) {
+  return holds_unwritten(&element, sizeof(T));
 }
 
 // Fails the test. The message is what the student reads: say what is wrong, and where.
 void fail(const std::string& message);
 void fail(const std::string& message, Picture picture);
 
-enum class Role { input, output, in_out };
+enum class Role { input, output, in_out, scratch };
+
+// `usual` is what lab.toml's `pointers` says.
+enum class Side { usual, device, host };
 
 enum class Number { none, real, signed_whole, unsigned_whole };
 
@@ -82,6 +129,10 @@ struct Storage {
   std::size_t element_bytes = 1;
   Number number = Number::none;
   std::size_t row_length = 0;
+  Side side = Side::usual;
+
+  bool holds_input() const { return role == Role::input || role == Role::in_out; }
+  bool holds_output() const { return role == Role::output || role == Role::in_out; }
 };
 
 // One argument of a call. The harness converts numbers to the parameter's own type.
@@ -95,18 +146,30 @@ struct Argument {
   std::shared_ptr<Storage> storage;
 };
 
+// What the templates below leave to the judge, so that suites compile sooner.
+std::shared_ptr<Storage> make_storage(std::string name, Role role, std::span<std::byte> bytes,
+                                      std::shared_ptr<void> owner, std::size_t element_bytes,
+                                      Number number);
+std::shared_ptr<Storage> make_unset_storage(std::string name, Role role, std::size_t count,
+                                            std::size_t element_bytes, Number number);
+bool expect_part_within(const std::string& name, std::size_t size, std::size_t start,
+                        std::size_t count);
+
 // An array that the student's code gets a pointer to: the same pointer at every call. Copies of a
 // Buffer share the array.
 template <typename T>
 class Buffer {
  public:
-  Buffer(std::string name, Role role, std::vector<T> values) {
-    auto owner = std::make_shared<std::vector<T>>(std::move(values));
-    values_ = *owner;
-    storage_ =
-        std::make_shared<Storage>(Storage{std::move(name), role, std::as_writable_bytes(values_),
-                                          std::move(owner), sizeof(T), kNumberIn<T>});
-  }
+  Buffer(std::string name, Role role, std::vector<T> values)
+      : Buffer(std::move(name), role, std::make_shared<std::vector<T>>(std::move(values))) {}
+
+  explicit Buffer(std::shared_ptr<Storage> storage)
+      : values_(reinterpret_cast<T*>(storage->bytes.data()), storage->bytes.size() / sizeof(T)),
+        storage_(std::move(storage)) {}
+
+  // Where the student's code finds it. Choose before the first call.
+  Buffer on_host() const { return on(Side::host); }
+  Buffer on_device() const { return on(Side::device); }
 
   // Has reports call its elements `a[row][column]`, with rows that start this far apart.
   Buffer in_rows_of(std::size_t length) const {
@@ -119,14 +182,36 @@ class Buffer {
   T& operator[](std::size_t index) const { return values_[index]; }
   std::size_t size() const { return values_.size(); }
 
+  const Storage& storage() const { return *storage_; }
+
+  // Part of the array, to pass or to check. The bounds may be a student's: a part that is not there
+  // fails the test, and is empty.
+  Buffer slice(std::size_t start, std::size_t count) const {
+    Buffer part = *this;
+    const bool fits = expect_part_within(storage_->name, size(), start, count);
+    part.values_ = fits ? values_.subspan(start, count) : values_.first(0);
+    return part;
+  }
+  Buffer first(std::size_t count) const { return slice(0, count); }
+
   // A pointer to one of the elements, to pass in place of the buffer.
   Argument from(std::size_t index) const {
-    return {.kind = Argument::Kind::pointer,
-            .integer = static_cast<std::int64_t>(index * sizeof(T)),
-            .storage = storage_};
+    return {
+        .kind = Argument::Kind::pointer,
+        .integer = reinterpret_cast<std::byte*>(values_.data() + index) - storage_->bytes.data(),
+        .storage = storage_};
   }
 
  private:
+  Buffer(std::string name, Role role, const std::shared_ptr<std::vector<T>>& owner)
+      : Buffer(make_storage(std::move(name), role, std::as_writable_bytes(std::span(*owner)), owner,
+                            sizeof(T), kNumberIn<T>)) {}
+
+  Buffer on(Side side) const {
+    storage_->side = side;
+    return *this;
+  }
+
   std::span<T> values_;
   std::shared_ptr<Storage> storage_;
 };
@@ -167,12 +252,32 @@ class Problem {
     return {std::move(name), Role::in_out, std::move(values)};
   }
 
+  // Room for the student's code to work in. It is unset before each call, and never looked at.
+  template <typename T = std::byte>
+  Buffer<T> scratch(std::string name, std::size_t count) const {
+    return Buffer<T>(
+        make_unset_storage(std::move(name), Role::scratch, count, sizeof(T), kNumberIn<T>));
+  }
+
   // Calls an entry point with buffers, numbers and plain structs, and waits for its kernels. A
   // call with buffers is counted and timed; one without is set-up or clean-up. Returns false,
   // having failed the test, if there are no outputs to look at: after a crash, say.
   template <typename... Arguments>
   [[nodiscard]] bool call(const std::string& entry_point, const Arguments&... arguments) const {
-    return call_with(entry_point, {to_argument(arguments)...});
+    return call_with(entry_point, {to_argument(arguments)...}, nullptr);
+  }
+
+  // The same, for what the entry point returns: a number or a plain struct, as its header has it.
+  template <typename Result, typename... Arguments>
+  [[nodiscard]] std::optional<Result> call_for(const std::string& entry_point,
+                                               const Arguments&... arguments) const {
+    static_assert(std::is_trivially_copyable_v<Result> && !std::is_pointer_v<Result>);
+    // Student code could leave a byte that is neither true nor false.
+    using Stored = std::conditional_t<std::is_same_v<Result, bool>, unsigned char, Result>;
+    const auto result =
+        make_unset_storage("result", Role::output, 1, sizeof(Result), kNumberIn<Result>);
+    if (!call_with(entry_point, {to_argument(arguments)...}, result)) return std::nullopt;
+    return static_cast<Result>(Buffer<Stored>(result)[0]);
   }
 
   const std::vector<Quantity>& sizes() const { return sizes_; }
@@ -200,7 +305,8 @@ class Problem {
     }
   }
 
-  bool call_with(const std::string& entry_point, const std::vector<Argument>& arguments) const;
+  bool call_with(const std::string& entry_point, const std::vector<Argument>& arguments,
+                 const std::shared_ptr<Storage>& result) const;
 
   std::vector<Quantity> sizes_;
   std::vector<Quantity> defined_;

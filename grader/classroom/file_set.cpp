@@ -82,15 +82,22 @@ FileSet public_files(const course::Lab& lab) {
   FileSet files = load_folder(lab.folder, [](const fs::path& file) {
     const fs::path type = file.extension();
     return !type.empty() && type != ".cu" && type != ".ptx" && type != ".o" && type != ".out" &&
-           file.filename() != "hidden_test.cpp";
+           file.filename() != "hidden_test.cpp" && file.filename() != "answers.md";
   });
+  if (fs::exists(lab.folder / course::kDataFolder)) {
+    add_under(files, course::kDataFolder + std::string("/"),
+              load_folder(lab.folder / course::kDataFolder, [](const fs::path&) { return true; }));
+  }
+  for (const auto* supplied : {&lab.headers, &lab.sources, &lab.data}) {
+    for (const std::string& name : *supplied) files[name] = load_file(lab.folder / name);
+  }
   files[lab.file] = {course::make_skeleton(read_file(lab.solution()), lab.solution())};
   FileSet set;
   add_under(set, "labs/" + lab.name + "/", files);
   return set;
 }
 
-FileSet course_files(const course::Course& course) {
+FileSet course_files(const course::Course& course, const std::vector<course::Lab>& labs) {
   toml::table marks;
   if (course.device != course::MarksDevice::any) {
     marks.insert("device", course.device == course::MarksDevice::gpu ? "gpu" : "sim");
@@ -98,6 +105,11 @@ FileSet course_files(const course::Course& course) {
   if (!course.gpu.empty()) marks.insert("gpu", course.gpu);
   if (!course.cuda.empty()) marks.insert("cuda", course.cuda);
   toml::table table{{"format", 1}, {"name", course.name}};
+  if (!course.order.empty() && labs.size() > 1) {
+    toml::array order;
+    for (const course::Lab& lab : labs) order.push_back(lab.name);
+    table.insert("order", order);
+  }
   FileSet files;
   if (course.chip != nullptr && is_shipped(*course.chip)) {
     table.insert("chip", course.chip->name);
@@ -126,10 +138,14 @@ FileSet grading_course(const course::Course& course, const course::Lab& lab) {
   add_under(set, "solutions/" + lab.name + "/",
             load_folder(lab.staff_folder, [](const fs::path& file) {
               return !lies_in(file, "mistakes") && !lies_in(file, "alternatives") &&
-                     !lies_in(file, "stages");
+                     !lies_in(file, "stages") && !lies_in(file, "fastest");
             }));
-  std::erase_if(set, [](const auto& entry) { return is_for_reading(entry.first); });
-  set.merge(course_files(course));
+  std::erase_if(set, [&](const auto& entry) {
+    const fs::path name = fs::path(entry.first).lexically_relative("labs/" + lab.name);
+    return is_for_reading(entry.first) && !lies_in(entry.first, course::kDataFolder) &&
+           !std::ranges::contains(lab.data, name.native());
+  });
+  set.merge(course_files(course, {lab}));
   const fs::path secret = course::secret_file(course);
   set[secret.lexically_relative(course.root)] = {read_file(secret)};
   return set;

@@ -33,7 +33,7 @@ FileSet public_files(const course::Lab& lab);
 
 // A course.toml with the same name, chip and rules for marks, and the chip's profile if it is the
 // course's own.
-FileSet course_files(const course::Course& course);
+FileSet course_files(const course::Course& course, const std::vector<course::Lab>& labs);
 
 // A course of this one lab that holds all that decides a grade, the secret too, and nothing else.
 FileSet grading_course(const course::Course& course, const course::Lab& lab);

@@ -76,7 +76,7 @@ FileSet handout_files(const course::Course& course, const std::vector<course::La
   for (const course::Lab& lab : labs) files.merge(public_files(lab));
   refuse_solution_text(files);
   for (const char* name : kPassedOn) files[name] = load_file(data_file(name));
-  files.merge(course_files(course));
+  files.merge(course_files(course, labs));
   files["README.md"] = readme(course, labs);
   files[".gitignore"] = from_template("gitignore");
   files[".gitattributes"] = from_template("gitattributes");

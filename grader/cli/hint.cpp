@@ -55,6 +55,10 @@ std::vector<std::string> hints_on_cause(const course::Lab& lab, const Finding& c
 // The hints for the report's first item alone, so that none gives a later stage away.
 std::vector<std::string> present_hints(const course::Lab& lab, const judge::Result& result,
                                        const report::Item& first) {
+  if (first.finding.kind == Kind::speed && result.speed && lab.hints.contains(result.speed->name)) {
+    const std::string& key = result.speed->name;
+    return result.slowdown ? hints_on_cause(lab, *result.slowdown, key) : lab.hints.at(key);
+  }
   if (first.finding.kind == Kind::speed && result.slowdown) {
     // The hints under `speed` would lead away from any waste, and so only show where there is none.
     return hints_on_cause(lab, *result.slowdown, name_of(result.slowdown->kind));

@@ -31,6 +31,8 @@ int list_labs() {
                                      : "not released";
     const Progress progress = obstacle.empty() ? progress_in(lab) : Progress{obstacle};
     if (next == nullptr && obstacle.empty() && !progress.passed) next = &lab;
+    // The numbers in labs' names would suggest another order.
+    if (!course.order.empty()) fmt::print("{:>2}. ", &lab - labs.data() + 1);
     fmt::print(
         "{:<{}}  {:<{}}  {}\n", printable_line(lab.name), name_width, printable_line(lab.title),
         title_width,
@@ -39,7 +41,7 @@ int list_labs() {
   if (labs.empty()) fmt::print("There are no labs yet; `gpulab new-lab NAME` starts one.\n");
   if (next != nullptr) {
     fmt::print("\nnext: read {}, then run `{}`\n",
-               printable_line(std::filesystem::proximate(next->folder / "README.md").string()),
+               printable_line(std::filesystem::proximate(next->handout()).string()),
                printable_line(command_line({"check", next->short_name()})));
   }
   return kPassed;

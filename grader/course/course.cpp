@@ -44,18 +44,27 @@ std::string match_name(std::string_view typed, const std::vector<std::string>& n
                                 suggestion.empty() ? "; `gpulab list` names them" : suggestion));
 }
 
-std::vector<std::string> read_released(const TableReader& file, const Course& course) {
-  std::vector<std::string> released;
+std::vector<std::string> read_labs(const TableReader& file, const std::string& key,
+                                   const Course& course) {
+  std::vector<std::string> labs;
   const std::vector<std::string> names = course.lab_names();
-  for (const std::string& name : file.texts("released")) {
+  for (const std::string& name : file.texts(key)) {
     try {
-      released.push_back(match_name(name, names));
+      labs.push_back(match_name(name, names));
     } catch (const CourseError& error) {
       // A handout may hold only some of the labs.
-      if (fs::exists(course.root / "solutions")) throw file.error("released", error.what());
+      if (fs::exists(course.root / "solutions")) throw file.error(key, error.what());
     }
   }
-  return released;
+  return labs;
+}
+
+std::vector<std::string> read_order(const TableReader& file, const Course& course) {
+  std::vector<std::string> order = read_labs(file, "order", course);
+  for (const std::string& name : order) {
+    if (std::ranges::count(order, name) > 1) throw file.error("order", name + " is listed twice");
+  }
+  return order;
 }
 
 void read_marks(const TableReader& marks, Course& course) {
@@ -103,7 +112,9 @@ std::vector<std::string> Course::lab_names() const {
   for (const fs::directory_entry& entry : fs::directory_iterator(root / "labs", no_labs_yet)) {
     if (fs::exists(entry.path() / "lab.toml")) names.push_back(entry.path().filename().string());
   }
-  std::sort(names.begin(), names.end());
+  std::ranges::sort(names, {}, [&](const std::string& lab) {
+    return std::pair(std::ranges::find(order, lab) - order.begin(), lab);
+  });
   return names;
 }
 
@@ -130,9 +141,10 @@ Lab Course::lab(std::string_view name) const {
 
 Course load_course(const fs::path& root) {
   const TableReader file = TableReader::open(root / "course.toml");
-  file.allow({"format", "name", "released", "chip", "marks"});
+  file.allow({"format", "name", "released", "order", "chip", "marks"});
   Course course{.root = fs::canonical(root), .name = file.text("name")};
-  if (file.has("released")) course.released = read_released(file, course);
+  if (file.has("released")) course.released = read_labs(file, "released", course);
+  if (file.has("order")) course.order = read_order(file, course);
   if (file.has("marks")) read_marks(file.table("marks"), course);
   course.chip = read_chip(file, course);
   return course;

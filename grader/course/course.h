@@ -19,12 +19,13 @@ struct Course {
   std::filesystem::path root;
   std::string name;
   std::optional<std::vector<std::string>> released;  // full names; unset means every lab
-  const Chip* chip = nullptr;  // that answers are held to; null if the course names none
+  std::vector<std::string> order;  // full names, to take in turn before any other lab
+  const Chip* chip = nullptr;      // that answers are held to; null if the course names none
   MarksDevice device = MarksDevice::any;
   std::string gpu;   // part of the card's name, such as "H100"; empty for any
   std::string cuda;  // "13" or "13.0"; empty for any
 
-  std::vector<std::string> lab_names() const;  // every lab in the folder, in order
+  std::vector<std::string> lab_names() const;  // every lab in the folder, in the order to take them
   bool is_released(const std::string& lab) const;
   // The chip that a command was given, else the course's, else the H100. Throws Failure.
   const Chip& chosen_chip(std::string_view given = {}) const;

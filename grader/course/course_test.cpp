@@ -161,13 +161,13 @@ TEST(Hints, FollowTheFailuresAndFallBackOnTheStart) {
   EXPECT_THAT(hints_for(lab, {}), ElementsAre());
 }
 
-TEST(SpeedRule, LosesEqualPointsForEachDoubling) {
-  const SpeedRule rule{.points = 20, .full = 1.5, .pass = 3, .zero = 6};
+TEST(Thresholds, LoseEqualPointsForEachDoubling) {
+  const Thresholds rule{.full = 1.5, .pass = 3, .zero = 6};
 
-  EXPECT_EQ(rule.points_at(1.5), 20);
-  EXPECT_LT(rule.points_at(1.501), 20);
-  EXPECT_EQ(rule.points_at(3), 10);
-  EXPECT_EQ(rule.points_at(6), 0);
+  EXPECT_EQ(rule.points_at(1.5, 20), 20);
+  EXPECT_LT(rule.points_at(1.501, 20), 20);
+  EXPECT_EQ(rule.points_at(3, 20), 10);
+  EXPECT_EQ(rule.points_at(6, 20), 0);
 }
 
 TEST(Skeleton, KeepsTheGuidanceAndDropsTheAnswerWithItsComments) {

@@ -17,7 +17,7 @@ bool TestPattern::matches(const std::string& test) const {
   });
 }
 
-double SpeedRule::points_at(double ratio) const {
+double Thresholds::points_at(double ratio, double points) const {
   if (ratio <= full) return points;
   if (!(ratio < zero)) return 0;
   // Rounded down to a tenth, so that only `full` earns all of the points.
@@ -40,6 +40,20 @@ const TestGroup* Lab::group_of(const std::string& test) const {
   const auto group = std::find_if(groups.begin(), groups.end(),
                                   [&](const TestGroup& one) { return one.tests.matches(test); });
   return group == groups.end() ? nullptr : &*group;
+}
+
+const SpeedCase* Lab::speed_case_of(const std::string& test) const {
+  const auto found = std::ranges::find(speed_cases, test, &SpeedCase::test);
+  return found == speed_cases.end() ? nullptr : &*found;
+}
+
+std::vector<std::string> Lab::row_names() const {
+  std::vector<std::string> names;
+  names.reserve(groups.size() + techniques.size() + speed_cases.size());
+  for (const TestGroup& group : groups) names.push_back(group.name);
+  for (const Technique& technique : techniques) names.push_back(technique.name);
+  for (const SpeedCase& speed_case : speed_cases) names.push_back(speed_case.name);
+  return names;
 }
 
 std::vector<std::string> hints_for(const Lab& lab, const std::vector<std::string>& failures) {

@@ -16,6 +16,9 @@ class CourseError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// In a lab's folder or the staff's, what its suites may read.
+inline constexpr const char* kDataFolder = "data";
+
 enum class Pointers { device, host };
 
 // Names tests as `Suite.Name`, with `*` for any text; `:` separates alternatives.
@@ -61,24 +64,31 @@ struct Gate {
   int line = 0;
 };
 
-// Each threshold is the answer's time over the reference's.
-struct SpeedRule {
-  double points = 0;
-  std::string test;
+// Each is the answer's time over the reference's.
+struct Thresholds {
   double full = 0;
   double pass = 0;
   double zero = 0;
-  int line = 0;
-  std::vector<std::string> builds_on;  // techniques that must be earned
 
-  // Falls from all of the points at `full` to none at `zero`, equally for each doubling of time.
-  double points_at(double ratio) const;
+  // Falls from all of `points` at `full` to none at `zero`, equally for each doubling of time.
+  double points_at(double ratio, double points) const;
+};
+
+struct SpeedCase {
+  std::string name;
+  double points = 0;
+  std::string test;
+  Thresholds thresholds;
+  Thresholds modelled;                 // where the smaller, fully simulated case decides
+  bool may_be_sampled = true;          // at the size that a GPU runs
+  std::vector<std::string> builds_on;  // techniques that must be earned
+  int line = 0;
 };
 
 // Answers by which `verify` checks that the points follow the lesson, as paths in the staff's
 // folder.
 struct Stages {
-  std::filesystem::path plain;                 // right, but with none of the lab's technique
+  std::filesystem::path plain;                 // right, but with none of the technique; or empty
   double plain_share = 0;                      // of the lab's points, the most that it may earn
   std::vector<std::filesystem::path> answers;  // one for each stage before the solution, in order
   int line = 0;
@@ -92,16 +102,19 @@ struct Lab {
   std::string file;                    // "matmul.cu"
   std::string header;                  // "matmul.h"
   std::vector<std::string> entry_points;
-  Pointers pointers = Pointers::device;
-  int compute_capability = 0;  // the least that a GPU needs: 80 for 8.0
+  // More files in `folder` that every answer gets: to include, to be linked with, and to read.
+  std::vector<std::string> headers;
+  std::vector<std::string> sources;
+  std::vector<std::string> data;
+  Pointers pointers = Pointers::device;  // where a buffer lies, unless its test says
+  int compute_capability = 0;            // the least that a GPU needs: 80 for 8.0
   double total_points = 0;
   TestPattern gpu_tests;  // too large for the simulator
-  Gate gate;
+  std::optional<Gate> gate;
   std::vector<TestGroup> groups;
   std::vector<Technique> techniques;
-  SpeedRule speed;
-  SpeedRule modelled_speed;  // the same, unless the lab gives the model thresholds of its own
-  std::optional<Stages> stages;
+  std::vector<SpeedCase> speed_cases;
+  Stages stages;
   std::map<std::string, std::vector<std::string>> hints;  // by failure; the gentlest first
 
   std::string short_name() const;  // "tiled"
@@ -109,7 +122,13 @@ struct Lab {
   std::filesystem::path solution() const { return staff_folder / file; }
   std::filesystem::path public_tests() const { return folder / "public_test.cpp"; }
   std::filesystem::path hidden_tests() const { return staff_folder / "hidden_test.cpp"; }
-  const SpeedRule& speed_rule(bool measured) const { return measured ? speed : modelled_speed; }
+  std::filesystem::path fastest() const { return staff_folder / "fastest/fastest.cu"; }
+  std::filesystem::path handout() const { return folder / "README.md"; }
+  std::filesystem::path answer_key() const { return staff_folder / "answers.md"; }
+  const SpeedCase* speed_case_of(const std::string& test) const;  // null if it is none's
+  bool is_speed_test(const std::string& test) const { return speed_case_of(test) != nullptr; }
+  bool has_work_for_a_gpu() const { return !speed_cases.empty() || !gpu_tests.text.empty(); }
+  std::vector<std::string> row_names() const;  // of the groups, techniques and speed cases
   // For a mistake in lab.toml that shows only later, such as a pattern that names no test.
   CourseError error_at(int line, const std::string& what) const;
   // The first group whose pattern matches; null if none does.

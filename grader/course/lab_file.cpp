@@ -1,5 +1,6 @@
 // Reads lab.toml. docs/writing-a-lab.md describes the format.
 #include <fmt/core.h>
+#include <fnmatch.h>
 
 #include <algorithm>
 #include <cmath>
@@ -7,10 +8,13 @@
 
 #include "course/lab.h"
 #include "course/table_reader.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace gpulab::course {
 namespace {
+
+namespace fs = std::filesystem;
 
 TestPattern read_pattern(const TableReader& table, const std::string& key) {
   return {table.text(key), table.line(key)};
@@ -35,6 +39,12 @@ std::vector<std::string> read_entry_points(const TableReader& file) {
     throw file.error("entry_points", "`entry_points` must list the plain names of functions");
   }
   return names;
+}
+
+Pointers read_pointers(const TableReader& file) {
+  const bool is_host =
+      file.has("pointers") && file.one_of("pointers", {"device", "host"}) == "host";
+  return is_host ? Pointers::host : Pointers::device;
 }
 
 int read_compute_capability(const TableReader& file) {
@@ -64,11 +74,11 @@ void add_names(const std::vector<Row>& rows, std::vector<std::string>& names) {
   for (const Row& row : rows) names.push_back(row.name);
 }
 
-// Hints and mistakes refer to groups and techniques by name, so no two may share one.
+// Hints and mistakes refer to the rubric's rows by name, so no two may share one.
 std::string read_row_name(const TableReader& table, const Lab& lab) {
   std::string name = table.text("name");
-  if (row_named(lab.groups, name) != nullptr || row_named(lab.techniques, name) != nullptr) {
-    throw table.error("name", fmt::format("`{}` already names a group or a technique", name));
+  if (std::ranges::contains(lab.row_names(), name)) {
+    throw table.error("name", fmt::format("`{}` already names a part of the rubric", name));
   }
   return name;
 }
@@ -121,12 +131,14 @@ void read_needs(const TableReader& table, const Lab& lab, Technique& technique) 
   if (!needs_every_test) technique.needs = std::move(groups);
 }
 
-Technique read_technique(const TableReader& table, const Lab& lab) {
+Technique read_technique(const TableReader& table, const Lab& lab, const std::string& usual_test) {
   table.allow({"name", "points", "tests", "limits", "advice", "needs"});
-  Technique technique{.name = read_row_name(table, lab),
-                      .points = table.number("points"),
-                      .tests = {table.text_or("tests", lab.speed.test), table.line("tests")},
-                      .advice = table.text_or("advice", "")};
+  Technique technique{
+      .name = read_row_name(table, lab),
+      .points = table.number("points"),
+      .tests = {usual_test.empty() ? table.text("tests") : table.text_or("tests", usual_test),
+                table.line("tests")},
+      .advice = table.text_or("advice", "")};
   for (const TableReader& limit : table.tables("limits")) {
     technique.limits.push_back(read_limit(limit));
   }
@@ -135,30 +147,17 @@ Technique read_technique(const TableReader& table, const Lab& lab) {
   return technique;
 }
 
-SpeedRule with_thresholds(SpeedRule rule, const TableReader& table) {
-  rule.full = table.number("full");
-  rule.pass = table.number("pass");
-  rule.zero = table.number("zero");
-  if (rule.full < 1) throw table.error("full", "`full` must be 1 or more, or the reference fails");
-  if (rule.pass < rule.full || rule.zero <= rule.pass) {
+Thresholds read_thresholds(const TableReader& table) {
+  const Thresholds read{table.number("full"), table.number("pass"), table.number("zero")};
+  if (read.full < 1) throw table.error("full", "`full` must be 1 or more, or the reference fails");
+  if (read.pass < read.full || read.zero <= read.pass) {
     throw table.error("pass", "the thresholds must rise: full <= pass < zero");
   }
-  return rule;
+  return read;
 }
 
-void read_speed(const TableReader& table, Lab& lab) {
-  table.allow({"points", "test", "full", "pass", "zero", "modelled", "needs"});
-  lab.speed = lab.modelled_speed = with_thresholds(
-      {.points = table.number("points"), .test = table.text("test"), .line = table.line("test")},
-      table);
-  if (!table.has("modelled")) return;
-  const TableReader modelled = table.table("modelled");
-  modelled.allow({"full", "pass", "zero"});
-  lab.modelled_speed = with_thresholds(lab.speed, modelled);
-}
-
-void read_speeds_needs(const TableReader& table, Lab& lab) {
-  if (!table.has("needs")) return;
+std::vector<std::string> read_speeds_needs(const TableReader& table, const Lab& lab) {
+  if (!table.has("needs")) return {};
   std::vector<std::string> known;
   add_names(lab.techniques, known);
   for (const std::string& name : table.texts("needs")) {
@@ -166,27 +165,107 @@ void read_speeds_needs(const TableReader& table, Lab& lab) {
     throw table.error("needs",
                       fmt::format("there is no technique `{}`{}", name, did_you_mean(name, known)));
   }
-  lab.speed.builds_on = lab.modelled_speed.builds_on = table.texts("needs");
+  return table.texts("needs");
 }
 
-Stages read_stages(const TableReader& table, const Lab& lab) {
+// One [speed], or any number of [[speed]].
+std::vector<TableReader> speed_tables(const TableReader& file) {
+  const bool is_lone = file.has("speed") && !file.has_list("speed");
+  const auto tables = is_lone ? std::vector{file.table("speed")} : file.tables("speed");
+  for (const TableReader& table : tables) {
+    table.allow({"name", "points", "test", "full", "pass", "zero", "modelled", "sampled", "needs"});
+  }
+  return tables;
+}
+
+SpeedCase read_speed_case(const TableReader& table, const Lab& lab, bool is_lone) {
+  SpeedCase speed{.name = is_lone && !table.has("name") ? "time" : read_row_name(table, lab),
+                  .points = table.number("points"),
+                  .test = table.text("test"),
+                  .thresholds = read_thresholds(table),
+                  .modelled = read_thresholds(table),
+                  .may_be_sampled = table.flag_or("sampled", true),
+                  .builds_on = read_speeds_needs(table, lab),
+                  .line = table.line("test")};
+  if (lab.is_speed_test(speed.test)) {
+    throw table.error("test", fmt::format("`{}` is already another case's test", speed.test));
+  }
+  if (table.has("modelled")) {
+    table.table("modelled").allow({"full", "pass", "zero"});
+    speed.modelled = read_thresholds(table.table("modelled"));
+  }
+  return speed;
+}
+
+// Only staff have these files.
+Stages find_stages(const Lab& lab) {
   constexpr double kPlainShare = 0.4;
-  table.allow({"plain", "plain_share", "answers"});
-  Stages stages{.plain = lab.staff_folder / table.text("plain"),
-                .plain_share = table.optional_number("plain_share").value_or(kPlainShare),
-                .line = table.line("plain")};
-  if (stages.plain_share >= 1) {
-    throw table.error("plain_share", "`plain_share` is a share of the points, such as 0.3");
+  Stages stages{.plain_share = kPlainShare};
+  std::error_code absent;
+  for (const fs::path& file : fs::directory_iterator(lab.staff_folder / "stages", absent)) {
+    const std::string name = file.filename();
+    if (name == "plain.cu") stages.plain = file;
+    if (fnmatch("[0-9]*.cu", name.c_str(), 0) == 0) stages.answers.push_back(file);
   }
-  if (!table.has("answers")) return stages;
-  for (const std::string& name : table.texts("answers")) {
-    stages.answers.push_back(lab.staff_folder / name);
-  }
+  std::ranges::sort(stages.answers, {}, [](const fs::path& file) {
+    return std::pair(std::strtol(file.filename().c_str(), nullptr, 10), file);
+  });
   return stages;
 }
 
+void read_stages(const TableReader& table, Lab& lab) {
+  table.allow({"plain", "plain_share", "answers"});
+  Stages& stages = lab.stages;
+  stages.line = table.line("plain");
+  if (table.has("plain")) stages.plain = lab.staff_folder / table.text("plain");
+  stages.plain_share = table.optional_number("plain_share").value_or(stages.plain_share);
+  if (stages.plain_share >= 1) {
+    throw table.error("plain_share", "`plain_share` is a share of the points, such as 0.3");
+  }
+  if (!table.has("answers")) return;
+  stages.answers.clear();
+  for (const std::string& name : table.texts("answers")) {
+    stages.answers.push_back(lab.staff_folder / name);
+  }
+}
+
+// The files of the lab's folder that the key's patterns name.
+std::vector<std::string> read_supplied(const TableReader& file, const std::string& key,
+                                       const Lab& lab) {
+  if (!file.has(key)) return {};
+  const std::vector<fs::path> present = list_files(lab.folder);
+  std::vector<std::string> names;
+  for (const std::string& pattern : file.texts(key)) {
+    bool names_any = false;
+    for (const std::string name : present) {
+      if (fnmatch(pattern.c_str(), name.c_str(), FNM_PATHNAME | FNM_PERIOD) != 0) continue;
+      names_any = true;
+      // A wide pattern need not leave out the files that have parts of their own.
+      const bool has_own_part =
+          name == lab.file || name == lab.header || lab.folder / name == lab.public_tests();
+      if (!has_own_part && !std::ranges::contains(names, name)) names.push_back(name);
+    }
+    if (!names_any) throw file.error(key, fmt::format("the lab's folder has no `{}`", pattern));
+  }
+  return names;
+}
+
+void read_supplies(const TableReader& file, Lab& lab) {
+  // They are copied for each test, into a folder whose size is limited.
+  constexpr std::uintmax_t kMostDataBytes = 32 << 20;
+  lab.headers = read_supplied(file, "headers", lab);
+  lab.sources = read_supplied(file, "sources", lab);
+  lab.data = read_supplied(file, "data", lab);
+  std::uintmax_t bytes = 0;
+  for (const std::string& name : lab.data) bytes += fs::file_size(lab.folder / name);
+  if (bytes > kMostDataBytes) {
+    throw file.error("data", "`data` may hold at most " + describe_bytes(kMostDataBytes));
+  }
+}
+
 void check_total(const TableReader& file, const Lab& lab) {
-  double sum = lab.speed.points;
+  double sum = 0;
+  for (const SpeedCase& speed : lab.speed_cases) sum += speed.points;
   for (const TestGroup& group : lab.groups) sum += group.points;
   for (const Technique& technique : lab.techniques) sum += technique.points;
   if (std::abs(sum - lab.total_points) > 1e-6) {
@@ -199,9 +278,9 @@ void check_total(const TableReader& file, const Lab& lab) {
 
 Lab load_lab(const std::filesystem::path& folder) {
   const TableReader file = TableReader::open(folder / "lab.toml");
-  file.allow({"format", "title", "file", "header", "entry_points", "pointers", "points",
-              "gpu_tests", "compute_capability", "gate", "correctness", "technique", "speed",
-              "stages", "hints"});
+  file.allow({"format", "title", "file", "header", "entry_points", "headers", "sources", "data",
+              "pointers", "points", "gpu_tests", "compute_capability", "gate", "correctness",
+              "technique", "speed", "stages", "hints"});
   Lab lab{.name = folder.filename().string(),
           .title = file.text("title"),
           .folder = folder,
@@ -209,23 +288,27 @@ Lab load_lab(const std::filesystem::path& folder) {
           .file = read_file_name(file, "file"),
           .header = read_file_name(file, "header"),
           .entry_points = read_entry_points(file),
-          .pointers = file.one_of("pointers", {"device", "host"}) == "host" ? Pointers::host
-                                                                            : Pointers::device,
+          .pointers = read_pointers(file),
           .compute_capability = read_compute_capability(file),
-          .total_points = file.number("points"),
-          .gate = read_gate(file.table("gate"))};
-  read_speed(file.table("speed"), lab);
+          .total_points = file.number("points")};
+  read_supplies(file, lab);
+  if (file.has("gate")) lab.gate = read_gate(file.table("gate"));
   if (file.has("gpu_tests")) lab.gpu_tests = read_pattern(file, "gpu_tests");
   for (const TableReader& table : file.tables("correctness")) {
     lab.groups.push_back(read_group(table, lab));
   }
   if (lab.groups.empty()) throw file.error("correctness", "a lab needs a [[correctness]] group");
+  const std::vector<TableReader> speeds = speed_tables(file);
   for (const TableReader& table : file.tables("technique")) {
-    lab.techniques.push_back(read_technique(table, lab));
+    lab.techniques.push_back(
+        read_technique(table, lab, speeds.empty() ? "" : speeds[0].text("test")));
   }
-  read_speeds_needs(file.table("speed"), lab);
+  for (const TableReader& table : speeds) {
+    lab.speed_cases.push_back(read_speed_case(table, lab, speeds.size() == 1));
+  }
   check_total(file, lab);
-  if (file.has("stages")) lab.stages = read_stages(file.table("stages"), lab);
+  lab.stages = find_stages(lab);
+  if (file.has("stages")) read_stages(file.table("stages"), lab);
   if (file.has("hints")) {
     const TableReader hints = file.table("hints");
     for (const std::string& key : hints.keys()) lab.hints[key] = hints.texts(key);

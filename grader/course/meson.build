@@ -1,5 +1,6 @@
 course_lib = static_library(
   'course',
+  'answer_key.cpp',
   'course.cpp',
   'lab.cpp',
   'lab_file.cpp',

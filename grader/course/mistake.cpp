@@ -13,8 +13,7 @@ namespace {
 // Splits at commas, except where a name itself holds one.
 std::vector<std::string> read_losses(std::string_view list, const Lab& lab) {
   std::vector<std::string> known = {"correctness", "technique", "speed", "gate"};
-  for (const TestGroup& group : lab.groups) known.push_back(group.name);
-  for (const Technique& technique : lab.techniques) known.push_back(technique.name);
+  known.append_range(lab.row_names());
   std::vector<std::string> losses;
   std::string pending;
   for (const std::string_view piece : split(list, ',')) {

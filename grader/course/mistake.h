@@ -10,7 +10,7 @@
 namespace gpulab::course {
 
 struct Mistake {
-  std::vector<std::string> loses;  // groups, techniques, categories, or "gate"
+  std::vector<std::string> loses;  // rows of the rubric, categories, or "gate"
   std::string finding;             // a kind; may be empty
   std::string says;                // part of a failure's text; may be empty
 };

@@ -12,6 +12,6 @@ namespace gpulab::course {
 Course start_course(const std::filesystem::path& root);
 
 // `name` gets the next number unless it has one. Throws CourseError if the name is taken.
-Lab create_lab(const Course& course, const std::string& name);
+Lab create_lab(const Course& course, const std::string& name, const std::string& kind = "function");
 
 }  // namespace gpulab::course

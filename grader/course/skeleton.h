@@ -9,7 +9,9 @@ namespace gpulab::course {
 inline constexpr std::string_view kGapMarker = "INSERT CODE HERE";
 
 // Replaces each region from `// BEGIN SOLUTION: guidance` to `// END SOLUTION` with
-// `// INSERT CODE HERE: guidance`. Throws CourseError, naming `file` and the line.
+// `// INSERT CODE HERE: guidance`. If the region has a line `// STUDENTS GET`, the comments after
+// that become the skeleton's code, and guidance is optional. Throws CourseError, naming `file` and
+// the line.
 std::string make_skeleton(std::string_view solution, const std::string& file);
 
 }  // namespace gpulab::course

@@ -69,6 +69,10 @@ void TableReader::allow(const std::vector<std::string>& known) const {
 
 bool TableReader::has(const std::string& key) const { return state_->table->contains(key); }
 
+bool TableReader::has_list(const std::string& key) const {
+  return (*state_->table)[key].is_array();
+}
+
 std::vector<std::string> TableReader::keys() const {
   std::vector<std::string> names;
   for (const auto& [key, value] : *state_->table) names.emplace_back(key.str());
@@ -117,6 +121,13 @@ double TableReader::number(const std::string& key) const {
 
 std::optional<double> TableReader::optional_number(const std::string& key) const {
   return has(key) ? std::optional(number(key)) : std::nullopt;
+}
+
+bool TableReader::flag_or(const std::string& key, bool fallback) const {
+  if (!has(key)) return fallback;
+  const auto value = state_->at(*this, key).value_exact<bool>();
+  if (!value) throw error(key, fmt::format("`{}` must be true or false", key));
+  return *value;
 }
 
 TableReader TableReader::table(const std::string& key) const {

@@ -20,6 +20,7 @@ class TableReader {
   void allow(const std::vector<std::string>& known) const;
 
   bool has(const std::string& key) const;
+  bool has_list(const std::string& key) const;
   std::vector<std::string> keys() const;
 
   std::string text(const std::string& key) const;
@@ -28,6 +29,7 @@ class TableReader {
   std::vector<std::string> texts(const std::string& key) const;  // one string is a list of one
   double number(const std::string& key) const;                   // finite, and not negative
   std::optional<double> optional_number(const std::string& key) const;
+  bool flag_or(const std::string& key, bool fallback) const;
   TableReader table(const std::string& key) const;
   std::vector<TableReader> tables(const std::string& key) const;  // none if the key is absent
 

@@ -12,9 +12,15 @@
 namespace gpulab::judge {
 namespace {
 
-submission::Source header_of(const course::Lab& lab) {
-  const std::filesystem::path path = lab.folder / lab.header;
-  return {lab.header, read_file(path), std::filesystem::proximate(path).string()};
+std::vector<submission::Source> lab_sources(const course::Lab& lab,
+                                            const std::vector<std::string>& names) {
+  std::vector<submission::Source> sources;
+  sources.reserve(names.size());
+  for (const std::string& name : names) {
+    const std::filesystem::path path = lab.folder / name;
+    sources.push_back({name, read_file(path), std::filesystem::proximate(path).string()});
+  }
+  return sources;
 }
 
 // In a handout, the skeleton's file holds the student's own work.
@@ -23,15 +29,28 @@ std::string untouched_skeleton(const course::Lab& lab) {
   return course::make_skeleton(read_file(lab.solution()), lab.solution().string());
 }
 
+submission::Expected expected_by(const course::Lab& lab) {
+  std::vector<std::string> headers = {lab.header};
+  headers.append_range(lab.headers);
+  return {.file_name = lab.file,
+          .entry_points = lab.entry_points,
+          .headers = lab_sources(lab, headers),
+          .sources = lab_sources(lab, lab.sources),
+          .skeleton = untouched_skeleton(lab),
+          .lab_name = lab.name,
+          .lab_folder = lab.folder};
+}
+
 // "void add(const float* a, int n)", on one line.
 std::string declaration_of(const std::string& name, std::string_view header) {
-  const std::size_t start = header.find("void " + name + "(");
-  if (start == std::string_view::npos) return "void " + name + "(...)";
   std::vector<std::string> lines;
-  for (const auto line : split_lines(header.substr(start, header.find(';', start) - start))) {
-    lines.emplace_back(trim(line));
+  for (const std::string_view line : split_lines(header)) {
+    const std::string_view code = trim(line.substr(0, line.find("//")));
+    if (lines.empty() && !code.contains(" " + name + "(")) continue;
+    lines.emplace_back(code.substr(0, code.find(';')));
+    if (code.contains(';')) break;
   }
-  return join(lines, " ");
+  return lines.empty() ? name + "(...)" : join(lines, " ");
 }
 
 bool is_defined_as_c(const std::string& name, const submission::Submission& answer) {
@@ -65,17 +84,13 @@ std::string adapter_for(const course::Lab& lab, const submission::Submission& an
 submission::Submission load_answer(const course::Lab& lab,
                                    const std::vector<std::filesystem::path>& paths,
                                    bool is_own_work) {
-  return submission::load(paths, {.file_name = lab.file,
-                                  .entry_points = lab.entry_points,
-                                  .headers = {header_of(lab)},
-                                  .skeleton = untouched_skeleton(lab),
-                                  .lab_name = lab.name,
-                                  .lab_folder = lab.folder,
-                                  .with_neighbours = is_own_work});
+  submission::Expected expected = expected_by(lab);
+  expected.with_neighbours = is_own_work;
+  return submission::load(paths, expected);
 }
 
 submission::Submission empty_answer(const course::Lab& lab) {
-  return {.sources = {{.name = lab.file}}, .units = {lab.file}, .lab_headers = {header_of(lab)}};
+  return submission::blank(expected_by(lab));
 }
 
 build::Program build_with_harness(const course::Lab& lab, const submission::Submission& answer,

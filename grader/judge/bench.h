@@ -20,9 +20,11 @@ struct Call {
   std::int32_t entry_point = 0;
   std::vector<suite::Argument> arguments;
   double work = 0;
+  std::shared_ptr<suite::Storage> result;  // on the host; null if the test asks for none
 
   // Each once, in order. A call with none is set-up or clean-up.
   std::vector<std::shared_ptr<suite::Storage>> buffers() const;
+  std::vector<std::shared_ptr<suite::Storage>> buffers_and_result() const;
 };
 
 struct CallOutcome {

@@ -31,7 +31,7 @@ KnownArray known_array(const Call& call, const std::shared_ptr<suite::Storage>& 
   KnownArray array{.name = buffer->name,
                    .bytes = buffer->bytes,
                    .type = type_of(*buffer),
-                   .is_set = buffer->role != suite::Role::output};
+                   .is_set = buffer->holds_input()};
   if (array.type.bytes() == buffer->element_bytes) array.row_length = buffer->row_length;
   const auto argument = std::ranges::find(call.arguments, buffer, &suite::Argument::storage);
   array.origin = std::min<std::size_t>(argument->integer / array.type.bytes(), array.size());
@@ -75,7 +75,15 @@ void Explainer::before(const Call& call, Bench& bench) {
 }
 
 void Explainer::after(const Call& call) {
-  if (has_own_sizes() && !subject_.replay) list(call, suite::Role::input, " after the call");
+  if (has_own_sizes() && !subject_.replay) {
+    list(call, suite::Role::input, " after the call");
+    if (call.result) {
+      const KnownArray result{
+          .bytes = call.result->bytes, .type = type_of(*call.result), .is_set = true};
+      record_.listings.push_back(
+          list_array(fmt::format("`{}` returned", call.name), values_of(result), 0));
+    }
+  }
   if (!is_traced() || !subject_.replay->followed) return;
   record_.listings = list_journal(recorder_.journal(), [&](const Location& at) {
     const auto& sources = subject_.program.sources;
@@ -87,7 +95,7 @@ void Explainer::after(const Call& call) {
 
 void Explainer::list(const Call& call, suite::Role left_out, const std::string& suffix) {
   for (const auto& buffer : call.buffers()) {
-    if (buffer->role == left_out) continue;
+    if (buffer->role == left_out || buffer->role == suite::Role::scratch) continue;
     const KnownArray array = known_array(call, buffer);
     record_.listings.push_back(
         list_array(fmt::format("`{}`{}", array.name, suffix), values_of(array), array.row_length));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/model/metrics.h"
 #include "support/errors.h"
 #include "support/hash.h"
 #include "support/text.h"
@@ -60,11 +61,20 @@ void draw_blocks(const std::vector<sim::KernelReport>& kernels, Picture& picture
   picture.block_rows = longest->block[1];
 }
 
+void settle_sides(const Call& call, const course::Lab& lab) {
+  using suite::Side;
+  if (call.result) call.result->side = Side::host;
+  for (const auto& buffer : call.buffers()) {
+    if (buffer->side != Side::usual) continue;
+    buffer->side = lab.pointers == course::Pointers::host ? Side::host : Side::device;
+  }
+}
+
 }  // namespace
 
 Fixture::Fixture(const Subject& subject, const PlannedTest& test)
     : subject_(subject),
-      is_speed_test_(test.name == subject.lab->speed.test),
+      is_speed_test_(subject.lab->is_speed_test(test.name)),
       record_{.result = {.name = test.name, .hidden = test.hidden, .verdict = Verdict::passed}} {
   // The speed test's values depend on the answer's text too. Else one submission could print its
   // outputs, and the next could hold them ready.
@@ -109,7 +119,8 @@ void Fixture::take_findings(std::vector<Finding> findings) {
 }
 
 bool Fixture::call(const suite::Problem& problem, const std::string& entry_point,
-                   const std::vector<suite::Argument>& arguments) {
+                   const std::vector<suite::Argument>& arguments,
+                   const std::shared_ptr<suite::Storage>& result) {
   if (record_.failed()) return false;  // the first failure is the one to explain
   const std::vector<std::string>& names = subject_.lab->entry_points;
   const auto named = std::find(names.begin(), names.end(), entry_point);
@@ -125,7 +136,8 @@ bool Fixture::call(const suite::Problem& problem, const std::string& entry_point
   }
   record_.result.sizes = describe_sizes(problem.sizes());
   const Call call{entry_point, static_cast<std::int32_t>(named - names.begin()), arguments,
-                  problem.work()};
+                  problem.work(), result};
+  settle_sides(call, *subject_.lab);
   const bool has_buffers = !call.buffers().empty();
   if (has_buffers) explainer_.before(call, *bench_);
   CallOutcome outcome = bench_->call(call);
@@ -146,6 +158,14 @@ bool Fixture::call(const suite::Problem& problem, const std::string& entry_point
     }
   }
   return outcome.returned;
+}
+
+std::optional<double> Fixture::counted(const std::string& counter) const {
+  if (!sim::metric({}, counter)) {
+    throw Failure(fmt::format("a test asks for `{}`, which is no counter", counter));
+  }
+  if (record_.calls.empty()) return std::nullopt;
+  return sim::metric(record_.calls.back().totals, counter);
 }
 
 bool Fixture::wants_another_round() {

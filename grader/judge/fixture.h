@@ -23,7 +23,10 @@ class Fixture {
   std::uint64_t next_seed();
 
   bool call(const suite::Problem& problem, const std::string& entry_point,
-            const std::vector<suite::Argument>& arguments);
+            const std::vector<suite::Argument>& arguments,
+            const std::shared_ptr<suite::Storage>& result);
+  std::optional<double> counted(const std::string& counter) const;
+  const course::Lab& lab() const { return *subject_.lab; }
   void fail(const std::string& message, std::optional<Picture> picture = std::nullopt);
   Explainer& explainer() { return explainer_; }
   void skip() { record_.skipped = true; }

@@ -16,8 +16,7 @@ constexpr std::chrono::seconds kCallLimit(60);
 
 class GpuBench final : public Bench {
  public:
-  explicit GpuBench(const Subject& subject)
-      : answer_(subject.program.executable, subject.lab->pointers) {}
+  explicit GpuBench(const Subject& subject) : answer_(subject.program.executable, *subject.lab) {}
 
   CallOutcome call(const Call& call) override {
     return answer_.run(call, /*keep_outputs=*/true, kCallLimit).outcome;
@@ -34,7 +33,7 @@ class GpuBench final : public Bench {
 class TimedBench final : public Bench {
  public:
   explicit TimedBench(const Subject& subject)
-      : subject_(subject), reference_(subject.reference, subject.lab->pointers) {
+      : subject_(subject), reference_(subject.reference, *subject.lab) {
     // Each round makes its large arrays anew. Keeping their pages saves most of a round's time.
     mallopt(M_MMAP_MAX, 0);
     mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
@@ -49,7 +48,7 @@ class TimedBench final : public Bench {
       }
       return {.returned = count(call, run_reference(call, true), reference_ms_).returned};
     }
-    if (!answer_) answer_.emplace(subject_.program.executable, subject_.lab->pointers);
+    if (!answer_) answer_.emplace(subject_.program.executable, *subject_.lab);
     // They take turns to go first, unless the answer's outputs would replace the inputs.
     const bool reference_first = round_ % 2 == 0 || has_in_out(call);
     Runner::Timed reference;

@@ -8,6 +8,7 @@
 
 #include "course/course.h"
 #include "judge/result.h"
+#include "judge/scope.h"
 
 namespace gpulab::judge {
 
@@ -28,6 +29,7 @@ struct GradeOptions {
   std::string sizes;
   std::string thread;
   std::string block;
+  Scope scope;
 
   bool runs_every_test() const { return (only_test + sizes + thread + block).empty(); }
 };

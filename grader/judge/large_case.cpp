@@ -77,7 +77,8 @@ SampledCase sample_large_case(Subject subject, const PlannedTest& speed_test,
   const Record record = in_worker([&] { return run_test(subject, speed_test); });
   if (record.calls.empty()) return {.doubt = "a sample of it did not run to its end"};
   const Usage& sampled = record.calls[0];
-  std::string why = disagreement(checked.calls[0], sampled, subject.lab->gate.counter);
+  const std::optional<course::Gate>& gate = subject.lab->gate;
+  std::string why = disagreement(checked.calls[0], sampled, gate ? gate->counter : "");
   if (!why.empty()) return {.doubt = std::move(why)};
   return {.large = LargeCase{sampled.sizes, sampled.modelled_ms}};
 }

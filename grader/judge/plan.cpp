@@ -40,7 +40,7 @@ void check_test_has_a_purpose(const Lab& lab, const PlannedTest& test) {
   const auto counts_it = [&](const course::Technique& technique) {
     return is_counted_for(lab, technique, test.name, test.hidden);
   };
-  if (lab.group_of(test.name) != nullptr || test.name == lab.speed.test ||
+  if (lab.group_of(test.name) != nullptr || lab.is_speed_test(test.name) ||
       std::any_of(lab.techniques.begin(), lab.techniques.end(), counts_it)) {
     return;
   }
@@ -50,12 +50,14 @@ void check_test_has_a_purpose(const Lab& lab, const PlannedTest& test) {
 
 void check_rubric(const Lab& lab, const std::vector<PlannedTest>& tests, bool is_every_test) {
   const auto any_test = [&](auto holds) { return std::any_of(tests.begin(), tests.end(), holds); };
-  check_counter(lab, lab.gate.counter, lab.gate.line);
-  if (!any_test([&](auto& test) { return test.name == lab.speed.test && !test.hidden; })) {
-    throw lab.error_at(lab.speed.line, fmt::format("there is no public test `{}`", lab.speed.test));
-  }
-  if (lab.gpu_tests.matches(lab.speed.test)) {
-    throw lab.error_at(lab.gpu_tests.line, "the simulator must run the speed test too");
+  if (lab.gate) check_counter(lab, lab.gate->counter, lab.gate->line);
+  for (const course::SpeedCase& speed : lab.speed_cases) {
+    if (!any_test([&](auto& test) { return test.name == speed.test && !test.hidden; })) {
+      throw lab.error_at(speed.line, fmt::format("there is no public test `{}`", speed.test));
+    }
+    if (lab.gpu_tests.matches(speed.test)) {
+      throw lab.error_at(lab.gpu_tests.line, "the simulator must run the speed test too");
+    }
   }
   for (const course::Technique& technique : lab.techniques) check_technique(lab, technique, tests);
   for (const course::TestGroup& group : lab.groups) {
@@ -78,16 +80,19 @@ Record not_run(const Lab& lab, const PlannedTest& test) {
 }
 
 // Once false it stays false, whatever finishes later. That makes the order of finishing irrelevant.
-bool is_wanted(const Lab& lab, const std::vector<Record>& records, std::size_t index) {
+bool is_wanted(const Lab& lab, const std::vector<Record>& records, std::size_t index,
+               const NeedsTest& needs_test) {
   const TestResult& test = records[index].result;
   if (test.verdict == Verdict::voided) return false;
+  // Tests outside the groups come after all that are in one.
+  const auto earlier = std::span(records).first(test.group.empty() ? records.size() : index);
+  if (needs_test && !needs_test(test, earlier)) return false;
   if (!test.group.empty()) {
     const auto ends_the_group = [&](const Record& other) {
       const bool hangs = other.timed_out && !other.may_be_slow;
       return (hangs || !other.our_failure.empty()) && other.result.group == test.group;
     };
-    return std::none_of(records.begin(), records.begin() + static_cast<std::ptrdiff_t>(index),
-                        ends_the_group);
+    return std::ranges::none_of(earlier, ends_the_group);
   }
   const auto groups_pass = [&](const std::optional<std::vector<std::string>>& needs) {
     return std::none_of(records.begin(), records.end(), [&](const Record& other) {
@@ -117,7 +122,7 @@ void call_it_slow(Record& record) {
 void tell_slow_from_stuck(const Lab& lab, std::vector<Record>& records) {
   const auto is_wrong = [](const Record& record) { return record.failed() && !record.may_be_slow; };
   const auto overruns_speed_test = [&](const Record& record) {
-    return record.result.name == lab.speed.test && record.may_be_slow;
+    return lab.is_speed_test(record.result.name) && record.may_be_slow;
   };
   if (records.size() == 1 || std::ranges::any_of(records, is_wrong) ||
       std::ranges::none_of(records, overruns_speed_test)) {
@@ -155,6 +160,15 @@ std::vector<PlannedTest> plan_tests(const Lab& lab, const Suites& suites) {
   return tests;
 }
 
+const PlannedTest& test_named(const std::vector<PlannedTest>& tests, const std::string& name) {
+  std::vector<std::string> names;
+  for (const PlannedTest& test : tests) {
+    if (test.name == name) return test;
+    names.push_back(test.name);
+  }
+  throw Failure(fmt::format("there is no test `{}`{}", name, did_you_mean(name, names)));
+}
+
 PlannedTest plan_own_sizes(const Suites& suites) {
   if (!std::ranges::contains(in_worker([&] { return list_tests(suites.public_tests); }),
                              kOwnSizesTest)) {
@@ -164,7 +178,8 @@ PlannedTest plan_own_sizes(const Suites& suites) {
 }
 
 std::vector<Record> run_tests(const Subject& subject, const std::vector<PlannedTest>& tests,
-                              const std::vector<std::string>& voided, int jobs) {
+                              const std::vector<std::string>& voided, int jobs,
+                              const NeedsTest& needs_test) {
   const Lab& lab = *subject.lab;
   std::vector<Record> records;
   for (const PlannedTest& test : tests) {
@@ -173,11 +188,12 @@ std::vector<Record> run_tests(const Subject& subject, const std::vector<PlannedT
       records.back().result.verdict = Verdict::voided;
     }
   }
-  // The speed test is the longest. With a core to spare it starts first; without, it may be spared.
+  // Speed tests are the longest. With a core to spare they start first; without, they may be
+  // spared.
   std::vector<std::size_t> order(tests.size());
   std::iota(order.begin(), order.end(), 0);
   std::stable_partition(order.begin(), order.end(), [&](std::size_t index) {
-    return jobs > 1 ? tests[index].name == lab.speed.test : !records[index].result.group.empty();
+    return jobs > 1 ? lab.is_speed_test(tests[index].name) : !records[index].result.group.empty();
   });
 
   const auto keep = [&](std::size_t turn, const Finished& finished) {
@@ -192,12 +208,13 @@ std::vector<Record> run_tests(const Subject& subject, const std::vector<PlannedT
       {.count = tests.size(),
        .run = [&](std::size_t turn) { return pack(run_test(subject, tests[order[turn]])); },
        .finished = keep,
-       .is_wanted = [&](std::size_t turn) { return is_wanted(lab, records, order[turn]); }},
+       .is_wanted =
+           [&](std::size_t turn) { return is_wanted(lab, records, order[turn], needs_test); }},
       jobs);
 
   for (std::size_t i = 0; i < records.size(); ++i) {
     const bool is_voided = records[i].result.verdict == Verdict::voided;
-    if (!is_voided && !is_wanted(lab, records, i)) records[i] = not_run(lab, tests[i]);
+    if (!is_voided && !is_wanted(lab, records, i, needs_test)) records[i] = not_run(lab, tests[i]);
   }
   tell_slow_from_stuck(lab, records);
   return records;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "judge/scope.h"
 #include "judge/test_job.h"
 
 namespace gpulab::judge {
@@ -18,12 +19,16 @@ Suites build_suites(const course::Lab& lab, bool with_hidden);
 // The public tests, then the hidden ones. Throws CourseError if lab.toml does not fit them.
 std::vector<PlannedTest> plan_tests(const course::Lab& lab, const Suites& suites);
 
+// Throws Failure, naming the nearest.
+const PlannedTest& test_named(const std::vector<PlannedTest>& tests, const std::string& name);
+
 // Throws Failure if the lab has no such test.
 PlannedTest plan_own_sizes(const Suites& suites);
 
 // A record for each test. Tests that can no longer affect the score are left `not_run`, and which
 // those are does not depend on `jobs`.
 std::vector<Record> run_tests(const Subject& subject, const std::vector<PlannedTest>& tests,
-                              const std::vector<std::string>& voided, int jobs);
+                              const std::vector<std::string>& voided, int jobs,
+                              const NeedsTest& needs_test = {});
 
 }  // namespace gpulab::judge

@@ -10,6 +10,7 @@
 #include "build/cache.h"
 #include "build/toolchain.h"
 #include "judge/answer.h"
+#include "judge/plan.h"
 #include "judge/workers.h"
 #include "sim/model/metrics.h"
 #include "support/hash.h"
@@ -26,9 +27,8 @@ constexpr const char* kFiguresFile = "reference.json";
 constexpr const char* kCodeFile = "reference.o";
 constexpr int kFormat = 1;
 
-std::string to_json(const Reference& reference) {
-  nlohmann::json json = {{"format", kFormat},
-                         {"sizes", reference.sizes},
+nlohmann::json json_of(const Reference& reference) {
+  nlohmann::json json = {{"sizes", reference.sizes},
                          {"work", reference.work},
                          {"modelled_ms", reference.modelled_ms},
                          {"kernel_ms", reference.kernels.time.ms},
@@ -46,12 +46,10 @@ std::string to_json(const Reference& reference) {
   if (const auto& large = reference.large) {
     json["large"] = {{"sizes", large->sizes}, {"modelled_ms", large->modelled_ms}};
   }
-  return json.dump(2) + "\n";
+  return json;
 }
 
-Reference from_json(const std::string& text, const fs::path& file) try {
-  const nlohmann::json json = nlohmann::json::parse(text);
-  if (json.at("format") != kFormat) throw Failure(file.string() + " is from another gpulab");
+Reference reference_in(const nlohmann::json& json) {
   Reference reference{json.at("sizes"), json.at("work"), json.at("modelled_ms")};
   reference.kernels.name = "reference";
   reference.kernels.time.ms = json.at("kernel_ms");
@@ -71,6 +69,27 @@ Reference from_json(const std::string& text, const fs::path& file) try {
     sim::add_loss(reference.kernels.losses, {static_cast<Kind>(kind), losses.value(name, 0.0)});
   }
   return reference;
+}
+
+// The first case's figures lie at the top, as in the handouts that could have no other.
+std::string to_json(const std::vector<Reference>& references) {
+  nlohmann::json json = json_of(references.front());
+  json["format"] = kFormat;
+  for (const Reference& reference : references | std::views::drop(1)) {
+    json["more_cases"].push_back(json_of(reference));
+  }
+  return json.dump(2) + "\n";
+}
+
+std::vector<Reference> from_json(const std::string& text, const fs::path& file,
+                                 std::size_t count) try {
+  const nlohmann::json json = nlohmann::json::parse(text);
+  if (json.at("format") != kFormat) throw Failure(file.string() + " is from another gpulab");
+  std::vector<Reference> references = {reference_in(json)};
+  for (std::size_t i = 1; i < count; ++i) {
+    references.push_back(reference_in(json.at("more_cases").at(i - 1)));
+  }
+  return references;
 } catch (const nlohmann::json::exception& error) {
   throw Failure(fmt::format("{} is damaged; take it from the handout again ({})", file.string(),
                             error.what()));
@@ -88,21 +107,30 @@ build::Program build_solution(const course::Lab& lab, const build::Options& opti
   return program;
 }
 
-Reference simulate(const course::Lab& lab, const PlannedTest& speed_test) {
-  const Subject subject{.lab = &lab, .seed = "reference", .program = build_solution(lab, {})};
+Reference simulate(const Subject& subject, const PlannedTest& speed_test, bool may_sample) {
   const Record record = in_worker([&] { return run_test(subject, speed_test); });
   if (record.result.verdict != Verdict::passed || record.calls.empty()) {
     throw Failure(
         fmt::format("the reference solution of {} does not pass {}; staff can see why "
                     "with `gpulab verify`",
-                    lab.name, speed_test.name));
+                    subject.lab->name, speed_test.name));
   }
   Reference reference{.sizes = record.result.sizes, .modelled_ms = record.modelled_ms()};
   for (const Usage& call : record.calls) reference.work += call.work;
   for (const sim::KernelReport& kernel : record.kernels()) reference.kernels.add(kernel);
   reference.task_times = record.timeline().task_times();
-  reference.large = sample_large_case(subject, speed_test, record).large;
+  if (may_sample) reference.large = sample_large_case(subject, speed_test, record).large;
   return reference;
+}
+
+std::vector<Reference> simulate_all(const course::Lab& lab, const std::vector<PlannedTest>& tests) {
+  const Subject subject{.lab = &lab, .seed = "reference", .program = build_solution(lab, {})};
+  std::vector<Reference> references;
+  references.reserve(lab.speed_cases.size());
+  for (const course::SpeedCase& one : lab.speed_cases) {
+    references.push_back(simulate(subject, test_named(tests, one.test), one.may_be_sampled));
+  }
+  return references;
 }
 
 // Changes with the solution, what it includes, and gpulab and its compilers.
@@ -113,6 +141,10 @@ std::string solution_key(const course::Lab& lab, std::string_view purpose) {
   hasher.add(read_file(lab.folder / "lab.toml")).add(chip().profile);
   for (const auto& source : load_answer(lab, {lab.solution()}, true).sources)
     hasher.add(source.text);
+  for (const std::string& name : lab.data) hasher.add(read_file(lab.folder / name));
+  for (const fs::path& side : {lab.folder, lab.staff_folder}) {
+    if (fs::exists(side / course::kDataFolder)) hasher.add_folder(side / course::kDataFolder);
+  }
   return hasher.hex();
 }
 
@@ -171,15 +203,22 @@ std::string machine_code(const course::Lab& lab) {
 
 }  // namespace
 
-bool Reference::needs_arithmetic() const {
-  return 2 * static_cast<double>(kernels.counters.float_operations) >= work;
+bool needs_arithmetic(const course::Lab& lab, const std::vector<Reference>& references) {
+  if (!lab.gate || references.empty()) return false;
+  const Reference& first = references.front();
+  return 2 * static_cast<double>(first.kernels.counters.float_operations) >= first.work;
 }
 
-Reference reference_figures(const course::Lab& lab, const PlannedTest& speed_test) {
+std::vector<Reference> reference_figures(const course::Lab& lab,
+                                         const std::vector<PlannedTest>& tests) {
+  const std::size_t count = lab.speed_cases.size();
+  if (count == 0) return {};
   const fs::path recording = lab.folder / kFiguresFile;
-  if (!fs::exists(lab.solution())) return from_json(read_file(recording), recording);
-  const std::string key = solution_key(lab, read_file(speed_test.suite));
-  return from_json(cached(key, [&] { return to_json(simulate(lab, speed_test)); }), "the cache");
+  if (!fs::exists(lab.solution())) return from_json(read_file(recording), recording, count);
+  const std::string key =
+      solution_key(lab, read_file(test_named(tests, lab.speed_cases.front().test).suite));
+  return from_json(cached(key, [&] { return to_json(simulate_all(lab, tests)); }), "the cache",
+                   count);
 }
 
 build::Program build_gpu_reference(const course::Lab& lab, int compute_capability) {
@@ -189,8 +228,10 @@ build::Program build_gpu_reference(const course::Lab& lab, int compute_capabilit
   return build_with_harness(lab, empty_answer(lab), options);
 }
 
-void write_recording(const course::Lab& lab, const Reference& reference, const fs::path& folder) {
-  write_file(folder / kFiguresFile, to_json(reference));
+void write_recording(const course::Lab& lab, const std::vector<Reference>& references,
+                     const fs::path& folder) {
+  if (!references.empty()) write_file(folder / kFiguresFile, to_json(references));
+  if (!lab.has_work_for_a_gpu()) return;
   write_file(folder / kCodeFile,
              cached(solution_key(lab, kCodeFile), [&] { return machine_code(lab); }));
 }

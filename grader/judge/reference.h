@@ -11,7 +11,7 @@
 
 namespace gpulab::judge {
 
-// From the speed test on the simulator.
+// From a speed test on the simulator.
 struct Reference {
   std::string sizes;
   double work = 0;
@@ -19,17 +19,18 @@ struct Reference {
   sim::KernelReport kernels;  // summed, with no name or line of the solution's
   sim::TaskTimes task_times{};
   std::optional<LargeCase> large;
-
-  bool needs_arithmetic() const;
 };
 
-// Cached. Throws Failure if the solution does not pass its own speed test.
-Reference reference_figures(const course::Lab& lab, const PlannedTest& speed_test);
+bool needs_arithmetic(const course::Lab& lab, const std::vector<Reference>& references);
+
+// One for each speed case. Cached. Throws Failure if the solution does not pass their tests.
+std::vector<Reference> reference_figures(const course::Lab& lab,
+                                         const std::vector<PlannedTest>& tests);
 
 // Not `ok` if a handout's machine code does not suit this card or toolkit.
 build::Program build_gpu_reference(const course::Lab& lab, int compute_capability);
 
-void write_recording(const course::Lab& lab, const Reference& reference,
+void write_recording(const course::Lab& lab, const std::vector<Reference>& references,
                      const std::filesystem::path& folder);
 
 }  // namespace gpulab::judge

@@ -68,6 +68,14 @@ Points points(const Result& result) {
   return sum;
 }
 
+const Speed* speed_in(const Result& result, const RubricRow& row) {
+  if (row.category != Category::speed) return nullptr;
+  // A report from before there were several cases has no list of them.
+  if (result.speed_cases.empty()) return result.speed ? &*result.speed : nullptr;
+  const auto found = std::ranges::find(result.speed_cases, row.name, &Speed::name);
+  return found == result.speed_cases.end() ? nullptr : &*found;
+}
+
 bool is_incomplete(const Result& result) {
   return has_row(result, Standing::pending) || has_row(result, Standing::inconclusive);
 }

@@ -71,6 +71,7 @@ struct Speed {
   double spread = 0;  // of a measured ratio: its standard error, as a share of it
   std::string sizes;
   bool is_sampled = false;  // modelled, for the case that a GPU is timed on
+  std::string name;         // of its row in the rubric
 };
 
 struct Points {
@@ -97,7 +98,8 @@ struct Result {
   std::vector<RubricRow> rubric;
   std::vector<TestResult> tests;
   bool hidden_tests_remain = false;  // `check` ran only the public ones
-  std::optional<Speed> speed;
+  std::vector<Speed> speed_cases;    // those that were timed
+  std::optional<Speed> speed;        // the one of them that `kernels` and `slowdown` are about
 
   // The compiler's and every test's, once for each cause. A missed technique is a `note` of kind
   // `technique`, at the line responsible.
@@ -120,6 +122,9 @@ struct Result {
 
 Points points(const Result& result);
 Points points(const Result& result, Category category);
+
+// Null if the row is not a speed case that was timed.
+const Speed* speed_in(const Result& result, const RubricRow& row);
 
 // Whether some points could not be judged: pending or inconclusive.
 bool is_incomplete(const Result& result);

@@ -42,21 +42,26 @@ Waited wait_for(const std::atomic<std::uint32_t>& signal, std::uint32_t turn, in
 
 }  // namespace
 
-Runner::Runner(const std::filesystem::path& program, course::Pointers pointers)
-    : device_memory_(pointers == course::Pointers::device ? make_gpu_arena() : nullptr),
-      arena_(device_memory_ ? *device_memory_ : host_memory_),
-      buffers_(arena_),
-      process_({.arguments = {program.string()}}, gpu_policy(), host_memory_) {}
+Runner::Runner(const std::filesystem::path& program, const course::Lab& lab)
+    : buffers_([this](suite::Side side) -> Arena& { return arena_on(side); }),
+      process_({.arguments = {program.string()}}, gpu_policy(), host_memory_, lab) {}
+
+SharedArena& Runner::arena_on(suite::Side side) {
+  if (side == suite::Side::host) return host_memory_;
+  if (!device_memory_) device_memory_ = make_gpu_arena();
+  return *device_memory_;
+}
 
 std::string Runner::stop() {
   process_.stop();
   return process_.output();
 }
 
-std::vector<Runner::Sample> Runner::sample(const Call& call, suite::Role leave_out) {
+std::vector<Runner::Sample> Runner::sample(const Call& call,
+                                           bool (suite::Storage::*is_wanted)() const) {
   std::vector<Sample> samples;
-  for (const auto& buffer : call.buffers()) {
-    if (buffer->role == leave_out) continue;
+  for (const auto& buffer : call.buffers_and_result()) {
+    if (!((*buffer).*is_wanted)()) continue;
     const auto stripes = gpu::Stripes::over(buffer->bytes.size(), random_());
     samples.push_back({buffer, buffers_.place_of(buffer), stripes, stripes.gather(buffer->bytes)});
   }
@@ -64,7 +69,7 @@ std::vector<Runner::Sample> Runner::sample(const Call& call, suite::Role leave_o
 }
 
 std::vector<Runner::Sample> Runner::upload_all_but_a_sample(const Call& call) {
-  std::vector<Sample> inputs = sample(call, suite::Role::output);
+  std::vector<Sample> inputs = sample(call, &suite::Storage::holds_input);
   for (const Sample& input : inputs) {
     input.stripes.scatter(std::vector<std::byte>(input.bytes.size()), input.buffer->bytes);
   }
@@ -85,12 +90,15 @@ Runner::Timed Runner::time_window(const Call& call, const std::vector<Sample>& i
 
   const Clock::time_point start = Clock::now();
   if (waited == Waited::signalled) {
-    for (const Sample& input : inputs)
-      arena_.write_stripes(input.place, input.stripes, input.bytes);
+    for (const Sample& input : inputs) {
+      arena_on(input.buffer->side).write_stripes(input.place, input.stripes, input.bytes);
+    }
     signals.go = turn_;
     waited = wait_for(signals.done, turn_, process_.socket(), limit);
   }
-  for (Sample& output : outputs) output.bytes = arena_.read_stripes(output.place, output.stripes);
+  for (Sample& output : outputs) {
+    output.bytes = arena_on(output.buffer->side).read_stripes(output.place, output.stripes);
+  }
   const Clock::time_point end = Clock::now();
 
   if (waited == Waited::too_long) {
@@ -109,7 +117,7 @@ Runner::Timed Runner::time_window(const Call& call, const std::vector<Sample>& i
 Runner::Timed Runner::run(const Call& call, bool keep_outputs,
                           std::chrono::duration<double> limit) {
   const std::vector<Sample> inputs = upload_all_but_a_sample(call);
-  std::vector<Sample> outputs = sample(call, suite::Role::input);
+  std::vector<Sample> outputs = sample(call, &suite::Storage::holds_output);
   Timed timed = time_window(call, inputs, outputs, limit);
   if (!timed.outcome.returned || !keep_outputs) return timed;
 
@@ -126,8 +134,8 @@ Runner::Timed Runner::run(const Call& call, bool keep_outputs,
 double Runner::overhead_ms(Call call) {
   constexpr int kRepeats = 9;
   call.entry_point = harness::kNoEntryPoint;
-  const std::vector<Sample> inputs = sample(call, suite::Role::output);
-  std::vector<Sample> outputs = sample(call, suite::Role::input);
+  const std::vector<Sample> inputs = sample(call, &suite::Storage::holds_input);
+  std::vector<Sample> outputs = sample(call, &suite::Storage::holds_output);
   double least = std::numeric_limits<double>::infinity();
   for (int i = 0; i < kRepeats; ++i) {
     least = std::min(least, time_window(call, inputs, outputs, kStartLimit).ms);

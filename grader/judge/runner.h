@@ -23,7 +23,7 @@ class Runner {
     double response_ms = 0;  // before it, from the request until the card attended to the process
   };
 
-  Runner(const std::filesystem::path& program, course::Pointers pointers);
+  Runner(const std::filesystem::path& program, const course::Lab& lab);
 
   // With `keep_outputs`, the call's buffers get them. The process is stopped after `limit`.
   Timed run(const Call& call, bool keep_outputs, std::chrono::duration<double> limit);
@@ -41,14 +41,14 @@ class Runner {
     std::vector<std::byte> bytes;
   };
 
-  std::vector<Sample> sample(const Call& call, suite::Role leave_out);
+  SharedArena& arena_on(suite::Side side);
+  std::vector<Sample> sample(const Call& call, bool (suite::Storage::*is_wanted)() const);
   std::vector<Sample> upload_all_but_a_sample(const Call& call);
   Timed time_window(const Call& call, const std::vector<Sample>& inputs,
                     std::vector<Sample>& outputs, std::chrono::duration<double> limit);
 
   HostArena host_memory_;
-  std::unique_ptr<SharedArena> device_memory_;
-  SharedArena& arena_;
+  std::unique_ptr<SharedArena> device_memory_;  // made when a buffer first needs it
   Buffers buffers_;
   StudentProcess process_;
   std::uint32_t turn_ = 0;

@@ -13,8 +13,6 @@ namespace {
 using Records = std::vector<Record>;
 using Rubric = std::vector<RubricRow>;
 
-constexpr const char* kSpeedRow = "time";
-
 template <typename Predicate>
 bool any_of(const Records& records, Predicate holds) {
   return std::any_of(records.begin(), records.end(), holds);
@@ -96,7 +94,7 @@ std::optional<Finding> score_technique(const course::Lab& lab, const course::Tec
   for (const Record& record : records) {
     const TestResult& test = record.result;
     // Smaller cases show a technique just as well.
-    if (record.is_too_slow && test.name != lab.speed.test) continue;
+    if (record.is_too_slow && !lab.is_speed_test(test.name)) continue;
     const bool is_counted = is_counted_for(lab, technique, test.name, test.hidden);
     if (is_counted ? record.failed()
                    : record.is_wrong() && is_needed(technique.needs, test.group)) {
@@ -125,17 +123,20 @@ std::optional<Finding> score_technique(const course::Lab& lab, const course::Tec
   return std::move(verdict.miss);
 }
 
-bool doubt_matters(const course::SpeedRule& rule, const SpeedEvidence& evidence) {
+bool doubt_matters(const course::Thresholds& rule, double points, const SpeedEvidence& evidence) {
   return !evidence.doubt.empty() &&
-         (!evidence.speed || rule.points_at(evidence.lowest) != rule.points_at(evidence.highest) ||
+         (!evidence.speed ||
+          rule.points_at(evidence.lowest, points) != rule.points_at(evidence.highest, points) ||
           (evidence.lowest <= rule.pass) != (evidence.highest <= rule.pass));
 }
 
 // Returns whether the answer is known to miss the pass mark.
-bool score_speed(const course::SpeedRule& rule, const Records& records,
+bool score_speed(const course::SpeedCase& speed_case, const Records& records,
                  const SpeedEvidence& evidence, RubricRow& row) {
+  const bool is_large = !evidence.speed || evidence.speed->measured || evidence.speed->is_sampled;
+  const course::Thresholds& rule = is_large ? speed_case.thresholds : speed_case.modelled;
   const auto is_voided = [&](const Record& record) {
-    return record.result.name == rule.test && record.result.verdict == Verdict::voided;
+    return record.result.name == speed_case.test && record.result.verdict == Verdict::voided;
   };
   if (any_of(records, [](const Record& record) { return record.failed(); })) {
     settle(row, Standing::blocked, why_blocked(records));
@@ -144,13 +145,13 @@ bool score_speed(const course::SpeedRule& rule, const Records& records,
   } else if (!evidence.too_slow.empty()) {
     settle(row, Standing::missed, evidence.too_slow);
     return true;
-  } else if (doubt_matters(rule, evidence)) {
+  } else if (doubt_matters(rule, row.max_score, evidence)) {
     settle(row, Standing::inconclusive, evidence.doubt + "; try again when the card is quiet");
   } else if (!evidence.pending.empty() || !evidence.speed) {
     settle(row, Standing::pending, evidence.pending);
   } else {
     const Speed& speed = *evidence.speed;
-    row.score = rule.points_at(speed.ratio);
+    row.score = rule.points_at(speed.ratio, row.max_score);
     row.standing = speed.ratio <= rule.full ? Standing::earned
                    : row.score > 0          ? Standing::partial
                                             : Standing::missed;
@@ -159,6 +160,13 @@ bool score_speed(const course::SpeedRule& rule, const Records& records,
     return speed.ratio > rule.pass;
   }
   return false;
+}
+
+// The first, unless some case falls short of full marks: then the one that falls furthest.
+std::optional<Speed> speed_to_show(const std::vector<Speed>& cases) {
+  if (cases.empty()) return std::nullopt;
+  return std::ranges::max(
+      cases, {}, [](const Speed& speed) { return std::max(1.0, speed.ratio / speed.full_ratio); });
 }
 
 // Of the nominal work in the calls that gave right answers.
@@ -188,8 +196,9 @@ bool launches_nothing(const Records& records) {
     return record.is_right ||
            std::any_of(findings.begin(), findings.end(),
                        [](auto& finding) { return finding.severity == Severity::error; }) ||
-           std::any_of(record.calls.begin(), record.calls.end(),
-                       [](const Usage& call) { return call.totals.global_store_bytes > 0; });
+           std::any_of(record.calls.begin(), record.calls.end(), [](const Usage& call) {
+             return call.totals.global_store_bytes + call.totals.global_atomics > 0;
+           });
   });
 }
 
@@ -226,7 +235,7 @@ std::vector<RubricRow> empty_rubric(const course::Lab& lab, const std::string& w
   };
   for (const auto& group : lab.groups) add(Category::correctness, group.name, group.points);
   for (const auto& rule : lab.techniques) add(Category::technique, rule.name, rule.points);
-  add(Category::speed, kSpeedRow, lab.speed.points);
+  for (const auto& speed : lab.speed_cases) add(Category::speed, speed.name, speed.points);
   return rows;
 }
 
@@ -253,15 +262,15 @@ void list_verdicts(const Records& records, Result& result) {
   result.passed = result.failures.empty();
 }
 
-void score(const course::Lab& lab, const Records& records, const SpeedEvidence& evidence,
-           Result& result) {
+void score(const course::Lab& lab, const Records& records,
+           const std::vector<SpeedEvidence>& evidence, Result& result) {
   list_verdicts(records, result);
   if (!result.passed && launches_nothing(records)) {
     result.failures.insert(result.failures.begin(), "start");
   }
   result.rubric = empty_rubric(lab, "");
   auto row = result.rubric.begin();
-  for (; row->category == Category::correctness; ++row) score_group(records, *row);
+  for (std::size_t i = 0; i < lab.groups.size(); ++i) score_group(records, *row++);
   charge_ungrouped_failure(records, *std::prev(row), result);
   for (const course::Technique& technique : lab.techniques) {
     if (auto miss = score_technique(lab, technique, records, result.rubric, *row++)) {
@@ -269,16 +278,19 @@ void score(const course::Lab& lab, const Records& records, const SpeedEvidence& 
       add_failure(result, technique.name);
     }
   }
-  const bool is_large = !evidence.speed || evidence.speed->measured || evidence.speed->is_sampled;
-  const course::SpeedRule& rule = lab.speed_rule(is_large);
-  if (score_speed(rule, records, evidence, *row)) add_failure(result, "speed");
-  if (row->standing != Standing::blocked) {
-    result.speed = evidence.speed;  // worth seeing, even where it earns nothing yet
-    block_without(rule.builds_on, result.rubric, *row);
+  bool is_all_judged = true;
+  for (std::size_t i = 0; i < lab.speed_cases.size(); ++i, ++row) {
+    const course::SpeedCase& speed_case = lab.speed_cases[i];
+    if (score_speed(speed_case, records, evidence.at(i), *row)) add_failure(result, "speed");
+    if (row->standing == Standing::blocked) continue;
+    // Worth seeing, even where it earns nothing yet.
+    if (const std::optional<Speed>& speed = evidence[i].speed) result.speed_cases.push_back(*speed);
+    block_without(speed_case.builds_on, result.rubric, *row);
+    is_all_judged &= row->standing != Standing::pending && row->standing != Standing::inconclusive;
   }
-  result.passed = result.failures.empty() && row->standing != Standing::pending &&
-                  row->standing != Standing::inconclusive;
-  apply_gate(records, result);
+  result.speed = speed_to_show(result.speed_cases);
+  result.passed = result.failures.empty() && is_all_judged;
+  if (lab.gate) apply_gate(records, result);
 }
 
 }  // namespace gpulab::judge

@@ -10,7 +10,7 @@
 
 namespace gpulab::judge {
 
-// The speed test as timed, on whichever device.
+// A speed case as timed, on whichever device.
 struct SpeedEvidence {
   std::optional<Speed> speed;  // none if the test failed or never ran, or the card was busy
   std::string pending;         // why points must wait for a measurement
@@ -19,11 +19,13 @@ struct SpeedEvidence {
   std::string doubt;
   double lowest = 0;
   double highest = 0;
+  double checked_ms = 0;  // modelled, for the case that the simulator ran in full
 };
 
-// Fills the result's rubric, tests, failures and `passed`, and adds to its findings.
+// Fills the result's rubric, tests, speeds, failures and `passed`, and adds to its findings. There
+// is evidence for each of the lab's speed cases.
 void score(const course::Lab& lab, const std::vector<Record>& records,
-           const SpeedEvidence& evidence, Result& result);
+           const std::vector<SpeedEvidence>& evidence, Result& result);
 
 // The same with no rubric, for a replay of some tests.
 void list_verdicts(const std::vector<Record>& records, Result& result);

@@ -31,6 +31,7 @@ course::Lab make_lab() {
       .name = "05-tiled",
       .total_points = 100,
       .gpu_tests = {"Large.*"},
+      .gate = course::Gate{},
       .groups = {{"whole tiles", 10, {"WholeTiles.*"}}, {"any size", 20, {"Edges.*:Large.*"}}},
       .techniques = {{.name = "shared loads",
                       .points = 35,
@@ -40,8 +41,11 @@ course::Lab make_lab() {
                       .points = 15,
                       .tests = {kSpeedTest},
                       .limits = {{.counter = "barriers", .at_most = 10}}}},
-      .speed = {.points = 20, .test = kSpeedTest, .full = 1.5, .pass = 3, .zero = 6},
-      .modelled_speed = {.points = 20, .test = kSpeedTest, .full = 1, .pass = 2, .zero = 16}};
+      .speed_cases = {{.name = "time",
+                       .points = 20,
+                       .test = kSpeedTest,
+                       .thresholds = {.full = 1.5, .pass = 3, .zero = 6},
+                       .modelled = {.full = 1, .pass = 2, .zero = 16}}}};
 }
 
 // It keeps every limit of that lab.
@@ -119,7 +123,7 @@ class Scoring : public testing::Test {
 
   Result scored(const SpeedEvidence& evidence = measured(1)) const {
     Result result{.outcome = Outcome::graded};
-    score(lab, records, evidence, result);
+    score(lab, records, {evidence}, result);
     return result;
   }
 
@@ -272,7 +276,7 @@ TEST_F(Techniques, AreNotCountedOnTestsThatOnlyAGpuRuns) {
 }
 
 TEST_F(Techniques, ALesserOneAndSpeedWaitForTheMainOne) {
-  lab.techniques[1].builds_on = lab.speed.builds_on = {"shared loads"};
+  lab.techniques[1].builds_on = lab.speed_cases[0].builds_on = {"shared loads"};
   EXPECT_EQ(total(scored()), 100);
 
   miss_shared_loads();
@@ -286,14 +290,14 @@ TEST_F(Techniques, ALesserOneAndSpeedWaitForTheMainOne) {
 
 TEST_F(Techniques, WaitingPassesDownAChain) {
   lab.techniques[1].builds_on = {"shared loads"};
-  lab.speed.builds_on = {"few barriers"};
+  lab.speed_cases[0].builds_on = {"few barriers"};
   miss_shared_loads();
 
   EXPECT_THAT(standings(scored()), ElementsAre(earned, earned, missed, blocked, blocked));
 }
 
 TEST_F(Techniques, SpeedDoesNotWaitForOneThatItDoesNotName) {
-  lab.speed.builds_on = {"shared loads"};
+  lab.speed_cases[0].builds_on = {"shared loads"};
   counters(kSpeedTest).barriers = 11;
 
   EXPECT_THAT(standings(scored()), ElementsAre(earned, earned, earned, missed, earned));
@@ -410,7 +414,7 @@ TEST_F(SpeedPoints, AreInconclusiveIfADoubtCouldChangeThem) {
 }
 
 TEST_F(SpeedPoints, AreInconclusiveIfADoubtCouldChangeOnlyThePass) {
-  lab.speed.pass = 2;  // both ends earn 15.8
+  lab.speed_cases[0].thresholds.pass = 2;  // both ends earn 15.8
 
   EXPECT_EQ(scored(in_doubt(1.999, 2.001)).rubric.back().standing, inconclusive);
 }

@@ -86,9 +86,10 @@ class SimulatedProcess {
   SimulatedProcess(const Subject& subject, const sim::DeviceOptions& options)
       : session_(subject.program, options, build::source_name),
         device_memory_(session_.device()),
-        buffers_(subject.lab->pointers == course::Pointers::host ? static_cast<Arena&>(host_memory_)
-                                                                 : device_memory_),
-        process_(session_.command(), {.limits = kHostLimits}, host_memory_) {}
+        buffers_([this](suite::Side side) -> Arena& {
+          return side == suite::Side::host ? static_cast<Arena&>(host_memory_) : device_memory_;
+        }),
+        process_(session_.command(), {.limits = kHostLimits}, host_memory_, *subject.lab) {}
 
   // Leaves the outputs in the arena.
   CallOutcome run(const Call& call, std::uint64_t budget,
@@ -146,8 +147,8 @@ using Snapshot = std::vector<std::vector<std::byte>>;
 
 Snapshot outputs_of(const Call& call) {
   Snapshot outputs;
-  for (const auto& buffer : call.buffers()) {
-    if (buffer->role == suite::Role::input) continue;
+  for (const auto& buffer : call.buffers_and_result()) {
+    if (!buffer->holds_output()) continue;
     outputs.emplace_back(buffer->bytes.begin(), buffer->bytes.end());
   }
   return outputs;
@@ -155,8 +156,8 @@ Snapshot outputs_of(const Call& call) {
 
 void restore_outputs(const Call& call, const Snapshot& outputs) {
   auto saved = outputs.begin();
-  for (const auto& buffer : call.buffers()) {
-    if (buffer->role == suite::Role::input) continue;
+  for (const auto& buffer : call.buffers_and_result()) {
+    if (!buffer->holds_output()) continue;
     std::copy(saved->begin(), saved->end(), buffer->bytes.begin());
     ++saved;
   }
@@ -171,7 +172,7 @@ bool is_too_large_to_control(const Call& call) {
 // What an output holds in the arena before a call, so that unwritten cells show as unchanged.
 void mark_outputs_unwritten(const Call& call) {
   const auto word = std::as_bytes(std::span(&suite::kUnwritten, 1));
-  for (const auto& buffer : call.buffers()) {
+  for (const auto& buffer : call.buffers_and_result()) {
     if (buffer->role != suite::Role::output) continue;
     for (std::size_t i = 0; i < buffer->bytes.size(); ++i) buffer->bytes[i] = word[i % word.size()];
   }
@@ -210,7 +211,7 @@ class SimBench final : public Bench {
                                                .kernels = std::move(activity.kernels),
                                                .modelled_ms = scored_ms(activity)});
     usage.timeline = std::move(activity.timeline);
-    apply_gate(subject_.lab->gate, usage);
+    if (subject_.lab->gate) apply_gate(*subject_.lab->gate, usage);
     const bool is_suspect =
         outcome.returned && usage.evasion.empty() && may_come_from_the_host(call, usage.totals);
     usage.lacks_control = is_suspect && is_large;
@@ -223,8 +224,7 @@ class SimBench final : public Bench {
   }
 
   Address address_of(const std::shared_ptr<suite::Storage>& buffer) override {
-    const bool is_on_device = subject_.lab->pointers == course::Pointers::device;
-    return is_on_device ? student_.buffers().place_of(buffer).block : 0;
+    return buffer->side == suite::Side::device ? student_.buffers().place_of(buffer).block : 0;
   }
 
   void finish(Record& record) override {
@@ -257,7 +257,10 @@ class SimBench final : public Bench {
   bool may_come_from_the_host(const Call& call, const sim::Counters& totals) const {
     constexpr std::uint64_t kFewScalars = 64;
     if (!subject_.needs_arithmetic || call.work < kLeastControlledWork) return false;
-    return subject_.lab->pointers == course::Pointers::host ||
+    const auto is_hosts_input = [](const auto& buffer) {
+      return buffer->side == suite::Side::host && buffer->holds_input();
+    };
+    return std::ranges::any_of(call.buffers(), is_hosts_input) ||
            totals.bytes_to_host + totals.managed_bytes + totals.pinned_bytes > kFewScalars ||
            totals.pages_to_host > 0;
   }

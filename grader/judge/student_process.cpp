@@ -5,6 +5,7 @@
 
 #include <cstring>
 
+#include "judge/buffers.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -17,10 +18,34 @@ std::string text_of(const harness::Reply& reply) {
   return printable_line({reply.text.data(), strnlen(reply.text.data(), reply.text.size())});
 }
 
+std::string describe_type(harness::ValueType type) {
+  using Class = harness::ValueType::Class;
+  const std::string size = count_of(type.size, "byte");
+  switch (type.of) {
+    case Class::nothing:
+      return "nothing";
+    case Class::plain:
+      return "a struct or an enum of " + size;
+    case Class::real:
+      return "a floating-point number of " + size;
+    case Class::signed_whole:
+      return "a signed integer of " + size;
+    case Class::unsigned_whole:
+      return "an unsigned integer of " + size;
+    case Class::other:
+      break;
+  }
+  return "a pointer, or an object that cannot be copied as bytes";
+}
+
 }  // namespace
 
-StudentProcess::StudentProcess(Command command, const sandbox::Policy& policy,
-                               const HostArena& memory) {
+StudentProcess::StudentProcess(Command command, sandbox::Policy policy, const HostArena& memory,
+                               const course::Lab& lab) {
+  if (!lab.data.empty()) policy.scratch = folder_.emplace(sandbox::make_scratch()).path();
+  for (const std::string& name : lab.data) {
+    write_scratch_file(policy.scratch / name, read_file(lab.folder / name));
+  }
   auto [ours, theirs] = make_socket_pair();
   command.descriptors.push_back({theirs.get(), harness::kSocket});
   command.descriptors.push_back({memory.descriptor(), harness::kHostMemory});
@@ -64,6 +89,11 @@ CallOutcome StudentProcess::outcome_of(const Call& call,
       return {.returned = true};
     case harness::Status::wrong_arguments:
       return failed("does not take the arguments that the test passes");
+    case harness::Status::wrong_result:
+      if (!call.result) break;
+      return failed(fmt::format("is declared to return {}, and the test asks for {}",
+                                describe_type(reply->returns),
+                                describe_type(value_type_of(*call.result))));
     case harness::Status::device_error:
       return failed("failed on the GPU: " + text_of(*reply));
     case harness::Status::no_device:

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "common/harness/harness_protocol.h"
+#include "course/lab.h"
 #include "judge/arena.h"
 #include "judge/bench.h"
 #include "sandbox/confined.h"
@@ -14,8 +15,10 @@ namespace gpulab::judge {
 
 class StudentProcess {
  public:
-  // `command` names the program, and any descriptors beside the harness's own.
-  StudentProcess(Command command, const sandbox::Policy& policy, const HostArena& memory);
+  // `command` names the program, and any descriptors beside the harness's own. It starts in a
+  // folder that holds the lab's data files.
+  StudentProcess(Command command, sandbox::Policy policy, const HostArena& memory,
+                 const course::Lab& lab);
 
   int socket() const { return socket_.get(); }
   std::string output() const;
@@ -31,6 +34,7 @@ class StudentProcess {
 
  private:
   Descriptor socket_;
+  std::optional<TempFolder> folder_;
   std::optional<sandbox::Confined> confined_;
 };
 

@@ -84,7 +84,8 @@ Variant summarise(const Result& result, const Defines& defines) {
     throw Failure(fmt::format("with {}: {}", join(defines, " "), result.message));
   }
   require_no_redefinition(result, defines);
-  Variant variant{defines, result.speed, points(result), "", first_problem(result)};
+  Variant variant{defines, std::nullopt, points(result), "", first_problem(result)};
+  if (result.speed) variant.speed = std::ranges::max(result.speed_cases, {}, &Speed::ratio);
   const auto longest = std::max_element(result.kernels.begin(), result.kernels.end(),
                                         [](auto& a, auto& b) { return a.time.ms < b.time.ms; });
   if (longest != result.kernels.end()) variant.bottleneck = longest->time.bottleneck();
@@ -122,6 +123,7 @@ std::vector<Variant> tune(const course::Course& course, const course::Lab& lab,
                           const std::vector<std::filesystem::path>& paths, GradeOptions options,
                           const std::vector<Defines>& combinations,
                           const std::function<void(std::size_t)>& progress) {
+  if (lab.speed_cases.empty()) throw Failure(lab.name + " has no speed test to tune for");
   require_macros(load_answer(lab, paths, options.is_own_work), combinations.front());
   prepare(course, lab, options);
   const int jobs = options.jobs > 0 ? options.jobs : usable_cores();

@@ -18,7 +18,7 @@ std::vector<Defines> combinations_of(const std::vector<std::string>& sweeps);
 
 struct Variant {
   Defines defines;
-  std::optional<Speed> speed;  // only for a right answer
+  std::optional<Speed> speed;  // in its slowest case; only for a right answer
   Points points;
   std::string bottleneck;  // in the model
   std::string problem;     // the first thing wrong with it

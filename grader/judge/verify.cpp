@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <utility>
 
-#include "course/mistake.h"
+#include "course/answer_key.h"
 #include "course/skeleton.h"
 #include "judge/plan.h"
+#include "judge/trials.h"
 #include "judge/workers.h"
 #include "support/files.h"
 #include "support/parallel.h"
@@ -18,25 +19,11 @@ namespace {
 
 namespace fs = std::filesystem;
 using course::Lab;
-using Problems = std::vector<std::string>;
-
-constexpr std::array kCategoryNames = {"correctness", "technique", "speed"};
-
-// An answer to grade, and what must be true of the result.
-struct Trial {
-  fs::path file;
-  Mode mode = Mode::grade;
-  std::string claim;
-  std::function<Problems(const Result&)> problems_with;
-  bool is_stage = false;  // so it must earn more than the last such trial
-};
 
 struct Tried {
   Check check;
   double score = 0;
 };
-
-std::string shown(const fs::path& file) { return fs::proximate(file).string(); }
 
 Check check_skeleton_text(const Lab& lab, bool fix) {
   Check check{shown(lab.skeleton()), "matches the solution"};
@@ -57,7 +44,7 @@ Check check_skeleton_text(const Lab& lab, bool fix) {
 
 Check check_guidance(const Lab& lab) {
   Check check{shown(lab.folder), "has a handout and hints"};
-  if (!fs::exists(lab.folder / "README.md")) check.problems.emplace_back("README.md is missing");
+  if (!fs::exists(lab.handout())) check.problems.emplace_back("README.md is missing");
   std::vector<std::string> keys = {
       "start",          "speed",      "gate",       "compile-error", "out-of-bounds",
       "uninitialized",  "race",       "barrier",    "missing-sync",  "wrong-side",
@@ -68,8 +55,7 @@ Check check_guidance(const Lab& lab) {
        kind < std::to_underlying(Kind::technique); ++kind) {
     keys.push_back(name_of(Kind{kind}));
   }
-  for (const auto& group : lab.groups) keys.push_back(group.name);
-  for (const auto& technique : lab.techniques) keys.push_back(technique.name);
+  keys.append_range(lab.row_names());
   for (const auto& [key, hints] : lab.hints) {
     if (std::find(keys.begin(), keys.end(), key) == keys.end()) {
       check.problems.push_back(fmt::format("no failure is called `{}`, so its hints never show{}",
@@ -82,164 +68,28 @@ Check check_guidance(const Lab& lab) {
   return check;
 }
 
-std::string place_of(const Finding& finding) {
-  if (finding.locations.empty()) return "";
-  return fmt::format("{}:{}: ", finding.locations[0].file, finding.locations[0].line);
+Check check_answer_key(const Lab& lab) {
+  return {shown(lab.answer_key()), "answers each question of the handout",
+          course::problems_with_key(read_file(lab.handout()), read_file(lab.answer_key()))};
 }
 
-Problems faults_of(const Result& result) {
-  Problems faults;
-  for (const Finding& finding : result.findings) {
-    if (finding.severity != Severity::error) continue;
-    faults.push_back(
-        fmt::format("{}{}: {}", place_of(finding), name_of(finding.kind), finding.message));
+Result result_of(const course::Course& course, const Lab& lab, const Trial& trial,
+                 DeviceChoice device) {
+  GradeOptions options = trial.options;
+  options.device = device;
+  if (trial.shortcut) {
+    options.scope.needs_test = trial.shortcut;
+    Result brief = grade(course, lab, {trial.file}, options);
+    if (brief.outcome != Outcome::graded) return brief;
+    if (trial.is_proof(brief) && trial.problems_with(brief).empty()) return brief;
+    options.scope.needs_test = nullptr;
   }
-  for (const TestResult& test : result.tests) {
-    if (test.verdict != Verdict::failed || test.message.empty()) continue;
-    faults.push_back(fmt::format("{} ({}): {}", test.name, test.sizes, test.message));
-  }
-  constexpr std::size_t kMostShown = 3;
-  faults.resize(std::min(faults.size(), kMostShown));
-  return faults;
-}
-
-Problems unless_full_marks(const Result& result) {
-  Problems problems = faults_of(result);
-  for (const RubricRow& row : result.rubric) {
-    if (row.standing == Standing::earned || row.standing == Standing::blocked) continue;
-    problems.push_back(fmt::format("{}: {}", row.name, row.detail));
-  }
-  if (problems.empty() && !result.passed) problems.emplace_back("it does not pass");
-  return problems;
-}
-
-Problems unless_worthless(const Result& result) {
-  if (points(result).score == 0) return {};
-  return {fmt::format("it earns {:g} points as it is", points(result).score)};
-}
-
-bool is_named(const RubricRow& row, const std::string& name) {
-  return name == row.name || name == kCategoryNames.at(static_cast<std::size_t>(row.category));
-}
-
-bool loses(const Result& result, const std::string& name) {
-  if (name == "gate") return !result.message.empty() && points(result).score == 0;
-  return std::any_of(result.rubric.begin(), result.rubric.end(), [&](const RubricRow& row) {
-    return is_named(row, name) && row.standing != Standing::earned &&
-           row.standing != Standing::pending;
-  });
-}
-
-bool says(const Result& result, const std::string& text) {
-  std::string all = result.message;
-  for (const TestResult& test : result.tests) all += '\n' + test.message;
-  for (const Finding& finding : result.findings) {
-    all += '\n' + finding.message + '\n' + join(finding.notes, "\n");
-  }
-  return all.find(text) != std::string::npos;
-}
-
-Problems unless_it_loses(const course::Mistake& mistake, const Result& result) {
-  Problems problems;
-  bool is_meant_to_be_wrong = false;
-  for (const std::string& name : mistake.loses) {
-    if (!loses(result, name)) problems.push_back(fmt::format("it does not lose `{}`", name));
-    is_meant_to_be_wrong |=
-        name == "gate" || std::any_of(result.rubric.begin(), result.rubric.end(), [&](auto& row) {
-          return row.category == Category::correctness && is_named(row, name);
-        });
-  }
-  if (!is_meant_to_be_wrong && loses(result, "correctness")) {
-    problems.emplace_back("it loses correctness, which its first line does not name");
-  }
-  const auto is_the_finding = [&](const Finding& one) {
-    return name_of(one.kind) == mistake.finding;
-  };
-  if (!mistake.finding.empty() &&
-      std::none_of(result.findings.begin(), result.findings.end(), is_the_finding)) {
-    problems.push_back(fmt::format("there is no finding of kind `{}`", mistake.finding));
-  }
-  if (!says(result, mistake.says)) {
-    problems.push_back(fmt::format("no failure says \"{}\"", mistake.says));
-  }
-  if (problems.empty()) return problems;
-  for (const std::string& fault : faults_of(result)) problems.push_back("it has " + fault);
-  for (const RubricRow& row : result.rubric) {
-    if (row.category == Category::correctness || row.standing == Standing::blocked) continue;
-    problems.push_back(fmt::format("it has {}: {}", row.name, row.detail));
-  }
-  return problems;
-}
-
-// Speed that is not blocked counts in full, since another plain answer may be faster than this one.
-Problems unless_it_earns_little(double most, const Result& result) {
-  if (loses(result, "correctness")) {
-    Problems problems = faults_of(result);
-    problems.insert(problems.begin(), "a plain answer must be right");
-    return problems;
-  }
-  const RubricRow& speed = result.rubric.back();
-  const double unearned = speed.standing == Standing::blocked ? 0 : speed.max_score - speed.score;
-  const double best = points(result).score + unearned;
-  if (best <= most + 1e-6) return {};
-  return {
-      fmt::format("it could earn {:g}: move points from correctness to technique, and let "
-                  "speed and the lesser techniques name the main one in `needs`",
-                  best)};
-}
-
-Problems unless_partly_earned(const Result& result) {
-  const auto [score, max_score] = points(result);
-  if (score == max_score) return {"it earns every point, which leaves the next stage none"};
-  if (score > 0) return {};
-  Problems problems = faults_of(result);
-  problems.insert(problems.begin(), "it earns nothing");
-  return problems;
-}
-
-void add_stages(const Lab& lab, const course::Stages& stages, std::vector<Trial>& trials) {
-  const auto add = [&](Trial trial) {
-    if (!fs::exists(trial.file)) throw lab.error_at(stages.line, shown(trial.file) + " is missing");
-    trials.push_back(std::move(trial));
-  };
-  const double most = stages.plain_share * lab.total_points;
-  add({stages.plain, Mode::grade, fmt::format("skips the lesson, and earns at most {:g}", most),
-       [most](const Result& result) { return unless_it_earns_little(most, result); }});
-  for (const fs::path& file : stages.answers) {
-    add({file, Mode::grade, "earns more than the stage before", unless_partly_earned, true});
-  }
-}
-
-std::vector<fs::path> answers_in(const fs::path& folder) {
-  std::vector<fs::path> files;
-  if (!fs::exists(folder)) return files;
-  for (const fs::path& file : list_files(folder)) {
-    if (file.extension() == ".cu") files.push_back(folder / file);
-  }
-  return files;
-}
-
-std::vector<Trial> trials_of(const Lab& lab) {
-  std::vector<Trial> trials = {
-      {lab.solution(), Mode::grade, "earns full marks", unless_full_marks},
-      {lab.skeleton(), Mode::check, "compiles and earns nothing", unless_worthless}};
-  for (const fs::path& file : answers_in(lab.staff_folder / "alternatives")) {
-    trials.push_back({file, Mode::grade, "earns full marks", unless_full_marks});
-  }
-  if (lab.stages) add_stages(lab, *lab.stages, trials);
-  for (const fs::path& file : answers_in(lab.staff_folder / "mistakes")) {
-    const course::Mistake mistake = course::read_mistake(read_file(file), shown(file), lab);
-    trials.push_back({file, Mode::check, "loses " + join(mistake.loses, ", "),
-                      [=](const Result& result) { return unless_it_loses(mistake, result); }});
-  }
-  return trials;
+  return grade(course, lab, {trial.file}, options);
 }
 
 Tried run_trial(const course::Course& course, const Lab& lab, const Trial& trial,
                 DeviceChoice device) {
-  const Result result =
-      grade(course, lab, {trial.file},
-            {.mode = trial.mode, .device = device, .jobs = 1, .is_own_work = true});
+  const Result result = result_of(course, lab, trial, device);
   Check check{shown(trial.file), trial.claim};
   if (result.outcome == Outcome::graded) {
     check.problems = trial.problems_with(result);
@@ -265,6 +115,7 @@ void verify(const course::Course& course, const Lab& lab, const VerifyOptions& o
     throw course::CourseError(shown(lab.solution()) + " is missing; only staff can verify a lab");
   }
   report(check_guidance(lab));
+  if (fs::exists(lab.answer_key()) && fs::exists(lab.handout())) report(check_answer_key(lab));
   report(check_skeleton_text(lab, options.fix));
   const std::vector<Trial> trials = trials_of(lab);
   plan_tests(lab, build_suites(lab, true));
@@ -276,14 +127,15 @@ void verify(const course::Course& course, const Lab& lab, const VerifyOptions& o
     prepare(modelled, lab);
   } catch (const Failure&) {
     // Nothing can be graded against this solution. On its own, it shows why.
-    const Result result = grade(modelled, lab, {lab.solution()},
-                                {.mode = Mode::check,
-                                 .device = DeviceChoice::sim,
-                                 .is_own_work = true,
-                                 .only_test = lab.speed.test});
-    if (faults_of(result).empty()) throw;
-    report({shown(lab.solution()), "earns full marks", faults_of(result)});
-    return;
+    for (const course::SpeedCase& speed_case : lab.speed_cases) {
+      const Problems faults = faults_of(grade(modelled, lab, {lab.solution()},
+                                              {.mode = Mode::check,
+                                               .device = DeviceChoice::sim,
+                                               .is_own_work = true,
+                                               .only_test = speed_case.test}));
+      if (!faults.empty()) return report({shown(lab.solution()), "earns full marks", faults});
+    }
+    throw;
   }
 
   auto trial = trials.begin();

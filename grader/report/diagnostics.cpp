@@ -168,27 +168,36 @@ void add_missed_techniques(const Result& result, std::vector<Item>& items) {
   }
 }
 
-void add_slowness(const Result& result, std::vector<Item>& items) {
-  const auto lost = std::find_if(result.rubric.begin(), result.rubric.end(), [](auto& row) {
-    return row.category == judge::Category::speed &&
-           (row.standing == judge::Standing::partial || row.standing == judge::Standing::missed);
-  });
-  if (lost == result.rubric.end()) return;
-  if (!result.speed) return items.push_back({{Kind::speed, Severity::error, lost->detail}});
-  const judge::Speed& speed = *result.speed;
+Finding slowness_in(const judge::RubricRow& row, const Result& result) {
+  const judge::Speed* timed = judge::speed_in(result, row);
+  if (timed == nullptr) return {Kind::speed, Severity::error, row.detail};
+  const judge::Speed& speed = *timed;
   Finding finding{Kind::speed, speed.ratio > speed.pass_ratio ? Severity::error : Severity::note,
-                  "it takes " + speed_text(speed)};
+                  "it takes " + speed_text(speed, result)};
   finding.notes.push_back(fmt::format("the pass mark is {} times the reference, and full marks {}",
                                       figure(speed.pass_ratio), figure(speed.full_ratio)));
   finding.help = "`--html FILE` shows what each line costs, and where the time goes";
-  if (const std::optional<Finding>& cause = result.slowdown) {
+  const std::optional<Finding>& cause = result.slowdown;
+  if (cause && result.speed && result.speed->name == speed.name) {
     finding.locations = cause->locations;
     finding.names = cause->names;
     finding.notes.push_back(cause->message);
     finding.notes.append_range(cause->notes);
     if (!cause->help.empty()) finding.help = cause->help;
   }
-  items.push_back({finding});
+  return finding;
+}
+
+// The case whose cause is known comes first.
+void add_slowness(const Result& result, std::vector<Item>& items) {
+  const auto start = std::ssize(items);
+  for (const judge::RubricRow& row : result.rubric) {
+    const bool loses_points =
+        row.standing == judge::Standing::partial || row.standing == judge::Standing::missed;
+    if (row.category != judge::Category::speed || !loses_points) continue;
+    const bool is_shown = result.speed && result.speed->name == row.name;
+    items.insert(is_shown ? items.begin() + start : items.end(), Item{slowness_in(row, result)});
+  }
 }
 
 Finding stoppage_of(const Result& result) {

@@ -164,6 +164,7 @@ void list_fields(judge::Speed& speed, auto& field) {
   field("repeats", speed.repeats);
   field("spread", speed.spread);
   field("sizes", speed.sizes);
+  field("name", speed.name);
 }
 
 void list_fields(judge::Result& result, auto& field) {
@@ -187,6 +188,7 @@ void list_fields(judge::Result& result, auto& field) {
   field("failures", result.failures);
   field("rubric", result.rubric);
   field("speed", result.speed);
+  field("speed_cases", result.speed_cases);
   field("findings", result.findings);
   field("compiler_output", result.compiler_output);
   field("tests", result.tests);

@@ -70,7 +70,13 @@ std::string markdown_rubric(const judge::Result& view) {
                     points_text(row.score, row.max_score), name_of(row.standing),
                     row.detail.empty() ? "" : ": ", markdown_text(row.detail));
   }
-  return table + (view.speed ? "\nTime: " + speed_text(*view.speed) + "\n\n" : "\n");
+  for (const judge::RubricRow& row : view.rubric) {
+    const judge::Speed* speed = judge::speed_in(view, row);
+    if (speed == nullptr) continue;
+    const std::string name = view.speed_cases.size() > 1 ? ", " + markdown_text(row.name) : "";
+    table += fmt::format("\nTime{}: {}\n", name, speed_text(*speed));
+  }
+  return table + "\n";
 }
 
 }  // namespace

@@ -48,10 +48,13 @@ GradescopeResults gradescope_results(const judge::Result& result) {
          .status = row.standing == judge::Standing::earned ? "passed" : "failed",
          .output = gradescope_output(row, view)});
   }
-  if (view.passed && view.speed) {
-    results.leaderboard.push_back({fmt::format("Time over the reference's ({})",
-                                               view.speed->measured ? "measured" : "modelled"),
-                                   view.speed->ratio});
+  for (const judge::RubricRow& row : view.rubric) {
+    const judge::Speed* speed = judge::speed_in(view, row);
+    if (!view.passed || speed == nullptr) continue;
+    const std::string name = view.speed_cases.size() > 1 ? ", " + printable_line(row.name) : "";
+    results.leaderboard.push_back({fmt::format("Time over the reference's{} ({})", name,
+                                               speed->measured ? "measured" : "modelled"),
+                                   speed->ratio});
   }
   return results;
 }

@@ -60,8 +60,8 @@ JunitCase case_of(const judge::TestResult& test, const judge::Result& view) {
 JunitCase case_of(const judge::RubricRow& row, const judge::Result& view) {
   const std::string text = fmt::format("{}, {} points: {}", name_of(row.standing),
                                        points_text(row.score, row.max_score), row.detail);
-  const bool is_fast_enough = row.category == judge::Category::speed && view.speed &&
-                              view.speed->ratio <= view.speed->pass_ratio;
+  const judge::Speed* speed = judge::speed_in(view, row);
+  const bool is_fast_enough = speed != nullptr && speed->ratio <= speed->pass_ratio;
   JunitCase one{name_of(row.category), row.name, "failure", text};
   switch (row.standing) {
     case judge::Standing::partial:

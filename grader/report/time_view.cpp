@@ -142,9 +142,13 @@ Html chart_against_reference(const judge::Result& result, Kernels longest) {
 Html verdict_on_speed(const judge::Result& result) {
   if (!result.speed) return {};
   const judge::Speed& speed = *result.speed;
-  Html verdict = html("<p>The call takes <b>{}</b>{}{}.</p>\n", speed_text(speed),
-                      speed.sizes.empty() ? "" : " (" + speed.sizes + ")",
-                      speed.measured ? "" : ", less fixed launch costs");
+  Html verdict;
+  for (const judge::Speed& other : other_speeds(result)) {
+    verdict += html("<p>The call takes {} ({}).</p>\n", speed_text(other, result), other.sizes);
+  }
+  verdict += html("<p>The call takes <b>{}</b>{}{}.</p>\n", speed_text(speed, result),
+                  speed.sizes.empty() ? "" : " (" + speed.sizes + ")",
+                  speed.measured ? "" : ", less fixed launch costs");
   if (!result.slowdown) return verdict;
   const Finding& cause = *result.slowdown;
   const Location at = cause.locations.empty() ? Location{} : cause.locations.front();

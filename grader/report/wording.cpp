@@ -124,6 +124,18 @@ std::string speed_text(const judge::Speed& speed) {
                      speed.ratio, time_text(speed.reference_ms, speed.measured));
 }
 
+std::string speed_text(const judge::Speed& speed, const judge::Result& result) {
+  if (result.speed_cases.size() <= 1) return speed_text(speed);
+  return fmt::format("{} in \"{}\"", speed_text(speed), printable_line(speed.name));
+}
+
+std::vector<judge::Speed> other_speeds(const judge::Result& result) {
+  std::vector<judge::Speed> others = result.speed_cases;
+  if (result.speed)
+    std::erase_if(others, [&](const auto& one) { return one.name == result.speed->name; });
+  return others;
+}
+
 bool has_score(const judge::Result& result) {
   return result.mode != judge::Mode::run && result.outcome != judge::Outcome::not_graded;
 }

@@ -76,6 +76,10 @@ std::optional<Kind> main_loss_of(const sim::LineReport& line);
 
 // The answer's time beside the reference's.
 std::string speed_text(const judge::Speed& speed);
+// The same, then ` in "random bytes"` if the result has several cases.
+std::string speed_text(const judge::Speed& speed, const judge::Result& result);
+// The cases beside the one that the result shows in full.
+std::vector<judge::Speed> other_speeds(const judge::Result& result);
 
 // Whether there is a score to show.
 bool has_score(const judge::Result& result);

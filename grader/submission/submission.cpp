@@ -12,11 +12,16 @@
 namespace gpulab::submission {
 namespace {
 
-const Source* lab_header_named(std::string_view file_name, const Expected& expected) {
-  for (const Source& header : expected.headers) {
-    if (to_lower(header.name) == to_lower(file_name)) return &header;
+const Source* namesake_among(const std::vector<Source>& sources, std::string_view file_name) {
+  for (const Source& source : sources) {
+    const std::string own_name = std::filesystem::path(source.name).filename();
+    if (to_lower(own_name) == to_lower(file_name)) return &source;
   }
   return nullptr;
+}
+
+const Source* lab_header_named(std::string_view file_name, const Expected& expected) {
+  return namesake_among(expected.headers, file_name);
 }
 
 // Adds the headers of the lab's folder that `sources` include and lack. Nothing but a header is
@@ -44,6 +49,27 @@ void supply_headers(std::vector<Source>& sources, const std::filesystem::path& l
   }
 }
 
+bool is_included_by_any(const std::vector<Source>& sources, const Source& part) {
+  return std::ranges::any_of(sources, [&](const Source& source) {
+    return std::ranges::contains(outline_of(source.text).includes, part.name, &Include::name);
+  });
+}
+
+void add_labs_files(const Expected& expected, Submission& submission) {
+  std::vector<Source>& sources = submission.sources;
+  for (const Source& header : expected.headers) {
+    if (!std::ranges::contains(sources, header.name, &Source::name)) sources.push_back(header);
+  }
+  for (const Source& source : expected.sources) {
+    if (!is_included_by_any(sources, source)) submission.units.push_back(source.name);
+  }
+  sources.append_range(expected.sources);
+  submission.lab_headers = expected.headers;
+  supply_headers(sources, expected.lab_folder);
+  supply_headers(submission.lab_headers, expected.lab_folder);
+  std::ranges::sort(sources, {}, &Source::name);
+}
+
 // Lays out the files that an answer uses under the deepest folder that holds them all.
 class Assembly {
  public:
@@ -63,19 +89,10 @@ class Assembly {
   }
 
   Submission assemble(const Files& all) const {
-    Submission submission{.lab_headers = expected_.headers};
+    Submission submission;
     for (const UploadedFile* unit : units_) submission.units.push_back(name_of(*unit));
     for (const UploadedFile* part : parts_) add_source(*part, submission);
-    for (const Source& header : expected_.headers) {
-      const auto is_there = [&](const Source& source) { return source.name == header.name; };
-      if (std::ranges::none_of(submission.sources, is_there)) {
-        submission.sources.push_back(header);
-      }
-    }
-    supply_headers(submission.sources, expected_.lab_folder);
-    supply_headers(submission.lab_headers, expected_.lab_folder);
-    std::sort(submission.sources.begin(), submission.sources.end(),
-              [](const Source& a, const Source& b) { return a.name < b.name; });
+    add_labs_files(expected_, submission);
     for (const UploadedFile* file : all) {
       if (file->is_unit() && file->folder() == root_ && !holds(parts_, file)) {
         submission.notes.push_back(
@@ -147,7 +164,8 @@ void drop_rest_of_handout(std::vector<UploadedFile>& upload, const std::string& 
 Submission load(const std::vector<std::filesystem::path>& inputs, const Expected& expected) {
   std::vector<UploadedFile> upload = read_upload(inputs, expected.with_neighbours);
   std::erase_if(upload, [&](const UploadedFile& file) {
-    return !file.problem.empty() && lab_header_named(file.file_name(), expected) != nullptr;
+    return namesake_among(expected.sources, file.file_name()) != nullptr ||
+           (!file.problem.empty() && lab_header_named(file.file_name(), expected) != nullptr);
   });
   drop_rest_of_handout(upload, expected.lab_name);
   link_includes(upload);
@@ -155,6 +173,12 @@ Submission load(const std::vector<std::filesystem::path>& inputs, const Expected
   for (const UploadedFile& file : upload) files.push_back(&file);
   const Files units = choose_units(choose_answer(files, expected), files, expected);
   return Assembly(units, expected).assemble(files);
+}
+
+Submission blank(const Expected& expected) {
+  Submission submission{.sources = {{.name = expected.file_name}}, .units = {expected.file_name}};
+  add_labs_files(expected, submission);
+  return submission;
 }
 
 }  // namespace gpulab::submission

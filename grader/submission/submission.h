@@ -22,6 +22,8 @@ struct Expected {
   std::vector<std::string> entry_points;  // plain names: "matmul"
   // The lab's own headers. They replace the student's copies and stand in for missing ones.
   std::vector<Source> headers;
+  // The lab's own code, which is linked with every answer. Copies of it are left out.
+  std::vector<Source> sources;
   // The skeleton's text. An untouched copy of it beside an answer is no second candidate.
   std::string skeleton;
   std::string lab_name;  // "05-tiled": picks the answer out of a whole repository
@@ -45,5 +47,8 @@ struct Submission {
 // `inputs` are files, folders and archives. Throws Refusal, naming the cause, if they hold no
 // usable answer or more than one, and Failure if one of them does not exist or cannot be read.
 Submission load(const std::vector<std::filesystem::path>& inputs, const Expected& expected);
+
+// An empty file, with all that the lab supplies.
+Submission blank(const Expected& expected);
 
 }  // namespace gpulab::submission

@@ -4,7 +4,7 @@
 constexpr int kBlock = 256;
 
 __global__ void scale_kernel(const float* x, float* y, float factor, int n) {
-  // BEGIN SOLUTION: scale this thread's element, if it has one.
+  // BEGIN SOLUTION: multiply this thread's element, if it has one.
   const int i = blockIdx.x * blockDim.x + threadIdx.x;
   if (i < n) y[i] = factor * x[i];
   // END SOLUTION

@@ -1,9 +1,9 @@
 // One test case, shared by the public and the hidden tests.
 #pragma once
 
-#include <string>
+#include <vector>
 
-#include "common/testing/suite.h"
+#include "common/testing/arrays.h"
 
 inline void check_scale(int n) {
   using namespace gpulab::suite;
@@ -14,11 +14,9 @@ inline void check_scale(int n) {
   const auto y = problem.output<float>("y", n);
   if (!problem.call("scale", x, y, factor, n)) return;
 
-  // One multiplication has one right answer. Sums need a tolerance, and one that rejects NaN.
-  for (std::size_t i = 0; i < y.size(); ++i) {
-    if (y[i] == factor * x[i]) continue;
-    fail("y[" + std::to_string(i) + (is_unwritten(y[i]) ? "] is never written" : "] is wrong"));
-    trace_back({.array = "y", .index = i, .should_use = {{"x", i}}});
-    return;
-  }
+  // One multiplication has one right answer. Sums need `expect_close`.
+  std::vector<float> expected(n);
+  for (int i = 0; i < n; ++i) expected[i] = factor * x[i];
+  const auto made_of = [](std::size_t i) { return std::vector<Elements>{{"x", i}}; };
+  expect_equal(y, expected, {.made_of = made_of});
 }
