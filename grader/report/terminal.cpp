@@ -11,6 +11,7 @@
 #include "report/finding_text.h"
 #include "report/trace_view.h"
 #include "report/wording.h"
+#include "sim/model/metrics.h"
 #include "support/text.h"
 
 namespace gpulab::report {
@@ -214,6 +215,19 @@ class TerminalWriter {
     text_ += fmt::format("  shared: {} loads, {} stores, {} bank conflicts\n",
                          counts.shared_load_requests, counts.shared_store_requests,
                          counts.shared_load_conflicts + counts.shared_store_conflicts);
+    if (counts.constant_load_requests > 0) {
+      text_ += fmt::format("  constant: {} loads of {} addresses\n", counts.constant_load_requests,
+                           counts.constant_load_addresses);
+    }
+    if (counts.global_atomics + counts.shared_atomics > 0) {
+      text_ += fmt::format("  atomics: {} global with {} conflicts, {} shared with {} conflicts\n",
+                           counts.global_atomics, counts.global_atomic_conflicts,
+                           counts.shared_atomics, counts.shared_atomic_conflicts);
+    }
+    text_ += fmt::format(
+        "  warps: {:.1f} active lanes, {} of {} branches diverge, {} barriers, {} fences\n",
+        sim::metric(counts, "active_lanes").value_or(0), counts.divergent_branches, counts.branches,
+        counts.barriers, counts.fences);
     if (counts.local_bytes == 0) return;
     text_ += fmt::format("  local: {} bytes moved; {} bytes of spills a thread\n",
                          counts.local_bytes, kernel.resources.spill_store_bytes);

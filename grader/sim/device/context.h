@@ -18,6 +18,7 @@
 #include "sim/device/host_pages.h"
 #include "sim/device/libraries/handles.h"
 #include "sim/device/modules.h"
+#include "sim/device/overlap.h"
 #include "sim/device/peer.h"
 #include "sim/device/pool.h"
 #include "sim/device/process_state.h"
@@ -193,6 +194,7 @@ struct Context {
   bool has_had_error = false;
   bool has_skipped_work = false;  // a call failed, so memory that it should have set is unset
   Activity activity;              // all but its findings
+  Overlap overlap;                // of the same work
 };
 
 }  // namespace gpulab::sim

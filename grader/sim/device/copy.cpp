@@ -198,6 +198,10 @@ Cost count_copy(Context& context, const Copy& copy) {
   Counters& totals = context.activity.totals;
   ++totals.copies;
   if (copy.to.is_on_host() && copy.from.is_on_host()) return {};
+  if (copy.to.is_on_host() || copy.from.is_on_host()) {
+    const End& host = copy.to.is_on_host() ? copy.to : copy.from;
+    (is_pinned(host) ? totals.pinned_copy_bytes : totals.pageable_copy_bytes) += bytes;
+  }
   if (copy.from.is_on_host()) {
     totals.bytes_to_device += bytes;
     const auto kind =

@@ -248,6 +248,7 @@ Activity Device::take_activity() {
   Context& context = state_->context;
   Activity activity = std::exchange(context.activity, {});
   activity.totals.unchecked_launches = activity.unchecked_launches;
+  std::exchange(context.overlap, {}).count_into(activity.totals);
   activity.findings = std::exchange(context.findings, {}).all();
   context.has_skipped_work = false;
   return activity;

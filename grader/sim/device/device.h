@@ -53,7 +53,11 @@ struct DeviceOptions {
   // Hashes. If given, the time model ignores the machine code of any other fat binary, as a process
   // could pair slow PTX with fast machine code.
   std::optional<std::set<std::string>> trusted_fatbins;
-  bool estimate = false;                       // sample large launches; report no faults
+  bool estimate = false;  // sample large launches; report no faults
+  // For code that is meant to go wrong. Kernels are neither checked nor counted, a stray access
+  // does nothing, and a launch that has used half of the remaining budget is cut short without an
+  // error.
+  bool is_unchecked = false;
   bool nan_literals_are_unset = false;         // see Module
   bool has_libraries = false;                  // cuBLAS and cuRAND
   std::function<void(ir::Module&)> edit_code;  // applied to each module

@@ -98,6 +98,7 @@ void instantiate(Context& context, Address result, Address handle, Instantiation
   }
   const Address executable = new_graph_handle(context);
   store(context, result, executable);
+  ++context.activity.totals.graph_instantiations;
   executables[executable] = {graph->snapshot(), how.flags};
   how.result = 0;
 }
@@ -144,6 +145,7 @@ Stream stream_for_graph(Context& context, Address handle) {
 
 void on_graph_launch(Context& context, Address handle, Address stream) {
   launch_graph(context, handle, stream_for_graph(context, stream));
+  ++context.activity.totals.graph_launches;
 }
 
 // It has nothing to load, but takes its turn among the graph's launches.

@@ -1,6 +1,7 @@
 #include "sim/device/kernel_run.h"
 
 #include <algorithm>
+#include <ranges>
 #include <tuple>
 
 #include "sim/device/device_runtime.h"
@@ -156,6 +157,18 @@ Cost take_in(Context& context, const Launch& launch, const FinishedLaunch& finis
           report.occupancy.waves < kSmallLaunchWaves ? Engine::none : Engine::compute};
 }
 
+// A sample that takes in every block. Each executes something, so the budget limits their number.
+void run_unchecked(Context& context, const Launch& launch, LaunchOptions options) {
+  options.budget /= 2;
+  const std::uint64_t blocks = std::min(launch.grid.count(), options.budget);
+  options.sample = Sample{{std::from_range, std::views::iota(std::uint64_t{0}, blocks)}};
+  Findings unused;
+  const LaunchResult result = execute(launch, context.memory, unused, options);
+  context.budget -= std::min(context.budget, result.profile.warp_instructions);
+  migrate_to_device(context, result.uses);
+  context.registered.write_back();
+}
+
 }  // namespace
 
 void tell_progress(const Context& context, Progress progress) {
@@ -180,6 +193,10 @@ Cost run_grid(Context& context, const Launch& launch, const Compiled& compiled,
   if (runtime != nullptr) {
     options.observers.push_back(runtime);
     options.device_runtime = [runtime](const DeviceCall& call) { return runtime->answer(call); };
+  }
+  if (context.options.is_unchecked) {
+    run_unchecked(context, launch, std::move(options));
+    return {};
   }
   trace::Recorder* const tracing = trace::if_started(context.options.recorder);
   if (tracing != nullptr) options.observers.push_back(tracing->watch(launch, context.memory));

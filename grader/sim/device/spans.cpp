@@ -21,13 +21,13 @@ void add_span(Context& context, Span span, const wire::Stack& stack) {
 }  // namespace
 
 void note_work(Context& context, const Issued& issued, const Cost& cost) {
-  add_span(context,
-           {.task = task_of(issued.work, cost.engine),
+  Span span{.task = task_of(issued.work, cost.engine),
             .name = issued.work.name,
             .stream = issued.stream.id,
             .start_ms = issued.end_ms - cost.ms,
-            .end_ms = issued.end_ms},
-           issued.work.issued_at);
+            .end_ms = issued.end_ms};
+  context.overlap.add(span, issued.work.graph_launch != 0, context.activity.totals);
+  add_span(context, std::move(span), issued.work.issued_at);
 }
 
 void note_host_time(Context& context, double ms) {

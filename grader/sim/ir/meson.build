@@ -5,6 +5,7 @@ ir_lib = static_library(
   'flow_graph.cpp',
   'hoisted_loads.cpp',
   'indexed_address.cpp',
+  'loaded_data.cpp',
   'loops.cpp',
   'module.cpp',
   'pointer_sources.cpp',

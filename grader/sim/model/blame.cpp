@@ -137,6 +137,12 @@ constexpr auto kShareRules = std::to_array<ShareRule>({
     {"managed_share", "global_bytes", "managed_bytes", "uses memory that is not managed"},
     {"divergent_branch_share", "divergent_branches", "",
      "sends threads of one warp different ways"},
+    {"constant_excess", "constant_load_addresses", "constant_load_requests",
+     "reads constant memory at several addresses in one warp, which take turns"},
+    {"global_atomic_conflicts", "global_atomic_conflicts", "",
+     "has threads of one warp update the same address, so they take turns"},
+    {"shared_atomic_conflicts", "shared_atomic_conflicts", "",
+     "has threads of one warp update the same bank, so they take turns"},
 });
 
 std::optional<Blame> blame_launch(Kernels kernels, std::string_view name) {
@@ -156,6 +162,11 @@ std::optional<Blame> blame_launch(Kernels kernels, std::string_view name) {
   } else if (name == "block_imbalance") {
     why += fmt::format(", and the busiest block does {:.1f} times the average work",
                        value_of(kernel.counters, name));
+  } else if (name == "longest_warp_instructions") {
+    const Counters& c = kernel.counters;
+    why += fmt::format(", and the busiest warp does {:.1f} times the average work",
+                       value_of(c, name) / value_of(c, "launches") * value_of(c, "threads") /
+                           kWarpSize / std::max(1.0, value_of(c, "warp_instructions")));
   } else if (name.starts_with("idle_thread")) {
     why += fmt::format(", and {:.0f}% of them store nothing",
                        100 * value_of(kernel.counters, "idle_thread_share"));
@@ -182,19 +193,20 @@ std::optional<Blame> blame_idle_lanes(Kernels kernels) {
 std::optional<Blame> blame(Kernels kernels, std::string_view name) {
   constexpr auto kOfLaunches = std::to_array<std::string_view>(
       {"launches", "launches_2d", "unchecked_launches", "blocks", "threads", "idle_threads",
-       "idle_thread_share", "block_imbalance", "padded_instructions"});
+       "idle_thread_share", "block_imbalance", "padded_instructions", "longest_warp_instructions"});
   if (std::find(kOfLaunches.begin(), kOfLaunches.end(), name) != kOfLaunches.end()) {
     return blame_launch(kernels, name);
   }
   if (name == "active_lanes") return blame_idle_lanes(kernels);
-  if (name.ends_with("_excess") || name.ends_with("_conflicts")) return blame_waste(kernels, name);
-  if (name.ends_with("_sectors") || name.ends_with("_wavefronts")) {
-    return blame_waste_or_amount(kernels, name);
-  }
   for (const ShareRule& rule : kShareRules) {
     if (!name.starts_with(rule.name)) continue;
     const auto suspect = line_with_most(kernels, rule.whole, rule.part);
     return suspect ? std::optional(at_line(*suspect, rule.what)) : std::nullopt;
+  }
+  if (name == "pipeline_excess") return std::nullopt;
+  if (name.ends_with("_excess") || name.ends_with("_conflicts")) return blame_waste(kernels, name);
+  if (name.ends_with("_sectors") || name.ends_with("_wavefronts")) {
+    return blame_waste_or_amount(kernels, name);
   }
   return blame_amount(kernels, name);
 }

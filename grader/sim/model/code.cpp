@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "sim/ir/loaded_data.h"
 #include "sim/ir/register_uses.h"
 
 namespace gpulab::sim::model {
@@ -72,6 +73,7 @@ void Code::append(const ir::Function& function) {
   const std::vector<ir::Instruction>& instructions = function.instructions;
   const std::vector<unsigned> variation =
       ir::variation_of_registers(function, ir::RegisterUses(function));
+  const ir::LoadedData loaded(function);
   const std::size_t first = steps_.size();
   draws_tickets_ |= draws_in_a_loop(function);
   bodies_.push_back({instructions.data(), instructions.data() + instructions.size(), first});
@@ -84,6 +86,7 @@ void Code::append(const ir::Function& function) {
     step.splits_block = step.target > steps_.size() + 1 && guard &&
                         guard->kind == ir::Operand::reg &&
                         (variation[guard->index] & ~ir::kWithPath) == ir::kWithThread;
+    step.works_on_data = loaded.calculated_by(instruction) != ir::Data::none;
     describe_access(step);
     has_barrier_ |= step.role == Role::barrier || instruction.opcode == ir::Opcode::mbarrier_test ||
                     instruction.opcode == ir::Opcode::wgmma_wait;

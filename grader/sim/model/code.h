@@ -20,6 +20,7 @@ struct Step {
   std::size_t target = 0;       // of a branch; the next step for anything else
   bool splits_block = false;    // a branch that some of a block's warps always take
   bool moves_matrices = false;  // ldmatrix or wmma: one instruction that makes several requests
+  bool works_on_data = false;   // it calculates with a loaded value
   bool bypasses_l1 = false;
   bool is_bulk = false;          // a copy that goes past L1's tags and banks
   bool is_combined = false;      // an atomic that a warp sends once if its lanes share the address

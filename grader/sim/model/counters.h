@@ -25,10 +25,16 @@ struct Counters {
   std::uint64_t warp_instructions = 0;    // of PTX
   std::uint64_t thread_instructions = 0;  // the same, over the active lanes
   std::uint64_t padded_instructions = 0;  // had every block been as busy as its launch's busiest
-  std::uint64_t branches = 0;             // conditional ones, by warps
+  std::uint64_t longest_warp_instructions = 0;  // of each launch's busiest warp
+  std::uint64_t branches = 0;                   // conditional ones, by warps
   std::uint64_t divergent_branches = 0;
   std::uint64_t barriers = 0;  // by warps
   std::uint64_t shuffles = 0;  // by warps; warp-wide reductions too
+  std::uint64_t votes = 0;     // by warps; matches too
+  std::uint64_t fences = 0;    // by warps; accesses that release or acquire too
+
+  std::uint64_t integer_operations = 0;  // by threads; comparisons and index arithmetic too
+  std::uint64_t data_operations = 0;     // by threads; instructions of any type, on loaded values
 
   std::uint64_t float_operations = 0;      // by threads; a multiply-add is two
   std::uint64_t double_operations = 0;     // those of them in float64
@@ -59,9 +65,14 @@ struct Counters {
 
   std::uint64_t local_bytes = 0;     // of spills, and of arrays that did not stay in registers
   std::uint64_t global_atomics = 0;  // by threads
+  std::uint64_t global_atomic_requests = 0;
+  std::uint64_t global_atomic_conflicts = 0;  // lanes whose address an earlier lane has too
   std::uint64_t shared_atomics = 0;
+  std::uint64_t shared_atomic_requests = 0;
+  std::uint64_t shared_atomic_conflicts = 0;  // turns at the banks, after each request's first
   std::uint64_t constant_load_requests = 0;
   std::uint64_t constant_load_addresses = 0;  // each request's different ones
+  std::uint64_t constant_load_bytes = 0;
 
   // Kernels' global accesses, by where the memory lies.
   std::uint64_t device_bytes = 0;
@@ -76,6 +87,20 @@ struct Counters {
   std::uint64_t bytes_within_device = 0;
   std::uint64_t pages_to_device = 0;  // migrations of managed memory, in pages of 4 KiB
   std::uint64_t pages_to_host = 0;
+  std::uint64_t pinned_copy_bytes = 0;  // between the host and the device
+  std::uint64_t pageable_copy_bytes = 0;
+  std::uint64_t graph_instantiations = 0;
+  std::uint64_t graph_launches = 0;
+  std::uint64_t launches_from_graphs = 0;  // of kernels
+
+  // From the modelled timeline. A copy is one between the host and the device.
+  std::uint64_t compute_ns = 0;  // in kernels, fills and moves within the device
+  std::uint64_t to_device_ns = 0;
+  std::uint64_t to_host_ns = 0;
+  std::uint64_t busy_ns = 0;                  // in any of those three
+  std::uint64_t overlapped_ns = 0;            // in a kernel and a copy at once
+  std::uint64_t overlapped_instructions = 0;  // warp instructions of launches that meet a copy
+  std::uint64_t overlapped_copy_bytes = 0;    // of copies that meet a launch
 
   Counters& operator+=(const Counters& other);
   bool operator==(const Counters&) const = default;

@@ -82,6 +82,48 @@ TEST(Counters, NeitherAQuadNorAnAsynchronousCopyIsANarrowLoad) {
   EXPECT_EQ(counters.narrow_load_bytes, 32 * 4);
 }
 
+TEST(Counters, ConstantMemoryServesOneAddressAtATime) {
+  for (const int addresses : {1, 4, 32}) {
+    const Counters counters = profile({"read_constants", {1}, {64}, addresses}).counters;
+
+    EXPECT_EQ(counters.constant_load_bytes, 64 * 4);
+    EXPECT_EQ(metric(counters, "constant_excess"), addresses);
+  }
+}
+
+TEST(Counters, AtomicsConflictInASharedBankOrAtAGlobalAddress) {
+  for (const int n : {1, 4, 32}) {
+    const Counters counters = profile({"add_to_every_nth", {1}, {32}, n}).counters;
+
+    EXPECT_EQ(counters.shared_atomic_requests, 1);
+    EXPECT_EQ(counters.shared_atomic_conflicts, n - 1);
+    EXPECT_EQ(counters.global_atomic_requests, 1);
+    EXPECT_EQ(counters.global_atomic_conflicts, 32 - 32 / n);
+  }
+}
+
+TEST(Counters, AStoreThatReleasesIsAFenceToo) {
+  const Counters counters = profile({"vote_and_publish", {1}, {64}, 64}).counters;
+
+  EXPECT_EQ(counters.fences, 2 * 2);
+  EXPECT_EQ(counters.votes, 2);
+}
+
+TEST(Counters, IndexArithmeticIsIntegerWorkButNoWorkOnData) {
+  const Counters copy = profile({"take_every_nth", {1}, {32}, 1}).counters;
+
+  EXPECT_GE(copy.integer_operations, 32 * 3);
+  EXPECT_EQ(copy.data_operations, 0);
+  EXPECT_EQ(profile_product("tiled", 32).counters.data_operations, 32 * 32 * 32);
+}
+
+TEST(Counters, TheLongestWarpIsThatOfTheBusiestBlock) {
+  const Counters alone = profile({"first_block_works", {1}, {32}, 1000}).counters;
+  const Counters among_others = profile({"first_block_works", {8}, {64}, 1000}).counters;
+
+  EXPECT_EQ(among_others.longest_warp_instructions, alone.warp_instructions);
+}
+
 TEST(Counters, FollowCallsIntoOtherFunctions) {
   EXPECT_EQ(profile({"sum_through_calls", {1}, {32}, 10}).counters.global_load_requests, 10);
 }

@@ -3,10 +3,25 @@
 #include <algorithm>
 #include <cmath>
 
+#include "sim/ir/loaded_data.h"
+
 namespace gpulab::sim::model {
 namespace {
 
 void add_to(std::uint64_t& counter, double amount) { counter += whole_count(amount); }
+
+bool is_a_fence(const Step& step) {
+  const ir::Instruction& instruction = *step.instruction;
+  const bool is_access =
+      step.role == Role::load || step.role == Role::store || step.role == Role::atomic;
+  return instruction.opcode == ir::Opcode::fence ||
+         (is_access && (instruction.releases() || instruction.order == ir::Order::acquire));
+}
+
+bool is_integer_operation(const ir::Instruction& instruction) {
+  return ir::is_calculation(instruction) && !instruction.does(ir::kSynchronises) &&
+         !instruction.types.empty() && instruction.types.back().is_integer();
+}
 
 void count_step(const Step& step, const StepCount& count, Counters& counters) {
   add_to(counters.warp_instructions, count.warps);
@@ -14,6 +29,12 @@ void count_step(const Step& step, const StepCount& count, Counters& counters) {
   add_to(counters.local_bytes, count.spill_bytes);
   if (step.role == Role::barrier) add_to(counters.barriers, count.warps);
   if (step.role == Role::shuffle) add_to(counters.shuffles, count.warps);
+  const ir::Opcode opcode = step.instruction->opcode;
+  if (opcode == ir::Opcode::vote || opcode == ir::Opcode::match)
+    add_to(counters.votes, count.warps);
+  if (is_a_fence(step)) add_to(counters.fences, count.warps);
+  if (is_integer_operation(*step.instruction)) add_to(counters.integer_operations, count.lanes);
+  if (step.works_on_data) add_to(counters.data_operations, count.lanes);
   if (step.role == Role::branch && step.instruction->guard) {
     add_to(counters.branches, count.warps);
     add_to(counters.divergent_branches, count.divergent);
@@ -32,7 +53,11 @@ void count_global(const Step& step, const Traffic& traffic, Counters& counters) 
   add_to(counters.managed_bytes, traffic.managed_bytes);
   add_to(counters.pinned_bytes, traffic.pinned_bytes);
   add_to(counters.device_bytes, traffic.bytes - traffic.managed_bytes - traffic.pinned_bytes);
-  if (traffic.kind == AccessKind::atomic) return add_to(counters.global_atomics, traffic.lanes);
+  if (traffic.kind == AccessKind::atomic) {
+    add_to(counters.global_atomics, traffic.lanes);
+    add_to(counters.global_atomic_requests, traffic.requests);
+    return add_to(counters.global_atomic_conflicts, traffic.atomic_conflicts);
+  }
   const bool loads = traffic.kind == AccessKind::load;
   add_to(loads ? counters.global_load_requests : counters.global_store_requests, traffic.requests);
   add_to(loads ? counters.global_load_sectors : counters.global_store_sectors, traffic.sectors);
@@ -48,7 +73,11 @@ void count_global(const Step& step, const Traffic& traffic, Counters& counters) 
 }
 
 void count_shared(const Step& step, const Traffic& traffic, double runs, Counters& counters) {
-  if (traffic.kind == AccessKind::atomic) return add_to(counters.shared_atomics, traffic.lanes);
+  if (traffic.kind == AccessKind::atomic) {
+    add_to(counters.shared_atomics, traffic.lanes);
+    add_to(counters.shared_atomic_requests, traffic.requests);
+    return add_to(counters.shared_atomic_conflicts, traffic.atomic_conflicts);
+  }
   // Nsight Compute counts it as no store.
   if (step.role == Role::async_copy) return;
   const bool loads = traffic.kind == AccessKind::load;
@@ -93,6 +122,7 @@ std::vector<LineReport> report_lines(const Kernel& kernel, const Code& code, con
     if (traffic.space == Space::constant) {
       add_to(line.counters.constant_load_requests, traffic.requests);
       add_to(line.counters.constant_load_addresses, traffic.rounds);
+      add_to(line.counters.constant_load_bytes, traffic.bytes);
     }
     if (traffic.costliest.lanes != 0) line.keep_if_costliest(traffic.costliest);
   }

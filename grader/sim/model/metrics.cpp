@@ -1,5 +1,6 @@
 #include "sim/model/metrics.h"
 
+#include <algorithm>
 #include <array>
 
 namespace gpulab::sim {
@@ -33,6 +34,7 @@ std::uint64_t wavefronts(const Counters& c) {
 constexpr std::array kDerivedMetrics = {
     METRIC(global_bytes, global_bytes(c)),
     METRIC(shared_bytes, shared_bytes(c)),
+    METRIC(load_bytes, c.global_load_bytes + c.shared_load_bytes),
     METRIC(atomics, c.global_atomics + c.shared_atomics),
     METRIC(copied_bytes, c.bytes_to_device + c.bytes_to_host + c.bytes_within_device),
     METRIC(migrated_pages, c.pages_to_device + c.pages_to_host),
@@ -51,6 +53,13 @@ constexpr std::array kDerivedMetrics = {
     METRIC(divergent_branch_share, c.divergent_branches, c.branches),
     METRIC(active_lanes, c.thread_instructions, c.warp_instructions),
     METRIC(block_imbalance, c.padded_instructions, c.warp_instructions),
+    METRIC(constant_excess, c.constant_load_addresses, c.constant_load_requests),
+    METRIC(pinned_copy_share, c.pinned_copy_bytes, c.bytes_to_device + c.bytes_to_host),
+    METRIC(graph_share, c.launches_from_graphs, c.launches),
+    METRIC(overlap_share, c.overlapped_ns, std::min(c.compute_ns, c.to_device_ns + c.to_host_ns)),
+    METRIC(overlapped_instruction_share, c.overlapped_instructions, c.warp_instructions),
+    METRIC(overlapped_copy_share, c.overlapped_copy_bytes, c.bytes_to_device + c.bytes_to_host),
+    METRIC(pipeline_excess, c.busy_ns, std::max({c.compute_ns, c.to_device_ns, c.to_host_ns})),
 };
 #undef METRIC
 

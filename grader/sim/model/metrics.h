@@ -23,6 +23,7 @@ std::span<const CounterField> counter_fields();
 
 // The fields, and these, each 0 when it would divide by 0:
 //   global_bytes, shared_bytes, atomics, copied_bytes, migrated_pages   sums
+//   load_bytes              from global and shared memory
 //   exchanged_bytes         what threads get from others: by shared memory, or by shuffles
 //   global_load_excess, global_store_excess, global_excess   sectors over ideal; 1 is coalesced
 //   bank_conflicts          loads' and stores'
@@ -33,6 +34,12 @@ std::span<const CounterField> counter_fields();
 //   idle_thread_share, divergent_branch_share
 //   active_lanes            of 32, on average
 //   block_imbalance         the busiest block's instructions over the mean; 1 is even
+//   constant_excess         addresses for each request; 1 is a broadcast
+//   pinned_copy_share       of the bytes copied between the host and the device
+//   graph_share             of the launches
+//   overlap_share           `overlapped_ns` over the lesser of the times in compute and in copies
+//   overlapped_instruction_share, overlapped_copy_share   of all instructions, and of those bytes
+//   pipeline_excess         `busy_ns` over the busiest engine's time; 1 is the best
 std::vector<std::string_view> metric_names();
 
 // Empty if there is no such name.

@@ -63,6 +63,7 @@ void complete(KernelReport& report, const Launch& launch, const Analysis& analys
   Counters& counters = report.counters;
   for (const LineReport& line : report.lines) counters += line.counters;
   counters.idle_threads = model::whole_count(counts.idle_threads);
+  counters.longest_warp_instructions = model::whole_count(counts.longest_warp);
   counters.padded_instructions =
       model::whole_count(static_cast<double>(counters.warp_instructions) * counts.imbalance);
 

@@ -179,7 +179,8 @@ RequestCost cost_of_lanes(const WarpAccess& access, LaneMask lanes, unsigned byt
           .ideal_sectors = ((total & 0xff) * words.count * 4 + kSectorBytes - 1) / kSectorBytes,
           .lines = by_bank * 0x01010101 >> 24,
           .tag_cycles = std::max(std::max(by_bank & 0xff, by_bank >> 8 & 0xff),
-                                 std::max(by_bank >> 16 & 0xff, by_bank >> 24))};
+                                 std::max(by_bank >> 16 & 0xff, by_bank >> 24)),
+          .addresses = total & 0xff};
 }
 
 // Words less than a line apart lie in different banks, as the bins of a small histogram do.

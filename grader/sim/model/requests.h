@@ -50,6 +50,7 @@ struct RequestCost {
   unsigned ideal_sectors = 0;
   unsigned lines = 0;
   unsigned tag_cycles = 0;
+  unsigned addresses = 0;  // different ones; those within a word count as one
 };
 
 // `bytes` is the width of each lane's access, which is more than `access.bytes` after a merge.

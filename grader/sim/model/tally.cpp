@@ -68,10 +68,11 @@ void keep_lowest(const Allocation*& kept, const Allocation* other) {
   if (other != nullptr && (kept == nullptr || other->address < kept->address)) kept = other;
 }
 
-constexpr std::array kSumsOfRequests{
-    &Traffic::requests,      &Traffic::wavefronts, &Traffic::ideal_wavefronts,
-    &Traffic::data_cycles,   &Traffic::tag_cycles, &Traffic::sectors,
-    &Traffic::ideal_sectors, &Traffic::lines,      &Traffic::rounds};
+constexpr std::array kSumsOfRequests{&Traffic::requests,         &Traffic::wavefronts,
+                                     &Traffic::ideal_wavefronts, &Traffic::data_cycles,
+                                     &Traffic::tag_cycles,       &Traffic::sectors,
+                                     &Traffic::ideal_sectors,    &Traffic::lines,
+                                     &Traffic::rounds,           &Traffic::atomic_conflicts};
 constexpr std::array kSumsOfLanes{&Traffic::lanes, &Traffic::bytes, &Traffic::managed_bytes,
                                   &Traffic::pinned_bytes};
 
@@ -249,19 +250,13 @@ void Tally::add_shared(Traffic& traffic, const WarpAccess& access, double times)
   }
   // In turns, until `finish`: sums of whole numbers come out the same in any order.
   traffic.requests += times;
-  if (step.counts_lanes) {
-    traffic.data_cycles += times * shared_cost(access, traffic.lane_bytes).wavefronts;
-    return;
-  }
-  const unsigned deepest = most_lanes_on_a_bank(access);
-  if (step.needs_swap_loop) {
-    const unsigned rounds = most_lanes_on_an_address(access);
-    traffic.rounds += times * rounds;
-    traffic.data_cycles += times * deepest;
-  } else {
-    const bool is_combined = step.is_combined && deepest == kWarpSize;
-    traffic.data_cycles += times * (is_combined ? 1 : deepest);
-  }
+  unsigned turns = step.counts_lanes ? shared_cost(access, traffic.lane_bytes).wavefronts
+                                     : most_lanes_on_a_bank(access);
+  if (step.needs_swap_loop) traffic.rounds += times * most_lanes_on_an_address(access);
+  if (step.is_combined && turns == kWarpSize && most_lanes_on_an_address(access) == turns)
+    turns = 1;
+  traffic.data_cycles += times * turns;
+  traffic.atomic_conflicts += times * (turns - 1);
 }
 
 void Tally::add_global(Traffic& traffic, const WarpAccess& access, double times) const {
@@ -287,6 +282,8 @@ void Tally::add_global(Traffic& traffic, const WarpAccess& access, double times)
   add_cost(traffic, cost, times);
   if (access.kind != AccessKind::atomic) {
     keep_if_costliest(traffic, access, allocation, cost.sectors, cost.ideal_sectors);
+  } else {
+    traffic.atomic_conflicts += times * (std::popcount(access.lanes) - cost.addresses);
   }
 }
 
@@ -306,7 +303,12 @@ void Tally::add(const Profile& profile) {
 
 Counts Tally::finish() && {
   // The simulator runs blocks in turn, so the first draws every ticket. On the chip they share.
-  if (instructions_ > 0 && !code_.draws_tickets()) {
+  GridStretch grid;
+  for (const GridStretch& stretch : counts_.stretches) grid.include(stretch);
+  if (code_.draws_tickets()) {
+    counts_.longest_warp = grid.instructions / std::max(1.0, grid.warps);
+  } else if (instructions_ > 0) {
+    counts_.longest_warp = grid.longest_warp;
     counts_.imbalance = std::max(1.0, busiest_block_ * blocks_ / instructions_);
   }
   for (Traffic& one : counts_.traffic) {

@@ -34,7 +34,8 @@ struct Traffic {
   double sectors = 0;
   double ideal_sectors = 0;
   double lines = 0;
-  double rounds = 0;  // of an atomic: lanes that name one address take turns
+  double rounds = 0;            // of an atomic: lanes that name one address take turns
+  double atomic_conflicts = 0;  // see Counters
 
   const Allocation* allocation = nullptr;  // the lowest that it has touched, if it is global
   AccessSample costliest;
@@ -70,7 +71,8 @@ struct Counts {
   std::vector<double> machine_blocks;  // how many times a warp ran each
   std::vector<GridStretch> stretches;  // equal parts of the grid; an estimate does not scale them
   double idle_threads = 0;
-  double imbalance = 1;  // the busiest block's instructions over the mean
+  double longest_warp = 0;  // in instructions
+  double imbalance = 1;     // the busiest block's instructions over the mean
 
   void scale(double factor);
   // Works out what the machine code did, and thins the requests that ptxas merged.

@@ -239,3 +239,21 @@ KERNEL(load_three_ways) {
   const float4 quad = reinterpret_cast<const float4*>(in)[32 + threadIdx.x];
   out[threadIdx.x] = copied[threadIdx.x] + quad.x * quad.y + quad.z * quad.w + in[threadIdx.x + 32];
 }
+
+__constant__ float weights[32];
+KERNEL(read_constants) { out[own_index()] = weights[threadIdx.x % n]; }
+
+KERNEL(add_to_every_nth) {
+  __shared__ int cells[1024];
+  for (int i = threadIdx.x; i < 1024; i += blockDim.x) cells[i] = 0;
+  __syncthreads();
+  atomicAdd(&cells[threadIdx.x * n], n);
+  __syncthreads();
+  atomicAdd(&out[threadIdx.x / n], cells[threadIdx.x]);
+}
+
+KERNEL(vote_and_publish) {
+  out[own_index()] = __ballot_sync(~0U, in[own_index()] > 0);
+  __threadfence();
+  asm volatile("st.release.gpu.f32 [%0], %1;" ::"l"(&out[n + own_index()]), "f"(1.0F));
+}
