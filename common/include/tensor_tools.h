@@ -1,4 +1,4 @@
-// For lab 08: the bits of a float, PTX instructions that have no function, and scratch memory.
+// For labs 08 and 16: a float's bits, PTX instructions that have no function, and scratch memory.
 #pragma once
 
 #include <cstddef>
@@ -17,8 +17,19 @@ __device__ inline float power_of_two(int exponent) {
 // Rounds to 11 bits, as a word for `mma`. __float_to_tf32 is slower, as it looks for infinities.
 __device__ inline unsigned to_tf32(float x) { return (__float_as_uint(x) + 0x1000) & ~0x1fff; }
 
+// x is hi + lo, to 22 bits or more.
+__device__ inline void split_to_tf32(float x, unsigned& hi, unsigned& lo) {
+  hi = to_tf32(x);
+  lo = to_tf32(x - __uint_as_float(hi));
+}
+
 // d += a x b, by a whole warp: 16 rows by 8 columns, 8 words deep. A word is two FP16 values, or
-// else one TF32 value. Each lane brings 4 words of A and 2 of B.
+// else one TF32 value. This is the instruction under wmma, and says which lane holds what. With
+// g = lane / 4 and t = lane % 4:
+//
+//              word t  t + 4                word t  t + 4                column 2t  2t + 1
+//   row g       a[0]   a[2]      column g    b[0]   b[1]      row g        d[0]     d[1]
+//   row g + 8   a[1]   a[3]                                   row g + 8    d[2]     d[3]
 template <bool kFp16>
 __device__ void mma(float (&d)[4], const unsigned* a, const unsigned* b) {
 #define MMA(form)                                                                       \
