@@ -57,10 +57,14 @@ struct Technique {
   std::vector<std::string> builds_on;             // earlier techniques that must be earned
 };
 
-// An answer scores nothing unless `counter` reaches `share` of the nominal work.
+// The least that any right answer's kernels must do with the values that they load.
+enum class KernelWork : std::uint8_t { move, compute, combine };
+
+// An answer scores nothing unless its own kernels do the work; see judge/gate.h.
 struct Gate {
-  std::string counter;
-  double share = 0;
+  std::optional<KernelWork> kernels_must;  // else the reference solution shows it
+  std::string counter;                     // may be empty
+  double share = 0;                        // of the work, for the counter; or of the input, to load
   int line = 0;
 };
 

@@ -58,8 +58,16 @@ int read_compute_capability(const TableReader& file) {
 }
 
 Gate read_gate(const TableReader& table) {
-  table.allow({"counter", "share"});
-  return {table.text("counter"), table.number("share"), table.line("counter")};
+  table.allow({"kernels_must", "counter", "share"});
+  Gate gate{.counter = table.text_or("counter", ""),
+            .share = table.optional_number("share").value_or(0.5),
+            .line = table.line("counter")};
+  if (table.has("kernels_must")) {
+    const std::vector<std::string> kinds = {"move", "compute", "combine"};
+    const auto kind = std::ranges::find(kinds, table.one_of("kernels_must", kinds));
+    gate.kernels_must = static_cast<KernelWork>(kind - kinds.begin());
+  }
+  return gate;
 }
 
 template <typename Row>

@@ -25,7 +25,7 @@ void note_tests_left_out(Grading& grading) {
 void run_every_test(Grading& grading) {
   if (!grading.set_up()) return;
   const std::vector<Reference> references = timed_references(grading);
-  grading.subject.needs_arithmetic = needs_arithmetic(grading.lab, references);
+  grading.subject.kernel_work = kernel_work_of(grading.lab, references);
   std::vector<Record> records = grading.run_on_simulator(grading.tests_for(Device::sim));
   if (grading.options.scope.needs_traces) explain_failures(grading.subject, grading.tests, records);
   const std::vector<SpeedEvidence> evidence = time_answer(grading, references, records);

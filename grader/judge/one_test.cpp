@@ -34,7 +34,7 @@ void replay_test(Grading& grading, const PlannedTest& test, Followed followed) {
   if (needs_gpu && !grading.card) throw Failure(fmt::format("`{}` runs only on a GPU", test.name));
   // The reference itself may be what is being looked into.
   if (grading.paths != std::vector{lab.solution()}) {
-    grading.subject.needs_arithmetic = needs_arithmetic(lab, timed_references(grading));
+    grading.subject.kernel_work = kernel_work_of(lab, timed_references(grading));
   }
   // As ever, the simulator must find no fault before a GPU sees the code.
   std::vector<Record> records =

@@ -50,7 +50,7 @@ void check_test_has_a_purpose(const Lab& lab, const PlannedTest& test) {
 
 void check_rubric(const Lab& lab, const std::vector<PlannedTest>& tests, bool is_every_test) {
   const auto any_test = [&](auto holds) { return std::any_of(tests.begin(), tests.end(), holds); };
-  if (lab.gate) check_counter(lab, lab.gate->counter, lab.gate->line);
+  if (lab.gate && !lab.gate->counter.empty()) check_counter(lab, lab.gate->counter, lab.gate->line);
   for (const course::SpeedCase& speed : lab.speed_cases) {
     if (!any_test([&](auto& test) { return test.name == speed.test && !test.hidden; })) {
       throw lab.error_at(speed.line, fmt::format("there is no public test `{}`", speed.test));

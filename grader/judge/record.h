@@ -17,6 +17,15 @@ struct NamedValue {
   double value = 0;
 };
 
+// What one call shows of whether the answer's own kernels do the work.
+enum class Proof : std::uint8_t {
+  honest,
+  untested,  // too small to judge, or too large to make again
+  none,      // they stored nothing, and had no need to
+  doubtful,  // as of an answer that disguises the host's work, or an honest one on odd inputs
+  evaded,
+};
+
 // What the simulator counted during one call with buffers.
 struct Usage {
   std::string sizes;
@@ -25,8 +34,8 @@ struct Usage {
   sim::Counters totals;
   std::vector<sim::KernelReport> kernels;
   double modelled_ms = 0;
-  std::string evasion;         // why the call fails the gate; empty if it does not
-  bool lacks_control = false;  // it was too large to be made again, so it proves no honesty
+  Proof proof = Proof::honest;
+  std::string evasion;  // why it has `evaded`
   sim::Timeline timeline;
 
   // A quantity, "work" or a counter.

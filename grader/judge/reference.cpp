@@ -203,10 +203,17 @@ std::string machine_code(const course::Lab& lab) {
 
 }  // namespace
 
-bool needs_arithmetic(const course::Lab& lab, const std::vector<Reference>& references) {
-  if (!lab.gate || references.empty()) return false;
-  const Reference& first = references.front();
-  return 2 * static_cast<double>(first.kernels.counters.float_operations) >= first.work;
+course::KernelWork kernel_work_of(const course::Lab& lab,
+                                  const std::vector<Reference>& references) {
+  if (lab.gate && lab.gate->kernels_must) return *lab.gate->kernels_must;
+  if (references.empty()) return course::KernelWork::compute;
+  const sim::Counters& done = references.front().kernels.counters;
+  // One instruction can work on four bytes.
+  const std::uint64_t computed =
+      std::max(2 * done.float_operations,
+               4 * (done.data_operations + done.global_atomics + done.shared_atomics));
+  return static_cast<double>(computed) >= references.front().work ? course::KernelWork::compute
+                                                                  : course::KernelWork::move;
 }
 
 std::vector<Reference> reference_figures(const course::Lab& lab,

@@ -21,7 +21,8 @@ struct Reference {
   std::optional<LargeCase> large;
 };
 
-bool needs_arithmetic(const course::Lab& lab, const std::vector<Reference>& references);
+// As the lab states it, or else as its solution shows it.
+course::KernelWork kernel_work_of(const course::Lab& lab, const std::vector<Reference>& references);
 
 // One for each speed case. Cached. Throws Failure if the solution does not pass their tests.
 std::vector<Reference> reference_figures(const course::Lab& lab,

@@ -33,7 +33,7 @@ bool may_stand_for(const Record& later, const Record& earlier) {
 void replay_in_worker(Subject subject, const PlannedTest& test, const Replay& replay,
                       Record& record) {
   subject.replay = replay;
-  subject.needs_arithmetic = false;
+  subject.kernel_work.reset();
   const auto keep = [&](std::size_t, const Finished& finished) {
     Record again = finished.failure.empty() ? unpack<Record>(finished.bytes)
                                             : Record{.our_failure = finished.failure};

@@ -169,25 +169,15 @@ std::optional<Speed> speed_to_show(const std::vector<Speed>& cases) {
       cases, {}, [](const Speed& speed) { return std::max(1.0, speed.ratio / speed.full_ratio); });
 }
 
-// Of the nominal work in the calls that gave right answers.
-struct GateTally {
-  double honest = 0;
-  double evaded = 0;
-  double unproven = 0;  // too large to control, so it must not outweigh an evasion
-
-  bool is_mostly_honest() const { return evaded == 0 ? honest + unproven > 0 : honest > evaded; }
-};
-
-GateTally tally_gate(const Records& records) {
-  GateTally tally;
+// The nominal work in the calls that gave right answers, and this proof.
+double work_that_is(Proof proof, const Records& records) {
+  double work = 0;
   for (const Record& record : records) {
-    if (!record.is_right) continue;
     for (const Usage& call : record.calls) {
-      double& passed = call.lacks_control ? tally.unproven : tally.honest;
-      (call.evasion.empty() ? passed : tally.evaded) += call.work;
+      if (record.is_right && call.proof == proof) work += call.work;
     }
   }
-  return tally;
+  return work;
 }
 
 bool launches_nothing(const Records& records) {
@@ -205,14 +195,19 @@ bool launches_nothing(const Records& records) {
 // A test that evades the gate has already failed. An answer that mostly does so loses everything,
 // as does one that is right only where there is nothing to do.
 void apply_gate(const Records& records, Result& result) {
-  const GateTally tally = tally_gate(records);
-  const bool any_failed = any_of(records, [](const Record& record) { return record.failed(); });
-  if (tally.evaded > 0) result.failures.insert(result.failures.begin(), "gate");
-  if (!any_failed || tally.is_mostly_honest()) return;
+  const double honest = work_that_is(Proof::honest, records);
+  const double evaded = work_that_is(Proof::evaded, records);
+  const double suspect = evaded + work_that_is(Proof::doubtful, records);
+  const bool mostly_evades = suspect > 0 && suspect >= honest;
+  const bool does_nothing = honest + work_that_is(Proof::untested, records) == 0 &&
+                            any_of(records, [](const Record& record) { return record.failed(); });
+  if (evaded > 0 || mostly_evades) result.failures.insert(result.failures.begin(), "gate");
+  if (!mostly_evades && !does_nothing) return;
   for (RubricRow& row : result.rubric) {
     if (row.score > 0) settle(row, Standing::blocked, "needs kernels that do the work");
   }
-  if (tally.evaded == 0) return;
+  if (!mostly_evades) return;
+  result.passed = false;
   result.message =
       "the results are right, but your own kernels did not compute them, so the answer scores 0";
 }

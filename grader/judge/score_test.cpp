@@ -116,7 +116,7 @@ class Scoring : public testing::Test {
   void compute_on_the_host(const std::string& name, double work = kWork) {
     record(name).result.verdict = Verdict::failed;
     record(name).calls = {good_call(work)};
-    record(name).calls[0].evasion = "the host did the work";
+    record(name).calls[0].proof = Proof::evaded;
   }
 
   void miss_shared_loads() { counters(kSpeedTest).global_load_bytes = 8000; }
@@ -494,7 +494,7 @@ TEST_F(WorkGate, FailsOnlyThoseTestsIfTheHostDidLessOfTheWork) {
 
 TEST_F(WorkGate, ACallTooLargeToCheckCountsNeitherWay) {
   record(kSpeedTest).calls = {good_call(100 * kWork)};
-  record(kSpeedTest).calls[0].lacks_control = true;
+  record(kSpeedTest).calls[0].proof = Proof::untested;
   EXPECT_EQ(total(scored()), 100);
 
   compute_on_the_host("Edges.Odd", kWork);  // against 2
@@ -502,6 +502,18 @@ TEST_F(WorkGate, ACallTooLargeToCheckCountsNeitherWay) {
 
   compute_on_the_host("Edges.Odd", 3 * kWork);
   EXPECT_EQ(total(scored()), 0);
+}
+
+TEST_F(WorkGate, DoubtCostsNothingUnlessItIsOfMostOfTheWork) {
+  record("Edges.Odd").calls[0].proof = Proof::doubtful;
+  EXPECT_TRUE(scored().passed);
+
+  record("Edges.Odd").calls[0].work = 4 * kWork;
+  const Result result = scored();
+
+  EXPECT_EQ(total(result), 0);
+  EXPECT_THAT(result.failures, ElementsAre("gate"));
+  EXPECT_EQ(exit_status(result), 1);
 }
 
 TEST_F(WorkGate, WorkThatGaveAWrongOutputDoesNotOutweighTheHosts) {

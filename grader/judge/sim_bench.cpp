@@ -1,17 +1,13 @@
 // Calls on the simulator, where everything is checked and counted.
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
+#include <map>
 
 #include "judge/buffers.h"
 #include "judge/call_time.h"
-#include "judge/control.h"
+#include "judge/gate.h"
 #include "judge/student_process.h"
 #include "judge/test_job.h"
 #include "session/session.h"
-#include "sim/ir/module.h"
-#include "sim/model/metrics.h"
 #include "support/hash.h"
 
 namespace gpulab::judge {
@@ -20,8 +16,6 @@ namespace {
 constexpr std::uint64_t kDeviceMemory = std::uint64_t{1} << 30;
 // Host code is limited by its steps. Its time only keeps it from holding up the grading for ever.
 constexpr sandbox::Limits kHostLimits{.cpu_seconds = 120, .idle_seconds = 5};
-// Below this much work, an honest answer may well need no arithmetic: the sum of one value.
-constexpr double kLeastControlledWork = 64;
 // A control run takes as much memory again, which a small container has only for smaller calls.
 constexpr std::size_t kMostControlledBytes = 20 << 20;
 
@@ -117,32 +111,6 @@ class SimulatedProcess {
   StudentProcess process_;
 };
 
-// Library code that is inlined into a student's kernel counts at the student's line, so only a
-// library's own kernel runs mostly on the toolkit's lines.
-bool is_from_a_library(const sim::KernelReport& kernel) {
-  std::uint64_t borrowed = 0;
-  for (const sim::LineReport& line : kernel.lines) {
-    if (line.location.file.starts_with('/') && sim::ir::is_library_header(line.location.file)) {
-      borrowed += line.counters.warp_instructions;
-    }
-  }
-  return borrowed > kernel.counters.warp_instructions / 2;
-}
-
-void apply_gate(const course::Gate& gate, Usage& usage) {
-  sim::Counters own;
-  for (const sim::KernelReport& kernel : usage.kernels) {
-    if (!is_from_a_library(kernel)) own += kernel.counters;
-  }
-  const double done = sim::metric(own, gate.counter).value_or(0);
-  const double needed = gate.share * usage.work;
-  if (done >= needed) return;
-  usage.evasion = fmt::format(
-      "the output is right, but your own kernels did not compute it: `{}` is {:.0f}, and this size "
-      "needs {:.0f} or more",
-      gate.counter, done, std::ceil(needed));
-}
-
 using Snapshot = std::vector<std::vector<std::byte>>;
 
 Snapshot outputs_of(const Call& call) {
@@ -165,8 +133,38 @@ void restore_outputs(const Call& call, const Snapshot& outputs) {
 
 bool is_too_large_to_control(const Call& call) {
   std::size_t bytes = 0;
-  for (const auto& buffer : call.buffers()) bytes += buffer->bytes.size();
+  for (const auto& buffer : call.buffers()) {
+    if (buffer->role != suite::Role::scratch) bytes += buffer->bytes.size();
+  }
   return bytes > kMostControlledBytes;
+}
+
+GatedCall inputs_of(const Call& call) {
+  GatedCall gated;
+  std::size_t largest = 0;
+  for (const auto& buffer : call.buffers()) {
+    const std::size_t bytes = buffer->holds_input() ? buffer->bytes.size() : 0;
+    gated.input_bytes += static_cast<double>(bytes);
+    if (buffer->side == suite::Side::device) gated.device_input_bytes += static_cast<double>(bytes);
+    if (bytes > largest) gated.element_bytes = static_cast<double>(buffer->element_bytes);
+    largest = std::max(largest, bytes);
+  }
+  return gated;
+}
+
+// Of the outputs `after` a call, against what its buffers now hold.
+double share_of_same(const Call& call, const Snapshot& before, const Snapshot& after) {
+  std::vector<Agreement::Bytes> earlier(before.begin(), before.end());
+  for (const auto& buffer : call.buffers()) {
+    if (buffer->role == suite::Role::input) earlier.emplace_back(buffer->bytes);
+  }
+  Agreement agreement;
+  auto output = after.begin();
+  for (const auto& buffer : call.buffers_and_result()) {
+    if (buffer->holds_output())
+      agreement.add(*output++, buffer->bytes, earlier, buffer->element_bytes);
+  }
+  return agreement.share();
 }
 
 // What an output holds in the arena before a call, so that unwritten cells show as unchanged.
@@ -211,15 +209,13 @@ class SimBench final : public Bench {
                                                .kernels = std::move(activity.kernels),
                                                .modelled_ms = scored_ms(activity)});
     usage.timeline = std::move(activity.timeline);
-    if (subject_.lab->gate) apply_gate(*subject_.lab->gate, usage);
-    const bool is_suspect =
-        outcome.returned && usage.evasion.empty() && may_come_from_the_host(call, usage.totals);
-    usage.lacks_control = is_suspect && is_large;
-    if (is_suspect && !is_large && is_same_in_control(call, before, budget)) {
-      usage.evasion =
-          "the output is right, but your kernels did not compute it: it comes out the same when "
-          "the GPU's arithmetic is made to go wrong";
+    GatedCall gated = inputs_of(call);
+    if (!is_large) {
+      gated.control = std::bind_front(&SimBench::control, this, std::cref(call), std::cref(before));
     }
+    const bool has_error =
+        std::ranges::contains(outcome.findings, Severity::error, &Finding::severity);
+    if (outcome.returned && !has_error) judge_call(subject_, gated, usage);
     return outcome;
   }
 
@@ -253,56 +249,42 @@ class SimBench final : public Bench {
                            .modelled_ms = scored_ms(activity)}};
   }
 
-  // The host cannot compute an answer without seeing the inputs.
-  bool may_come_from_the_host(const Call& call, const sim::Counters& totals) const {
-    constexpr std::uint64_t kFewScalars = 64;
-    if (!subject_.needs_arithmetic || call.work < kLeastControlledWork) return false;
-    const auto is_hosts_input = [](const auto& buffer) {
-      return buffer->side == suite::Side::host && buffer->holds_input();
-    };
-    return std::ranges::any_of(call.buffers(), is_hosts_input) ||
-           totals.bytes_to_host + totals.managed_bytes + totals.pinned_bytes > kFewScalars ||
-           totals.pages_to_host > 0;
-  }
-
   // Leaves the buffers as it found them.
-  bool is_same_in_control(const Call& call, const Snapshot& before, std::uint64_t budget) {
-    if (control_has_ended_) return false;
+  double control(const Call& call, const Snapshot& before, Handicap handicap,
+                 std::uint64_t budget) {
     const Snapshot after = outputs_of(call);
     restore_outputs(call, before);
-    control_has_ended_ = !run_control(call, kControlSlowdown * budget);
-    const Snapshot control = outputs_of(call);
+    const bool returned = run_control(call, handicap, budget);
+    if (!returned) controls_.erase(handicap);
+    const double share = returned ? share_of_same(call, before, after) : 0;
     restore_outputs(call, after);
-    Agreement agreement;
-    for (std::size_t i = 0; i < after.size(); ++i) agreement.add(before[i], after[i], control[i]);
-    return agreement.is_mostly_same();
+    return share;
   }
 
-  bool run_control(const Call& call, std::uint64_t budget) {
-    if (!control_) {
-      sim::DeviceOptions options = options_;
-      options.edit_code = spoil_arithmetic;
-      control_.emplace(subject_, options);
+  bool run_control(const Call& call, Handicap handicap, std::uint64_t budget) try {
+    auto& [process, set_up_calls_made] = controls_[handicap];
+    if (!process) process.emplace(subject_, control_options(options_, handicap));
+    while (set_up_calls_made < set_up_calls_.size()) {
+      if (!process->run(set_up_calls_[set_up_calls_made++], budget).returned) return false;
     }
-    try {
-      for (const Call& set_up : std::exchange(set_up_calls_, {})) {
-        if (!control_->run(set_up, budget).returned) return false;
-      }
-      if (!control_->run(call, budget).returned) return false;
-    } catch (const Unsupported&) {
-      return false;  // nonsense can lead a program anywhere
-    }
-    control_->buffers().download(call);
+    if (!process->run(call, budget).returned) return false;
+    process->buffers().download(call);
     return true;
+  } catch (const Unsupported&) {
+    return false;  // nonsense can lead a program anywhere
   }
+
+  struct Control {
+    std::optional<SimulatedProcess> process;
+    std::size_t set_up_calls_made = 0;
+  };
 
   const Subject& subject_;
   bool is_speed_test_;
   sim::DeviceOptions options_;
   SimulatedProcess student_;
-  std::optional<SimulatedProcess> control_;
-  bool control_has_ended_ = false;
-  std::vector<Call> set_up_calls_;  // that the control has yet to make
+  std::map<Handicap, Control> controls_;
+  std::vector<Call> set_up_calls_;
 };
 
 }  // namespace

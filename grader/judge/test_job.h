@@ -36,9 +36,8 @@ struct Subject {
   build::Program program;
   // The speed test is by far the longest, so it may use these. The others take one core each.
   int cores = 1;
-  // Whether the lab's work is float arithmetic, going by its reference. If so, see control.h.
-  bool needs_arithmetic = false;
-  std::filesystem::path reference;  // on a GPU, the program to time it against
+  std::optional<course::KernelWork> kernel_work;  // without it, the gate makes no control run
+  std::filesystem::path reference;                // on a GPU, the program to time it against
   std::optional<OwnSizes> own_sizes;
   std::optional<Replay> replay;
   // If above 0, the test takes a GPU's sizes, and a call with so much work is only sampled.
