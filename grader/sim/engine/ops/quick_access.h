@@ -85,8 +85,7 @@ void with_fetch(const Binding& binding, Visit visit) {
     });
   } else if (pattern.layout == Pattern::Layout::splats) {
     by_octets([](Lane* out, const std::byte* from) {
-      Element element;
-      std::memcpy(&element, from, sizeof element);
+      const Element element = read_unaligned<Element>(from);
       GPULAB_KEEP_LOOP
       for (unsigned lane = 0; lane < kOctet; ++lane) out[lane] = element;
     });

@@ -78,8 +78,6 @@ struct LoadStreak {
 
 template <class Element>
 struct LoadOne {
-  using Scattered = ScatteredLoad<Element>;
-
   template <VectorUnit kUnit>
   static void run(const Op& op, Warp& warp) {
     if (run_on<kUnit, Rebind>(op, warp) &&
@@ -109,9 +107,7 @@ struct LoadOne {
         continue;
       }
       for (const unsigned lane : EachLane{shape.lanes}) {
-        Element element;
-        std::memcpy(&element, lowest + offset + shape.offsets[lane], sizeof element);
-        out[lane] = element;
+        out[lane] = read_unaligned<Element>(lowest + offset + shape.offsets[lane]);
       }
     }
     count_request(warp, binding, sizeof(Element));
@@ -123,7 +119,9 @@ struct LoadOne {
 
 GangHandler quick_load(const Site& site) {
   return by_element(site, []<class Element>(Element) {
-    return fastest<ServeGang<AccessKind::load, LoadStreak<Element>, LoadOne<Element>>, Gang>();
+    return fastest<
+        ServeGang<AccessKind::load, LoadStreak<Element>, LoadOne<Element>, ScatteredLoad<Element>>,
+        Gang>();
   });
 }
 

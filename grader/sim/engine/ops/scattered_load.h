@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cstring>
 
 #include "sim/engine/ops/lanewise.h"
 
@@ -77,7 +76,7 @@ struct ScatteredLoad {
     if (std::has_single_bit(lanes)) {
       for (const Strand strand : site.strands) {
         warp.lanes<Stored<Element>>(*output++)[first_lane(lanes)] =
-            read(region.data + lowest + strand.offset);
+            read_unaligned<Element>(region.data + lowest + strand.offset);
         worker.sites.count_row(strand.site, region, lanes, lowest + strand.offset);
       }
       return;
@@ -89,18 +88,12 @@ struct ScatteredLoad {
           region.chip_address + (lowest + strand.offset) % Binding::kLineBytes - lowest;
       Stored<Element>* const out = warp.lanes<Stored<Element>>(*output++);
       for (const unsigned lane : EachLane{lanes}) {
-        out[lane] = read(data + offsets[lane]);
+        out[lane] = read_unaligned<Element>(data + offsets[lane]);
         access.addresses[lane] = offsets[lane] + shift;
       }
       worker.events.tally(access, 1);
     }
     worker.sites.note_passing_request(op);
-  }
-
-  static Element read(const std::byte* place) {
-    Element element;
-    std::memcpy(&element, place, sizeof element);
-    return element;
   }
 };
 

@@ -157,15 +157,16 @@ struct ScreenStreak {
 };
 
 // `Mover::run` moves a streak's data, and may cut it short. `One::run` serves any one warp.
-template <AccessKind kKind, class Mover, class One>
+// `Scattered::run`, if there is one, serves warps whose addresses come from data.
+template <AccessKind kKind, class Mover, class One, class Scattered = void>
 struct ServeGang {
   template <VectorUnit kUnit>
   static void run(const Op& op, Gang gang) {
     Binding* const& binding = gang.front().worker.sites.binding_of(op);
     if (gang.front().worker.sites.is_irregular(op)) {
-      if constexpr (requires { typename One::Scattered; }) {
+      if constexpr (!std::is_void_v<Scattered>) {
         if (suits_scattered_load(op, gang.front())) {
-          gang.skip(pass_on<kUnit, typename One::Scattered, const Op&>(op, gang));
+          gang.skip(pass_on<kUnit, Scattered, const Op&>(op, gang));
         }
       }
       if (gang.size > 1) prefetch_lanes(op, gang);

@@ -16,6 +16,13 @@
 
 namespace gpulab::sim {
 
+template <class Element>
+[[gnu::always_inline]] inline Element read_unaligned(const std::byte* place) {
+  Element element;
+  std::memcpy(&element, place, sizeof element);
+  return element;
+}
+
 template <VectorUnit>
 struct Vectors {
   static LaneMask true_lanes(const std::uint32_t* predicate) {
@@ -64,9 +71,7 @@ struct Vectors {
     // Four lanes at a time, as there is only one store a cycle.
     using Quad [[gnu::vector_size(4 * sizeof(Lane)), gnu::may_alias]] = Lane;
     const auto at = [&](unsigned lane) {
-      Element element;
-      std::memcpy(&element, lowest + offsets[lane], sizeof element);
-      return Lane{element};
+      return Lane{read_unaligned<Element>(lowest + offsets[lane])};
     };
 #pragma GCC unroll 4
     for (unsigned lane = 0; lane < kWarpSize; lane += 4) {
