@@ -6,7 +6,6 @@
 
 #include "build/cache.h"
 #include "build/toolchain.h"
-#include "support/config.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/hash.h"
@@ -31,7 +30,7 @@ std::vector<std::string> suite_flags(const Suite& suite) {
                                     "-I" + (data_folder() / "grader").native()};
   for (const auto& folder : suite.include_folders)
     flags.push_back("-I" + absolute(folder).native());
-  for (const std::string& flag : split_words(GPULAB_SUITE_FLAGS)) flags.push_back(flag);
+  for (const std::string& flag : split_words(suite_library_flags())) flags.push_back(flag);
   return flags;
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <sys/stat.h>
 
-#include "support/config.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/hash.h"
@@ -24,8 +23,8 @@ std::string cuda_version_in(const std::filesystem::path& include_folder) {
 Toolchain find_toolchain() {
   Toolchain found{.nvcc = nvcc_path(),
                   .host_compiler = host_compiler_path(),
-                  .suite_compiler = GPULAB_SUITE_COMPILER,
-                  .cuda_include = std::filesystem::path(GPULAB_CUDA_INCLUDE).lexically_normal()};
+                  .suite_compiler = suite_compiler_path(),
+                  .cuda_include = cuda_include_path().lexically_normal()};
   Hasher identity;
   identity.add(fingerprint(found.nvcc))
       .add(fingerprint(found.host_compiler))

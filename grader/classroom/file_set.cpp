@@ -110,6 +110,7 @@ FileSet course_files(const course::Course& course, const std::vector<course::Lab
     for (const course::Lab& lab : labs) order.push_back(lab.name);
     table.insert("order", order);
   }
+  if (!course.package.empty()) table.insert("package", course.package);
   FileSet files;
   if (course.chip != nullptr && is_shipped(*course.chip)) {
     table.insert("chip", course.chip->name);

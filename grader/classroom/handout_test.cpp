@@ -146,6 +146,18 @@ TEST_F(TwoLabCourse, HandoutsAndCopiesForGradingKeepTheChip) {
   }
 }
 
+TEST_F(TwoLabCourse, AHandoutKeepsThePackageIfStudentsCanFindIt) {
+  const auto package_in_handout = [&](const std::string& package) {
+    course_.package = package;
+    const TempFolder copy;
+    write_scratch_file(copy / "course.toml", handout_files(course_, {lab_})["course.toml"].bytes);
+    return course::load_course(copy.path()).package;
+  };
+
+  EXPECT_EQ(package_in_handout("https://example.edu/channel"), "https://example.edu/channel");
+  EXPECT_THROW(package_in_handout("../channel"), course::CourseError);
+}
+
 TEST_F(TwoLabCourse, RefusesASolutionPastedIntoTheLabsPage) {
   write_scratch_file(lab_.folder / "README.md", read_file(lab_.solution()));
   EXPECT_THROW(handout_files(course_, {lab_}), Failure);

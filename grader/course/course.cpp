@@ -67,6 +67,17 @@ std::vector<std::string> read_order(const TableReader& file, const Course& cours
   return order;
 }
 
+std::string read_package(const TableReader& file) {
+  std::string channel = file.text("package");
+  // A relative path would lead nowhere in a handout, and the launcher reads up to a quotation mark.
+  if ((!channel.contains("://") && !channel.starts_with('/')) ||
+      channel.find_first_of("\"'\\") != std::string::npos) {
+    throw file.error("package",
+                     "`package` must be a conda channel's URL or absolute path, with no quotes");
+  }
+  return channel;
+}
+
 void read_marks(const TableReader& marks, Course& course) {
   marks.allow({"device", "gpu", "cuda"});
   if (marks.has("device")) {
@@ -141,11 +152,12 @@ Lab Course::lab(std::string_view name) const {
 
 Course load_course(const fs::path& root) {
   const TableReader file = TableReader::open(root / "course.toml");
-  file.allow({"format", "name", "released", "order", "chip", "marks"});
+  file.allow({"format", "name", "released", "order", "chip", "package", "marks"});
   Course course{.root = fs::canonical(root), .name = file.text("name")};
   if (file.has("released")) course.released = read_labs(file, "released", course);
   if (file.has("order")) course.order = read_order(file, course);
   if (file.has("marks")) read_marks(file.table("marks"), course);
+  if (file.has("package")) course.package = read_package(file);
   course.chip = read_chip(file, course);
   return course;
 }

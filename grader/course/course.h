@@ -22,8 +22,9 @@ struct Course {
   std::vector<std::string> order;  // full names, to take in turn before any other lab
   const Chip* chip = nullptr;      // that answers are held to; null if the course names none
   MarksDevice device = MarksDevice::any;
-  std::string gpu;   // part of the card's name, such as "H100"; empty for any
-  std::string cuda;  // "13" or "13.0"; empty for any
+  std::string gpu;      // part of the card's name, such as "H100"; empty for any
+  std::string cuda;     // "13" or "13.0"; empty for any
+  std::string package;  // the conda channel that has gpulab, for the launcher; or empty
 
   std::vector<std::string> lab_names() const;  // every lab in the folder, in the order to take them
   bool is_released(const std::string& lab) const;

@@ -15,6 +15,7 @@ make_toolchain() {
   mkdir -p "$1"
   tool "$1/meson" 'echo setup >>"$HOME/calls"
     mkdir -p "$2/meson-private" "$2/grader/"{cli,support}
+    [[ ! -e $HOME/unfit-nvcc || $* == *nvcc_host* ]] || exit 1
     [[ ! -e $HOME/no-libraries || $0 == */environment-* ]] || { echo "ERROR: no fmt"; exit 1; }
     printf %s "$3" >"$2/gpulab-source-tree"
     for name in NVCC HOST_COMPILER SUITE_COMPILER; do
@@ -50,8 +51,11 @@ fresh_machine() {
 # shellcheck disable=SC2016
 add_micromamba() {
   make_toolchain "$HOME/packages"
-  tool "$HOME/bin/micromamba" 'echo fetch >>"$HOME/calls"
-    mkdir -p "$4" && cp "$6" "$4/recipe" && [[ ! -e $HOME/offline ]] && cp -r "$HOME/packages" "$4/bin"'
+  tool "$HOME/packages/gpulab" '[[ $1 == --version ]] && echo gpulab 0.0.0-test || echo "packaged $*"'
+  tool "$HOME/bin/micromamba" 'echo fetch >>"$HOME/calls"; prefix=${*: -1}
+    mkdir -p "$prefix" && echo "$*" >"$prefix/recipe"
+    [[ $1 != env ]] || cp "$4" "$prefix/recipe"
+    [[ ! -e $HOME/offline ]] && cp -r "$HOME/packages" "$prefix/bin"'
 }
 
 # apt offers the packages that are named. The stand-in for sudo runs its command as it is.
@@ -67,6 +71,7 @@ add_apt() {
   make_toolchain "$HOME/packages"
 }
 
+name_the_nvcc() { tool "$HOME/bin/nvcc" "echo 'Cuda compilation tools, release $1, V$1.1'"; }
 age_the_compiler() { tool "$HOME/bin/g++" 'echo 12.2.0'; }
 
 launch() { PATH=$HOME/bin "$checkout/gpulab" "$@" 2>>"$HOME/messages" || echo "status $?"; }
@@ -107,6 +112,49 @@ test_fetches_both_compilers_where_gcc_is_too_old() {
   expect "$(calls)" "fetch fetch setup build"
   local folder=("$GPULAB_HOME"/environment-*/)
   expect "$(cat "$HOME/configured")" "${folder[0]}gpulab/bin/g++ -Dnvcc_host=${folder[0]}nvcc/bin/g++"
+}
+
+test_fetches_no_nvcc_where_the_machine_has_a_fit_one() {
+  age_the_compiler
+  name_the_nvcc 13.0
+  add_micromamba
+  expect "$(GPULAB_CUDA=13 launch list)" "built list"
+  [[ $(calls) == "fetch setup build" && $(cat "$HOME/configured") != *nvcc_host* ]]
+}
+
+test_fetches_nvcc_where_the_machines_is_of_another_version() {
+  age_the_compiler
+  name_the_nvcc 13.10
+  add_micromamba
+  expect "$(GPULAB_CUDA=13.1 launch list)" "built list"
+  [[ $(calls) == "fetch fetch setup build" ]]
+}
+
+test_fetches_nvcc_where_the_machines_does_not_work() {
+  age_the_compiler
+  name_the_nvcc 11.8
+  touch "$HOME/unfit-nvcc"
+  add_micromamba
+  expect "$(launch list)" "built list"
+  [[ $(calls) == "fetch setup fetch setup build" ]]
+}
+
+test_fetches_the_courses_package_once_and_builds_nothing() {
+  add_micromamba
+  printf 'package = "/srv/conda"\r\n[marks]\r\ncuda = "13.2"\r\n' >"$checkout/course.toml"
+  expect "$(launch check 'a b')" "packaged check a b"
+  expect "$(launch list)" "packaged list"
+  [[ $(calls) == fetch && ! -e $checkout/build ]]
+  expect "$(cat "$GPULAB_HOME"/*/recipe)" \
+    "--channel /srv/conda --channel conda-forge gpulab==0.0.0-test cuda-version=13.2"
+}
+
+test_builds_where_the_package_cannot_be_had() {
+  add_micromamba
+  touch "$HOME/offline"
+  echo 'package = "/srv/conda"' >"$checkout/course.toml"
+  expect "$(launch list)" "built list"
+  expect "$(cat "$HOME/messages")" "cannot use the package"
 }
 
 test_installs_a_newer_gcc_and_one_for_nvcc_with_apt() {

@@ -5,7 +5,8 @@ config.set_quoted('GPULAB_CUDA_INCLUDE', cuda_include)
 config.set_quoted('GPULAB_HOST_COMPILER', host_compiler.full_path())
 # A lab's suites are loaded into gpulab, so its own compiler builds them.
 own_compiler = find_program(cxx.cmd_array()[cxx.cmd_array()[0].endswith('ccache') ? 1 : 0])
-config.set_quoted('GPULAB_SUITE_COMPILER', own_compiler.full_path())
+suite_compiler = get_option('one_compiler') ? host_compiler : own_compiler
+config.set_quoted('GPULAB_SUITE_COMPILER', suite_compiler.full_path())
 # Where a lab's suites find their libraries' headers.
 suite_flags = run_command('pkg-config', '--cflags', 'gmock', 'fmt', check: true).stdout().strip()
 config.set_quoted('GPULAB_SUITE_FLAGS', suite_flags + ' ' + fmt_flag)

@@ -10,6 +10,15 @@
 #include "support/text.h"
 
 namespace gpulab {
+
+// Conda rewrites the folder in these when it installs the package, and pads them with zeros. So
+// they are not literals, whose lengths the compiler would take, and whose ends the linker shares.
+char configured_nvcc[] = GPULAB_NVCC;
+char configured_cuda_include[] = GPULAB_CUDA_INCLUDE;
+char configured_host_compiler[] = GPULAB_HOST_COMPILER;
+char configured_suite_compiler[] = GPULAB_SUITE_COMPILER;
+char configured_suite_flags[] = GPULAB_SUITE_FLAGS;
+
 namespace {
 
 struct Layout {
@@ -77,9 +86,15 @@ std::filesystem::path built_file(const std::filesystem::path& relative) {
   return must_exist(built_folder() / relative);
 }
 
-std::filesystem::path nvcc_path() { return GPULAB_NVCC; }
+std::filesystem::path nvcc_path() { return std::string(configured_nvcc); }
 
-std::filesystem::path host_compiler_path() { return GPULAB_HOST_COMPILER; }
+std::filesystem::path cuda_include_path() { return std::string(configured_cuda_include); }
+
+std::filesystem::path host_compiler_path() { return std::string(configured_host_compiler); }
+
+std::filesystem::path suite_compiler_path() { return std::string(configured_suite_compiler); }
+
+std::string_view suite_library_flags() { return configured_suite_flags; }
 
 std::filesystem::path cache_folder() {
   std::vector<std::filesystem::path> candidates;

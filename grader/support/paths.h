@@ -33,7 +33,10 @@ std::filesystem::path built_file(const std::filesystem::path& relative);
 
 // The compilers that gpulab was built with. See build/toolchain.h.
 std::filesystem::path nvcc_path();
+std::filesystem::path cuda_include_path();
 std::filesystem::path host_compiler_path();
+std::filesystem::path suite_compiler_path();
+std::string_view suite_library_flags();
 
 // $GPULAB_CACHE, or gpulab under the user's cache folder, or failing that under $TMPDIR. It exists,
 // and only this user can enter it.

@@ -1,0 +1,73 @@
+# gpulab, built, with the nvcc and g++ that students' code needs. `build`, beside this, makes it.
+context:
+  version: ${{ env.get("GPULAB_VERSION") }}
+  cuda: ${{ env.get("GPULAB_CUDA") }}
+
+package:
+  name: gpulab
+  version: ${{ version }}
+
+source:
+  path: ../..
+
+build:
+  string: cuda${{ cuda | replace(".", "") }}_0
+  script:
+    # Students install this, so it has no course, and none of the kernels that benchmarks hold.
+    - rm -rf labs solutions benchmarks course.toml
+    - unset CXXFLAGS CPPFLAGS
+    - export CXX=$BUILD_PREFIX/bin/g++ PATH=$PREFIX/bin:$PATH
+    - export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig:$PREFIX/share/pkgconfig
+    - export LDFLAGS="-Wl,-rpath,$PREFIX/lib -Wl,--disable-new-dtags"
+    - >-
+      meson setup build --prefix "$PREFIX" -Dtests=false -Done_compiler=true
+      -Dnvcc_host="$PREFIX/bin/g++" -Davx512=${{ "enabled" if x86_64 else "disabled" }}
+    - meson install -C build
+
+requirements:
+  build:
+    - gxx 16.*
+    - meson
+    - ninja
+    - pkg-config
+  # nvcc refuses GCC 16, so the older g++ that it takes is in this other environment.
+  host:
+    - cuda-version ${{ cuda }}.*
+    - cuda-nvcc
+    - cuda-cudart-dev
+    - cuda-cudart-static
+    - cuda-profiler-api
+    - gxx
+    - cli11
+    - elfutils
+    - fmt
+    - gtest
+    - libarchive
+    - libiconv
+    - liblzma-devel
+    - libseccomp
+    - libsodium
+    - lz4-c
+    - nlohmann_json
+    - tomlplusplus
+    - yaml-cpp
+    - zlib
+    - zstd
+  run:
+    - ${{ pin_compatible("cuda-version", upper_bound="x.x") }}
+    - cuda-nvcc
+    - cuda-cudart-dev
+    - cuda-cudart-static
+    - cuda-profiler-api
+    - ${{ pin_compatible("gxx", upper_bound="x") }}
+    - libstdcxx >=16
+
+tests:
+  - script:
+      - gpulab new-lab scale --course course
+      - cd course && gpulab verify
+
+about:
+  summary: Grades CUDA labs, and runs CUDA programs without a GPU
+  license: MIT
+  license_file: LICENSE
