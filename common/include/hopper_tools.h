@@ -185,20 +185,20 @@ __device__ void wgmma_finish(float (&d)[kCount]) {
 
 #define SUMS_4(i) "+f"(d[i]), "+f"(d[i + 1]), "+f"(d[i + 2]), "+f"(d[i + 3])
 #define SUMS_16(i) SUMS_4(i), SUMS_4(i + 4), SUMS_4(i + 8), SUMS_4(i + 12)
-#define FIRST_32                                                                         \
+#define FIRST_32                                                                           \
   "%0,%1,%2,%3,%4,%5,%6,%7,%8,%9,%10,%11,%12,%13,%14,%15,%16,%17,%18,%19,%20,%21,%22,%23," \
   "%24,%25,%26,%27,%28,%29,%30,%31"
-#define NEXT_32                                                                            \
+#define NEXT_32                                                                              \
   "%32,%33,%34,%35,%36,%37,%38,%39,%40,%41,%42,%43,%44,%45,%46,%47,%48,%49,%50,%51,%52,%53," \
   "%54,%55,%56,%57,%58,%59,%60,%61,%62,%63"
 
 // 128 columns, from two descriptors.
 template <bool kFp16>
 __device__ void wgmma(float (&d)[64], std::uint64_t a, std::uint64_t b, bool add) {
-#define WGMMA(form, options)                                                            \
+#define WGMMA(form, options)                                                               \
   asm volatile("{ .reg .pred p; setp.ne.b32 p, %66, 0; wgmma.mma_async.sync.aligned." form \
-               " {" FIRST_32 "," NEXT_32 "}, %64, %65, p, " options "; }"               \
-               : SUMS_16(0), SUMS_16(16), SUMS_16(32), SUMS_16(48)                      \
+               " {" FIRST_32 "," NEXT_32 "}, %64, %65, p, " options "; }"                  \
+               : SUMS_16(0), SUMS_16(16), SUMS_16(32), SUMS_16(48)                         \
                : "l"(a), "l"(b), "r"(int{add}))
   if (kFp16) WGMMA("m64n128k16.f32.f16.f16", "1, 1, 0, 0");
   if (!kFp16) WGMMA("m64n128k8.f32.tf32.tf32", "1, 1");
