@@ -1,5 +1,4 @@
-// Times each lab's reference solution beside its peer in cuBLAS or CUB. Start it with ./run.
-#include <cublas_v2.h>
+// Times each lab's solutions beside their peers in cuBLAS or CUB. Start it with ./run.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -11,26 +10,16 @@
 #include <string>
 #include <vector>
 
+#include "product.cuh"
 #include "report.cuh"
-#include "values.cuh"
 
 namespace gpulab::ladder {
 namespace {
 
-using Call = std::function<void()>;
 using Matmul = void(const float*, const float*, float*, int, int, int);
 
-struct Shape {
-  int m, n, k;
-};
-
-constexpr Shape kHeadline = {4096, 4096, 4096};
 constexpr int kRepeats = 21;
 constexpr double kWrongFrom = 1e-4;
-
-void check(cublasStatus_t status) {
-  if (status != CUBLAS_STATUS_SUCCESS) throw std::runtime_error(cublasGetStatusString(status));
-}
 
 double time_once(const Call& call) {
   cudaEvent_t start, stop;
@@ -71,67 +60,11 @@ Row race(Row row, const Call& ours, const Call& peers,
   return row;
 }
 
-// An output on the device, and what it should be.
 template <typename T>
-struct Output {
-  Output(size_t rows, size_t cols, Values values = Values::mixed)
-      : rows(rows), cols(cols), values(values), got(rows * cols), exact(rows * cols) {}
-
-  double operator()(const Call& call) const {
-    CUDA_CHECK(cudaMemset(got.data(), 0xff, got.bytes()));
-    call();
-    return relative_error(got.data(), exact.data(), rows, cols, values);
-  }
-
-  size_t rows, cols;
-  Values values;
-  DeviceArray<T> got;
-  DeviceArray<double> exact;
-};
-
-template <typename T>
-struct Product {
-  Product(cublasHandle_t blas, Shape shape, Values values = Values::mixed)
-      : blas(blas),
-        shape(shape),
-        a(shape.m * shape.k),
-        b(shape.k * shape.n),
-        c(shape.m, shape.n, values) {
-    const DeviceArray<double> exact_a(a.size()), exact_b(b.size());
-    fill(a.data(), exact_a.data(), shape.m, shape.k, false, values);
-    fill(b.data(), exact_b.data(), shape.k, shape.n, true, values);
-    gemm(cublasDgemm, exact_a.data(), exact_b.data(), c.exact.data());
-    CUDA_CHECK(cudaDeviceSynchronize());
-  }
-
-  // cuBLAS is column-major, where the same bytes say that C' = B' x A'.
-  template <typename Gemm, typename U>
-  void gemm(Gemm function, const U* left, const U* right, U* result) const {
-    const U one = 1, zero = 0;
-    const auto [m, n, k] = shape;
-    check(function(blas, CUBLAS_OP_N, CUBLAS_OP_N, n, m, k, &one, right, n, left, k, &zero, result,
-                   n));
-  }
-
-  void with_cublas() const {
-    if constexpr (std::is_same_v<T, float>) {
-      gemm(cublasSgemm, a.data(), b.data(), c.got.data());
-    } else {
-      gemm(cublasDgemm, a.data(), b.data(), c.got.data());
-    }
-  }
-
-  Row row(const std::string& lab) const {
-    const auto [m, n, k] = shape;
-    return {lab, std::to_string(m) + " × " + std::to_string(n) + " × " + std::to_string(k),
-            std::is_same_v<T, float> ? "cuBLAS FP32" : "cuBLAS FP64", false, 2.0 * m * n * k};
-  }
-
-  cublasHandle_t blas;
-  Shape shape;
-  DeviceArray<T> a, b;
-  Output<T> c;
-};
+Row row_for(const std::string& lab, Shape shape) {
+  return {lab, shape.name(), std::is_same_v<T, float> ? "cuBLAS FP32" : "cuBLAS FP64", false,
+          2.0 * shape.m * shape.n * shape.k};
+}
 
 void copy(void* to, const void* from, size_t bytes) {
   CUDA_CHECK(cudaMemcpy(to, from, bytes, cudaMemcpyDefault));
@@ -195,8 +128,8 @@ class Ladder {
     return on_device(lab, [=](auto... arguments) { ours(arguments..., max_blocks); });
   }
 
-  Row matmul(const std::string& lab, Shape shape = kHeadline, Values values = Values::mixed) const {
-    return on_device(lab, load<Matmul>(lab), shape, values);
+  Row matmul(const std::string& lab, Shape shape = kHeadline) const {
+    return on_device(lab, load<Matmul>(lab), shape);
   }
 
   Row sum(int log_count) const {
@@ -233,12 +166,12 @@ class Ladder {
   }
 
   Row on_device(const std::string& lab, const std::function<Matmul>& matmul,
-                Shape shape = kHeadline, Values values = Values::mixed) const {
-    const Product<float> p(blas_, shape, values);
+                Shape shape = kHeadline) const {
+    const Product<float> p(blas_, shape);
     const auto ours = [&] {
       matmul(p.a.data(), p.b.data(), p.c.got.data(), shape.m, shape.n, shape.k);
     };
-    return race(p.row(lab), ours, [&] { p.with_cublas(); }, std::cref(p.c));
+    return race(row_for<float>(lab, shape), ours, [&] { p.with_cublas(); }, std::cref(p.c));
   }
 
   // These labs take host pointers, so the peer makes the same copies.
@@ -259,7 +192,7 @@ class Ladder {
       call();
       return p.c([&] { copy(p.c.got.data(), c.data(), p.c.got.bytes()); });
     };
-    Row row = p.row(lab);
+    Row row = row_for<T>(lab, kHeadline);
     row.peer += " with copies";
     return race(row, [&] { matmul(a.data(), b.data(), c.data(), sizes...); }, peers, error_of);
   }
@@ -268,34 +201,9 @@ class Ladder {
   cublasHandle_t blas_ = nullptr;
 };
 
-constexpr const char* kRegisterTiling = "07-register-tiling";
-constexpr const char* kTensorCores = "08-tensor-cores";
-
 std::vector<Row> other_sizes(const Ladder& ladder) {
-  constexpr Shape kShapes[] = {{512, 512, 512},    {1024, 1024, 1024}, {2048, 2048, 2048},
-                               {8192, 8192, 8192}, {1000, 1000, 1000}, {3000, 3000, 3000},
-                               {4097, 4095, 4093}, {16, 4096, 4096},   {128, 4096, 4096},
-                               {4096, 64, 4096},   {4096, 4096, 64},   {256, 256, 8192}};
   std::vector<Row> rows = {ladder.sum(20), ladder.sum(24)};
-  for (const char* lab : {kRegisterTiling, kTensorCores}) {
-    for (const Shape& shape : kShapes) rows.push_back(ladder.matmul(lab, shape));
-  }
-  return rows;
-}
-
-std::vector<Row> other_values(const Ladder& ladder) {
-  constexpr std::pair<Values, const char*> kKinds[] = {
-      {Values::positive, "all positive"},
-      {Values::scaled_lines, "A's rows and B's columns scaled"},
-      {Values::half_zeros, "half of them 0"},
-      {Values::scaled_terms, "A's columns and B's rows scaled"},
-      {Values::balanced_terms, "the same, B's by the inverse"},
-      {Values::ascending_terms, "the same, both in rising order"}};
-  std::vector<Row> rows;
-  for (const auto& [values, name] : kKinds) {
-    rows.push_back(ladder.matmul(kTensorCores, kHeadline, values));
-    rows.back().problem = name;
-  }
+  for (const Shape& shape : kOtherShapes) rows.push_back(ladder.matmul("07-fastest", shape));
   return rows;
 }
 
@@ -310,11 +218,12 @@ Results climb(const Ladder& ladder, bool with_managed_memory) {
                     ladder.grid_stride(8 * gpu.multiProcessorCount),
                     ladder.matmul("05-tiled"),
                     ladder.sum(28),
-                    ladder.matmul(kRegisterTiling),
-                    ladder.matmul(kTensorCores)};
+                    ladder.matmul("07-register-tiling"),
+                    ladder.matmul("07-fastest"),
+                    ladder.matmul("08-tensor-cores")};
+  if (gpu.major == 9) results.ladder.push_back(ladder.matmul("08-fastest"));
   if (with_managed_memory)
     results.ladder.insert(results.ladder.begin() + 1, ladder.unified_memory());
-  results.other_values = other_values(ladder);
   results.other_sizes = other_sizes(ladder);
   return results;
 }

@@ -76,14 +76,13 @@ std::string panel(const char* title, const std::vector<Row>& all, bool bound_by_
 
 std::string markdown_tables(const Results& results) {
   return results.machine + "\n\n" + table("Every lab", results.ladder) + "\n" +
-         table("Other sizes", results.other_sizes) + "\n" +
-         table("Other values", results.other_values);
+         table("Other sizes", results.other_sizes);
 }
 
 std::string svg_chart(const Results& results) {
   int y = 84;
   std::string body = label(20, 30, "font-size='18' font-weight='bold'",
-                           "Each lab's reference solution, beside NVIDIA's library") +
+                           "The labs' solutions, beside NVIDIA's libraries") +
                      label(20, 50, "fill='#57606a'", results.machine);
   body += panel("Matrix products, n = 4096", results.ladder, false, y);
   body += panel("Bound by memory", results.ladder, true, y);

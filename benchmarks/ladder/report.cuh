@@ -25,7 +25,6 @@ struct Results {
   std::string machine;
   std::vector<Row> ladder;
   std::vector<Row> other_sizes;
-  std::vector<Row> other_values;
 };
 
 std::string markdown_tables(const Results& results);
