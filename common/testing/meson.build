@@ -29,6 +29,7 @@ test(
   'test kit',
   executable(
     'test_kit_test',
+    'array_mismatch_test.cpp',
     'compare_test.cpp',
     'wrong_cells_test.cpp',
     include_directories: includes,

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
 #include <deque>
 
 #include "build/cache.h"
@@ -34,6 +35,28 @@ std::vector<std::string> suite_flags(const Suite& suite) {
   return flags;
 }
 
+// A folder in which GCC finds <gtest/gtest.h> precompiled. If that fails, it reads the header.
+TempFolder precompile_googletest() {
+  TempFolder folder;
+  write_scratch_file(folder / "gtest/all.h", "#include <gtest/gtest.h>\n");
+  Command command{.arguments = {toolchain().suite_compiler}};
+  command.arguments.append_range(suite_flags({}));
+  command.arguments.insert(command.arguments.end(), {"-x", "c++-header", folder / "gtest/all.h",
+                                                     "-o", folder / "gtest/gtest.h.gch"});
+  if (!run_command(command).exit.ok()) remove_tree(folder / "gtest");
+  return folder;
+}
+
+// They change nothing in the object. Precompiling takes as long as it saves in four compiles, so it
+// is for a process that has already made as many: one that goes through a whole course.
+std::vector<std::string> flags_for_haste() {
+  constexpr int kBreakEven = 4;
+  static std::atomic<int> compiles = 0;
+  if (++compiles <= kBreakEven) return {};
+  static const TempFolder kPrecompiled = precompile_googletest();
+  return {"-isystem", kPrecompiled.path()};
+}
+
 // Each source has an entry of its own, so that `grade` reuses the public suite of `check`.
 std::string compile_suite_source(const std::filesystem::path& source,
                                  std::vector<std::string> flags) {
@@ -48,6 +71,7 @@ std::string compile_suite_source(const std::filesystem::path& source,
   const TempFolder folder;
   Inputs inputs;
   flags.insert(flags.end(), {"-o", folder / "suite.o", "-MMD", "-MT", "suite"});
+  flags.insert_range(flags.begin(), flags_for_haste());
   run_suite_compiler(flags, "compile the lab's tests in " + source.string());
   inputs.files = parse_dependencies(read_file(folder / "suite.d"));
   const Artifact object{read_file(folder / "suite.o")};

@@ -123,12 +123,25 @@ TEST_F(TwoLabCourse, UpdatingAHandoutAddsOnlyLabsThatTheCourseListsAsReleased) {
 }
 
 TEST_F(TwoLabCourse, DoesNotHandOutAnAnswerThatStaffTriedInTheLabsFolder) {
-  for (const char* name : {"scale.cu", "try.cu", "scale.cu~", "scale.ptx", "a.out"}) {
+  for (const char* name : {"scale.cu", "try.cu", "scale.cu~", "scale.ptx", "a.out", "answers.md"}) {
     write_scratch_file(lab_.folder / name, "a staff member's answer");
   }
   for (const auto& [path, file] : handout_files(course_, {lab_})) {
     EXPECT_NE(file.bytes, "a staff member's answer") << path;
   }
+}
+
+TEST_F(TwoLabCourse, AHandoutKeepsTheCoursesOrder) {
+  course_.order = {second_.name};
+  release_into(students_, handout_files(course_, labs_to_hand_out(course_, {}, students_)));
+
+  EXPECT_THAT(gpulab({"list"}, students_).out,
+              testing::ContainsRegex("1. 01-second.*2. 00-scale.*check second"));
+}
+
+TEST_F(TwoLabCourse, ACopyForGradingHasNoAnswerKey) {
+  EXPECT_TRUE(exists(lab_.answer_key()));
+  EXPECT_FALSE(grading_course(course_, lab_).contains("solutions/00-scale/answers.md"));
 }
 
 TEST_F(TwoLabCourse, HandoutsAndCopiesForGradingKeepTheChip) {

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
+#include "course/answer_key.h"
 #include "course/mistake.h"
 #include "course/new_lab.h"
 #include "course/skeleton.h"
@@ -42,6 +43,54 @@ TEST_F(SmallCourse, NumbersANewLabAfterTheLast) {
 TEST_F(SmallCourse, RefusesANewLabWhoseNameIsTakenOrIsAPath) {
   EXPECT_THAT([&] { create_lab(course_, "03-scale"); }, is_refused_with("already a lab 00-scale"));
   EXPECT_THAT([&] { create_lab(course_, "../scan"); }, is_refused_with("lowercase letters"));
+}
+
+TEST_F(SmallCourse, NamesANewLabsFilesAndFunctionAfterItIfCppAllows) {
+  const Lab lab = create_lab(course_, "prefix-sum");
+
+  EXPECT_THAT(lab.entry_points, ElementsAre("prefix_sum"));
+  EXPECT_THAT(read_file(lab.folder / "prefix_sum.cu"), HasSubstr("void prefix_sum("));
+  EXPECT_EQ(create_lab(course_, "double").file, "double_lab.cu");
+  EXPECT_EQ(create_lab(course_, "math").header, "math_lab.h");
+}
+
+TEST_F(SmallCourse, TakesLabsInTheCoursesOrderAndThenByName) {
+  create_lab(course_, "scan");
+  create_lab(course_, "sort");
+  const auto ordered = [&](const std::string& list) {
+    write_scratch_file(folder_ / "course.toml", "format = 1\nname = \"GPUs\"\norder = " + list);
+    return load_course(folder_.path()).lab_names();
+  };
+
+  EXPECT_THAT(ordered(R"(["sort"])"), ElementsAre("02-sort", "00-scale", "01-scan"));
+  EXPECT_THAT([&] { ordered(R"(["sort", "2"])"); }, is_refused_with("02-sort is listed twice"));
+  EXPECT_THAT([&] { ordered(R"(["sotr"])"); }, is_refused_with("course.toml:3: there is no lab"));
+}
+
+TEST_F(SmallCourse, FindsStagesByTheirNumbers) {
+  const std::filesystem::path stages = lab_.staff_folder / "stages";
+  for (const char* name : {"10_last.cu", "9_first.cu", "9_part.cuh"}) write_file(stages / name, "");
+
+  EXPECT_THAT(course_.lab("scale").stages.answers,
+              ElementsAre(stages / "9_first.cu", stages / "10_last.cu"));
+}
+
+TEST_F(SmallCourse, RefusesASuppliedFileThatIsNotInTheLabsFolder) {
+  EXPECT_THAT(edited("points = 100", "points = 100\nsources = ['../../solutions/*/scale.cu']"),
+              is_refused_with("the lab's folder has no `../"));
+}
+
+TEST_F(SmallCourse, RefusesTwoSpeedCasesWithOneTest) {
+  const std::string two = R"([[speed]]
+      name = "one"
+      test = "Speed.Scale"
+      points = 0
+      full = 1
+      pass = 2
+      zero = 3
+      [[speed]]
+      name = "other")";
+  EXPECT_THAT(edited("[speed]", two), is_refused_with("already another case's test"));
 }
 
 TEST_F(SmallCourse, FindsALabByNameNumberOrFolder) {
@@ -175,6 +224,29 @@ TEST(Skeleton, KeepsTheGuidanceAndDropsTheAnswerWithItsComments) {
                           "  // END SOLUTION\nc\n",
                           "s.cu"),
             "a\n  // INSERT CODE HERE: do\n  // it.\nc\n");
+}
+
+TEST(Skeleton, TakesTheTextThatARegionGivesStudentsAndLeavesNoMark) {
+  const std::string region =
+      "  good\n  // STUDENTS GET\n  // bad\n  //\n  //   worse\n// END SOLUTION\n";
+
+  EXPECT_EQ(make_skeleton("// BEGIN SOLUTION\n" + region, "s.cu"), "  bad\n\n    worse\n");
+  EXPECT_THAT(make_skeleton("// BEGIN SOLUTION: mend it.\n" + region, "s.cu"),
+              testing::StartsWith("// INSERT CODE HERE: mend it.\n  bad\n"));
+}
+
+TEST(Skeleton, RefusesCodeAmongTheTextForStudents) {
+  EXPECT_THAT(
+      [] { make_skeleton("// BEGIN SOLUTION\n// STUDENTS GET\ngood\n// END SOLUTION\n", "s.cu"); },
+      is_refused_with("s.cu:3: after"));
+}
+
+TEST(AnswerKey, MustAnswerEachQuestionAndNothingElse) {
+  const std::string handout = "## Task\n3. Do.\n## Questions\n1. Why?\n```\n#if\n```\n2. How?\n";
+
+  EXPECT_THAT(problems_with_key(handout, "# Key\n1. So.\n2. Thus.\n"), ElementsAre());
+  EXPECT_THAT(problems_with_key(handout, "1. So.\n2. \n3. Done.\n"),
+              ElementsAre("question 2 has no answer", "answer 3 has no question"));
 }
 
 TEST(Skeleton, RefusesARegionThatIsLeftOpen) {

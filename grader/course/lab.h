@@ -95,6 +95,7 @@ struct Stages {
   std::filesystem::path plain;                 // right, but with none of the technique; or empty
   double plain_share = 0;                      // of the lab's points, the most that it may earn
   std::vector<std::filesystem::path> answers;  // one for each stage before the solution, in order
+  TestPattern skip;  // hidden tests that are too costly to run on these answers too
   int line = 0;
 };
 

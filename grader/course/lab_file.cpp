@@ -222,7 +222,7 @@ Stages find_stages(const Lab& lab) {
 }
 
 void read_stages(const TableReader& table, Lab& lab) {
-  table.allow({"plain", "plain_share", "answers"});
+  table.allow({"plain", "plain_share", "answers", "skip"});
   Stages& stages = lab.stages;
   stages.line = table.line("plain");
   if (table.has("plain")) stages.plain = lab.staff_folder / table.text("plain");
@@ -230,6 +230,7 @@ void read_stages(const TableReader& table, Lab& lab) {
   if (stages.plain_share >= 1) {
     throw table.error("plain_share", "`plain_share` is a share of the points, such as 0.3");
   }
+  if (table.has("skip")) stages.skip = read_pattern(table, "skip");
   if (!table.has("answers")) return;
   stages.answers.clear();
   for (const std::string& name : table.texts("answers")) {

@@ -42,10 +42,10 @@ std::uint64_t bits_of(const KnownArray& array, std::size_t index) {
   return sim::trace::bits_at(&array.bytes[index * array.type.bytes()], array.type.bytes());
 }
 
+// A single byte holds the filling by chance too often.
 bool is_unwritten(const KnownArray& array, std::size_t index) {
   const unsigned bytes = array.type.bytes();
-  const std::uint64_t unwritten = suite::kUnwritten * 0x1'0000'0001U >> (64 - 8 * bytes);
-  return !array.is_set && bytes >= sizeof suite::kUnwritten && bits_of(array, index) == unwritten;
+  return !array.is_set && bytes > 1 && suite::holds_unwritten(&array.bytes[index * bytes], bytes);
 }
 
 std::vector<std::string> values_of(const KnownArray& array) {

@@ -200,6 +200,26 @@ TEST_F(Scoring, AWarningIsShownAndCostsNothing) {
   EXPECT_TRUE(result.passed);
 }
 
+TEST_F(Scoring, EachSpeedCaseEarnsItsOwnPointsAndMustMeetItsOwnPassMark) {
+  lab.speed_cases.push_back({"skewed", 10, "Speed.Skewed", {.full = 1, .pass = 1.5, .zero = 4}});
+  add("Speed.Skewed");
+  Result result;
+  score(lab, records, {measured(1.5), measured(2)}, result);
+
+  EXPECT_EQ(points(result, Category::speed).score, 20 + 5);
+  EXPECT_FALSE(result.passed);
+}
+
+TEST_F(Scoring, ALabMayHaveNoGateAndNoSpeed) {
+  lab = {.groups = lab.groups};
+  for (Record& each : records) each.calls = {good_call(/*work=*/0)};
+  fail("Edges.Odd");
+  Result result;
+  score(lab, records, {}, result);
+
+  EXPECT_THAT(standings(result), ElementsAre(earned, missed));
+}
+
 TEST_F(Scoring, OnlyAnAnswerThatStoresNothingGetsTheStartingHint) {
   for (Record& each : records) fail(each.result.name);
   EXPECT_THAT(scored().failures, Not(Contains("start")));

@@ -233,6 +233,9 @@ void add_stages(const Lab& lab, std::vector<Trial>& trials) {
   const course::Stages& stages = lab.stages;
   const auto add = [&](Trial trial) {
     if (!fs::exists(trial.file)) throw lab.error_at(stages.line, shown(trial.file) + " is missing");
+    trial.options.scope.needs_test = [&stages](const TestResult& test, Earlier) {
+      return !test.hidden || !stages.skip.matches(test.name);
+    };
     trials.push_back(std::move(trial));
   };
   const double most = stages.plain_share * lab.total_points;

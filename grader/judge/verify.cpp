@@ -78,11 +78,14 @@ Result result_of(const course::Course& course, const Lab& lab, const Trial& tria
   GradeOptions options = trial.options;
   options.device = device;
   if (trial.shortcut) {
-    options.scope.needs_test = trial.shortcut;
-    Result brief = grade(course, lab, {trial.file}, options);
+    GradeOptions fewer = options;
+    fewer.scope.needs_test = [&](const TestResult& test, std::span<const Record> earlier) {
+      const NeedsTest& in_any_case = options.scope.needs_test;
+      return (!in_any_case || in_any_case(test, earlier)) && trial.shortcut(test, earlier);
+    };
+    Result brief = grade(course, lab, {trial.file}, fewer);
     if (brief.outcome != Outcome::graded) return brief;
     if (trial.is_proof(brief) && trial.problems_with(brief).empty()) return brief;
-    options.scope.needs_test = nullptr;
   }
   return grade(course, lab, {trial.file}, options);
 }

@@ -6,7 +6,10 @@
 #include <nlohmann/json.hpp>
 
 #include "report/examples_test.h"
+#include "report/github.h"
+#include "report/junit.h"
 #include "report/result_page.h"
+#include "report/terminal.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -18,6 +21,31 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::Not;
 using testing::ThrowsMessage;
+
+// Both cases lose some points, and only the second misses its pass mark.
+judge::Result with_two_speed_cases() {
+  judge::Result result = examples::slow();
+  result.rubric.push_back(result.rubric.back());
+  result.rubric[2].name = "even";
+  result.rubric[3].name = "skewed";
+  result.speed_cases = {
+      {.ms = 2, .reference_ms = 1, .ratio = 2, .pass_ratio = 3, .name = "even"},
+      {.ms = 4, .reference_ms = 1, .ratio = 4, .pass_ratio = 3, .name = "skewed"}};
+  result.speed = result.speed_cases[1];
+  return result;
+}
+
+TEST(SpeedCases, AreEachInEveryFormat) {
+  const judge::Result result = from_json(to_json(with_two_speed_cases()));
+  const auto has_both = AllOf(HasSubstr("2.00 times"), HasSubstr("4.00 times"));
+
+  EXPECT_EQ(json::parse(to_json(result))["speed"]["ratio"], 4);
+  EXPECT_THAT(feedback_text(result), has_both);
+  EXPECT_THAT(result_page(result), has_both);
+  EXPECT_THAT(github_summary(result), has_both);
+  EXPECT_THAT(junit_xml(result), HasSubstr("failures=\"1\""));
+  EXPECT_EQ(json::parse(gradescope_json(result))["leaderboard"].size(), 2);
+}
 
 TEST(Json, HasTheScoreByCategoryAndEachKernelsCounters) {
   const json report = json::parse(to_json(examples::passing()));

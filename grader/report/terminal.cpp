@@ -256,11 +256,14 @@ class TerminalWriter {
       text_ += start + style_.paint(ink_of(row.standing), points) +
                (detail.empty() ? "" : "  " + style_.paint(Ink::faint, detail)) + "\n";
     }
+    for (const judge::Speed& other : other_speeds(result_)) {
+      text_ += style_.paragraph(Ink::plain, "time: ", speed_text(other, result_));
+    }
     if (result_.speed) write_speed(*result_.speed);
   }
 
   void write_speed(const judge::Speed& speed) {
-    text_ += style_.paragraph(Ink::plain, "time: ", speed_text(speed));
+    text_ += style_.paragraph(Ink::plain, "time: ", speed_text(speed, result_));
     if (is_full_ && !speed.measured) write_parts_of_time();
     if (const sim::KernelReport* kernel = is_full_ ? nullptr : kernel_to_tune()) {
       if (result_.kernels.size() > 1) {
@@ -300,7 +303,7 @@ class TerminalWriter {
     const bool is_unjudged =
         row.standing == judge::Standing::pending || row.standing == judge::Standing::inconclusive;
     if (is_unjudged) return name_of(row.standing) + ": " + printable_line(row.detail);
-    const bool is_timed = row.category == judge::Category::speed && result_.speed;
+    const bool is_timed = judge::speed_in(result_, row) != nullptr;
     if (is_timed && row.standing != judge::Standing::blocked) return "";  // see `time:`
     return row.standing == judge::Standing::earned && !is_full_ ? "" : printable_line(row.detail);
   }

@@ -47,6 +47,10 @@ SUCCEEDS(cudaDeviceSynchronize)
 SUCCEEDS(cudaGetLastError)
 SUCCEEDS(cudaGetErrorString)  // only after an error, and so never
 
+// An answer may name these where the simulator runs it.
+SUCCEEDS(cudaMemcpy)
+SUCCEEDS(cudaMemset)
+
 // nvcc writes calls to these for a kernel.
 SUCCEEDS(__cudaRegisterFatBinary)
 SUCCEEDS(__cudaRegisterFatBinaryEnd)

@@ -14,6 +14,7 @@ verdicts_test = executable(
   'failures_test.cpp',
   'fake_card_test.cpp',
   'grading.cpp',
+  'kit_test.cpp',
   'mistakes_test.cpp',
   'rubric_test.cpp',
   'secrecy_test.cpp',

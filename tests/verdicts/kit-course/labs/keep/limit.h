@@ -1,0 +1,6 @@
+#pragma once
+
+struct Limit {
+  int value;
+  bool was_read;
+};

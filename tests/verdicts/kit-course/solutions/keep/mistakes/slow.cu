@@ -1,0 +1,19 @@
+// loses: all kept
+#include "block.cuh"
+#include "keep.h"
+
+__global__ void keep_kernel(const short* x, short* y, int n, int limit, int* counter) {
+  const int i = blockIdx.x * blockDim.x + threadIdx.x;
+  if (i < n && x[i] < limit) {
+    volatile short* p = y + atomicAdd(counter, 1);
+    for (int k = 0; k < 200; ++k) *p = x[i];
+  }
+}
+
+int keep(const short* x, short* y, int n, const int* limit, int* counter) {
+  cudaMemset(counter, 0, sizeof(int));
+  keep_kernel<<<(n + kBlock - 1) / kBlock, kBlock>>>(x, y, n, *limit, counter);
+  int count = 0;
+  cudaMemcpy(&count, counter, sizeof count, cudaMemcpyDeviceToHost);
+  return count;
+}
