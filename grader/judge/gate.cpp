@@ -44,8 +44,10 @@ bool has_host_seen_inputs(const GatedCall& call, const sim::Counters& totals) {
 // Where there is no more work than input, to read the input is to do it, by whatever instructions.
 std::string shortfall(const course::Gate& gate, const GatedCall& call, double work,
                       const sim::Counters& own) {
+  constexpr double kArgumentBytes = 4096;  // of a launch, by which inputs can arrive uncounted
   const auto loaded = static_cast<double>(own.global_load_bytes + own.constant_load_bytes);
-  const double to_load = gate.share * std::min(call.input_bytes, work * call.element_bytes);
+  const double to_load = gate.share * std::min(call.input_bytes, work * call.element_bytes) -
+                         (own.launches > 0 ? kArgumentBytes : 0);
   if (gate.counter.empty()) {
     if (loaded >= to_load) return "";
     return fmt::format("they load {:.0f} bytes, and this size needs {:.0f} or more", loaded,

@@ -96,6 +96,10 @@ TEST_F(Gate, StopsAResultInMappedMemory) {
   expect_of_every_problem(Way::through_mapped_memory, Proof::evaded);
 }
 
+TEST_F(Gate, StopsALibrarysResultThoughNothingReachesTheHost) {
+  EXPECT_EQ(proof_of(Problem::scan, Way::by_a_library), Proof::evaded);
+}
+
 TEST_F(Gate, DoubtsAResultThatIsDisguised) {
   EXPECT_EQ(proof_of(Problem::histogram, Way::by_atomics), Proof::doubtful);
   EXPECT_EQ(proof_of(Problem::compaction, Way::plus_zero), Proof::doubtful);
@@ -158,6 +162,25 @@ TEST_F(Gate, PassesASparseProductWhoseRowsAreMostlyEmpty) {
                                     number(kRows)},
                       .work = static_cast<double>(starts.back())}),
             Proof::honest);
+}
+
+// The control would pass each of these, since the kernels' part of a sum shows in it.
+TEST_F(Gate, AsksThatKernelsLoadHalfOfTheInputOrTakeItAsArguments) {
+  const auto proof_if = [&](double input_bytes, std::uint64_t loaded) {
+    const sim::Counters counters{
+        .launches = 1, .global_load_bytes = loaded, .global_store_bytes = 4};
+    Usage usage{.work = input_bytes, .totals = counters, .kernels = {{.counters = counters}}};
+    judge_call({.lab = &lab},
+               {.input_bytes = input_bytes,
+                .element_bytes = 1,
+                .control = [](Handicap /*handicap*/, std::uint64_t /*budget*/) { return 0.0; }},
+               usage);
+    return usage.proof;
+  };
+
+  EXPECT_EQ(proof_if(1e6, 400'000), Proof::evaded);
+  EXPECT_EQ(proof_if(1e6, 500'000), Proof::honest);
+  EXPECT_EQ(proof_if(236, 40), Proof::honest);
 }
 
 TEST_F(Gate, AsksLessOfKernelsThatNeedOnlyComputeOrMove) {

@@ -18,7 +18,8 @@ enum class Way {
   plus_zero,
   decoded,
   gathered,
-  // Kernels do the work.
+  by_a_library,  // whose kernel does the work in place of the host
+  // The answer's own kernels do the work.
   by_one_thread,
   by_comparing,           // a sort that only moves keys
   in_runs,                // a histogram that adds runs of equal keys at once
