@@ -8,7 +8,8 @@
 namespace gpulab::sim {
 namespace {
 
-// Rounds of yielding among a block's own warps before it yields to other blocks.
+// Rounds of yielding among a block's own warps before it yields to other blocks. Under an order
+// seed, one that has drawn from a counter yields at once.
 constexpr int kRoundsBeforeYielding = 2;
 
 void finish_block(Block& block, std::uint64_t longest_warp) {
@@ -55,7 +56,11 @@ Round run_each_warp(Block& block, WarpLengths& lengths) {
 }
 
 Turn run_rounds(Block& block, Lockstep* lockstep, WarpLengths& lengths) {
-  for (int yields = 0; yields < kRoundsBeforeYielding;) {
+  const Worker& worker = block.worker;
+  const auto patience = [&] {
+    return worker.options.order_seed != 0 && worker.shares_out_work ? 1 : kRoundsBeforeYielding;
+  };
+  for (int yields = 0; yields < patience();) {
     const bool was_in_step = lockstep != nullptr && lockstep->run_round(block, lengths);
     const Round round = was_in_step ? Round{.has_run = true} : run_each_warp(block, lengths);
     if (block.live == 0) return Turn::finished;

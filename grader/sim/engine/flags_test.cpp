@@ -109,6 +109,18 @@ TEST(BlockOrder, LetsALookBackFinishUnderEverySeed) {
   }
 }
 
+TEST(BlockOrder, LetsBlocksThatDrawTheirTilesOverlap) {
+  for (const std::uint64_t seed : {1, 2, 4}) {
+    const LaunchOptions options{.resident_blocks = 20, .order_seed = seed};
+    const Outcome right = run_flags("looks_back_from_a_drawn_tile", threads(1, 50), options);
+    EXPECT_THAT(right.findings, IsEmpty()) << seed;
+    EXPECT_EQ(right.out[49], 49) << seed;
+    EXPECT_THAT(run_flags("overwrites_its_own_sum", threads(1, 50), options).findings,
+                IsError(Kind::race, {"before +=", "prefixes[tile] ="}))
+        << seed;
+  }
+}
+
 TEST(BlockOrder, ShowsUpCodeThatExpectsTheFirstBlockFirst) {
   EXPECT_EQ(run_flags("first_block_zeroes_the_total", threads(1, 8)).in[1], 8);
   EXPECT_EQ(run_flags("first_block_zeroes_the_total", threads(1, 8), {.order_seed = 1}).in[1], 1);

@@ -15,6 +15,10 @@ namespace {
 // many such rounds with no store anywhere, they are deadlocked.
 constexpr unsigned kIdleRounds = 64;
 
+// Under an order seed, the blocks that draw from a counter before any goes on. A look-back's work
+// grows as the square of this, and over 64 take a warp's window back three times.
+constexpr std::size_t kMostOverlapping = 72;
+
 // Another block may have opened the cluster's barrier for it.
 bool can_go_on(const Warp& warp) { return has_news(warp) || warp.has_group(Group::ready); }
 
@@ -36,8 +40,11 @@ void GridScheduler::run() {
     // Starting as many as are paused reaches a grid-wide barrier in few rounds.
     const std::size_t wanted = paused_.size() + 1;
     std::size_t started = 0;
-    for (admit(); !admitted_.empty() && (started < wanted || worker_.shares_out_work);
-         started += together_) {
+    const auto wants_more = [&] {
+      const bool has_room = worker_.options.order_seed == 0 || paused_.size() < kMostOverlapping;
+      return started < wanted || (worker_.shares_out_work && has_room);
+    };
+    for (admit(); !admitted_.empty() && wants_more(); started += together_) {
       start_next();
     }
     run_paused(idle_rounds > 0 || round % kIdleRounds == 0);

@@ -83,8 +83,15 @@ void note_fetch(const Op& op, Warp& warp) {
   const std::uint64_t now = worker.meter.executed();
   const Waits::Fetch fetch{addresses_of(op, warp)[first_lane(warp.active)], now};
   const Waits::Fetch last = std::exchange(warp.waits.last_fetch, fetch);
-  if (last.counter == fetch.counter && window_of(fetch.counter) != kSharedWindow &&
-      now - last.time >= kSmallestJob * together && now - worker.turn_began >= kShortestTurn) {
+  if (window_of(fetch.counter) == kSharedWindow) return;
+  const bool is_back_for_more = last.counter == fetch.counter &&
+                                now - last.time >= kSmallestJob * together &&
+                                now - worker.turn_began >= kShortestTurn;
+  // Blocks that take their places from a counter would finish in that order, whatever the seed,
+  // and so would never find one another's work half done.
+  const bool takes_its_place = worker.options.order_seed != 0 && last.counter == 0 &&
+                               std::ranges::any_of(worker.program.accesses.all(), &Access::waits);
+  if (is_back_for_more || takes_its_place) {
     worker.must_be_careful();
     worker.shares_out_work = true;
     yield_soon(warp);

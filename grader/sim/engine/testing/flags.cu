@@ -77,6 +77,31 @@ KERNEL(looks_back) {
   out[blockIdx.x] = before - kReady;
 }
 
+// Each block draws a tile, and adds up the earlier tiles' ones as far as the nearest prefix.
+__device__ void look_back_from_drawn_tile(int* in, int* out, int words_for_sums) {
+  constexpr int kOwnSum = -1, kPrefix = -2;
+  volatile int* const states = in + 64;
+  int* const own_sums = in + 128;
+  int* const prefixes = own_sums + 64 * (words_for_sums - 1);
+  const int tile = atomicAdd(in, 1);
+  own_sums[tile] = 1;
+  __threadfence();
+  states[tile] = kOwnSum;
+  int before = 0;
+  for (int other = tile - 1, state = kOwnSum; other >= 0 && state == kOwnSum; --other) {
+    while ((state = states[other]) >= 0) {
+    }
+    __threadfence();
+    before += (state == kPrefix ? prefixes : own_sums)[other];
+  }
+  prefixes[tile] = before + 1;
+  __threadfence();
+  states[tile] = kPrefix;
+  out[tile] = before;
+}
+KERNEL(looks_back_from_a_drawn_tile) { look_back_from_drawn_tile(in, out, 2); }
+KERNEL(overwrites_its_own_sum) { look_back_from_drawn_tile(in, out, 1); }
+
 // Like CUB's compaction in place, it overwrites what the block before it has read, with no fence.
 template <bool kHasBarrier>
 __device__ void shift_down(int* in) {
