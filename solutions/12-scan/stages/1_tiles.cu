@@ -1,0 +1,27 @@
+// Stage 1: scan each tile, scan the tiles' sums, and add those back.
+#include "block_scan.cuh"
+#include "scan.h"
+
+__global__ void scan_tiles(const unsigned* in, unsigned* out, int n, unsigned* tile_sums) {
+  const int i = blockIdx.x * kThreads + threadIdx.x;
+  const unsigned sum = block_scan(i < n ? in[i] : 0);
+  if (i < n) out[i] = sum;
+  if (threadIdx.x == kThreads - 1) tile_sums[blockIdx.x] = sum;
+}
+
+__global__ void add_earlier_tiles(unsigned* out, int n, const unsigned* prefixes) {
+  const int i = blockIdx.x * kThreads + threadIdx.x;
+  if (blockIdx.x > 0 && i < n) out[i] += prefixes[blockIdx.x - 1];
+}
+
+void scan(const unsigned* in, unsigned* out, int n, void* scratch) {
+  if (n == 0) return;
+  const int tiles = (n + kThreads - 1) / kThreads;
+  unsigned* tile_sums = static_cast<unsigned*>(scratch);
+  scan_tiles<<<tiles, kThreads>>>(in, out, n, tile_sums);
+  if (tiles == 1) return;
+  scan(tile_sums, tile_sums, tiles, tile_sums + tiles);  // this scan also works in place
+  add_earlier_tiles<<<tiles, kThreads>>>(out, n, tile_sums);
+}
+
+int compact(const unsigned*, unsigned*, int, void*) { return 0; }
