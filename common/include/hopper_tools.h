@@ -53,14 +53,11 @@ class Barrier {
   // Phases count from 0, and phase -1 has always ended. A miscount traps, and does not hang a card.
   __device__ void wait_for_end_of(unsigned phase) {
     for (int tries = 0; !has_ended(phase % 2); ++tries) {
-      if (tries == 1 << 22) give_up();
+      if (tries == 1 << 22) __trap();
     }
   }
 
  private:
-  // Inlined, a trap can make ptxas keep to the registers that the kernel began with, and spill.
-  __device__ __noinline__ static void give_up() { __trap(); }
-
   __device__ bool has_ended(unsigned parity) {
     unsigned ended;
     asm volatile(

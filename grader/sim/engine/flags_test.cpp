@@ -100,6 +100,11 @@ TEST(Polling, IsNoDeadlockIfTheLoopHasAnotherWayOut) {
   EXPECT_THAT(run_flags("waits_for_either_flag", threads(1, 2)).findings, IsEmpty());
 }
 
+TEST(Polling, IsADeadlockIfTheOtherWayOutIsATrap) {
+  EXPECT_THAT(run_flags("traps_if_it_waits_too_long", threads(1)).findings,
+              IsError(Kind::hang, {"atomicAdd"}));
+}
+
 TEST(BlockOrder, LetsALookBackFinishUnderEverySeed) {
   for (const std::uint64_t seed : {0, 1, 2, 4}) {
     const Outcome outcome =

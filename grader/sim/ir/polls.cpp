@@ -1,6 +1,7 @@
 #include "sim/ir/polls.h"
 
 #include <map>
+#include <set>
 
 namespace gpulab::sim::ir {
 namespace {
@@ -53,6 +54,16 @@ Slice sources_of_data(const Function& function, const RegisterUses& uses) {
   return uses.sources_of(roots, is_computation);
 }
 
+using Nodes = std::set<FlowGraph::Node>;
+
+Nodes nodes_that_trap(const Function& function, const FlowGraph& flow) {
+  Nodes nodes;
+  for (const Instruction& one : function.instructions) {
+    if (one.opcode == Opcode::trap && !one.guard) nodes.insert(flow.node_of(one));
+  }
+  return nodes;
+}
+
 // In a spin loop each pass is like the last, as far as the way out is concerned:
 //
 //   while (atomicCAS(lock, 0, 1) != 0) __nanosleep(pause *= 2);
@@ -60,15 +71,17 @@ Slice sources_of_data(const Function& function, const RegisterUses& uses) {
 // `pause` differs from pass to pass, but the exit does not depend on it. So the loop's exits are
 // followed back through its own instructions. That must meet no value from an earlier pass, no
 // clock, and no read whose operands come from another read; and the loop must do no other work.
+// A count of tries that ends in a trap is no way out: it only turns a hang into a crash.
 class SpinLoop {
  public:
-  SpinLoop(const Instructions& body, const RegisterUses& uses, const FlowGraph& flow)
-      : body_(body), members_(body.begin(), body.end()), uses_(uses), flow_(flow) {}
+  SpinLoop(const Instructions& body, const RegisterUses& uses, const FlowGraph& flow,
+           const Nodes& traps)
+      : body_(body), members_(body.begin(), body.end()), uses_(uses), flow_(flow), traps_(traps) {}
 
   // Empty if this is no spin loop.
   Instructions polls() {
     for (const Instruction* one : body_) {
-      if (flow_.exits_loop(*one) && inputs_of(*one, 0) == Value::changing) return {};
+      if (is_way_out(*one) && inputs_of(*one, 0) == Value::changing) return {};
     }
     const auto works = [&](const Instruction* one) {
       const Pipe pipe = facts_of(one->opcode).pipe;
@@ -81,6 +94,13 @@ class SpinLoop {
  private:
   enum class Value { fixed, polled, changing };
   static constexpr int kLongestChain = 64;
+
+  bool is_way_out(const Instruction& one) const {
+    if (!flow_.exits_loop(one) || one.opcode == Opcode::trap) return false;
+    return std::ranges::any_of(flow_.successors(flow_.node_of(one)), [&](FlowGraph::Node next) {
+      return !flow_.is_in_loop(next, *flow_.loop_of(one)) && !traps_.contains(next);
+    });
+  }
 
   Value inputs_of(const Instruction& user, int depth) {
     Value value = Value::fixed;
@@ -111,6 +131,7 @@ class SpinLoop {
   const Slice members_;
   const RegisterUses& uses_;
   const FlowGraph& flow_;
+  const Nodes& traps_;
   std::unordered_map<const Instruction*, Value> values_;
   Instructions polls_;
 };
@@ -130,8 +151,11 @@ std::vector<Instructions> innermost_loops(const Function& function, const FlowGr
 }  // namespace
 
 Polls::Polls(const Function& function, const RegisterUses& uses, const FlowGraph& flow) {
+  const Nodes traps = nodes_that_trap(function, flow);
   for (const Instructions& body : innermost_loops(function, flow)) {
-    for (const Instruction* poll : SpinLoop(body, uses, flow).polls()) found_[poll] = Polling::spun;
+    for (const Instruction* poll : SpinLoop(body, uses, flow, traps).polls()) {
+      found_[poll] = Polling::spun;
+    }
   }
   if (std::ranges::none_of(function.instructions, asks_for_fresh_value)) return;
 

@@ -156,6 +156,12 @@ KERNEL(gives_up_waiting) {
   out[0] = tries;
 }
 
+KERNEL(traps_if_it_waits_too_long) {
+  for (int tries = 0; atomicAdd(in, 0) == 0; ++tries) {
+    if (tries == 20000) __trap();
+  }
+}
+
 KERNEL(waits_for_either_flag) {
   volatile int* const flags = in;
   if (blockIdx.x == 1) flags[0] = 5;
