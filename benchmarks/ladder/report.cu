@@ -75,7 +75,7 @@ std::string panel(const char* title, const std::vector<Row>& all, bool bound_by_
 }  // namespace
 
 std::string markdown_tables(const Results& results) {
-  return results.machine + "\n\n" + table("Every lab", results.ladder) + "\n" +
+  return results.machine + "\n\n" + table("Labs 00 to 08", results.ladder) + "\n" +
          table("Other sizes", results.other_sizes);
 }
 
