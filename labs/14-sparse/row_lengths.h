@@ -1,6 +1,7 @@
 // How many entries each row of a test's matrix has.
 #pragma once
 
+#include <cstddef>
 #include <utility>
 #include <vector>
 
@@ -15,9 +16,9 @@ inline Lengths random_lengths(int rows, int shortest, int longest) {
 }
 
 inline void shuffle(Lengths& lengths) {
-  for (int i = static_cast<int>(lengths.size()) - 1; i > 0; --i) {
-    std::swap(lengths[i], lengths[random_int(0, i)]);
-  }
+  const std::vector<int> draws = random_ints<int>(lengths.size(), 0, 1 << 30);
+  for (std::size_t i = 1; i < lengths.size(); ++i)
+    std::swap(lengths[i], lengths[draws[i] % (i + 1)]);
 }
 
 // From 12 to 20. Only their order is random, since a timed case must keep its sizes.
