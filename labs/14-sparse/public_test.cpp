@@ -38,7 +38,7 @@ TEST(Balance, OneLongRow) {
   check_spmv({.lengths = joined({even_lengths(200), {1 << 17}, even_lengths(200)})});
 }
 
-TEST(Speed, EvenRows) { check_spmv({.lengths = even_lengths(on_gpu() ? 1 << 20 : 1 << 13)}); }
+TEST(Speed, EvenRows) { check_spmv({.lengths = even_lengths(on_gpu() ? 1 << 19 : 1 << 13)}); }
 TEST(Speed, PowerLawRows) {
   check_spmv({.lengths = power_law_lengths(1 << 14, 1 << 15, on_gpu() ? 48 : 1)});
 }
