@@ -114,18 +114,17 @@ std::optional<Finding> on_line(const KernelReport& kernel, Kind cause) {
     case Kind::divergence:
       return on_divergence(kernel, line);
     case Kind::spills:
-      // ptxas counts a called function's spills apart from the kernel's.
-      if (kernel.resources.spill_store_bytes == 0) {
-        return note_at(
-            line.location,
-            fmt::format("calls save registers in local memory; line {} pays most for it", number),
-            "turn recursion into a loop, or let the function be inlined");
-      }
       return note_at(
           line.location,
           fmt::format("{}; line {} pays most for it", model::describe_spills(kernel), number),
           "keep fewer values for each thread, or loosen `__launch_bounds__`");
     case Kind::local_memory:
+      if (!line.has_local_array) {
+        return note_at(
+            line.location,
+            fmt::format("calls save registers in local memory; line {} pays most for it", number),
+            "turn recursion into a loop, or let the function be inlined");
+      }
       return note_at(
           line.location,
           fmt::format("line {} uses an array in local memory, and not in registers", number),

@@ -63,6 +63,14 @@ TEST(Advice, PutsSpillsOnALineOfTheKernel) {
   EXPECT_THAT(note.locations.at(0).file, HasSubstr("kernels.cu"));
 }
 
+TEST(Advice, TellsACallsSavedRegistersFromSpills) {
+  const Trial trial{"recurse", {1056}, {256}, 2};
+  const Finding note = first_note(trial);
+
+  EXPECT_EQ(note.kind, Kind::local_memory);
+  EXPECT_THAT(note.message, HasSubstr("calls save registers"));
+}
+
 TEST(Advice, BlamesTheLaunchForItsShape) {
   EXPECT_EQ(first_note({"iterate_floats", {2}, {256}, 20'000}).kind, Kind::small_grid);
   EXPECT_EQ(first_note(on_the_whole_chip("iterate_floats", 2000, 4)).kind, Kind::idle_lanes);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <map>
+#include <span>
 #include <utility>
 
 #include "sim/ir/loaded_data.h"
+#include "sim/ir/polls.h"
 #include "sim/ir/register_uses.h"
 
 namespace gpulab::sim::model {
@@ -46,6 +48,19 @@ void describe_access(Step& step) {
   step.is_combined = is_word && instruction.has(ir::Modifier::add);
   step.needs_swap_loop =
       !is_word && !instruction.has(ir::Modifier::cas) && !instruction.has(ir::Modifier::exch);
+}
+
+void mark_spins(const ir::Function& function, std::span<Step> steps) {
+  const auto may_spin = [](const Step& step) {
+    const ir::Instruction& one = *step.instruction;
+    return (step.bypasses_l1 || one.order != ir::Order::weak) && one.does(ir::kResult) &&
+           !one.has(ir::Modifier::cas) && !one.has(ir::Modifier::exch);
+  };
+  if (std::ranges::none_of(steps, may_spin)) return;
+  const ir::Polls polls(function, ir::RegisterUses(function), ir::FlowGraph(function));
+  for (Step& step : steps) {
+    step.spins = may_spin(step) && polls.of(*step.instruction) == ir::Polling::spun;
+  }
 }
 
 // `first` and `end` are the steps of the instruction's function.
@@ -92,6 +107,7 @@ void Code::append(const ir::Function& function) {
                     instruction.opcode == ir::Opcode::wgmma_wait;
     steps_.push_back(step);
   }
+  mark_spins(function, std::span(steps_).subspan(first));
 }
 
 void Code::number_lines(const ir::Module& module) {

@@ -22,6 +22,7 @@ struct Step {
   bool moves_matrices = false;  // ldmatrix or wmma: one instruction that makes several requests
   bool works_on_data = false;   // it calculates with a loaded value
   bool bypasses_l1 = false;
+  bool spins = false;            // a read that waits for another thread's signal, and no lock
   bool is_bulk = false;          // a copy that goes past L1's tags and banks
   bool is_combined = false;      // an atomic that a warp sends once if its lanes share the address
   bool needs_swap_loop = false;  // an atomic that shared memory has no instruction for

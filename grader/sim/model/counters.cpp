@@ -177,6 +177,7 @@ void KernelReport::add(const KernelReport& other) {
   add_time(time, other.time);
   for (const Loss& loss : other.losses) add_loss(losses, loss);
   is_estimate |= other.is_estimate;
+  ran_in_part |= other.ran_in_part;
 }
 
 }  // namespace gpulab::sim

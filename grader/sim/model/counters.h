@@ -141,6 +141,7 @@ struct LineReport {
   std::vector<AccessSample> samples;  // at most one for each memory and direction
   double ms = 0;                      // its part of the kernel's working time
   std::vector<Loss> losses;
+  bool has_local_array = false;
 
   void keep_if_costliest(const AccessSample& sample);
 };
@@ -184,7 +185,8 @@ struct KernelReport {
   std::vector<LineReport> lines;  // by file and line
   ModelledTime time;
   double longest_launch_ms = 0;
-  bool is_estimate = false;  // scaled up from a sample, in which nothing is checked
+  bool is_estimate = false;  // nothing was checked, and the counts may be scaled up from a sample
+  bool ran_in_part = false;  // they are, so what it wrote is meaningless
   std::vector<Loss> losses;  // its lines', and those of its launches' shape
 
   // Takes in further launches of the same kernel. A default-constructed report may start the sum.

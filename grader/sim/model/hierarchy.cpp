@@ -12,6 +12,8 @@ namespace {
 
 constexpr double kSliceBytes = 640 << 10;  // of L2
 
+constexpr double kFillPasses = 0.5;  // that writing a missed line into L1 takes from its requests
+
 // `scatter` is 1 if every lane reads a line of its own.
 void add_loads(Demand& demand, const Misses& misses, double scatter) {
   const double bytes = misses.sectors * kSectorBytes;
@@ -70,6 +72,7 @@ RequestTiming time_global(const Step& step, const Traffic& traffic, const Reuse&
   }
   if (traffic.kind == AccessKind::load) {
     add_loads(demand, misses, traffic.lines / std::max(1.0, traffic.requests) / kWarpSize);
+    if (!step.is_bulk) demand[Unit::l1_data] += kFillPasses * misses.lines;
   } else {
     add_stores(demand, misses);
   }

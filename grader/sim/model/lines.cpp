@@ -118,7 +118,10 @@ std::vector<LineReport> report_lines(const Kernel& kernel, const Code& code, con
     if (traffic.space == Space::shared) {
       count_shared(step, traffic, counts.steps[traffic.step].warps, line.counters);
     }
-    if (traffic.space == Space::local) add_to(line.counters.local_bytes, traffic.bytes);
+    if (traffic.space == Space::local) {
+      add_to(line.counters.local_bytes, traffic.bytes);
+      line.has_local_array = true;
+    }
     if (traffic.space == Space::constant) {
       add_to(line.counters.constant_load_requests, traffic.requests);
       add_to(line.counters.constant_load_addresses, traffic.rounds);

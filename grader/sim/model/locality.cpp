@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "chip/chip.h"
+#include "sim/model/chains.h"
 #include "sim/model/replay.h"
 
 namespace gpulab::sim::model {
@@ -15,8 +16,7 @@ constexpr std::uint32_t kLinesKeptPerRequest = 8;  // on average
 
 // Tracing is slow, so a grid gives up only a small share of its blocks to it.
 constexpr std::uint64_t kBlocksForTwoTraces = 16;
-constexpr std::uint64_t kBlocksForEachNeighbour = 256;
-constexpr std::uint64_t kMostNeighbours = 8;
+constexpr std::uint64_t kBlocksForEachNeighbour = 128;
 
 unsigned passes_over(const Footprint::Line& line, const WarpAccess& access) {
   constexpr unsigned kSectorWords = kSectorBytes / 4;
@@ -120,6 +120,7 @@ Locality Tracer::finish() && {
   }
   replay(neighbours, code_, residency_, locality);
   find_clashes(blocks_, locality);
+  find_chains(blocks_, code_, locality);
   note_ranges(blocks_, locality);
   return locality;
 }

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "chip/occupancy.h"
@@ -47,6 +48,12 @@ struct Reuse {
   double first_block_requests = 0;
   AddressRange first_block;
   AddressRange last_block;
+
+  // What a load would have missed too, had no other block on the SM just read it.
+  double borrowed_sectors = 0;
+  double borrowed_lines = 0;
+
+  std::optional<std::size_t> ends_wait_at;  // of a write that hands a chain on: the spinning step
 };
 
 // For each step. An instruction that the trace did not reach has no requests.

@@ -15,6 +15,7 @@ counters = declare_dependency(link_with: counters_lib, dependencies: [finding, f
 model_lib = static_library(
   'model',
   'attribution.cpp',
+  'chains.cpp',
   'code.cpp',
   'cubin.cpp',
   'hierarchy.cpp',

@@ -10,6 +10,8 @@
 namespace gpulab::sim::model {
 namespace {
 
+constexpr double kWideMultiplySlots = 3;  // it reads four registers, and writes two
+
 std::size_t target_of(const MachineWord& word, std::size_t index) {
   // The distance from the next instruction, in four-byte units, lies in two pieces.
   const std::int64_t distance = static_cast<std::int64_t>(word.low) >> 34 << 8 | word.bits(16, 8);
@@ -101,6 +103,7 @@ std::vector<Op> decode_ops(const std::vector<MachineWord>& words, const Code& co
   for (const MachineWord& word : words) {
     Op& op = ops.emplace_back(decode(word, ops.size()));
     if (op.pipe == Unit::fp32) op.slots = banks.read(word);
+    if (op.form == Form::wide_multiply) op.slots = kWideMultiplySlots;
     const auto step = steps.lower_bound(word.ptx_line);
     if (step != steps.end()) op.step = step->second;
     if (op.target >= words.size() && op.target != Op::kAnywhere) op.target = Op::kExit;

@@ -74,11 +74,24 @@ void add_waits_for_copies(const Code& code, const Workload& work, std::vector<St
   }
 }
 
+// All but wgmma take their operands from registers. That is the third of a full piece's time that
+// NVIDIA's published rate leaves unexplained, and a smaller piece pays it too. The scheduler's
+// other instructions need the same ports, so they wait meanwhile.
+Demand product_demand(const Step& step, const StepCount& count) {
+  Demand demand;
+  double& cycles = demand[Unit::tensor] = step.arithmetic.tensor_cycles * count.warps;
+  if (cycles == 0 || step.instruction->opcode == ir::Opcode::wgmma) return demand;
+  if (!step.arithmetic.is_double) {
+    cycles = std::lerp(cycles, count.machine_ops * chip().tensor_fp16_cycles, 1.0 / 3);
+  }
+  demand[Unit::issue] = std::max(0.0, cycles - count.machine_ops * chip().issue_cycles);
+  return demand;
+}
+
 std::vector<StepLoad> step_loads(const Code& code, const Workload& work) {
   std::vector<StepLoad> loads(code.steps().size());
   for (std::size_t i = 0; i < loads.size(); ++i) {
-    loads[i].demand[Unit::tensor] =
-        code.steps()[i].arithmetic.tensor_cycles * work.counts.steps[i].warps;
+    loads[i].demand = product_demand(code.steps()[i], work.counts.steps[i]);
   }
   const std::vector<RequestTiming> requests = time_requests(code, work);
   for (std::size_t i = 0; i < requests.size(); ++i) {
@@ -153,6 +166,19 @@ std::vector<double> sharing_warps(const Code& code, const Workload& work) {
   return warps;
 }
 
+// For each loop. The kernel as a whole is none.
+std::vector<bool> loops_without_barriers(const MachineCode& machine) {
+  std::vector<bool> is_free(machine.loops().size(), true);
+  is_free[0] = false;
+  for (const Block& block : machine.blocks()) {
+    if (machine.ops()[block.end - 1].role != Role::barrier) continue;
+    for (std::size_t loop = block.loop; loop != 0; loop = machine.loops()[loop].parent) {
+      is_free[loop] = false;
+    }
+  }
+  return is_free;
+}
+
 // Of a lone warp, for each PTX instruction. A kernel without loops is taken as a whole.
 double cycles_in_loops(const MachineCode& machine, const Counts& counts,
                        const std::vector<double>& lone) {
@@ -188,6 +214,9 @@ AverageBlock average_block(const Analysis& analysis, const Workload& work) {
   const std::vector<double> lone = walk(/*is_straggler=*/false);
   const std::vector<double> warps = sharing_warps(code, work);
 
+  const std::vector<bool> is_free = loops_without_barriers(machine);
+  double entries = 1;  // of the loop that a block is in, if that has no barrier
+
   std::vector<Phase> phases(1);
   std::vector<std::size_t> phase_of_step(loads.size());
   for (std::size_t i = 0; i < runs.size(); ++i) {
@@ -203,6 +232,11 @@ AverageBlock average_block(const Analysis& analysis, const Workload& work) {
       phase.demand[op.is_local ? Unit::l1_data : op.pipe] += each * cycles;
       if (machine.is_principal(op)) phase_of_step[op.step] = phases.size() - 1;
       sharing = std::max(sharing, warps[op.step]);
+    }
+    if (is_free[block.loop]) {
+      phase.turns = std::max(phase.turns, runs[i] / entries);
+    } else {
+      entries = runs[i];
     }
     phase.lone_cycles += lone[i] / sharing / work.blocks;
     if (ops[block.end - 1].role == Role::barrier) phase.barriers = each / work.block_warps;

@@ -16,6 +16,7 @@ struct Phase {
   Demand demand;
   double lone_cycles = 0;  // of one warp that never has to queue
   double barriers = 0;
+  double turns = 1;  // of its longest loop with no barrier in it, each time
 };
 
 struct AverageBlock {

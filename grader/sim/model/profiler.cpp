@@ -93,11 +93,14 @@ ProfiledLaunch run_sampled(const Launch& launch, const Analysis& analysis, Kerne
   model::Workload work = plan_workload(launch, report);
   model::Tracer tracer(analysis.code, launch, work.residency);
   LaunchResult result;
-  work.counts = model::sample_launch(launch, analysis.code, memory, tracer, options,
-                                     result.profile.warp_instructions);
+  model::SampledLaunch sampled =
+      model::sample_launch(launch, analysis.code, memory, tracer, options);
+  work.counts = std::move(sampled.counts);
+  result.profile.warp_instructions = sampled.executed;
   work.locality = std::move(tracer).finish();
   complete(report, launch, analysis, work);
   report.is_estimate = true;
+  report.ran_in_part = !sampled.is_whole;
   if (result.profile.warp_instructions >= options.budget) result.stop = Stop::budget;
   return {std::move(result), std::move(report)};
 }

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <list>
 #include <map>
+#include <random>
 #include <tuple>
 #include <unordered_map>
 
@@ -20,17 +20,20 @@ Lines lines_of(const Request& request, const BlockTrace& block) {
   return std::span(block.lines).subspan(request.first_line, request.lines);
 }
 
-// A sectored cache that evicts the line used longest ago, and remembers what it has held.
+// A sectored cache that remembers what it has held. It evicts the older of two lines that it picks
+// at random. Strictly the oldest, with warps strictly in turn, would lose all of a set of lines
+// that is one too large, and the chip does not.
 class L1Cache {
  public:
   struct Entry {
     std::uint32_t sectors = 0;  // as Footprint::Line gives them
+    std::uint32_t readers = 0;  // the same, shifted by the place of each block that has read them
     std::uint32_t ever_held = 0;
     const Request* filled_by = nullptr;
     double filled_at = 0;       // in sectors that had gone to L2
     double once_filled_at = 0;  // the same, before it was last evicted
     bool is_present = false;
-    std::list<Entry*>::iterator place;
+    std::uint64_t used_at = 0;
   };
 
   explicit L1Cache(double bytes)
@@ -38,23 +41,26 @@ class L1Cache {
 
   Entry& touch(Address number) {
     Entry& entry = entries_[number];
-    if (!entry.is_present && order_.size() < capacity_) {
-      entry.place = order_.insert(order_.begin(), &entry);
+    if (!entry.is_present && present_.size() < capacity_) {
+      present_.push_back(&entry);
     } else if (!entry.is_present) {
-      Entry& oldest = *std::exchange(order_.back(), &entry);
-      oldest.is_present = false;
-      oldest.sectors = 0;
-      oldest.once_filled_at = oldest.filled_at;
-      entry.place = oldest.place;
+      Entry*& one = present_[random_() % capacity_];
+      Entry*& other = present_[random_() % capacity_];
+      Entry& evicted = *std::exchange(one->used_at < other->used_at ? one : other, &entry);
+      evicted.is_present = false;
+      evicted.sectors = evicted.readers = 0;
+      evicted.once_filled_at = evicted.filled_at;
     }
     entry.is_present = true;
-    order_.splice(order_.begin(), order_, entry.place);
+    entry.used_at = ++clock_;
     return entry;
   }
 
  private:
   std::size_t capacity_;
-  std::list<Entry*> order_;
+  std::vector<Entry*> present_;
+  std::uint64_t clock_ = 0;
+  std::minstd_rand random_;  // NOLINT(cert-msc*): the same program must get the same time
   std::unordered_map<Address, Entry> entries_;
 };
 
@@ -66,16 +72,20 @@ class SmReplay {
         chip_bytes_per_sector_(kSectorBytes * residency.on_chip / blocks),
         locality_(locality) {}
 
-  // `before` is its warp's previous request, if any.
-  void add(const Request& request, const Request* before, const BlockTrace& block) {
+  // `before` is its warp's previous request, if any, and `place` its block's among the neighbours.
+  void add(const Request& request, const Request* before, const BlockTrace& block, unsigned place) {
     Reuse& reuse = locality_[request.step];
     const Lines lines = lines_of(request, block);
     ++reuse.requests;
     for (const BlockTrace::Line& line : lines) reuse.sectors += line.sector_count();
     if (request.kind == AccessKind::load && !code_.steps()[request.step].bypasses_l1) {
-      return load(request, lines, reuse);
+      return load(request, lines, place, reuse);
     }
     ++reuse.waiting_requests;
+    // What is stored takes room in L1 on its way.
+    for (const Footprint::Line& line : request.kind == AccessKind::store ? lines : Lines{}) {
+      cache_.touch(line.number);
+    }
     const bool follows_store = request.kind == AccessKind::store && before != nullptr &&
                                before->kind == AccessKind::store && before->step < request.step &&
                                before->phase == request.phase;
@@ -83,12 +93,16 @@ class SmReplay {
   }
 
  private:
-  void load(const Request& request, Lines lines, Reuse& reuse) {
+  void load(const Request& request, Lines lines, unsigned place, Reuse& reuse) {
     reuse.is_cached = true;
     bool waits = false;
     for (const Footprint::Line& line : lines) {
       L1Cache::Entry& entry = cache_.touch(line.number);
       const std::uint32_t missing = line.sectors() & ~entry.sectors;
+      const std::uint32_t borrowed = line.sectors() & entry.sectors & ~(entry.readers >> place);
+      entry.readers |= line.sectors() << place;
+      reuse.borrowed_sectors += std::popcount(borrowed);
+      reuse.borrowed_lines += borrowed != 0 && missing == 0 ? 1 : 0;
       if (missing != 0) {
         const int reread = std::popcount(missing & entry.ever_held);
         reuse.reread_sectors += reread;
@@ -137,22 +151,23 @@ void replay(const std::vector<const BlockTrace*>& blocks, const Code& code,
   struct Turn {
     const Request* request;
     const Request* before;
-    const BlockTrace* block;
+    unsigned place;
   };
   std::vector<Turn> turns;
-  for (const BlockTrace* block : blocks) {
+  for (unsigned place = 0; place < blocks.size(); ++place) {
     std::array<const Request*, kWarpSize> latest{};
-    for (const Request& request : block->requests) {
-      turns.push_back({&request, std::exchange(latest[request.warp], &request), block});
+    for (const Request& request : blocks[place]->requests) {
+      turns.push_back({&request, std::exchange(latest[request.warp], &request), place});
     }
   }
   // In whatever order the simulator ran the warps, on the chip they advance side by side.
   std::ranges::sort(turns, {}, [](const Turn& turn) {
-    return std::tuple(turn.request->phase, turn.request->turn, turn.block->index,
-                      turn.request->warp);
+    return std::tuple(turn.request->phase, turn.request->turn, turn.place, turn.request->warp);
   });
   SmReplay sm(code, residency, std::max<double>(1, std::size(blocks)), locality);
-  for (const auto& [request, before, block] : turns) sm.add(*request, before, *block);
+  for (const auto& [request, before, place] : turns) {
+    sm.add(*request, before, *blocks[place], place);
+  }
 }
 
 // Counting pairs gives a fair estimate from few passes, which the fullest slice's count does not.

@@ -8,7 +8,10 @@
 
 namespace gpulab::sim::model {
 
-// The blocks run side by side on one SM, with their share of its L1.
+constexpr std::uint64_t kMostNeighbours = 8;
+
+// The blocks run side by side on one SM, with their share of its L1. There are no more than
+// kMostNeighbours.
 void replay(const std::vector<const BlockTrace*>& blocks, const Code& code,
             const Residency& residency, Locality& locality);
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <optional>
 #include <ranges>
 
 namespace gpulab::sim::model {
@@ -24,15 +25,81 @@ class Sampler {
         options_(options),
         warps_((launch.block.count() + kWarpSize - 1) / kWarpSize) {}
 
-  Counts run(Tracer& tracer) {
+  // Later launches may read what this one writes. So where points depend on their paths there is a
+  // budget, and a launch that fits in it runs whole: each block once, and in its turn.
+  std::optional<Counts> run_if_affordable(Tracer& tracer) {
+    constexpr double kShareOfBudget = 0.75;
+    if (!options_.stops_soon_after_error) return std::nullopt;
+    const std::uint64_t blocks = launch_.grid.count();
+    const auto allowed =
+        static_cast<std::uint64_t>(kShareOfBudget * static_cast<double>(options_.budget));
+    Tally tally(code_, memory_, blocks);
+    Tracer trial = tracer;
+    const auto runs_to_its_end = [&](std::uint64_t first, std::uint64_t end, std::uint64_t budget) {
+      const LaunchResult result =
+          execute_part({{std::from_range, std::views::iota(first, end)}}, {&tally, &trial}, budget);
+      tally.add(result.profile);
+      return result.stop == Stop::none && result.profile.warp_instructions < budget;
+    };
+    // The first block shows at little cost whether the rest can fit.
+    if (!runs_to_its_end(0, 1, allowed / blocks)) return std::nullopt;
+    if (blocks > 1 && !runs_to_its_end(1, blocks, allowed)) return std::nullopt;
+    tracer.join(trial);
+    return std::move(tally).finish();
+  }
+
+  Counts run_samples(Tracer& tracer) {
     Tally probe(code_, memory_, launch_.grid.count());
-    const Profile first = execute_part({{0}, 1}, probe, options_.budget);
+    const Profile first = execute_part({{0}, 1}, {&probe}, options_.budget).profile;
     const std::uint64_t warp_length = std::max<std::uint64_t>(first.warp_instructions, 1);
     trace(tracer, warp_length);
     if (2 * warp_length > kSampleBudget) {
       probe.add(first);
       return scaled_up(std::move(probe), 1);
     }
+    Counts counts = sample(warp_length);
+    // Where most warps are shorter than the first, too few of the long ones were met.
+    double instructions = 0;
+    for (const StepCount& step : counts.steps) instructions += step.warps;
+    const auto mean = static_cast<std::uint64_t>(instructions / all_warps()) + 1;
+    return 4 * mean < warp_length ? sample(mean) : counts;
+  }
+
+  std::uint64_t executed() const { return executed_; }
+
+ private:
+  double all_warps() const {
+    return static_cast<double>(launch_.grid.count()) * static_cast<double>(warps_);
+  }
+
+  LaunchResult execute_part(Sample sample, std::vector<Observer*> observers, std::uint64_t budget) {
+    Findings unused;
+    budget = std::min(budget, options_.budget - std::min(options_.budget, executed_));
+    LaunchResult result =
+        execute(launch_, memory_, unused, {budget, std::move(observers), std::move(sample)});
+    executed_ += result.profile.warp_instructions;
+    return result;
+  }
+
+  void trace(Tracer& tracer, std::uint64_t warp_length) {
+    std::vector<std::uint64_t> blocks = tracer.blocks();
+    const std::size_t in_full = std::max<std::size_t>(2, kTraceBudget / warp_length / warps_);
+    // Blocks with no barrier keep no tiles, so what they share in L1 is worth a shorter look.
+    if (code_.has_barrier()) blocks.resize(std::min(blocks.size(), in_full));
+    for (std::size_t i = 0; i < blocks.size(); ++i) {
+      const std::uint64_t budget = i < in_full ? kTraceBudget : kTraceBudget / 2;
+      if (code_.has_barrier() || warp_length * warps_ <= budget) {
+        execute_part({{blocks[i]}}, {&tracer}, budget);
+        continue;
+      }
+      // With no barrier to stop it, the first warp would use up the whole budget.
+      for (unsigned warp = 0; warp < warps_; ++warp) {
+        execute_part({{blocks[i]}, 1U << warp}, {&tracer}, budget / warps_);
+      }
+    }
+  }
+
+  Counts sample(std::uint64_t warp_length) {
     const std::uint64_t affordable_warps = kSampleBudget / warp_length;
     const std::uint64_t affordable_blocks = affordable_warps / warps_;
     // Warps that meet at barriers may depend on each other's data, so they are best run together.
@@ -42,53 +109,10 @@ class Sampler {
                         : sample_warps(std::min(affordable_warps, kMostBlocks));
   }
 
-  // A short kernel often prepares what a long one reads. Where points depend on the long one's
-  // path, there is a budget, and within it all of the short one runs.
-  void finish_if_affordable(const Counts& counts) {
-    constexpr double kShareOfBudget = 0.75;
-    double instructions = 0;
-    for (const StepCount& step : counts.steps) instructions += step.warps;
-    if (!options_.stops_soon_after_error ||
-        instructions > kShareOfBudget * static_cast<double>(options_.budget)) {
-      return;
-    }
-    Observer nobody;
-    execute_part({{std::from_range, std::views::iota(std::uint64_t{0}, launch_.grid.count())}},
-                 nobody, options_.budget);
-  }
-
-  std::uint64_t executed() const { return executed_; }
-
- private:
-  Profile execute_part(Sample sample, Observer& observer, std::uint64_t budget) {
-    Findings unused;
-    budget = std::min(budget, options_.budget - std::min(options_.budget, executed_));
-    Profile profile =
-        execute(launch_, memory_, unused, {budget, {&observer}, std::move(sample)}).profile;
-    executed_ += profile.warp_instructions;
-    return profile;
-  }
-
-  void trace(Tracer& tracer, std::uint64_t warp_length) {
-    std::vector<std::uint64_t> blocks = tracer.blocks();
-    const std::size_t affordable = std::max<std::size_t>(2, kTraceBudget / warp_length / warps_);
-    blocks.resize(std::min(blocks.size(), affordable));
-    for (const std::uint64_t block : blocks) {
-      if (code_.has_barrier() || warp_length * warps_ <= kTraceBudget) {
-        execute_part({{block}}, tracer, kTraceBudget);
-        continue;
-      }
-      // With no barrier to stop it, the first warp would use up the whole budget.
-      for (unsigned warp = 0; warp < warps_; ++warp) {
-        execute_part({{block}, 1U << warp}, tracer, kTraceBudget / warps_);
-      }
-    }
-  }
-
   Counts sample_blocks(std::uint64_t wanted) {
     Tally tally(code_, memory_, launch_.grid.count());
     const std::vector<std::uint64_t> blocks = spread_blocks(launch_.grid, wanted);
-    tally.add(execute_part({blocks}, tally, options_.budget));
+    tally.add(execute_part({blocks}, {&tally}, options_.budget).profile);
     return scaled_up(std::move(tally), blocks.size() * warps_);
   }
 
@@ -100,15 +124,14 @@ class Sampler {
     for (std::uint64_t i = 0; i < count; ++i) {
       const std::uint64_t warp = count >= warps_ ? i % warps_ : i * warps_ / count;
       const std::uint64_t block = blocks[i * blocks.size() / count];
-      tally.add(execute_part({{block}, 1U << warp}, tally, options_.budget));
+      tally.add(execute_part({{block}, 1U << warp}, {&tally}, options_.budget).profile);
     }
     return scaled_up(std::move(tally), count);
   }
 
   Counts scaled_up(Tally&& tally, std::uint64_t sampled_warps) const {
     Counts counts = std::move(tally).finish();
-    counts.scale(static_cast<double>(launch_.grid.count()) * static_cast<double>(warps_) /
-                 static_cast<double>(sampled_warps));
+    counts.scale(all_warps() / static_cast<double>(sampled_warps));
     return counts;
   }
 
@@ -140,13 +163,14 @@ std::vector<std::uint64_t> spread_blocks(const Dim3& grid, std::uint64_t wanted)
   return blocks;
 }
 
-Counts sample_launch(const Launch& launch, const Code& code, Memory& memory, Tracer& tracer,
-                     const LaunchOptions& options, std::uint64_t& executed) {
+SampledLaunch sample_launch(const Launch& launch, const Code& code, Memory& memory, Tracer& tracer,
+                            const LaunchOptions& options) {
   Sampler sampler(launch, code, memory, options);
-  Counts counts = sampler.run(tracer);
-  sampler.finish_if_affordable(counts);
-  executed = sampler.executed();
-  return counts;
+  if (std::optional<Counts> whole = sampler.run_if_affordable(tracer)) {
+    return {std::move(*whole), sampler.executed(), true};
+  }
+  Counts counts = sampler.run_samples(tracer);
+  return {std::move(counts), sampler.executed()};
 }
 
 }  // namespace gpulab::sim::model

@@ -13,9 +13,14 @@ namespace gpulab::sim::model {
 // Up to `wanted` distinct blocks, spread evenly over each dimension of the grid.
 std::vector<std::uint64_t> spread_blocks(const Dim3& grid, std::uint64_t wanted);
 
-// Runs the samples, and `tracer` over the start of its blocks. Leaves memory meaningless.
-// `executed` counts the warp instructions that this takes, which the budget limits.
-Counts sample_launch(const Launch& launch, const Code& code, Memory& memory, Tracer& tracer,
-                     const LaunchOptions& options, std::uint64_t& executed);
+struct SampledLaunch {
+  Counts counts;
+  std::uint64_t executed = 0;  // warp instructions, which the budget limits
+  bool is_whole = false;       // else memory is left meaningless
+};
+
+// Runs the samples, and `tracer` over the start of its blocks.
+SampledLaunch sample_launch(const Launch& launch, const Code& code, Memory& memory, Tracer& tracer,
+                            const LaunchOptions& options);
 
 }  // namespace gpulab::sim::model

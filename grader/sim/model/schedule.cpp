@@ -17,6 +17,7 @@ struct Pending {
   std::array<double, kSmUnits> units{};
   std::array<double, kMostGroups> groups{};  // of asynchronous copies; the first is still open
   MissChances in_flight;  // that any load has missed since the warp last waited for one
+  double misses = 0;      // how many of them, on average
 
   void pass(double cycles) {
     for (double& time : results) time -= cycles;
@@ -24,6 +25,13 @@ struct Pending {
     for (double& time : groups) time -= cycles;
   }
 };
+
+// Some of L2 is nearer than the rest, and some of DRAM is busy. If latencies are spread evenly
+// about their mean, this is the longest of so many, as a multiple of that mean.
+double slowest_of(double misses) {
+  constexpr double kSpread = 0.3;
+  return 1 + kSpread * std::max(0.0, (misses - 1) / (misses + 1));
+}
 
 // How many groups of copies a wait lets stay in flight.
 std::size_t groups_left_pending(const Step& wait) {
@@ -156,7 +164,10 @@ class LoneWarp {
     const OpTiming& timing = timings_[index];
     const double ready = clock;
     for (const unsigned board : EachLane{op.waits}) clock = std::max(clock, pending.results[board]);
-    if (clock > ready) pending.in_flight = {};
+    if (clock > ready) {
+      pending.in_flight = {};
+      pending.misses = 0;
+    }
     double& unit = pending.units[static_cast<std::size_t>(timing.unit)];
     const double start = std::max(clock, unit);
     unit = start + timing.busy;
@@ -171,7 +182,8 @@ class LoneWarp {
       // Loads that are waited for together take as long as the slowest.
       MissChances& any = pending.in_flight;
       any = {std::lerp(any.l1, 1.0, timing.chances.l1), std::lerp(any.l2, 1.0, timing.chances.l2)};
-      done += any.delay();
+      pending.misses += timing.chances.l1;
+      done += any.delay() * slowest_of(pending.misses);
     } else {
       done += timing.chances.delay();
     }

@@ -53,17 +53,35 @@ double first_miss_share(double footprint) {
   return std::clamp((footprint / timed_chip().l2_bytes - 1.25) / 0.5, 0.0, 1.0);
 }
 
-Misses traced_misses(const Traffic& traffic, const Reuse& reuse) {
+// `unshared` is the share of what the trace borrowed from other blocks that must be fetched again.
+Misses traced_misses(const Traffic& traffic, const Reuse& reuse, double unshared) {
   if (reuse.requests == 0) return {traffic.sectors, traffic.lines};
   const double scale = traffic.sectors / reuse.sectors;
-  return {reuse.missed_sectors * scale, reuse.missed_lines * scale,
+  return {(reuse.missed_sectors + unshared * reuse.borrowed_sectors) * scale,
+          (reuse.missed_lines + unshared * reuse.borrowed_lines) * scale,
           reuse.waiting_requests / reuse.requests};
+}
+
+// The trace has an SM's blocks side by side, as only some of the first wave's are. The others come
+// later, and find what a neighbour read only if all that a block reads stays in L1.
+double unshared_share(const Workload& work) {
+  constexpr double kShareSideBySide = 0.25;
+  double bytes = 0;
+  for (const Traffic& traffic : work.counts.traffic) {
+    if (traffic.space != Space::global || traffic.kind != AccessKind::load) continue;
+    bytes += traced_misses(traffic, work.locality[traffic.step], 1).sectors * kSectorBytes;
+  }
+  const double kept = std::min(1.0, work.residency.l1_bytes * work.blocks / std::max(1.0, bytes));
+  return (1 - kept) * (1 - kShareSideBySide / std::max(1.0, work.occupancy.waves));
 }
 
 class MissFinder {
  public:
   explicit MissFinder(const Workload& work)
-      : work_(work), blocks_(work.blocks), waves_(std::max(1.0, work.occupancy.waves)) {
+      : work_(work),
+        blocks_(work.blocks),
+        waves_(std::max(1.0, work.occupancy.waves)),
+        unshared_(unshared_share(work)) {
     for (const Traffic& traffic : work.counts.traffic) {
       if (traffic.space == Space::global) take_in(traffic);
     }
@@ -78,7 +96,7 @@ class MissFinder {
     if (traffic.space != Space::global) return {};
     const Reuse& reuse = work_.locality[traffic.step];
     const Stream& stream = streams_.at(key_of(traffic));
-    Misses misses = traced_misses(traffic, reuse);
+    Misses misses = traced_misses(traffic, reuse, unshared_);
     if (misses.sectors == 0) return misses;
     if (reuse.is_cached) {
       const double kept =
@@ -103,7 +121,7 @@ class MissFinder {
 
   void take_in(const Traffic& traffic) {
     const Reuse& reuse = work_.locality[traffic.step];
-    const Misses misses = traced_misses(traffic, reuse);
+    const Misses misses = traced_misses(traffic, reuse, unshared_);
     const double bytes = misses.dram_bytes();
     Stream& stream = streams_[key_of(traffic)];
     if (traffic.allocation != nullptr) stream.size = static_cast<double>(traffic.allocation->size);
@@ -147,13 +165,15 @@ class MissFinder {
         stream.bytes;
     // Blocks that are in step all wait for what one of them fetches. Later waves drift apart.
     misses.dram_wait_share = std::max(misses.dram_share, later_misses * (waves_ <= 1 ? 1 : 0.5));
+    const double at_once = 1 - unshared_ * (1 - 1 / waves_);
     misses.repeated_share = std::max(0.0, 1 - waves_ * in_wave / stream.bytes) *
-                            (1 - stream.scattered_bytes / stream.bytes);
+                            (1 - stream.scattered_bytes / stream.bytes) * at_once;
   }
 
   const Workload& work_;
   double blocks_;
   double waves_;
+  double unshared_;
   std::map<Key, Stream> streams_;
   double footprint_ = 0;
   double wave_footprint_ = 0;

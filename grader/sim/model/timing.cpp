@@ -5,19 +5,27 @@
 #include <initializer_list>
 
 #include "chip/chip.h"
+#include "sim/model/chains.h"
 
 namespace gpulab::sim::model {
 namespace {
 
 // Two things that could overlap take somewhat longer than the longer one, most of all when they
 // are equal: the root of the sum of their powers. A lower power means less overlap.
-constexpr double kUnitsOverlap = 4;
+constexpr double kUnitsOverlap = 5;
 constexpr double kStartsOverlap = 8;
 constexpr double kMemoriesOverlap = 1.5;
 constexpr double kBlocksOverlap = 2.5;
-constexpr double kWarpsOverlap = 1.5;  // a block's warps tend to wait at the same time
-// Of the first wave, whose blocks start together and so go through their phases in step.
+constexpr double kGainFromTwiceTheBlocks =
+    0.5;  // the more there are, the likelier that one is ready
+// A block's warps leave a barrier together, and so tend to wait at the same time. In a loop they
+// drift apart, until they overlap as blocks do.
+constexpr double kWarpsOverlap = 1.25;
+constexpr double kTurnsToDrift = 8;
+// Of the first wave, whose blocks start together and so go through their phases in step. Later
+// blocks do so by chance.
 constexpr double kShareInStep = 0.5;
+constexpr double kLeastShareInStep = 0.125;
 
 double overlapped(std::initializer_list<double> times, double power) {
   double sum = 0;
@@ -33,8 +41,10 @@ double together(double busy, double alone, double working, double power) {
 }
 
 double busy_cycles(const Demand& demand) {
-  const double pipes = std::max({demand[Unit::fp64], demand[Unit::logic], demand[Unit::multiply],
-                                 demand[Unit::special], demand[Unit::tensor]});
+  // A product holds its scheduler throughout, unless it is a wgmma, which hardly needs it.
+  const double issue = std::max(demand[Unit::issue], demand[Unit::tensor]);
+  const double pipes = std::max(
+      {demand[Unit::fp64], demand[Unit::logic], demand[Unit::multiply], demand[Unit::special]});
   const double l1 = std::max(demand[Unit::l1_data], demand[Unit::l1_tags]);
   const double l2 = std::max({demand[Unit::sm_reads], demand[Unit::sm_writes], demand[Unit::l2]});
   // DRAM's rate takes in the passage through L2. The rest of L2's work gets in its way.
@@ -42,7 +52,7 @@ double busy_cycles(const Demand& demand) {
   const double beyond_l1 =
       std::max({l2, overlapped({l2 - passage, demand[Unit::dram]}, kMemoriesOverlap),
                 demand[Unit::atomics], demand[Unit::host_link]});
-  return overlapped({demand[Unit::issue], pipes, l1, beyond_l1}, kUnitsOverlap);
+  return overlapped({issue, pipes, l1, beyond_l1}, kUnitsOverlap);
 }
 
 // Scales a demand for so many blocks on the busiest SM, and so many on the chip.
@@ -56,7 +66,9 @@ Demand scaled(Demand demand, double on_sm, double on_chip) {
 class LaunchModel {
  public:
   LaunchModel(const Analysis& analysis, const Workload& work)
-      : work_(work), average_(average_block(analysis, work)) {
+      : work_(work),
+        average_(average_block(analysis, work)),
+        chain_cycles_(chain_cycles(analysis.code, work)) {
     for (const GridStretch& stretch : work.counts.stretches) grid_.include(stretch);
     // The simulator runs blocks in turn, so the first draws every ticket. On the chip they share.
     if (analysis.code.draws_tickets()) grid_ = {};
@@ -82,6 +94,7 @@ class LaunchModel {
     const double working = cycles - chip().block_turnover_cycles;
     cycles = overlapped({working, start_cycles()}, kStartsOverlap);
     const double tail = tail_cycles(cycles, working);
+    cycles = std::max(cycles, chain_cycles_);
 
     ModelledTime time{chip().launch_ms + (cycles + tail) / chip().cycles_per_ms,
                       limits(std::ceil(work_.blocks / wave) * lone_cycles_ + tail)};
@@ -128,17 +141,19 @@ class LaunchModel {
     const double on_sm = std::ceil(blocks / timed_chip().sms);
     const double rivals = blocks / on_sm;
     const double busy = busy_cycles(scaled(block_, 1, rivals));
-    const double apart = together(on_sm * busy, in_step(1, rivals), busy, kBlocksOverlap);
+    const double power = kBlocksOverlap + kGainFromTwiceTheBlocks * std::log2(on_sm);
+    const double apart = together(on_sm * busy, in_step(1, rivals), busy, power);
     return std::lerp(apart, std::max(apart, in_step(on_sm, rivals)), share_in_step(busy));
   }
 
   // Blocks drift apart from wave to wave, as the schedulers favour the oldest warps. But L1 serves
   // all alike, so blocks that load a tile, meet once and then queue for L1 end together too.
   double share_in_step(double busy) const {
-    const double first_wave = kShareInStep / std::max(1.0, work_.occupancy.waves);
-    if (barriers_ == 0 || busy == 0) return first_wave;
+    const double usual =
+        std::max(kLeastShareInStep, kShareInStep / std::max(1.0, work_.occupancy.waves));
+    if (barriers_ == 0 || busy == 0) return usual;
     const double l1 = std::max(block_[Unit::l1_data], block_[Unit::l1_tags]);
-    return std::max(first_wave, std::pow(l1 / busy, kUnitsOverlap) / std::max(1.0, barriers_));
+    return std::max(usual, std::pow(l1 / busy, kUnitsOverlap) / std::max(1.0, barriers_));
   }
 
   // For so many blocks on each of so many SMs, if no phase overlaps another.
@@ -150,7 +165,9 @@ class LaunchModel {
       const double arriving = phase.barriers * work_.block_warps * chip().barrier_cycles;
       const double busy =
           overlapped({busy_cycles(scaled(phase.demand, 1, sms)), arriving}, kUnitsOverlap);
-      cycles += together(on_sm * busy, phase.lone_cycles, issuing, kWarpsOverlap);
+      const double drift = 1 - kTurnsToDrift / (kTurnsToDrift + phase.turns - 1);
+      cycles += together(on_sm * busy, phase.lone_cycles, issuing,
+                         std::lerp(kWarpsOverlap, kBlocksOverlap, drift));
     }
     return cycles;
   }
@@ -165,17 +182,22 @@ class LaunchModel {
     const auto add = [&](const char* name, double cycles) {
       if (cycles > 0) limits.push_back({name, cycles / chip().cycles_per_ms});
     };
-    add(is_fp32 ? "FP32 pipe" : "instruction issue", all[Unit::issue]);
+    if (2 * all[Unit::tensor] > all[Unit::issue]) {
+      add("tensor cores", std::max(all[Unit::tensor], all[Unit::issue]));
+    } else {
+      add(is_fp32 ? "FP32 pipe" : "instruction issue", all[Unit::issue]);
+      add("tensor cores", all[Unit::tensor]);
+    }
     add("FP64 pipe", all[Unit::fp64]);
     add("integer pipes", std::max(all[Unit::logic], all[Unit::multiply]));
     add("special functions", all[Unit::special]);
-    add("tensor cores", all[Unit::tensor]);
     add("L1 and shared memory", std::max(all[Unit::l1_data], all[Unit::l1_tags]));
     add("L2", std::max({all[Unit::l2], all[Unit::sm_reads], all[Unit::sm_writes]}));
     add("DRAM", all[Unit::dram]);
     add("atomics", all[Unit::atomics]);
     add("link to the host", all[Unit::host_link]);
     add("starting blocks", start_cycles());
+    add("blocks that wait for each other", chain_cycles_);
     add("latency", latency_cycles);
     add("launch", chip().launch_ms * chip().cycles_per_ms);
     return limits;
@@ -183,6 +205,7 @@ class LaunchModel {
 
   const Workload& work_;
   AverageBlock average_;
+  double chain_cycles_;
   GridStretch grid_;
   Demand block_;
   double lone_cycles_ = 0;

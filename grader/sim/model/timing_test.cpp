@@ -54,6 +54,26 @@ TEST(Time, FragmentsAreBoundByTheTensorCores) {
   EXPECT_NEAR(cycles_of(time) / (32 * 2 * 500 * chip().tensor_fp16_cycles), 1.1, 0.1);
 }
 
+TEST(Time, BlocksThatHandOnOnlyAfterTheirOwnWaitTakeTurns) {
+  constexpr unsigned kBlocks = 500;
+  const ModelledTime chain = profile({"wait_in_turn", {kBlocks}, {1}, 0}).time;
+  const ModelledTime look_back = profile({"wait_in_turn", {kBlocks}, {1}, 1}).time;
+
+  EXPECT_EQ(chain.bottleneck(), "blocks that wait for each other");
+  EXPECT_GT(cycles_of(chain), kBlocks * chip().l2_latency);
+  EXPECT_LT(cycles_of(look_back), cycles_of(chain) / 20);
+}
+
+TEST(Time, UnderABudgetALargeLaunchRunsWholeIfItFits) {
+  constexpr unsigned kFloats = 1 << 22;
+  Trial trial{"take_every_nth", {kFloats / 256 + 1}, {256}, 1, kFloats + 256, Coverage::estimate};
+  trial.options = {.budget = 60'000'000, .stops_soon_after_error = true};
+  EXPECT_FALSE(profile(trial).ran_in_part);
+
+  trial.options.budget = 1'000'000;
+  EXPECT_TRUE(profile(trial).ran_in_part);
+}
+
 TEST(Time, ALoneWarpWaitsForEachResult) {
   const ModelledTime time = profile({"first_block_works", {1}, {32}, 10'000}).time;
 

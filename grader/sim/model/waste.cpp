@@ -99,7 +99,7 @@ class WasteFinder {
     }
   }
 
-  // A local access that the PTX does not make is a spill.
+  // A local access that the PTX does not make is a spill, or a call's use of its stack.
   void find_in_local_memory() {
     std::vector<bool> is_array(steps_.size());
     for (const Traffic& traffic : work_.counts.traffic) {
@@ -109,8 +109,16 @@ class WasteFinder {
     }
     for (std::size_t i = 0; i < steps_.size(); ++i) {
       if (efforts_[i].local_ops.demand[Unit::issue] == 0) continue;
-      add(is_array[i] ? Kind::local_memory : Kind::spills, i, efforts_[i].local_ops);
+      add(is_array[i] || saves_for_a_call(i) ? Kind::local_memory : Kind::spills, i,
+          efforts_[i].local_ops);
     }
+  }
+
+  // A function saves the registers that it needs as it starts, and restores them as it returns.
+  // That takes place once for each call, whereas spills that matter lie in its loops.
+  bool saves_for_a_call(std::size_t step) const {
+    const std::size_t entry = steps_[step].entry;
+    return entry != 0 && work_.counts.steps[step].warps <= work_.counts.steps[entry].warps;
   }
 
   // Full warps would make fewer runs, but each would wait as long. So waiting counts only where

@@ -104,6 +104,11 @@ std::string remedy_for_waste(const AccessSample& sample) {
 }
 
 std::string describe_spills(const KernelReport& kernel) {
+  // ptxas counts a called function's spills apart from the kernel's.
+  if (kernel.resources.spill_store_bytes == 0) {
+    return fmt::format("`{}` needs more than its {} registers, and spills", kernel.name,
+                       kernel.resources.registers);
+  }
   return fmt::format("`{}` needs more than its {} registers, and spills {} bytes a thread",
                      kernel.name, kernel.resources.registers, kernel.resources.spill_store_bytes);
 }

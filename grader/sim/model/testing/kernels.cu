@@ -231,6 +231,22 @@ KERNEL(sums_in_registers) { keep_many_sums(in, out, n); }
 // Two such blocks leave a thread 32 registers.
 KERNEL(__launch_bounds__(1024, 2) sums_spilled) { keep_many_sums(in, out, n); }
 
+__device__ __noinline__ float count_paths(const float* in, int depth) {
+  if (depth == 0) return *in;
+  const float left = count_paths(in, depth - 1);
+  return left * left + count_paths(in + 1, depth - 1) * depth;
+}
+KERNEL(recurse) { out[threadIdx.x] = count_paths(in, n); }
+
+// Each block waits for the one before it. If n is 1, it first says how far it has got by itself.
+KERNEL(wait_in_turn) {
+  volatile float* flags = out;
+  if (n == 1) flags[blockIdx.x + 1] = 1;
+  while (blockIdx.x > 0 && flags[blockIdx.x] == 0) {
+  }
+  flags[blockIdx.x + 1] = 2;
+}
+
 KERNEL(load_three_ways) {
   __shared__ float copied[32];
   __pipeline_memcpy_async(&copied[threadIdx.x], &in[threadIdx.x], sizeof(float));
