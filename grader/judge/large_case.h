@@ -24,9 +24,9 @@ struct SampledCase {
 };
 
 // `checked` is the record of the same test, which the subject has passed. A case that is hardly
-// larger than that is not sampled.
-SampledCase sample_large_case(Subject subject, const PlannedTest& speed_test,
-                              const Record& checked);
+// larger than that is not sampled. A second try has a larger budget, and takes seconds.
+SampledCase sample_large_case(Subject subject, const PlannedTest& speed_test, const Record& checked,
+                              bool may_try_again = false);
 
 // Empty if the sample is to be believed. `gate_counter` is the one that shows that work is done.
 std::string disagreement(const Usage& checked, const Usage& sampled, std::string_view gate_counter);

@@ -236,10 +236,10 @@ class SimBench final : public Bench {
  private:
   // Gives counts, but no outputs, so the test ends here.
   CallOutcome sample(const Call& call) {
-    constexpr std::uint64_t kBudget = 60'000'000;
     // Host code cannot be sampled, and a check by plain loops would take minutes at this size.
     constexpr std::uint64_t kHostSteps = 400'000'000;
-    if (call.work < subject_.sampled_from_work || !student_.run(call, kBudget, kHostSteps).returned)
+    if (call.work < subject_.sampled_from_work ||
+        !student_.run(call, subject_.sample_budget, kHostSteps).returned)
       return {};
     const sim::Activity activity = student_.session().take_activity();
     if (std::ranges::contains(activity.findings, Severity::error, &Finding::severity)) return {};

@@ -75,8 +75,8 @@ void take_large_case(Grading& grading, const SpeedCase& speed_case, const Record
                      const LargeCase& reference, Speed& speed) {
   const Subject subject = timed_subject(grading);
   const ChipInUse in_use(speed_chip(grading));
-  const auto [large, doubt] =
-      sample_large_case(subject, grading.test_named(speed_case.test), checked);
+  const auto [large, doubt] = sample_large_case(subject, grading.test_named(speed_case.test),
+                                                checked, /*may_try_again=*/true);
   if (large && large->sizes == reference.sizes) {
     speed = speed_of(speed_case, speed_case.thresholds, large->modelled_ms, reference.modelled_ms,
                      large->sizes);

@@ -24,6 +24,7 @@ std::string doubt_if(std::uint64_t sim::Counters::* counter, double factor) {
   large.totals.*counter =
       static_cast<std::uint64_t>(static_cast<double>(large.totals.*counter) * factor);
   large.kernels[0].counters = large.totals;
+  large.kernels[0].ran_in_part = true;
   return disagreement(tiled_usage(1), large, "multiply_adds");
 }
 
@@ -39,8 +40,26 @@ TEST(LargeCase, IsDoubtedIfItSkipsWork) {
   EXPECT_THAT(doubt_if(&sim::Counters::global_load_bytes, 0), testing::HasSubstr("`global_load"));
 }
 
-TEST(LargeCase, IsDoubtedIfGarbageSendsItTheLongWay) {
-  EXPECT_THAT(doubt_if(&sim::Counters::warp_instructions, 2), testing::HasSubstr("`warp_instr"));
+TEST(LargeCase, IsDoubtedIfItTakesAMuchLongerWay) {
+  EXPECT_THAT(doubt_if(&sim::Counters::warp_instructions, 3), testing::HasSubstr("`warp_instr"));
+}
+
+// A kernel of 1 ms that ran in part, and then another.
+std::string doubt_of_second_kernel(double ms) {
+  Usage checked = tiled_usage(1);
+  Usage large = tiled_usage(64);
+  for (Usage* usage : {&checked, &large}) {
+    usage->kernels.push_back({.name = "second", .counters = usage->totals, .time = {ms}});
+    usage->kernels[0].time.ms = 1;
+    usage->modelled_ms = 1 + ms;
+  }
+  large.kernels[0].ran_in_part = true;
+  return disagreement(checked, large, "multiply_adds");
+}
+
+TEST(LargeCase, IsDoubtedIfMuchOfItsTimeMayRestOnGarbage) {
+  EXPECT_THAT(doubt_of_second_kernel(0.5), testing::HasSubstr("`second` follows a launch"));
+  EXPECT_EQ(doubt_of_second_kernel(0.05), "");
 }
 
 TEST(LargeCase, IsDoubtedIfItRunsAKernelThatWasNeverChecked) {

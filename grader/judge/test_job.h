@@ -42,6 +42,7 @@ struct Subject {
   std::optional<Replay> replay;
   // If above 0, the test takes a GPU's sizes, and a call with so much work is only sampled.
   double sampled_from_work = 0;
+  std::uint64_t sample_budget = 60'000'000;  // in warp instructions, for such a call
 };
 
 std::unique_ptr<Bench> start_sim_bench(const Subject& subject, bool is_speed_test,
