@@ -76,6 +76,10 @@ bool is_prose_or_backup(const UploadedFile& file) {
   return name.starts_with("readme");
 }
 
+bool lies_in_notebook(const UploadedFile& file) {
+  return to_lower(file.source.name).contains(".ipynb/");
+}
+
 bool launches_kernels(const UploadedFile& file) {
   const std::vector<Function>& functions = file.outline.functions;
   return file.source.text.contains("<<<") ||
@@ -107,6 +111,7 @@ Files likeliest_files(const Files& files, const Expected& expected) {
   if (expected.entry_points.empty()) {
     prefer(likely, [&](const auto& file) { return !is_skeleton(file, expected); });
   }
+  prefer(likely, [](const auto& file) { return !lies_in_notebook(file); });
   prefer(likely, [&](const auto& file) { return file.file_name() == expected.file_name; });
   prefer(likely, [](const auto& file) { return !file.problem.empty(); });
   if (!likely.front()->problem.empty()) refuse_file(*likely.front());
@@ -173,6 +178,8 @@ const UploadedFile& choose_answer(const Files& files, const Expected& expected) 
   prefer(candidates, [&](const auto& file) { return !is_skeleton(file, expected); });
   prefer(candidates, [](const auto& file) { return !is_prose_or_backup(file); });
   prefer(candidates, [](const auto& file) { return file.is_unit() || file.is_header(); });
+  // A notebook beside the file is where it was tried out.
+  prefer(candidates, [](const auto& file) { return !lies_in_notebook(file); });
   prefer(candidates,
          [&](const auto& file) { return file.problem.empty() || has_expected_name(file); });
   for (const UploadedFile* candidate : candidates) {

@@ -2,12 +2,14 @@ submission_lib = static_library(
   'submission',
   'archive.cpp',
   'choose.cpp',
+  'encoding.cpp',
   'includes.cpp',
+  'notebook.cpp',
   'outline.cpp',
   'source_text.cpp',
   'submission.cpp',
   'upload.cpp',
-  dependencies: [support, libarchive],
+  dependencies: [support, iconv, json, libarchive],
   implicit_include_directories: false,  # our archive.h would hide libarchive's
 )
 submission = declare_dependency(link_with: submission_lib, dependencies: support)

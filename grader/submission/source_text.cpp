@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "submission/encoding.h"
 #include "support/text.h"
 
 namespace gpulab::submission {
@@ -29,15 +30,6 @@ constexpr Signature kSignatures[] = {
 
 std::string_view without_byte_order_mark(std::string_view bytes) {
   return bytes.substr(bytes.starts_with(kByteOrderMark) ? kByteOrderMark.size() : 0);
-}
-
-bool is_utf16(std::string_view bytes) {
-  if (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF")) return true;
-  // With no mark, ASCII shows as every other byte being zero.
-  const std::string_view start = bytes.substr(0, 64);
-  const std::size_t zeros = std::count(start.begin(), start.end(), '\0');
-  const bool has_pair = start.contains(std::string_view("\0\0", 2));
-  return zeros > 0 && 3 * zeros >= start.size() && !has_pair;
 }
 
 std::string with_line_feeds(std::string_view bytes) {
@@ -80,7 +72,9 @@ std::optional<std::string> why_not_source(std::string_view bytes) {
   if (is_utf16(bytes)) return "is saved as UTF-16, which nvcc cannot read; save it as UTF-8";
   if (text.contains('\0')) return "is a binary file, not source code";
   if (text.starts_with('{') && text.contains("\"cell_type\"")) {
-    return "is a Jupyter notebook; hand in the .cu file that its cell writes";
+    return "is a Jupyter notebook, and no source file was taken from it; put the code in a cell "
+           "that "
+           "starts with `%%writefile NAME.cu`, or hand in the .cu file itself";
   }
   if (bytes.size() > kMaxSourceBytes) {
     return "is larger than the limit of " + describe_bytes(kMaxSourceBytes) + " for a source file";

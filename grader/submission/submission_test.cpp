@@ -85,7 +85,7 @@ class Load : public testing::Test {
   }
 
   TempFolder temp_;
-  Expected expected_{"add.cu", {"add"}, {kHeader}, kSkeleton, "00-add"};
+  Expected expected_{"add.cu", {"add"}, {kHeader}, {}, kSkeleton, "00-add"};
 };
 
 TEST_F(Load, TakesOneFileOfAnyName) {
@@ -114,6 +114,45 @@ TEST_F(Load, UndoesWhatEditorsAdd) {
 
 TEST_F(Load, BlanksANotebooksFirstLineAndKeepsTheNumbering) {
   EXPECT_EQ(answer_of(from_file("add.cu", "%%writefile add.cu\n" + kAnswer)), "\n" + kAnswer);
+}
+
+TEST_F(Load, ReadsUtf16InEitherOrderWithOrWithoutItsMark) {
+  const std::string little = as_utf16(replace_all(kAnswer, "\n", "\r\n"));
+  const std::string big = '\0' + little.substr(0, little.size() - 1);
+  for (const std::string& bytes : {little, big, "\xFF\xFE" + little, "\xFE\xFF" + big}) {
+    EXPECT_EQ(answer_of(from_file("add.cu", bytes)), kAnswer);
+  }
+}
+
+// A cell's source is a list of lines.
+std::string notebook_of(const std::vector<std::string>& cells) {
+  std::string json = R"({"cells": [{"cell_type": "markdown", "source": "%%writefile add.cu"})";
+  for (const std::string& cell : cells) {
+    const std::string lines = replace_all(replace_all(cell, "\"", "\\\""), "\n", R"(\n", ")");
+    json += R"(, {"cell_type": "code", "source": [")" + lines + "\"]}";
+  }
+  return json + "]}";
+}
+
+TEST_F(Load, TakesTheFilesThatANotebooksCellsWrite) {
+  const std::string head = "#include \"part.h\"\n";
+  const Submission loaded =
+      from_file("lab.ipynb", notebook_of({"!nvcc add.cu", "%%writefile /content/part.h\n// old\n",
+                                          "%%writefile /content/add.cu\n" + head,
+                                          "%%writefile -a /content/add.cu\n" + kAnswer,
+                                          "%%writefile /content/part.h\n// new\n"}));
+  EXPECT_EQ(answer_of(loaded), "\n" + head + "\n" + kAnswer);
+  EXPECT_THAT(loaded.sources, testing::Contains(testing::Field(&Source::text, "\n// new\n")));
+  EXPECT_EQ(answer_of(from_file("lab.ipynb", notebook_of({"%%cuda\n" + kAnswer}))), "\n" + kAnswer);
+}
+
+TEST_F(Load, ChoosesAFileOverANotebookAndNeitherOfTwoCells) {
+  const std::string cell = "%%writefile add.cu\n";
+  EXPECT_EQ(
+      answer_of(from_zip({{"add.cu", kAnswer}, {"a.ipynb", notebook_of({cell + kOtherAnswer})}})),
+      kAnswer);
+  EXPECT_THAT(refusal_of("a.ipynb", notebook_of({cell + kAnswer, cell + kOtherAnswer})),
+              testing::AllOf(HasSubstr("(cell 2)"), HasSubstr("(cell 3)")));
 }
 
 TEST_F(Load, AShiftJisCommentDoesNotSwallowTheNextLine) {
@@ -255,8 +294,7 @@ TEST_F(Load, LeavesAMisnamedEntryPointToTheCompiler) {
 TEST_F(Load, NamesWhyAFileIsNoSource) {
   EXPECT_THAT(refusal_of("add.cu", "%PDF-1.4\n"), HasSubstr("add.cu is a PDF"));
   EXPECT_THAT(refusal_of("add.cu", " \n"), HasSubstr("add.cu is empty"));
-  EXPECT_THAT(refusal_of("add.cu", "\xFF\xFE" + as_utf16(kAnswer)), HasSubstr("UTF-16"));
-  EXPECT_THAT(refusal_of("add.cu", as_utf16(kAnswer)), HasSubstr("UTF-16"));
+  EXPECT_THAT(refusal_of("add.cu", as_utf16(kAnswer) + "?"), HasSubstr("UTF-16"));
   EXPECT_THAT(refusal_of("add.docx", zip_of({{"word/document.xml", ""}})), HasSubstr("Word"));
   EXPECT_THAT(refusal_of("a.ipynb", R"({"cells": [{"cell_type": "code"}]})"),
               HasSubstr("notebook"));
@@ -266,8 +304,8 @@ TEST_F(Load, NamesWhyAFileIsNoSource) {
 }
 
 TEST_F(Load, AnUnreadableAnswerDoesNotLoseToTheSkeleton) {
-  EXPECT_THAT(refusal_of({{"add.cu", kSkeleton}, {"mine.cu", as_utf16(kAnswer)}}),
-              HasSubstr("mine.cu is saved as UTF-16"));
+  EXPECT_THAT(refusal_of({{"add.cu", kSkeleton}, {"mine.cu", "{\\rtf1 " + kAnswer}}),
+              HasSubstr("mine.cu is rich text"));
 }
 
 TEST_F(Load, NamesBothOfTwoAnswers) {

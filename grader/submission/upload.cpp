@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "submission/archive.h"
+#include "submission/encoding.h"
+#include "submission/notebook.h"
 #include "submission/source_text.h"
 #include "support/errors.h"
 #include "support/files.h"
@@ -48,6 +51,11 @@ bool is_archive(std::string_view name, std::string_view start) {
          (is_gzip && to_lower(name).contains(".tar"));
 }
 
+// One byte more than it may have, so that a file which is too large shows.
+std::size_t bytes_to_read(std::string_view name) {
+  return (has_notebook_name(name) ? kMaxNotebookBytes : kMaxSourceBytes) + 1;
+}
+
 class Collector {
  public:
   void add_input(const fs::path& input, const std::string& name) {
@@ -56,7 +64,7 @@ class Collector {
       const int nesting = is_directory(input) ? 0 : 1;
       visit_files(input, visitor(name, origin == "." ? "" : origin, nesting), limits_);
     } else {
-      add_file(name, origin, read_file(input, kMaxSourceBytes + 1));
+      add_file(name, origin, read_file(input, bytes_to_read(name)));
     }
   }
 
@@ -99,7 +107,7 @@ class Collector {
       if (has_archive_name(entry.path)) {
         add_archive(inner_name, inner_origin, entry, nesting + 1);
       } else {
-        add_file(inner_name, inner_origin, entry.read(kMaxSourceBytes + 1));
+        add_file(inner_name, inner_origin, entry.read(bytes_to_read(entry.path)));
       }
     };
   }
@@ -120,6 +128,18 @@ class Collector {
 
   void add_file(const std::string& name, const std::string& origin, const std::string& bytes) {
     count_read(bytes.size());
+    const auto cells =
+        has_notebook_name(name) ? notebook_files(bytes) : std::vector<NotebookFile>();
+    // Of two cells that write one header, the later must keep its name.
+    for (const NotebookFile& cell : cells | std::views::reverse) {
+      count_read(cell.text.size());
+      add_text(name + "/" + cell.name, fmt::format("{} (cell {})", origin, cell.cell), cell.text);
+    }
+    if (!cells.empty()) return;
+    add_text(name, origin, bytes.size() > kMaxSourceBytes ? bytes : without_utf16(bytes));
+  }
+
+  void add_text(const std::string& name, const std::string& origin, const std::string& bytes) {
     UploadedFile file{.source = {.name = safe_name(name), .origin = to_valid_utf8(origin)},
                       .problem = why_not_source(bytes).value_or("")};
     if (file.problem.empty()) file.source.text = clean_source(bytes);
