@@ -15,6 +15,7 @@ dependencies:
   - libiconv
   - libseccomp=2
   - libsodium=1.0
+  - libxml2-devel=2
   - lz4-c=1
   - nlohmann_json=3.12
   - tomlplusplus=3.3

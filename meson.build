@@ -85,6 +85,7 @@ threads = dependency('threads')
 # conda-forge has it as headers alone, with no pkg-config file.
 toml = dependency('tomlplusplus', method: 'pkg-config', include_type: 'system', required: false)
 cxx.has_header('toml++/toml.h', dependencies: toml, required: true)
+xml = dependency('libxml-2.0', include_type: 'system')
 yaml = dependency('yaml-cpp', include_type: 'system')
 zstd = dependency('libzstd', include_type: 'system')
 dl = cxx.find_library('dl')

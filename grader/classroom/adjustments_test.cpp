@@ -27,12 +27,12 @@ std::string mistake_in(const std::string& entry) {
 TEST(Adjustments, TheExamplesInANewFileWorkOnceUncommented) {
   std::string text = from_template("adjustments.toml").bytes;
   EXPECT_THAT(adjustments_from(text).marks, testing::IsEmpty());
-  for (const std::string start : {"[[", "test", "reason", "student", "subtract", "work"}) {
+  for (const std::string start : {"[[", "test", "reason", "student", "add", "work"}) {
     text = replace_all(text, "\n# " + start, "\n" + start);
   }
   const Adjustments adjustments = adjustments_from(text);
   EXPECT_EQ(adjustments.voids.at(0).test, "Edges.AroundTheTile");
-  EXPECT_EQ(adjustments.marks.at(0).describe(), "-10 points: one day late");
+  EXPECT_EQ(adjustments.marks.at(0).describe(), "+5 points: the appeal is upheld");
   EXPECT_THAT(adjustments.assignments.at(0).students, testing::ElementsAre("4711", "4712"));
   EXPECT_THAT(adjustments.assignments.at(1).students, testing::IsEmpty());
 }

@@ -152,7 +152,9 @@ Upload last_attempt(std::vector<Reading> files) {
     return std::pair(a.file_id, a.late) > std::pair(b.file_id, b.late);
   });
   const Reading& newest = files.front();
-  Upload upload{.student = {.name = newest.name, .key = newest.user, .late = newest.late}};
+  Upload upload{
+      .student = {
+          .name = newest.name, .key = newest.user, .late = newest.late, .is_from_the_lms = true}};
   upload.student.work = newest.work();
   std::set<std::string> names;
   for (const Reading& reading : files) {

@@ -9,7 +9,7 @@
 #include <ranges>
 
 #include "classroom/csv.h"
-#include "report/html.h"
+#include "classroom/page_parts.h"
 #include "support/statistics.h"
 #include "support/text.h"
 
@@ -18,7 +18,6 @@ namespace {
 
 using report::Html;
 using report::html;
-using HtmlTable = std::vector<std::vector<Html>>;
 using Counts = std::vector<std::pair<std::string, std::size_t>>;
 
 constexpr std::size_t kScoreBins = 10;
@@ -27,27 +26,6 @@ constexpr std::size_t kMostStrays = 200;
 
 std::string optional_mark(const std::optional<double>& mark) {
   return mark ? format_mark(*mark) : "";
-}
-
-// Without rows there is no table.
-Html html_table(const Row& titles, const HtmlTable& rows, std::string_view style = "") {
-  if (rows.empty()) return {};
-  Html head;
-  for (const std::string& title : titles) head += html("<th>{}</th>", title);
-  Html body = head.empty() ? head : html("<tr>{}</tr>\n", head);
-  for (const std::vector<Html>& row : rows) {
-    Html cells;
-    for (const Html& cell : row) cells += html("<td>{}</td>", cell);
-    body += html("<tr>{}</tr>\n", cells);
-  }
-  return html("<table class=\"records {}\">{}</table>\n", style, body);
-}
-
-Html count_html(std::string_view label, std::size_t count, std::size_t most,
-                std::string_view tone) {
-  return html(R"(<span class="count"><span>{}</span><span class="number">{}</span>{}</span>)",
-              label, count,
-              report::bar(static_cast<double>(count) / static_cast<double>(most), tone));
 }
 
 Html link_to_feedback(const Mark& mark) {
@@ -189,19 +167,6 @@ Html voided_tests(const std::vector<Void>& voids) {
   HtmlTable rows;
   for (const Void& one : voids) rows.push_back({one.test, one.reason});
   return report::section("voided", "Voided tests", html_table({"Test", "Reason"}, rows));
-}
-
-Html moved_marks(const std::vector<Move>& moves) {
-  const auto shown = [](const std::string& mark) { return mark.empty() ? "none" : mark; };
-  HtmlTable rows;
-  rows.reserve(moves.size());
-  for (const Move& move : moves) {
-    rows.push_back(
-        {std::to_string(move.run), move.id, move.name, shown(move.from), shown(move.to)});
-  }
-  std::reverse(rows.begin(), rows.end());
-  return report::section("moved", "Marks that moved, the latest first",
-                         html_table({"Regrade", "Id", "Name", "From", "To"}, rows));
 }
 
 }  // namespace

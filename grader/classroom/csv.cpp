@@ -1,12 +1,12 @@
 #include "classroom/csv.h"
 
 #include <fmt/core.h>
-#include <iconv.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
+#include "submission/encoding.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -16,17 +16,8 @@ namespace {
 constexpr const char* kOneCharacterToAByte = "ISO-8859-1";
 
 std::string convert(std::string bytes, const char* from, const char* to) {
-  std::string text(2 * bytes.size(), '\0');
-  char* in = bytes.data();
-  char* out = text.data();
-  std::size_t unread = bytes.size();
-  std::size_t room = text.size();
-  iconv_t converter = iconv_open(to, from);
-  iconv(converter, &in, &unread, &out, &room);
-  iconv_close(converter);
-  if (unread != 0) throw Failure("the gradebook's encoding is unknown; save it as \"CSV UTF-8\"");
-  text.resize(text.size() - room);
-  return text;
+  if (auto text = submission::convert_encoding(std::move(bytes), from, to)) return *text;
+  throw Failure("its encoding is unknown; save it as \"CSV UTF-8\"");
 }
 
 // Takes a cell's quoted part, from its opening quote to its closing one, off the front of `text`.
@@ -63,10 +54,11 @@ bool could_be_formula(std::string_view cell) {
   return text[0] != '-' || text.find_first_not_of("0123456789.,", 1) != std::string_view::npos;
 }
 
-std::string write_cell(const std::string& cell) {
+std::string write_cell(const std::string& cell, Quotes quotes) {
   // Semicolons and tabs too: some spreadsheets split there, and a formula could follow.
   const bool is_plain = cell.find_first_of(",;\t\"\r\n") == std::string::npos;
-  return is_plain ? cell : '"' + replace_all(cell, "\"", "\"\"") + '"';
+  return is_plain && quotes == Quotes::where_needed ? cell
+                                                    : '"' + replace_all(cell, "\"", "\"\"") + '"';
 }
 
 // The number, if `point` is its decimal mark and any other mark stands before three digits.
@@ -117,11 +109,11 @@ Table parse_csv(std::string_view text, char separator) {
   return table;
 }
 
-std::string write_csv(const Table& table) {
+std::string write_csv(const Table& table, Quotes quotes) {
   std::string text;
   for (const Row& row : table) {
-    Row cells(row.size());
-    std::transform(row.begin(), row.end(), cells.begin(), write_cell);
+    Row cells;
+    for (const std::string& cell : row) cells.push_back(write_cell(cell, quotes));
     text += join(cells, ",") + "\n";
   }
   return text;

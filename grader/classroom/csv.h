@@ -24,8 +24,10 @@ std::string encode_spreadsheet_text(const SpreadsheetText& text);
 // Rows may differ in length. Throws Failure if a quote is never closed.
 Table parse_csv(std::string_view text, char separator);
 
+enum class Quotes { where_needed, always };
+
 // With commas, and every cell as it is.
-std::string write_csv(const Table& table);
+std::string write_csv(const Table& table, Quotes quotes = Quotes::where_needed);
 
 // For text that we put in a cell: what a spreadsheet would run as a formula gets an apostrophe.
 std::string as_text_cell(const std::string& text);

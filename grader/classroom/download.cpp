@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 #include <sstream>
+#include <utility>
 
 #include "classroom/canvas.h"
 #include "classroom/gradescope_export.h"
@@ -50,6 +51,8 @@ class Arrival {
   }
 
   const std::vector<UploadFile>& files() const { return upload_.files; }
+
+  bool is_superseded() const { return upload_.is_superseded; }
 
   void receive(const submission::Entry& entry, const std::string& name) {
     attempt([&] {
@@ -160,7 +163,8 @@ Download read_download(const fs::path& input, const course::Lab& lab, const Rost
   if (layout.uploads.empty()) {
     throw Failure("found no submissions in " + input.string() +
                   (paths.empty() ? "" : ", which has `" + printable_line(paths[0]) + "`") +
-                  "; give a Canvas, Moodle or Gradescope download, or one folder per student");
+                  "; give a Canvas, Moodle, Blackboard, Brightspace or Gradescope download, or one "
+                  "folder per student");
   }
   std::vector<Arrival> arrivals;
   arrivals.reserve(layout.uploads.size());
@@ -182,8 +186,15 @@ Download read_download(const fs::path& input, const course::Lab& lab, const Rost
   submission::visit_files(input, deliver, kClassLimits);
 
   Download download{.platform = layout.platform, .strays = std::move(layout.strays)};
+  std::vector<EarlierAttempt> earlier;
   for (Arrival& arrival : arrivals) {
-    download.students.push_back(arrival.finish(layout.platform, lab, store));
+    Student student = arrival.finish(layout.platform, lab, store);
+    if (arrival.is_superseded()) {
+      earlier.push_back({student.files, student.submitted, !student.refusal.empty()});
+    } else {
+      student.earlier = std::exchange(earlier, {});
+      download.students.push_back(std::move(student));
+    }
   }
   if (layout.platform == Platform::gradescope) {
     download.students = name_submitters(download.students, std::move(metadata));

@@ -1,6 +1,7 @@
 #include "classroom/grade_class.h"
 
 #include <algorithm>
+#include <ctime>
 #include <set>
 
 #include "classroom/download.h"
@@ -8,6 +9,8 @@
 #include "classroom/file_set.h"
 #include "classroom/grade_column.h"
 #include "classroom/gradebook.h"
+#include "classroom/graded_lab.h"
+#include "classroom/import_file.h"
 #include "classroom/matching.h"
 #include "classroom/student_files.h"
 #include "support/errors.h"
@@ -20,9 +23,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kGradebook = "gradebook.csv";
-constexpr const char* kAdvisoryGradebook = "gradebook-advisory.csv";
-
 // Any download that is no LMS's passes for folders. Only the gradebook can show that it is not.
 void refuse_unknown_layout(Platform platform, const std::vector<Student>& students) {
   std::vector<std::string> works;
@@ -34,8 +34,8 @@ void refuse_unknown_layout(Platform platform, const std::vector<Student>& studen
   if (platform != Platform::folders || works.size() < 2) return;
   throw Failure("the download's layout is unknown, and all its work is unmatched: `" + works[0] +
                 "`, `" + works[1] +
-                "` and any others are named neither as Canvas, Moodle or "
-                "Gradescope name them, nor by a login, email or id of the gradebook");
+                "` and any others are named neither as an LMS or Gradescope "
+                "names them, nor by a login, email or id of the gradebook");
 }
 
 // The steps of one run, in order. Whatever the teacher may have got wrong is checked first.
@@ -53,6 +53,8 @@ class ClassRun {
     }
     outcome_.adjustments = file;
     adjustments_ = load_adjustments(file, lab_.total_points);
+    graded_.adjustments_file = options_.adjustments.empty() ? file.filename() : fs::absolute(file);
+    graded_.adjustments_hash = hash_hex(read_file(file));
     std::set<std::string> tests;
     for (const Void& voided : adjustments_.voids) tests.insert(voided.test);
     void_grader_.voided_tests.assign(tests.begin(), tests.end());
@@ -63,12 +65,15 @@ class ClassRun {
       sheet_ = read_sheet(options_.gradebook);
       const std::size_t columns = sheet_.header.size();
       choose_grade_column(sheet_, options_.column, {lab_.title, lab_.name, lab_.short_name()});
-      const bool is_new_column = sheet_.header.size() > columns;  // and so has our scale
-      if (!is_new_column && !maximum_grade(sheet_, options_.out_of)) {
+      graded_.is_new_column = sheet_.header.size() > columns;  // and so has our scale
+      if (graded_.is_new_column)
+        graded_.column = options_.column.empty() ? lab_.title : options_.column;
+      if (!graded_.is_new_column && !maximum_grade(sheet_, options_.out_of)) {
         note("the gradebook names no maximum for that column; if it has another, give --out-of");
       }
     }
-    outcome_.out_of = maximum_grade(sheet_, options_.out_of).value_or(lab_.total_points);
+    graded_.out_of = maximum_grade(sheet_, options_.out_of);
+    outcome_.out_of = graded_.out_of.value_or(lab_.total_points);
     state_maximum_grade(sheet_, outcome_.out_of);
     if (sheet_.is_unicode) return;
     note(
@@ -96,15 +101,20 @@ class ClassRun {
     adjustments_of_ = adjustments_by_student(adjustments_.marks, students_, roster);
     outcome_.summary.strays = std::move(download.strays);
     if (options_.due) mark_late(*options_.due, platform);
-    outcome_.knows_lateness =
-        options_.due || platform == Platform::canvas ||
-        (sheet_.kind == SheetKind::moodle_worksheet && sheet_.column(Role::status));
+    has_late_flags_ = platform == Platform::canvas ||
+                      (sheet_.kind == SheetKind::moodle_worksheet && sheet_.column(Role::status));
+    outcome_.knows_lateness = options_.due || has_late_flags_;
+    graded_.has_every_attempt =
+        platform == Platform::blackboard || platform == Platform::brightspace;
   }
 
   void grade(Runner& runner, const OnGraded& on_graded) {
     std::vector<std::string> submissions;
     for (const Student& student : students_) {
       if (!student.files.empty()) submissions.push_back(student.files);
+      for (const EarlierAttempt& attempt : student.earlier) {
+        if (!attempt.files.empty()) submissions.push_back(attempt.files);
+      }
     }
     outcome_.newly_graded = bring_up_to_date(raw_grader_, submissions, store_, runner, on_graded);
     if (adjustments_.voids.empty()) return;
@@ -130,12 +140,16 @@ class ClassRun {
     write_scratch_file(store_.scratch() / "jplag/base" / lab_.file, read_file(lab_.skeleton()));
     const std::string filled = write_sheet(sheet_);
 
-    set_aside_edited_gradebooks();
+    summary.notes.append_range(set_aside_edited_import(store_.out(), options_.gradebook, ledger_));
     ledger_.add_file(filled);
     ledger_.save();
     outcome_.moves = history_.record(summary.marks);
     summary.moves = history_.moves();
-    write_gradebook(filled);
+    const bool is_advisory = !summary.advisory().empty();
+    outcome_.gradebook = import_file(store_.out(), is_advisory);
+    outcome_.column = sheet_.header.at(sheet_.column(Role::grade).value_or(0));
+    write_import_file(store_.out(), is_advisory, filled);
+    save_for_the_term();
     feedback_.publish();
     for (const char* folder : {"records", "jplag"}) store_.publish(folder);
     write_file(store_.out() / "scores.csv", score_table(summary));
@@ -151,9 +165,10 @@ class ClassRun {
   void mark_late(std::int64_t due, Platform platform) {
     if (platform != Platform::gradescope) {
       throw Failure(
-          "--due needs a Gradescope export; Canvas and Moodle say themselves who is late");
+          "--due needs a Gradescope export; for any other, give the deadline to `gpulab term`");
     }
-    for (Student& student : students_) student.late = student.submitted.value_or(due) > due;
+    for (Student& student : students_)
+      student.late = student.submitted && student.submitted->seconds > due;
   }
 
   std::vector<std::string> affected_by_voids(const std::vector<std::string>& submissions) const {
@@ -178,14 +193,18 @@ class ClassRun {
     return {.outcome = judge::Outcome::refused, .message = student.refusal};
   }
 
-  // Writes the student's own files. Their results are in memory only during this call.
-  Mark settle(const Student& student, const std::vector<Adjustment>& adjustments,
-              Gradebook& gradebook) {
+  struct Judged {
+    Mark mark;  // before any adjustment
+    judge::Result counted;
+    const Grader& grader;  // that gave `counted`
+  };
+
+  Judged judged(const Student& student) const {
     const judge::Result raw = raw_result(student);
-    const bool is_stored = !student.files.empty();
-    const bool has_void = is_stored && !adjustments_.voids.empty() && could_gain_from_a_void(raw);
+    const bool has_void =
+        !student.files.empty() && !adjustments_.voids.empty() && could_gain_from_a_void(raw);
     const Grader& grader = has_void ? void_grader_ : raw_grader_;
-    const judge::Result counted = has_void ? grader.result(store_, student.files) : raw;
+    judge::Result counted = has_void ? grader.result(store_, student.files) : raw;
     Mark mark = student.handed_in ? mark_from_results(student, raw, counted) : Mark{student};
     if (is_bare_skeleton(counted, lab_)) {
       mark.student.concerns.emplace_back("handed in the skeleton unchanged");
@@ -194,6 +213,14 @@ class ClassRun {
       if (mark.value == mark.raw) break;
       mark.adjustments.push_back(voided.test + " is voided: " + voided.reason);
     }
+    return {std::move(mark), std::move(counted), grader};
+  }
+
+  // Writes the student's own files. Their results are in memory only during this call.
+  Mark settle(const Student& student, const std::vector<Adjustment>& adjustments,
+              Gradebook& gradebook) {
+    auto [mark, counted, grader] = judged(student);
+    graded_.students.push_back(graded_student(mark, adjustments));
     apply_adjustments(adjustments, lab_.total_points, mark);
     if (mark.is_open()) carry_over(mark);
     gradebook.enter_mark(mark);
@@ -208,7 +235,7 @@ class ClassRun {
     if (mark.value) gradebook.enter_feedback(mark, feedback, feedback_.versions(student.id));
     if (student.handed_in || mark.value)
       mark.has_staff_text |= feedback_.stage(student.id, feedback);
-    if (!is_stored) return mark;
+    if (student.files.empty()) return mark;
     write_record(store_.scratch() / "records", mark, counted, grader, store_);
     if (compared_works_.insert(student.work).second) {  // a group must not match itself
       write_own_sources(store_.scratch() / "jplag/submissions" / student.id, counted, lab_);
@@ -219,7 +246,7 @@ class ClassRun {
   // Our own trouble changes no mark: the last one stands, with its feedback and its record.
   void carry_over(Mark& mark) const {
     const std::string& id = mark.student.id;
-    if (fs::exists(store_.out() / kAdvisoryGradebook)) return;  // that one did not count
+    if (fs::exists(import_file(store_.out(), true))) return;  // that one did not count
     mark.value = history_.last_mark(id);
     mark.is_carried_over = mark.value.has_value();
     if (!mark.is_carried_over) return;
@@ -230,28 +257,43 @@ class ClassRun {
     }
   }
 
-  void set_aside_edited_gradebooks() {
-    for (const char* name : {kGradebook, kAdvisoryGradebook}) {
-      const fs::path file = store_.out() / name;
-      std::error_code absent;
-      if (!fs::exists(file) || fs::equivalent(file, options_.gradebook, absent)) continue;
-      const std::string bytes = read_file(file);
-      if (ledger_.has_file(bytes)) continue;
-      const std::string copy = "edited-" + hash_hex(bytes).substr(0, 6) + "-" + name;
-      write_file(store_.out() / copy, bytes);
-      note(std::string(name) + " had been edited, and is kept as " + copy +
-           "; for its edits to count, give that as --gradebook");
+  // For the term. `last` is the student's mark before any adjustment.
+  GradedStudent graded_student(const Mark& last, const std::vector<Adjustment>& adjustments) const {
+    const Student& student = last.student;
+    GradedStudent graded{.id = student.id,
+                         .name = student.name,
+                         .work = student.work,
+                         .adjustments = adjustments,
+                         .may_be_a_groups = student.may_be_a_groups};
+    if (student.row) graded.ids = lasting_ids(sheet_, *student.row);
+    for (const EarlierAttempt& attempt : student.earlier) {
+      const Student then{.submitted = attempt.submitted,
+                         .handed_in = true,
+                         .files = attempt.files,
+                         .refusal = attempt.is_refused ? "it was not copied" : ""};
+      graded.attempts.push_back(graded_attempt(judged(then).mark));
     }
+    if (!student.handed_in) return graded;
+    graded.attempts.push_back(graded_attempt(last));
+    if (student.is_from_the_lms && has_late_flags_)
+      graded.attempts.back().is_flagged_late = student.late;
+    return graded;
   }
 
-  // The name tells marks that do not count from those that do.
-  void write_gradebook(const std::string& filled) {
-    fs::path other = store_.out() / kAdvisoryGradebook;
-    outcome_.gradebook = store_.out() / kGradebook;
-    if (!outcome_.summary.advisory().empty()) std::swap(outcome_.gradebook, other);
-    outcome_.column = sheet_.header.at(sheet_.column(Role::grade).value_or(0));
-    write_file(outcome_.gradebook, filled);
-    fs::remove(other);
+  void save_for_the_term() {
+    graded_.name = lab_.name;
+    graded_.title = lab_.title;
+    graded_.maximum = lab_.total_points;
+    graded_.advisory = outcome_.summary.advisory();
+    graded_.graded_at = std::time(nullptr);
+    if (has_gradebook() && !graded_.is_new_column && sheet_.kind != SheetKind::moodle_worksheet)
+      graded_.column = outcome_.column;
+    for (std::size_t i = 0; i < graded_.students.size(); ++i) {
+      const Mark& mark = outcome_.summary.marks[i];
+      graded_.students[i].staff_mark = mark.staff_mark;
+      if (mark.needs_a_look()) graded_.students[i].concerns = mark.student.concerns;
+    }
+    save_graded_lab(store_.out(), graded_);
   }
 
   const course::Lab& lab_;
@@ -267,6 +309,8 @@ class ClassRun {
   std::vector<Student> students_;
   std::vector<std::vector<Adjustment>> adjustments_of_;  // each of students_
   std::set<std::string> compared_works_;
+  bool has_late_flags_ = false;
+  GradedLab graded_;
   ClassOutcome outcome_;
 };
 

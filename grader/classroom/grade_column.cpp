@@ -21,11 +21,40 @@ std::string plain_title(std::string_view title) {
 struct AssignmentTitle {
   std::string title;
   std::string number;
+  std::string maximum;  // if the title gives it
+  std::string display;  // Blackboard's: "score", "letter"
 };
+
+// The text after the last `start`, up to one of `ends`.
+std::string text_after(const std::string& text, std::string_view start, std::string_view ends) {
+  const std::size_t at = text.rfind(start);
+  if (at == std::string::npos) return "";
+  const std::string rest = text.substr(at + start.size());
+  return rest.substr(0, rest.find_first_of(ends));
+}
+
+// "lab 5 [total pts: 20 score] |5150"
+AssignmentTitle blackboard_assignment(const std::string& title) {
+  const std::size_t open = title.rfind(" [");
+  const std::size_t colon = title.rfind(": ");
+  if (open == std::string::npos || colon == std::string::npos || colon < open) return {title};
+  const std::string points = text_after(title, ": ", "]");
+  const std::size_t space = std::min(points.find(' '), points.size());
+  return {title.substr(0, open), text_after(title, "] |", ""), points.substr(0, space),
+          std::string(trim(points.substr(space)))};
+}
+
+// "lab 5 points grade <numeric maxpoints:20 weight:10>"
+AssignmentTitle brightspace_assignment(const std::string& title) {
+  return {.title = title.substr(0, title.rfind(" points grade")),
+          .maximum = text_after(title, "maxpoints:", " >")};
+}
 
 // Without what an export adds: Canvas's "Lab 5 (5150)", and Moodle's "Assignment: Lab 5 (Real)".
 AssignmentTitle assignment_in(const Sheet& sheet, std::size_t column) {
   std::string title = plain_title(sheet.header[column]);
+  if (sheet.kind == SheetKind::blackboard) return blackboard_assignment(title);
+  if (sheet.kind == SheetKind::brightspace) return brightspace_assignment(title);
   const std::size_t open = title.rfind(" (");
   if (open == std::string::npos || !title.ends_with(')')) return {title};
   const std::string inside = title.substr(open + 2, title.size() - open - 3);
@@ -65,7 +94,9 @@ std::string list_columns(const Sheet& sheet) {
   return list;
 }
 
-void add_grade_column(Sheet& sheet, const std::string& title) {
+void add_grade_column(Sheet& sheet, std::string title) {
+  const bool is_brightspace = sheet.kind == SheetKind::brightspace;
+  if (is_brightspace && !plain_title(title).contains(" points grade")) title += " Points Grade";
   if (is_lms_column(sheet, title)) {
     throw Failure("an import passes over a column called `" + title + "`; give another --column");
   }
@@ -73,19 +104,20 @@ void add_grade_column(Sheet& sheet, const std::string& title) {
     throw Failure("the gradebook's encoding is unknown, so `" + title +
                   "` can be neither found nor added; save it as \"CSV UTF-8\"");
   }
-  sheet.header.push_back(title);
-  sheet.roles.push_back(Role::grade);
+  const long after = is_brightspace ? 1 : 0;  // its last column must stay last
+  sheet.header.insert(sheet.header.end() - after, title);
+  sheet.roles.insert(sheet.roles.end() - after, Role::grade);
   for (Row& row : sheet.preamble) row.emplace_back();
-  for (Row& row : sheet.rows) row.emplace_back();
+  for (Row& row : sheet.rows) row.emplace(row.end() - after);
 }
 
-std::string_view maximum_cell(const Sheet& sheet) {
+std::string maximum_cell(const Sheet& sheet) {
   const auto grade = sheet.column(Role::grade);
-  if (grade && !sheet.preamble.empty()) return trim(sheet.preamble[0][*grade]);
+  if (grade && !sheet.preamble.empty()) return std::string(trim(sheet.preamble[0][*grade]));
   for (std::size_t row = 0; row < sheet.rows.size(); ++row) {
-    if (!sheet.cell(row, Role::maximum).empty()) return sheet.cell(row, Role::maximum);
+    if (!sheet.cell(row, Role::maximum).empty()) return std::string(sheet.cell(row, Role::maximum));
   }
-  return "";
+  return grade ? assignment_in(sheet, *grade).maximum : "";
 }
 
 // Moodle's import drops, without a word, every grade that is no step of the scale or is too high.
@@ -94,6 +126,12 @@ void require_importable(const Sheet& sheet, double out_of) {
     throw Failure(
         "the assignment is graded on a scale, and Moodle would drop marks in points; set its "
         "grade's type to Point, and download the worksheet again");
+  }
+  const auto grade = sheet.column(Role::grade);
+  if (grade && is_among(assignment_in(sheet, *grade).display,
+                        {"percentage", "letter", "complete/incomplete"})) {
+    throw Failure("Blackboard does not show `" + printable_line(sheet.header[*grade]) +
+                  "` in points; set its primary display to Score, and download the grades again");
   }
   const std::optional<double> maximum = parse_decimal(maximum_cell(sheet));
   if (sheet.kind == SheetKind::moodle_worksheet && maximum &&
@@ -108,23 +146,33 @@ void require_importable(const Sheet& sheet, double out_of) {
 void choose_grade_column(Sheet& sheet, const std::string& chosen,
                          const std::vector<std::string>& lab_names) {
   if (chosen.empty() && sheet.column(Role::grade)) return;
-  std::vector<std::size_t> found = columns_called(sheet, chosen.empty() ? lab_names : Row{chosen});
-  const bool may_add = found.empty() && sheet.kind != SheetKind::moodle_worksheet &&
-                       (!chosen.empty() || list_columns(sheet).empty());
+  const bool may_add =
+      sheet.kind != SheetKind::moodle_worksheet && (!chosen.empty() || !has_assignments(sheet));
+  find_or_add_grade_column(sheet, chosen.empty() ? lab_names : Row{chosen}, may_add);
+}
+
+bool find_or_add_grade_column(Sheet& sheet, const std::vector<std::string>& names, bool may_add) {
+  const bool is_fixed = sheet.kind == SheetKind::moodle_worksheet;
+  if (!is_fixed) std::ranges::replace(sheet.roles, Role::grade, Role::other);
+  std::vector<std::size_t> found = columns_called(sheet, names);
+  if (found.empty() && may_add) {
+    add_grade_column(sheet, names[0]);
+    return true;
+  }
   std::erase_if(found, [&](std::size_t column) { return !can_take_grades(sheet, column); });
-  if (found.size() == 1) {
-    sheet.roles[found[0]] = Role::grade;
-  } else if (may_add) {
-    add_grade_column(sheet, chosen.empty() ? lab_names[0] : chosen);
-  } else {
-    const bool is_fixed = sheet.kind == SheetKind::moodle_worksheet;
+  if (found.size() != 1) {
     throw Failure(fmt::format("say with --column which column takes the marks: {}one of these:{}",
                               is_fixed ? "" : "a new title, or ", list_columns(sheet)));
   }
+  sheet.roles[found[0]] = Role::grade;
+  return false;
 }
 
+bool has_assignments(const Sheet& sheet) { return !list_columns(sheet).empty(); }
+
 std::vector<std::string> grade_column_keys(const Sheet& sheet) {
-  const auto [title, number] = assignment_in(sheet, sheet.column(Role::grade).value_or(0));
+  const auto [title, number, maximum, display] =
+      assignment_in(sheet, sheet.column(Role::grade).value_or(0));
   if (sheet.kind == SheetKind::moodle_worksheet) return {"worksheet"};  // in whatever language
   if (number.empty()) return {"title " + title};
   return {"assignment " + number, "title " + title};
@@ -133,7 +181,7 @@ std::vector<std::string> grade_column_keys(const Sheet& sheet) {
 std::optional<double> maximum_grade(const Sheet& sheet, double asked) {
   require_importable(sheet, asked);
   if (asked > 0) return asked;
-  const std::string_view cell = maximum_cell(sheet);
+  const std::string cell = maximum_cell(sheet);
   if (cell.empty()) return std::nullopt;
   const std::optional<double> maximum = parse_decimal(cell);
   if (!maximum || *maximum < 0) {
@@ -145,7 +193,11 @@ std::optional<double> maximum_grade(const Sheet& sheet, double asked) {
 
 void state_maximum_grade(Sheet& sheet, double maximum) {
   const auto grade = sheet.column(Role::grade);
-  if (!grade || sheet.preamble.empty() || !maximum_cell(sheet).empty()) return;
+  if (!grade || !maximum_cell(sheet).empty()) return;
+  if (sheet.kind == SheetKind::brightspace && !sheet.header[*grade].contains('<')) {
+    sheet.header[*grade] += " <Numeric MaxPoints:" + format_mark(maximum) + ">";
+  }
+  if (sheet.preamble.empty()) return;
   sheet.preamble[0][*grade] =
       replace_all(format_mark(maximum), ".", has_decimal_commas(sheet) ? "," : ".");
 }

@@ -15,7 +15,15 @@ namespace gpulab::classroom {
 void choose_grade_column(Sheet& sheet, const std::string& chosen,
                          const std::vector<std::string>& lab_names);
 
-// What stays the same about the column from one export to the next: Canvas's number for the
+// For a sheet that takes several labs: moves the role to the column whose whole title is among
+// `names`, or if `may_add`, to a new one with the first. Returns whether it is new. Throws Failure
+// if in doubt.
+bool find_or_add_grade_column(Sheet& sheet, const std::vector<std::string>& names, bool may_add);
+
+// Whether any column could take marks.
+bool has_assignments(const Sheet& sheet);
+
+// What stays the same about the column from one export to the next: the LMS's number for the
 // assignment if it has one, then its title, which is all that a new column has.
 std::vector<std::string> grade_column_keys(const Sheet& sheet);
 
@@ -23,7 +31,7 @@ std::vector<std::string> grade_column_keys(const Sheet& sheet);
 // that is unclear, or if Moodle would drop such marks.
 std::optional<double> maximum_grade(const Sheet& sheet, double asked = 0);
 
-// Fills the cell where Canvas looks for a new assignment's points, if it is empty.
+// Gives a new assignment's points where Canvas or Brightspace has them, unless they are there.
 void state_maximum_grade(Sheet& sheet, double maximum);
 
 // Whether the sheet's own grades are written "7,5".

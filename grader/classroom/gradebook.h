@@ -10,6 +10,11 @@
 
 namespace gpulab::classroom {
 
+// These three are about the row's cell in the column that has the role `grade`.
+CellKey grade_cell_key(const Sheet& sheet, std::size_t row);
+std::string grade_entry(const Sheet& sheet, std::size_t row);  // empty if it has no mark
+void write_grade(Sheet& sheet, std::size_t row, double mark, bool with_decimal_comma);
+
 class Gradebook {
  public:
   // `scale` is the column's points for each of the lab's.
@@ -23,8 +28,6 @@ class Gradebook {
                       const std::vector<std::string>& versions);
 
  private:
-  CellKey cell_key(const Student& student, std::size_t row) const;
-
   Sheet& sheet_;
   Ledger& ledger_;
   double scale_;

@@ -5,9 +5,6 @@
 #include <yaml-cpp/exceptions.h>
 #include <yaml-cpp/parser.h>
 
-#include <cstring>
-#include <ctime>
-
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -24,7 +21,7 @@ class SubmitterReader : public YAML::EventHandler {
  public:
   Submitters finish() {
     for (auto& [folder, students] : submitters_) {
-      for (Student& student : students) student.submitted = parse_time(times_[folder]);
+      for (Student& student : students) student.submitted = parse_iso_moment(times_[folder]);
     }
     return std::move(submitters_);
   }
@@ -103,17 +100,6 @@ Submitters read_submitters(std::istream& yaml) {
     throw Failure("cannot read Gradescope's submission_metadata.yml: " + printable(error.what()));
   }
   return reader.finish();
-}
-
-std::optional<std::int64_t> parse_time(std::string_view text) {
-  const std::string spaced = replace_all(trim(text), "T", " ");
-  std::tm time{};
-  const char* rest = strptime(spaced.c_str(), "%Y-%m-%d %H:%M", &time);
-  if (rest != nullptr && *rest == ':') rest = strptime(rest, ":%S", &time);
-  if (rest != nullptr) rest = strptime(rest + std::strspn(rest, ".0123456789"), " %z", &time);
-  if (rest == nullptr || *rest != '\0') return std::nullopt;
-  const long offset = time.tm_gmtoff;
-  return timegm(&time) - offset;
 }
 
 }  // namespace gpulab::classroom

@@ -41,8 +41,8 @@ submission_8:
   EXPECT_EQ(group[0].key, "0042");
   EXPECT_EQ(group[1].key, "");
   EXPECT_EQ(group[1].email, "bo@example.edu");
-  EXPECT_EQ(group[1].submitted, 60);
-  EXPECT_EQ(submitters["submission_8"].at(0).submitted, 60);
+  EXPECT_EQ(group[1].submitted, (Moment{60, true}));
+  EXPECT_EQ(submitters["submission_8"].at(0).submitted, (Moment{60, true}));
 }
 
 TEST(GradescopeExport, ReadsEveryDocumentAndNamesInBase64) {
@@ -69,12 +69,6 @@ submission_8:
 TEST(GradescopeExport, RefusesWhatIsNotYaml) {
   std::istringstream yaml("a: [b");
   EXPECT_THROW(read_submitters(yaml), Failure);
-}
-
-TEST(GradescopeExport, ReadsTimesOnlyWithTheirZone) {
-  EXPECT_EQ(parse_time("1970-01-01T00:00-08:00"), 8 * 3600);
-  EXPECT_EQ(parse_time("1970-01-01 01:00:30.5 +01:00"), 30);
-  EXPECT_EQ(parse_time("1970-01-01 00:00"), std::nullopt);
 }
 
 }  // namespace

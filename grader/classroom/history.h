@@ -30,6 +30,7 @@ class History {
 
   const std::vector<Move>& moves() const { return moves_; }
 
+  std::size_t size() const { return marks_.size(); }  // the students of the last run
   std::optional<double> last_mark(const std::string& id) const;
 
   // Every mark that each student has had, in the lab's points.

@@ -7,9 +7,12 @@
 #include <map>
 #include <set>
 
+#include "classroom/blackboard.h"
+#include "classroom/brightspace.h"
 #include "classroom/canvas.h"
 #include "classroom/moodle.h"
 #include "submission/archive.h"
+#include "submission/notebook.h"
 #include "submission/upload.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -18,20 +21,18 @@ namespace gpulab::classroom {
 namespace {
 
 constexpr std::string_view kMakeFolders =
-    "gpulab does not read those; put each student's last attempt in a folder that is named by "
-    "their "
-    "login, email or id";
+    "its names are in a form that gpulab does not read; put each student's last attempt in a "
+    "folder that is named by their login, email or id";
 
-// One that is recognised, and refused. Brightspace and Blackboard publish no grammar.
+// One that is recognised, and refused.
 struct ForeignLayout {
   std::string_view system;
   std::string_view pattern;  // # is a digit
-  std::string_view remedy = kMakeFolders;
+  std::string_view remedy;
 };
 constexpr ForeignLayout kForeignLayouts[] = {
-    {"Brightspace", "#*-#* - * - *"},
-    {"Brightspace", "*- ??? #*, #### *## [AP]M*"},
-    {"Blackboard", "*_*_*_####-##-##-##-##-##[._]*"},
+    {"Brightspace", "#*-#* - * - *", kMakeFolders},
+    {"Brightspace", "*- ??? #*, #### *## [AP]M*", kMakeFolders},
     {"Gradescope", "submission_#####*/",
      "only its submission_metadata.yml says whose each folder is; give the whole export"},
 };
@@ -45,11 +46,6 @@ std::string_view top_entry(std::string_view path) {
 bool is_folder(std::string_view entry) { return entry.ends_with('/'); }
 
 bool is_notepads(std::string_view entry) { return to_lower(entry).ends_with(".cu.txt"); }
-
-bool could_be_work(std::string_view entry) {
-  return is_folder(entry) || submission::has_unit_name(entry) ||
-         submission::has_archive_name(entry) || is_notepads(entry);
-}
 
 // "al" for "al/", "al.cu", "al.tar.gz" and "al.cu.txt".
 std::string stem_of(std::string_view entry) {
@@ -92,7 +88,10 @@ void recognise(Level& level, const Roster& roster) {
       wins(count_where(entries, is_gradescopes))) {
     level.platform = Platform::gradescope;
   }
+  if (wins(count_where(entries, is_blackboard_entry))) level.platform = Platform::blackboard;
+  if (wins(count_where(entries, is_brightspace_entry))) level.platform = Platform::brightspace;
   for (const ForeignLayout& foreign : kForeignLayouts) {
+    if (level.platform == Platform::brightspace) break;
     const std::string pattern = replace_all(foreign.pattern, "#", "[0-9]");
     const auto fits = [&](std::string_view entry) {
       return fnmatch(pattern.c_str(), std::string(entry).c_str(), 0) == 0;
@@ -144,7 +143,8 @@ bool is_one_submission(const Level& level, const course::Lab& lab) {
   if (is_repository(level, lab)) return true;
   if (count_where(level.entries, is_folder) > 1) return false;
   const auto is_answer = [](std::string_view entry) {
-    return to_lower(entry).ends_with(".cu") || submission::has_archive_name(entry);
+    return to_lower(entry).ends_with(".cu") || submission::has_archive_name(entry) ||
+           submission::has_notebook_name(entry);
   };
   return count_where(level.entries, is_answer) < 2 ||
          std::ranges::contains(level.entries, lab.file);
@@ -220,6 +220,12 @@ std::set<std::string> owners_of(const Paths& entries, const Roster& roster) {
 
 }  // namespace
 
+bool could_be_work(std::string_view entry) {
+  return is_folder(entry) || submission::has_unit_name(entry) ||
+         submission::has_archive_name(entry) || submission::has_notebook_name(entry) ||
+         is_notepads(entry);
+}
+
 Layout read_layout(const std::vector<std::string>& paths, const course::Lab& lab,
                    const Roster& roster) {
   Level level = find_class(paths, lab, roster);
@@ -231,8 +237,13 @@ Layout read_layout(const std::vector<std::string>& paths, const course::Lab& lab
   for (const std::string& path : paths) {
     if (!path.starts_with(layout.wrapper)) layout.strays.push_back(path);
   }
-  if (layout.platform == Platform::canvas)
+  if (layout.platform == Platform::canvas) {
     layout.uploads = take_canvas_uploads(level.paths, roster);
+  } else if (layout.platform == Platform::blackboard) {
+    layout.uploads = take_blackboard_uploads(level.paths, roster);
+  } else if (layout.platform == Platform::brightspace) {
+    layout.uploads = take_brightspace_uploads(level.paths);
+  }
 
   const std::set<std::string> owners = owners_of(level.entries, roster);
   std::map<std::string, Upload> by_work;

@@ -19,6 +19,9 @@ struct Layout {
   std::vector<std::string> strays;  // files that are no code and nobody's
 };
 
+// Whether a file of this name could hold an answer. A folder's name ends in a slash.
+bool could_be_work(std::string_view entry);
+
 // The layout is the one that most entries fit. Code that does not fit it is an upload with a doubt.
 // Of a student's whole repository only this lab is taken. Throws Failure, naming the system, for a
 // layout that gpulab knows and does not read.

@@ -82,15 +82,35 @@ TEST(Layout, LeavesCodeThatDoesNotFitTheRestForAPerson) {
 }
 
 TEST(Layout, RefusesWhatItRecognisesAndCannotReadByName) {
-  for (const auto& [system, path] :
-       {std::pair("Brightspace", "w/123-456 - Al Ay - Feb 3, 2027 1015 PM/a.cu"),
-        {"Brightspace", "123-456 - Al Ay - 3 February, 2027 2215 - a.cu"},
-        {"Blackboard", "Lab 5_al_attempt_2027-02-03-10-15-00_a.cu"},
-        {"Gradescope", "export/submission_31337/a.cu"},
-        {"Blackboard", "lab_5_4711_attempt_2027-02-03-10-15-00.txt"}}) {
+  for (const auto& [system, path] : {std::pair("Brightspace", "123-456 - N0123 - Ay- Al - a.cu"),
+                                     {"Gradescope", "export/submission_31337/a.cu"}}) {
     const std::vector<std::string> paths = {path, "index.html"};
     EXPECT_THAT([&] { layout_of(paths); },
                 testing::ThrowsMessage<Failure>(testing::HasSubstr(system)));
+  }
+}
+
+TEST(Layout, ReadsBlackboardsAndBrightspacesNames) {
+  EXPECT_THAT(uploads_in({"w/lab_5_4711_attempt_2027-02-03-10-15-00.txt",
+                          "w/lab_5_al_b_poging_2027-02-03-10-15-00_my_a.cu"}),
+              ElementsAre("4711|4711||receipt.txt ", "al_b|al_b||my_a.cu "));
+  EXPECT_THAT(uploads_in({"w/123-456 - Al Ay - Feb 3, 2027 1015 PM/src/a.cu",
+                          "w/124-456 - Bo - 3 February, 2027 2215 - my - a.cu"}),
+              ElementsAre("|Al Ay||src/a.cu ", "|Bo||my - a.cu "));
+}
+
+TEST(Layout, LosesNoAnswerOfAnAttemptWhateverItIsCalled) {
+  std::mt19937 random(1);
+  const std::vector<std::string> pieces = {
+      "a", "_", " - ", "7", "_attempt_2027-02-03-10-15-00_", " - Feb 3, 2027 905 PM - "};
+  for (int round = 0; round < 1000; ++round) {
+    std::string name;
+    for (auto n = random() % 6; n > 0; --n) name += pieces[random() % pieces.size()];
+    name += "a.cu";
+    ASSERT_THAT(uploads_in({"L_al_attempt_2027-01-01-00-00-00_" + name}),
+                ElementsAre("al|al||" + name + " "));
+    ASSERT_THAT(uploads_in({"1-2 - Al - Jan 1, 2027 100 AM/" + name}),
+                ElementsAre("|Al||" + name + " "));
   }
 }
 

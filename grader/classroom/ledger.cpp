@@ -4,6 +4,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "classroom/csv.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/hash.h"
@@ -47,6 +48,10 @@ bool Ledger::has(const CellKey& cell, double mark) const {
   }
   // These were rounded both before and after they were scaled.
   return holds(unscaled_, cell.student, cell.scale, kRounding * (1 + cell.scale));
+}
+
+bool Ledger::has_entry(const CellKey& cell, std::string_view entry) const {
+  return std::ranges::any_of(decimal_readings(entry), [&](double mark) { return has(cell, mark); });
 }
 
 void Ledger::add(const CellKey& cell, double mark) {

@@ -25,7 +25,7 @@ class Ledger {
   // Without the file, the folder is new or from gpulab 0.1.0, which kept only its `history`.
   Ledger(std::filesystem::path file, const History& history);
 
-  bool has(const CellKey& cell, double mark) const;
+  bool has_entry(const CellKey& cell, std::string_view entry) const;  // in any of its readings
   void add(const CellKey& cell, double mark);
 
   // The same for whole files. 0.1.0 noted none, so with none noted, any file passes for ours.
@@ -36,6 +36,8 @@ class Ledger {
   void save() const;
 
  private:
+  bool has(const CellKey& cell, double mark) const;
+
   using Marks = std::map<std::string, std::set<double>>;
 
   std::filesystem::path file_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "classroom/brightspace.h"
 #include "classroom/canvas.h"
 #include "classroom/moodle.h"
 #include "support/errors.h"
@@ -28,6 +29,11 @@ void require_matching_kind(Platform platform, const Sheet& sheet) {
         "the numbers in a Moodle download match only the assignment's grading worksheet; turn on "
         "\"Offline grading worksheet\" in the assignment's settings and download that. " +
         std::string(kWorksheetLanguages));
+  }
+  if (platform == Platform::brightspace && (!sheet.column(Role::name) || sheet.rows.empty())) {
+    throw Failure(
+        "a Brightspace download names students by name; export the grades with Last Name and First "
+        "Name, and give that as --gradebook");
   }
 }
 
@@ -77,6 +83,8 @@ class Matcher {
   Rows rows_for(const Student& student) const {
     if (platform_ == Platform::canvas) return roster_.find(student.key, Role::canvas_id);
     if (platform_ == Platform::moodle) return roster_.find(student.key, Role::participant);
+    if (platform_ == Platform::blackboard) return roster_.find(student.key, Role::login);
+    if (platform_ == Platform::brightspace) return brightspace_names_.find(student.name);
     if (platform_ == Platform::folders) return roster_.find_by_file_name(student.key);
     Rows rows = roster_.find(student.key, {{Role::student_number, Role::login, Role::email}});
     rows.merge(rows_with_email(student));
@@ -91,6 +99,8 @@ class Matcher {
     const Rows rows = rows_for(student);
     if (rows.size() != 1) {
       student.doubt = rows.empty() ? kUnknownId : "several rows of the gradebook have its id";
+      if (platform_ == Platform::brightspace)
+        student.doubt = replace_all(student.doubt, "its id", "its name");
       return;
     }
     const std::size_t row = *rows.begin();
@@ -109,8 +119,10 @@ class Matcher {
           fmt::format("`{}` seems to be a group's work. Canvas names only this member, so the "
                       "others are listed as missing until [[assign]] names them all",
                       student.work));
+      student.may_be_a_groups = true;
     }
     student.row = row;
+    if (platform_ == Platform::brightspace) student.key = roster_.first_id(row);
     // Their id must outlast a resubmission, since adjustments and staff's feedback go by it.
     if (platform_ == Platform::folders && roster_.find(student.key).empty()) {
       student.key.resize(without_date(student.key).size());
@@ -141,6 +153,7 @@ class Matcher {
 
   Platform platform_;
   const Roster& roster_;
+  BrightspaceNames brightspace_names_{roster_};
   // By their key, then by their own names.
   std::map<std::string, std::map<std::string_view, Rows>> groups_;
   std::map<std::u32string, Rows> by_name_;  // by its letters
@@ -149,6 +162,8 @@ class Matcher {
 void read_worksheet_row(const Sheet& sheet, std::size_t row, Student& student) {
   const MoodleStatus status = read_moodle_status(sheet.cell(row, Role::status));
   student.late |= status.late;
+  if (student.is_from_the_lms)
+    student.submitted = parse_worded_moment(sheet.cell(row, Role::handed_in));
   if (status.draft) student.concerns.emplace_back("Moodle has this as a draft, never submitted");
   if (is_among(to_lower(sheet.cell(row, Role::changeable)), {"no", "nein"})) {
     student.concerns.emplace_back(
@@ -206,13 +221,13 @@ Sheet blank_sheet(Platform platform, const std::vector<Student>& students, const
   }
   std::set<std::string> listed;
   for (const Student& student : students) {
-    const bool is_plain = platform == Platform::folders;
-    const std::string key =
-        as_text_cell(is_plain ? std::string(without_date(student.key)) : student.key);
+    const bool is_plain = platform == Platform::folders || platform == Platform::blackboard;
+    const std::string key = as_text_cell(
+        platform == Platform::folders ? std::string(without_date(student.key)) : student.key);
     const std::string name = is_plain ? key : as_text_cell(student.name);
     const std::string email = as_text_cell(student.email);
     const std::string id = normal_key(key.empty() ? email : key);
-    if (id.empty() || !listed.insert(id).second) continue;
+    if (id.empty() || platform == Platform::brightspace || !listed.insert(id).second) continue;
     if (platform == Platform::moodle) {
       sheet.rows.push_back({"Participant " + key, name, "", "-", ""});
     } else if (platform == Platform::canvas) {

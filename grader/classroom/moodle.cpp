@@ -41,6 +41,7 @@ std::optional<Upload> read_moodle_path(std::string_view path) {
 
   Upload upload{.files = {{std::string(path), std::string(path.substr(file))}}};
   Student& student = upload.student;
+  student.is_from_the_lms = true;
   student.name = student.work = path.substr(0, mark);
   const std::size_t last = student.work.rfind('_');
   if (last != std::string::npos && is_number(student.work.substr(last + 1))) {

@@ -11,19 +11,7 @@
 namespace gpulab::classroom {
 namespace {
 
-constexpr std::size_t kMostListed = 20;
-
-std::string listing(const std::string& heading, const std::vector<std::string>& lines,
-                    std::size_t most = kMostListed) {
-  if (lines.empty()) return "";
-  std::string text = "\n" + heading + ":\n";
-  for (std::size_t i = 0; i < std::min(lines.size(), most); ++i) {
-    text += "  " + printable_line(lines[i]) + "\n";
-  }
-  if (lines.size() > most)
-    text += fmt::format("  and {} more, in class.html\n", lines.size() - most);
-  return text;
-}
+constexpr std::string_view kClassPage = "class.html";
 
 std::string counts_line(const ClassOutcome& outcome) {
   const std::vector<Mark>& marks = outcome.summary.marks;
@@ -39,12 +27,7 @@ std::string counts_line(const ClassOutcome& outcome) {
 }
 
 std::string student_lists(const ClassOutcome& outcome) {
-  const auto shown = [](const std::string& mark) { return mark.empty() ? "none" : mark; };
-  std::vector<std::string> moved;
-  for (const Move& move : outcome.moves) {
-    moved.push_back(
-        fmt::format("{}  {}: {} -> {}", move.id, move.name, shown(move.from), shown(move.to)));
-  }
+  const std::vector<std::string> moved = move_lines(outcome.moves);
   std::vector<std::string> kept;
   std::vector<std::string> looks;
   for (const Mark& mark : outcome.summary.marks) {
@@ -60,13 +43,35 @@ std::string student_lists(const ClassOutcome& outcome) {
   std::vector<std::string> unmatched;
   for (const auto& [work, doubt] : outcome.summary.unmatched())
     unmatched.push_back("`" + work + "`: " + doubt);
-  return listing(count_of(moved.size(), "mark") + " moved", moved, moved.size()) +
-         listing("kept as staff entered them", kept) + listing("for a person to look at", looks) +
-         listing("files that are nobody's", outcome.summary.strays) +
-         listing("unmatched", unmatched);
+  return listing(count_of(moved.size(), "mark") + " moved", moved, kClassPage, moved.size()) +
+         listing("kept as staff entered them", kept, kClassPage) +
+         listing("for a person to look at", looks, kClassPage) +
+         listing("files that are nobody's", outcome.summary.strays, kClassPage) +
+         listing("unmatched", unmatched, kClassPage);
 }
 
 }  // namespace
+
+std::string listing(const std::string& heading, const std::vector<std::string>& lines,
+                    std::string_view page, std::size_t most) {
+  if (lines.empty()) return "";
+  std::string text = "\n" + heading + ":\n";
+  for (std::size_t i = 0; i < std::min(lines.size(), most); ++i) {
+    text += "  " + printable_line(lines[i]) + "\n";
+  }
+  if (lines.size() > most) text += fmt::format("  and {} more, in {}\n", lines.size() - most, page);
+  return text;
+}
+
+std::vector<std::string> move_lines(const std::vector<Move>& moves) {
+  const auto shown = [](const std::string& mark) { return mark.empty() ? "none" : mark; };
+  std::vector<std::string> lines;
+  for (const Move& move : moves) {
+    lines.push_back(
+        fmt::format("{}  {}: {} -> {}", move.id, move.name, shown(move.from), shown(move.to)));
+  }
+  return lines;
+}
 
 std::string outcome_text(const ClassOutcome& outcome, const std::filesystem::path& out) {
   const ClassSummary& summary = outcome.summary;

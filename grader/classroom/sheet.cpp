@@ -8,6 +8,7 @@
 #include <map>
 
 #include "classroom/student.h"
+#include "classroom/workbook.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -39,43 +40,6 @@ std::string spaced_words(std::string_view title) {
   return words.back() == ' ' ? words : words + ' ';
 }
 
-// Moodle titles its columns in the teacher's language.
-Role role_of(std::string_view title) {
-  static const std::map<Role, std::string_view> titles_by_role = {
-      {Role::name,
-       "student|lastname|name|full name|last name|surname|vollständiger name|nachname|nom complet|"
-       "nombre completo|nome completo|nome"},
-      {Role::first_name, "firstname|first name|vorname"},
-      {Role::participant, "identifier|identifiant|identificador|identificativo"},
-      {Role::canvas_id, "id"},
-      {Role::student_number, "sis user id|id number|sid|student id|id nummer|matrikelnummer"},
-      {Role::login, "sis login id|username|login"},
-      {Role::email,
-       "email|e mail|email address|e mail adresse|adresse de courriel|dirección de correo|"
-       "indirizzo email"},
-      {Role::group, "group|gruppe|groupe|grupo|gruppo"},
-      {Role::status, "status|statut|estado|estatus|stato"},
-      {Role::grade, "grade|bewertung|note|calificación|valutazione|avaliação"},
-      {Role::maximum,
-       "maximum grade|bestwertung|note maximale|calificación máxima|valutazione massima|"
-       "nota máxima"},
-      {Role::scale, "scale|skala|barème|escala|scala"},
-      {Role::changeable, "grade can be changed|bewertung kann geändert werden"},
-      {Role::feedback,
-       "feedback comments|feedback als kommentar|feedback par commentaires|commenti|"
-       "comentarios de retroalimentación|comentários de feedback"},
-  };
-  const std::string words = spaced_words(title);
-  for (const auto& [role, titles] : titles_by_role) {
-    for (const std::string_view known : split(titles, '|')) {
-      if (trim(words) == known) return role;
-    }
-  }
-  return Role::other;
-}
-
-bool identifies(Role role) { return role >= Role::canvas_id && role <= Role::email; }
-
 bool is_of_worksheets(Role role) { return role >= Role::grade; }
 
 // The number in "Participant 8841", whatever the word is; empty if the cell is not like that.
@@ -92,20 +56,49 @@ bool is_header(const Row& row) {
          });
 }
 
-// The table from its header on. The right separator is the one that reveals a header.
-Table find_table(const std::string& text) {
-  for (const char separator : {',', ';', '\t'}) {
-    Table table = parse_csv(text, separator);
-    const auto last = table.begin() + static_cast<long>(std::min(table.size(), kMostTitleRows));
-    const auto header = std::find_if(table.begin(), last, is_header);
-    if (header == last) continue;
-    table.erase(table.begin(), header);
-    return table;
+// Drops the rows above the header. Returns whether there is one.
+bool skip_to_header(Table& table) {
+  const auto last = table.begin() + static_cast<long>(std::min(table.size(), kMostTitleRows));
+  const auto header = std::find_if(table.begin(), last, is_header);
+  if (header == last) return false;
+  table.erase(table.begin(), header);
+  return true;
+}
+
+Failure no_header() {
+  return Failure{
+      "no column is titled ID, Student ID, SIS User ID, OrgDefinedId, Identifier, ID number, "
+      "Username or Email address; give the file with its header row. " +
+      std::string(kWorksheetLanguages)};
+}
+
+Grid workbook_grid(std::string_view bytes) {
+  std::vector<Worksheet> lists;
+  for (Worksheet& sheet : read_workbook(bytes)) {
+    if (skip_to_header(sheet.rows)) lists.push_back(std::move(sheet));
   }
-  throw Failure(
-      "no column is titled ID, SIS User ID, Identifier, ID number, Username or Email address; give "
-      "Canvas's gradebook export or Moodle's grading worksheet, with its header row. " +
-      std::string(kWorksheetLanguages));
+  if (lists.empty()) throw no_header();
+  if (lists.size() > 1) {
+    throw Failure(fmt::format("its sheets `{}` and `{}` both list students; hide or delete one",
+                              printable_line(lists[0].name), printable_line(lists[1].name)));
+  }
+  return {std::move(lists[0].rows)};
+}
+
+Grid parse_grid(std::string_view bytes) {
+  if (bytes.size() > kLargestSheet) throw Failure("it is over " + describe_bytes(kLargestSheet));
+  if (bytes.starts_with("PK\3\4")) return workbook_grid(bytes);
+  if (bytes.starts_with("\xD0\xCF\x11\xE0")) {
+    throw Failure(
+        "this workbook is in Excel's old format, or has a password; save it as .xlsx or CSV");
+  }
+  const SpreadsheetText text = decode_spreadsheet_text(bytes);
+  // The right separator is the one that reveals a header.
+  for (const char separator : {',', ';', '\t'}) {
+    Table table = parse_csv(text.utf8, separator);
+    if (skip_to_header(table)) return {std::move(table), text.is_unicode};
+  }
+  throw no_header();
 }
 
 std::size_t canvas_rank(const std::string& title) {
@@ -114,20 +107,31 @@ std::size_t canvas_rank(const std::string& title) {
   return std::ranges::find_if(kCanvasOrder, is_it) - kCanvasOrder.begin();
 }
 
-bool is_canvas_header(const Row& header) {
-  const auto has = [&](const std::string& title) {
+SheetKind kind_of_header(const Row& header) {
+  const auto has = [&](std::string_view title) {
     return std::ranges::any_of(
         header, [&](const std::string& cell) { return spaced_words(cell) == spaced_words(title); });
   };
-  return has("ID") && (has("Student") || has("LastName"));
+  const auto has_column_number = [](const std::string& title) { return title.contains("] |"); };
+  if (has("ID") && (has("Student") || has("LastName"))) return SheetKind::canvas;
+  if (has(kBrightspaceLastColumn)) return SheetKind::brightspace;
+  if (std::ranges::any_of(header, has_column_number) ||
+      (has("Last Access") && has("Availability"))) {
+    return SheetKind::blackboard;
+  }
+  return SheetKind::class_list;
 }
 
 // The places of the columns that have a title, in the order that the import needs.
-std::vector<std::size_t> columns_to_keep(const Row& header, bool is_canvas) {
+std::vector<std::size_t> columns_to_keep(const Row& header, SheetKind kind) {
   if (header.size() > kWidestSheet) throw Failure(fmt::format("over {} columns", kWidestSheet));
+  const auto rank = [&](const std::string& title) -> std::size_t {
+    if (kind == SheetKind::canvas) return canvas_rank(title);
+    return spaced_words(title) == spaced_words(kBrightspaceLastColumn) ? 1 : 0;
+  };
   std::vector<std::pair<std::size_t, std::size_t>> ranked;
   for (std::size_t i = 0; i < header.size(); ++i) {
-    if (!trim(header[i]).empty()) ranked.emplace_back(is_canvas ? canvas_rank(header[i]) : 0, i);
+    if (!trim(header[i]).empty()) ranked.emplace_back(rank(header[i]), i);
   }
   std::sort(ranked.begin(), ranked.end());
   std::vector<std::size_t> kept;
@@ -208,19 +212,61 @@ std::optional<std::size_t> Sheet::column(Role role) const {
 std::string_view Sheet::cell(std::size_t row, Role role) const {
   const auto at = column(role);
   const std::string_view text = at ? trim(rows[row][*at]) : "";
+  // Brightspace puts this before an id, so that a spreadsheet leaves it alone.
+  if (kind == SheetKind::brightspace && identifies(role) && text.starts_with('#'))
+    return text.substr(1);
   return role == Role::participant ? participant_number(text) : text;
 }
 
-Sheet parse_sheet(std::string_view bytes) {
-  if (bytes.starts_with("PK\3\4") || bytes.starts_with("\xD0\xCF\x11\xE0")) {
-    throw Failure("this is a workbook; save it as CSV");
+// Moodle titles its columns in the teacher's language.
+Role role_of(std::string_view title) {
+  static const std::map<Role, std::string_view> titles_by_role = {
+      {Role::name,
+       "student|lastname|name|full name|last name|surname|vollständiger name|nachname|nom complet|"
+       "nombre completo|nome completo|nome"},
+      {Role::first_name, "firstname|first name|vorname"},
+      {Role::participant, "identifier|identifiant|identificador|identificativo"},
+      {Role::canvas_id, "id"},
+      {Role::student_number,
+       "sis user id|id number|sid|student id|orgdefinedid|org defined id|"
+       "id nummer|matrikelnummer"},
+      {Role::login, "sis login id|username|login"},
+      {Role::email,
+       "email|e mail|email address|e mail adresse|adresse de courriel|dirección de correo|"
+       "indirizzo email"},
+      {Role::group, "group|gruppe|groupe|grupo|gruppo"},
+      {Role::status, "status|statut|estado|estatus|stato"},
+      {Role::grade, "grade|bewertung|note|calificación|valutazione|avaliação"},
+      {Role::maximum,
+       "maximum grade|bestwertung|note maximale|calificación máxima|valutazione massima|"
+       "nota máxima"},
+      {Role::scale, "scale|skala|barème|escala|scala"},
+      {Role::changeable, "grade can be changed|bewertung kann geändert werden"},
+      {Role::feedback,
+       "feedback comments|feedback als kommentar|feedback par commentaires|commenti|"
+       "comentarios de retroalimentación|comentários de feedback"},
+      {Role::handed_in, "last modified submission"},
+  };
+  const std::string words = spaced_words(title);
+  for (const auto& [role, titles] : titles_by_role) {
+    for (const std::string_view known : split(titles, '|')) {
+      if (trim(words) == known) return role;
+    }
   }
-  const SpreadsheetText text = decode_spreadsheet_text(bytes);
-  const Table table = find_table(text.utf8);
-  const bool is_canvas = is_canvas_header(table[0]);
-  const std::vector<std::size_t> columns = columns_to_keep(table[0], is_canvas);
-  Sheet sheet{.kind = is_canvas ? SheetKind::canvas : SheetKind::class_list,
-              .is_unicode = text.is_unicode};
+  return Role::other;
+}
+
+bool identifies(Role role) { return role >= Role::canvas_id && role <= Role::email; }
+
+Grid read_grid(const std::filesystem::path& file) {
+  return parse_grid(read_file(file, kLargestSheet + 1));
+}
+
+Sheet parse_sheet(std::string_view bytes) {
+  const auto [table, is_unicode] = parse_grid(bytes);
+  Sheet sheet{.kind = kind_of_header(table[0]), .is_unicode = is_unicode};
+  const bool is_canvas = sheet.kind == SheetKind::canvas;
+  const std::vector<std::size_t> columns = columns_to_keep(table[0], sheet.kind);
   read_header(sheet, pick_cells(table[0], columns));
   for (std::size_t i = 1; i < table.size(); ++i) {
     Row row = pick_cells(table[i], columns);
@@ -241,7 +287,6 @@ Sheet parse_sheet(std::string_view bytes) {
 Sheet read_sheet(const std::filesystem::path& file) {
   const std::string bytes = read_file(file, kLargestSheet + 1);
   try {
-    if (bytes.size() > kLargestSheet) throw Failure("it is over " + describe_bytes(kLargestSheet));
     return parse_sheet(bytes);
   } catch (const Failure& failure) {
     throw Failure(fmt::format("cannot use {} as a gradebook: {}", file.string(), failure.what()));
@@ -251,6 +296,12 @@ Sheet read_sheet(const std::filesystem::path& file) {
 bool is_lms_column(const Sheet& sheet, const std::string& title) {
   if (canvas_rank(title) < kCanvasOrder.size()) return true;
   const std::string words = spaced_words(title);
+  if (sheet.kind == SheetKind::brightspace)
+    return !words.contains(" points grade ") || words.contains(" subtotal ");
+  if (sheet.kind == SheetKind::blackboard) {  // a calculated column has "up to" its points
+    return title.contains(": up to ") ||
+           is_among(trim(words), {"last access", "availability", "child course id"});
+  }
   if (sheet.kind != SheetKind::canvas) {  // Moodle's other views of a grade
     return is_among(title.substr(std::min(title.rfind(" ("), title.size())),
                     {" (Feedback)", " (Percentage)", " (Letter)"});
@@ -264,9 +315,10 @@ bool is_lms_column(const Sheet& sheet, const std::string& title) {
 }
 
 std::string write_sheet(const Sheet& sheet) {
-  return encode_spreadsheet_text(
-      {write_csv({sheet.header}) + write_csv(sheet.preamble) + write_csv(sheet.rows),
-       sheet.is_unicode});
+  const Quotes quotes = sheet.kind == SheetKind::blackboard ? Quotes::always : Quotes::where_needed;
+  return encode_spreadsheet_text({write_csv({sheet.header}, quotes) + write_csv(sheet.preamble) +
+                                      write_csv(sheet.rows, quotes),
+                                  sheet.is_unicode});
 }
 
 }  // namespace gpulab::classroom

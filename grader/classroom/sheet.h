@@ -1,4 +1,4 @@
-// The teacher's gradebook: a Canvas export, a Moodle worksheet or export, or a plain class list.
+// The teacher's gradebook: an LMS's export, a Moodle worksheet, or a plain class list.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +16,7 @@ inline constexpr std::string_view kWorksheetLanguages =
     "A worksheet must be in English, French, German, Italian, Portuguese or Spanish; set Moodle to "
     "one of these while you download and upload it";
 
-enum class SheetKind { canvas, moodle_worksheet, class_list };
+enum class SheetKind { canvas, moodle_worksheet, blackboard, brightspace, class_list };
 
 // What a column holds.
 enum class Role {
@@ -35,6 +35,7 @@ enum class Role {
   scale,
   changeable,
   feedback,
+  handed_in,
 };
 
 struct Sheet {
@@ -50,6 +51,20 @@ struct Sheet {
   // Trimmed; empty if there is no such column.
   std::string_view cell(std::size_t row, Role role) const;
 };
+
+inline constexpr std::string_view kBrightspaceLastColumn = "End-of-Line Indicator";
+
+Role role_of(std::string_view title);
+bool identifies(Role role);
+
+// A CSV file or a workbook, from its header on, which is the first row with a column of ids.
+struct Grid {
+  Table rows;
+  bool is_unicode = true;
+};
+
+// Throws Failure, naming the cause but not the file.
+Grid read_grid(const std::filesystem::path& file);
 
 // Takes the file however a spreadsheet has saved it, and restores the shape that imports need.
 // Throws Failure, naming the cause, if it is no gradebook or has lost its ids.

@@ -55,7 +55,8 @@ TEST(Sheet, RefusesIdsThatASpreadsheetRounded) {
 }
 
 TEST(Sheet, SaysWhatIsWrongWithOtherFiles) {
-  EXPECT_THAT([] { parse_sheet("PK\3\4..."); }, fails_saying("save it as CSV"));
+  EXPECT_THAT([] { parse_sheet("PK\3\4..."); }, fails_saying("damaged"));
+  EXPECT_THAT([] { parse_sheet("\xD0\xCF\x11\xE0"); }, fails_saying("save it as .xlsx or CSV"));
   EXPECT_THAT([] { parse_sheet("Ay,4711\n"); }, fails_saying("header row"));
   EXPECT_THAT([] { parse_sheet("Identificatie,Cijfer\nDeelnemer 1,\n"); }, fails_saying("English"));
   EXPECT_THAT([] { parse_sheet("Student,ID\n"); }, fails_saying("no students"));

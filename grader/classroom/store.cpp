@@ -32,7 +32,7 @@ Store::Store(const fs::path& out) {
     fs::permissions(out_, fs::perms::owner_all, no_modes);
   }
   lock_ = try_lock_file(out_ / "store/lock");
-  if (!lock_) throw Failure("another grade-class is writing to " + out.string());
+  if (!lock_) throw Failure("another gpulab is writing to " + out.string());
   remove_tree(scratch());
   for (const char* part : {"scratch", "files", "results"}) make_folders(out_ / "store" / part);
 }

@@ -2,24 +2,34 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "classroom/moment.h"
+
 namespace gpulab::classroom {
 
-enum class Platform { folders, canvas, moodle, gradescope };
+enum class Platform { folders, canvas, moodle, gradescope, blackboard, brightspace };
+
+struct EarlierAttempt {
+  std::string files;  // their digest; empty if they were not copied
+  std::optional<Moment> submitted;
+  bool is_refused = false;
+};
 
 struct Student {
   std::string id;    // unique in the class and safe as a file name
   std::string name;  // for people to read; never used to tell students apart
-  // Canvas's user id, Moodle's participant number, Gradescope's student id, or the folder's name.
+  // Canvas's user id, Moodle's participant number, Gradescope's student id, Blackboard's login, or
+  // the folder's name.
   std::string key;
   std::string email;
   bool late = false;
-  std::optional<std::int64_t> submitted;  // seconds since 1970
+  bool is_from_the_lms = false;  // Canvas or Moodle named the work, and says whether it is late
+  std::optional<Moment> submitted;
+  std::vector<EarlierAttempt> earlier;  // the earliest first
   // What the download calls their submission, and adjustments.toml too. A group's members share it.
   std::string work;
   bool handed_in = false;
@@ -30,6 +40,7 @@ struct Student {
   std::optional<std::size_t> row;     // theirs in the gradebook
   std::string doubt;                  // why the work has no row
   std::string assigned_at;            // "adjustments.toml:7", if a person said whose the work is
+  bool may_be_a_groups = false;       // and if so, the download does not name the others
 };
 
 // Gives every student an id made from their key, or failing that their email or work. Unmatched

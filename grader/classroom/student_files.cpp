@@ -20,12 +20,12 @@ using Json = nlohmann::ordered_json;
 
 Json number_or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
+}  // namespace
+
 std::string name_and_id(const Student& student) {
   if (student.name.empty() || student.name == student.id) return student.id;
   return fmt::format("{} ({})", printable_line(student.name), student.id);
 }
-
-}  // namespace
 
 std::string feedback_for(const Mark& mark, const judge::Result& counted, double maximum,
                          double out_of) {

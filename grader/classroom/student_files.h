@@ -10,6 +10,8 @@
 
 namespace gpulab::classroom {
 
+std::string name_and_id(const Student& student);  // "Al Ay (4711)"
+
 // Safe to return: of hidden tests it has only what judge::student_view leaves. The lab has
 // `maximum` points, and the gradebook `out_of`.
 std::string feedback_for(const Mark& mark, const judge::Result& counted, double maximum,

@@ -19,6 +19,7 @@ struct UploadFile {
 struct Upload {
   Student student;
   std::vector<UploadFile> files;  // Canvas's are in the order of their age, the newest last
+  bool is_superseded = false;     // by the next upload, which is the same student's
 };
 
 }  // namespace gpulab::classroom

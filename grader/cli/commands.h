@@ -20,6 +20,7 @@ Command new_lab_command();
 Command package_command();
 Command run_program_command();
 Command self_test_command();
+Command term_command();
 Command tune_command();
 Command verify_command();
 
@@ -37,6 +38,7 @@ inline std::vector<Command> all_commands() {
       // For staff.
       grade_command(),
       grade_class_command(),
+      term_command(),
       handout_command(),
       package_command(),
       new_lab_command(),

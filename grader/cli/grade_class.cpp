@@ -9,7 +9,7 @@
 
 #include "build/toolchain.h"
 #include "classroom/file_set.h"
-#include "classroom/gradescope_export.h"
+#include "classroom/moment.h"
 #include "classroom/outcome_text.h"
 #include "classroom/slurm.h"
 #include "cli/answer_options.h"
@@ -145,10 +145,11 @@ Command grade_class_command() {
           {
               {"LAB", &options->lab, "The lab, with or without its number", "", true},
               {"INPUT", &inner.input,
-               "A Canvas, Moodle or Gradescope download, or one folder per student", "", true},
+               "An LMS's or Gradescope's download, or one folder per student", "", true},
               {"--out", &options->out, "Where everything goes; use it again to resume or regrade",
                "DIR", true},
-              {"--gradebook", &inner.gradebook, "Your export or worksheet, to be filled in", "CSV"},
+              {"--gradebook", &inner.gradebook, "Your export or worksheet, as CSV or .xlsx",
+               "FILE"},
               {"--column", &inner.column, "The whole title of the column to fill, or to add",
                "TITLE"},
               {"--out-of", &inner.out_of, "Scale marks to this; by default, as the gradebook says",

@@ -16,6 +16,7 @@ cli_sources = [
   'progress.cpp',
   'run.cpp',
   'selftest.cpp',
+  'term.cpp',
   'tune.cpp',
   'verify.cpp',
   'watch.cpp',

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <sstream>
 
 #include "support/files.h"
 #include "support/text.h"
@@ -128,6 +129,14 @@ bool TableReader::flag_or(const std::string& key, bool fallback) const {
   const auto value = state_->at(*this, key).value_exact<bool>();
   if (!value) throw error(key, fmt::format("`{}` must be true or false", key));
   return *value;
+}
+
+std::string TableReader::time_text(const std::string& key) const {
+  const toml::node& node = state_->at(*this, key);
+  std::ostringstream written;
+  if (node.is_date_time()) written << node.as_date_time()->get();
+  if (node.is_date()) written << node.as_date()->get();
+  return written.view().empty() ? text(key) : written.str();
 }
 
 TableReader TableReader::table(const std::string& key) const {

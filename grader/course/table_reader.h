@@ -30,6 +30,8 @@ class TableReader {
   double number(const std::string& key) const;                   // finite, and not negative
   std::optional<double> optional_number(const std::string& key) const;
   bool flag_or(const std::string& key, bool fallback) const;
+  // A TOML date or time as ISO 8601 writes it, or text in quotes as it stands.
+  std::string time_text(const std::string& key) const;
   TableReader table(const std::string& key) const;
   std::vector<TableReader> tables(const std::string& key) const;  // none if the key is absent
 

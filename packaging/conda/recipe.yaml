@@ -47,6 +47,7 @@ requirements:
     - liblzma-devel
     - libseccomp
     - libsodium
+    - libxml2-devel
     - lz4-c
     - nlohmann_json
     - tomlplusplus
