@@ -47,9 +47,11 @@ SUCCEEDS(cudaDeviceSynchronize)
 SUCCEEDS(cudaGetLastError)
 SUCCEEDS(cudaGetErrorString)  // only after an error, and so never
 
-// An answer may name these where the simulator runs it.
+// An answer may use these where the simulator runs it. Only that build has the macro.
+#ifndef cudaMemset
 SUCCEEDS(cudaMemcpy)
 SUCCEEDS(cudaMemset)
+#endif
 
 // nvcc writes calls to these for a kernel.
 SUCCEEDS(__cudaRegisterFatBinary)
