@@ -78,7 +78,7 @@ TEST_F(KitCourse, AHandoutTimesEachCaseAndSuppliesTheLabsFiles) {
 TEST_F(KitCourse, AStudentsCopiesOfTheLabsFilesAreReplaced) {
   write_file(work_ / "keep.cu", solution());
   write_file(work_ / "block.cuh", "constexpr int kBlock = 4096;\n");
-  write_file(work_ / "limit.cpp", "#include \"keep.h\"\nLimit limit_on_file() { return {}; }\n");
+  write_file(work_ / "limit.c", "long limit_on_file(void) { return 0; }\n");
 
   EXPECT_THAT(run({"check", "keep", work_.path(), "--device=sim"}).out, HasSubstr("100/100"));
 }
