@@ -145,10 +145,9 @@ class IndexAdvice {
     if (clue_.tests.empty())
       return fmt::format("check the index's offsets and strides against {}", size);
     return fmt::format(
-        "this index passes the test{0} on line{0} {1}: check {2} against {3}, and then the index's "
-        "strides",
-        clue_.tests.size() > 1 ? "s" : "", fmt::join(clue_.tests, " and "),
-        clue_.tests.size() > 1 ? "each bound" : "that bound", size);
+        "this index passes the test{0} on line{0} {1}: it needs a bound that fits {2}; if it has "
+        "one, check its strides",
+        clue_.tests.size() > 1 ? "s" : "", fmt::join(clue_.tests, " and "), size);
   }
 
   Finding& finding_;

@@ -15,10 +15,10 @@ build:
   script:
     # Students install this, so it has no course, and none of the kernels that benchmarks hold.
     - rm -rf labs solutions benchmarks course.toml
-    - unset CXXFLAGS CPPFLAGS
+    - export CXXFLAGS= CPPFLAGS="-isystem $PREFIX/include"
     - export CXX=$BUILD_PREFIX/bin/g++ PATH=$PREFIX/bin:$PATH
     - export PKG_CONFIG_PATH=$PREFIX/lib/pkgconfig:$PREFIX/share/pkgconfig
-    - export LDFLAGS="-Wl,-rpath,$PREFIX/lib -Wl,--disable-new-dtags"
+    - export LDFLAGS="-L$PREFIX/lib -Wl,-rpath,$PREFIX/lib -Wl,--disable-new-dtags"
     - >-
       meson setup build --prefix "$PREFIX" -Dtests=false -Done_compiler=true
       -Dnvcc_host="$PREFIX/bin/g++" -Davx512=${{ "enabled" if x86_64 else "disabled" }}

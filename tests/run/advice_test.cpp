@@ -45,7 +45,7 @@ const std::map<std::string, Mistake>& mistakes() {
       {"02-grid-2d/mistakes/guard_with_and.cu", {plain, "write `||` for `&&` on line 8"}},
       {"03-sgemm/mistakes/loops_over_the_output.cu",
        {"call_sgemm(sgemm, 5, 6, 7)",
-        "10: check each bound against the size",
+        "10: it needs a bound that fits the size",
         {{"i < m * n", "i < k"}}}},
       {"03-sgemm/mistakes/reads_c_when_beta_is_zero.cu",
        {"call_sgemm(sgemm, 5, 6, 7)",
