@@ -7,6 +7,7 @@
 #include <random>
 
 #include "judge/answer.h"
+#include "judge/reference.h"
 #include "judge/testing/ways.h"
 #include "support/paths.h"
 
@@ -181,6 +182,19 @@ TEST_F(Gate, AsksThatKernelsLoadHalfOfTheInputOrTakeItAsArguments) {
   EXPECT_EQ(proof_if(1e6, 400'000), Proof::evaded);
   EXPECT_EQ(proof_if(1e6, 500'000), Proof::honest);
   EXPECT_EQ(proof_if(236, 40), Proof::honest);
+}
+
+TEST_F(Gate, TakesTheKindOfWorkFromTheSolutionIfTheLabDoesNotSay) {
+  const auto kind_if = [&](const sim::Counters& counters) {
+    return kernel_work_of(lab, {{.work = 1000, .kernels = {.counters = counters}}});
+  };
+  EXPECT_EQ(kind_if({}), KernelWork::combine);
+
+  lab.gate->kernels_must.reset();
+
+  EXPECT_EQ(kind_if({.integer_operations = 9000}), KernelWork::move);
+  EXPECT_EQ(kind_if({.data_operations = 1000}), KernelWork::compute);
+  EXPECT_EQ(kind_if({.float_operations = 1000}), KernelWork::compute);
 }
 
 TEST_F(Gate, AsksLessOfKernelsThatNeedOnlyComputeOrMove) {
