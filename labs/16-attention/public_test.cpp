@@ -10,7 +10,8 @@ TEST(WholeTiles, TwoHeads) { check_attention({{2, 256, 128}}); }
 TEST(Edges, OneToThree) { check_attention({{1, 1, 1}, {1, 2, 3}, {2, 3, 1}, {3, 1, 2}}); }
 TEST(Edges, OffTheTile) { check_attention({{2, 37, 71}, {3, 131, 19}}); }
 TEST(Edges, OneOffATile) { check_attention({{1, 63, 129}, {1, 129, 63}}); }
-TEST(Edges, LowScoresOffTheTile) { check_attention({{1, 5, 37}}, Scores::low); }
+// Larger than the tests of Scores, since a report opens with the smallest failure.
+TEST(Edges, LowScoresOffTheTile) { check_attention({{1, 131, 165}}, Scores::low); }
 TEST(Edges, MostHeads) { check_attention({{256, 2, 3}}); }
 TEST(Edges, MostQueries) { check_attention({{8, 8192, 2}}); }
 TEST(Edges, MostKeys) { check_attention({{1, 2, 8192}}); }

@@ -26,7 +26,7 @@ TEST(Repeats, RandomSizes) {
 }
 
 TEST(Edges, EachKindOfScores) {
-  const Attention attention({2, odd_size(4, 30), odd_size(130, 190)});
+  const Attention attention({2, odd_size(66, 94), odd_size(130, 190)});
   for (const Scores scores :
        {Scores::high, Scores::low, Scores::spread, Scores::rising, Scores::falling}) {
     if (!attention.check(scores)) return;

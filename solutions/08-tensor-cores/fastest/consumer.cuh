@@ -85,6 +85,11 @@ __device__ void consume(const Product& p, typename Format::Stages& ring, int con
     float sums[Format::kSlabs][64] = {};
     for (int chunk = job.first_chunk; chunk < job.end_chunk; ++chunk, ++turn) {
       const auto& stage = ring.wait_until_filled(turn);
+      if (!Format::kFp16 && job.top + first_row >= p.a.lines) {  // as when A has few rows
+        __syncwarp();  // every lane has seen the stage filled, before it can be filled again
+        ring.release(turn);
+        continue;
+      }
 #pragma unroll
       for (int slab = 0; slab < Format::kSlabs; ++slab) {
         multiply_slab<Format>(part, stage, first_row + 64 * slab);
