@@ -151,13 +151,13 @@ __global__ void add_leftovers(float* y, int height, int count) {
 
 template <typename S>
 void launch(const int* row_starts, const int* columns, const float* values, const float* x,
-            float* y, int height, int entries, int waves = 1) {
+            float* y, int height, int entries) {
   int device = 0;
   int sms = 0;
   CUDA_CHECK(cudaGetDevice(&device));
   CUDA_CHECK(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, device));
   const int steps = height + entries;
-  const int most_blocks = std::min(sms * S::kBlocksPerSm * waves, kMostBlocks);
+  const int most_blocks = std::min(sms * S::kBlocksPerSm, kMostBlocks);
   const int share = std::max((steps + most_blocks - 1) / most_blocks, S::kTile);
   const int blocks = (steps + share - 1) / share;
   spmv_kernel<S>
