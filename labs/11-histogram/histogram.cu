@@ -9,7 +9,7 @@ constexpr int kThreads = 512;
 __global__ void count_bytes(const unsigned char* bytes, unsigned* bins, size_t n) {
   // INSERT CODE HERE: Stage 1. Declare the block's own counters in shared memory, and zero them.
 
-  // INSERT CODE HERE: Count this thread's bytes in a grid-stride loop. At stage 2, load 16 at a time.
+  // INSERT CODE HERE: Count this thread's bytes in a grid-stride loop: at stage 2, 16 at a time.
 
   // INSERT CODE HERE: Stage 1. Once the whole block has counted, add its counters to `bins`.
 }

@@ -28,7 +28,7 @@ __global__ void count_bytes(const unsigned char* bytes, unsigned* bins, size_t n
   __syncthreads();  // No thread may count before every counter is 0.
   // END SOLUTION
 
-  // BEGIN SOLUTION: Count this thread's bytes in a grid-stride loop. At stage 2, load 16 at a time.
+  // BEGIN SOLUTION: Count this thread's bytes in a grid-stride loop: at stage 2, 16 at a time.
   const size_t thread = size_t{blockIdx.x} * kThreads + threadIdx.x;
   const size_t stride = size_t{gridDim.x} * kThreads;
   for (size_t i = thread; i < n / 16; i += stride) {

@@ -52,7 +52,7 @@ __global__ __launch_bounds__(kThreads,
     for (int i = 0; i < kVectors; ++i) present[i] = ahead[i];
     fetch(tile + gridDim.x);
 #pragma unroll
-    for (int i = 0; i < kVectors; ++i) count_vector(present[i], column);
+    for (const uint4 vector : present) count_vector(vector, column);
   }
 
   // What is left of a tile goes to the last block, which never has more tiles than another.
