@@ -1,4 +1,4 @@
-// Six programs. Each gives right answers on a GPU, most days, and each has one bug.
+// Six programs of the kind that pass a test on a GPU. Each has one bug.
 #include <climits>
 
 #include "bugs.h"
