@@ -58,8 +58,9 @@ std::vector<fs::path> inputs_in(const TempFolder& folder) {
 
 CompilerDriver::CompilerDriver(Options options) : options_(std::move(options)) {}
 
-CompilerDriver::CompilerDriver(Options options, std::vector<InputFile> files)
-    : options_(std::move(options)), files_(std::move(files)) {
+CompilerDriver::CompilerDriver(Options options, std::vector<InputFile> files,
+                               std::vector<InputFile> labs_files)
+    : options_(std::move(options)), files_(std::move(files)), labs_files_(std::move(labs_files)) {
   for (const fs::path& folder : header_folders(options_)) {
     for (const fs::path& file : list_files(folder)) {
       files_->push_back({"include" / file, read_file(folder / file)});
@@ -112,6 +113,9 @@ std::string CompilerDriver::text_of(const Unit& unit) const {
 }
 
 Attempt CompilerDriver::compile(const Unit& unit, std::size_t number) const {
+  if (unit.is_the_labs && !labs_files_.empty()) {
+    return CompilerDriver(options_, labs_files_).compile(unit, number);
+  }
   Hasher hasher;
   hasher.add(toolchain().identity).add(files_hash_).add(join(compile_flags(unit), "\n"));
   hasher.add(std::to_string(number)).add(unit.extension).add(text_of(unit));

@@ -23,6 +23,7 @@ struct Unit {
   std::vector<std::string> flags;
   bool uses_runtime = false;  // plain C++ that calls CUDA
   std::string phase = "-c";
+  bool is_the_labs = false;  // it needs no file of the student's, so one object serves a class
 };
 
 struct Attempt {
@@ -42,7 +43,9 @@ class CompilerDriver {
   // Compiles files where they lie, unconfined.
   explicit CompilerDriver(Options options);
   // Compiles in the sandbox, where there is nothing to read but `files` and the toolchain.
-  CompilerDriver(Options options, std::vector<InputFile> files);
+  // The lab's own units have only `labs_files`.
+  CompilerDriver(Options options, std::vector<InputFile> files,
+                 std::vector<InputFile> labs_files = {});
 
   Target target() const { return options_.target; }
 
@@ -78,6 +81,7 @@ class CompilerDriver {
   Options options_;
   std::optional<std::vector<InputFile>> files_;
   std::string files_hash_;
+  std::vector<InputFile> labs_files_;
 };
 
 }  // namespace gpulab::build

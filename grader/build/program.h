@@ -70,6 +70,9 @@ struct Answer {
 // kSourceRoot + Source::name; source_name undoes that.
 Program build_answer(const Answer& answer, const Options& options);
 
+// nvcc's flags for an answer, with each relative -I taken from the top of the answer's sources.
+std::vector<std::string> for_answers_folder(std::vector<std::string> flags);
+
 // Builds a person's own program where it lies, unconfined. Findings name files as they were given;
 // PTX and DWARF have absolute paths.
 Program build_own_program(const std::vector<std::filesystem::path>& files, const Options& options);

@@ -37,14 +37,20 @@ std::string grant_build_tools(std::vector<fs::path>& readable) {
     const std::optional<fs::path> found = find_on_path(name);
     if (!found) continue;
     const fs::path tool = canonical(*found);
+    const fs::path prefix = tool.parent_path().parent_path();
     folders.push_back(tool.parent_path());
     readable.push_back(tool);
+    if (prefix == environment_variable("HOME")) continue;
+    if (exists(prefix / "lib")) readable.push_back(prefix / "lib");
     std::error_code absent;
-    for (const auto& entry : fs::directory_iterator(tool.parent_path() / "../share", absent)) {
+    for (const auto& entry : fs::directory_iterator(prefix / "share", absent)) {
       if (entry.path().filename().native().starts_with(name)) readable.push_back(entry.path());
     }
   }
-  return join(folders, ":") + ":/usr/bin:/bin";
+  // These come last, as they may have older tools of the same names.
+  std::erase_if(folders, [](auto& folder) { return is_among(folder, {"/usr/bin", "/bin"}); });
+  folders.insert(folders.end(), {"/usr/bin", "/bin"});
+  return join(folders, ":");
 }
 
 // The source tree also holds the solutions, so each part is named.
@@ -108,13 +114,15 @@ Attempt run_build(const Project& project, const std::vector<InputFile>& files,
   make_folders(folder / kKeptCode);
   if (options.target == Target::simulator) {
     grant_gpulab_tool(policy.readable);
+    // A course's own profile may lie in a closed folder.
+    const fs::path profile = is_shipped(chip()) ? fs::path(chip().file) : folder / kChipCopy;
     write_scratch_file(folder / kChipCopy, chip().profile);
     command.environment.insert(
         command.environment.end(),
         {"LD_PRELOAD=" + shared_runtime().filename().native(),
          "LD_LIBRARY_PATH=" + shared_runtime().parent_path().native(),
          fmt::format("{}={}", wire::kToolVariable, built_file(kTool).native()),
-         fmt::format("{}={}", kChipVariable, (folder / kChipCopy).native()),
+         fmt::format("{}={}", kChipVariable, profile.native()),
          fmt::format("{}={}", kProjectVariable, (folder / kKeptCode).native())});
   }
   require_confinement(policy.readable);

@@ -48,6 +48,21 @@ bool is_for_reading(const fs::path& file) {
   return type == ".md" || type == ".svg" || type == ".png" || type == ".jpg" || type == ".pdf";
 }
 
+// What a whole program's build and cases read, whatever their names, by their paths in a course.
+FileSet program_files(const course::Lab& lab, bool hidden) {
+  std::vector<fs::path> paths;
+  if (lab.program && !hidden) {
+    for (const fs::path& file : lab.program->files) paths.push_back(lab.folder / file);
+  }
+  for (const course::Case& one : lab.cases()) {
+    if (one.hidden == hidden) paths.append_range(one.files);
+  }
+  FileSet set;
+  const fs::path root = lab.folder.parent_path().parent_path();
+  for (const fs::path& path : paths) set[path.lexically_relative(root)] = load_file(path);
+  return set;
+}
+
 }  // namespace
 
 File load_file(const fs::path& path) {
@@ -91,9 +106,10 @@ FileSet public_files(const course::Lab& lab) {
   for (const auto* supplied : {&lab.headers, &lab.sources, &lab.data}) {
     for (const std::string& name : *supplied) files[name] = load_file(lab.folder / name);
   }
-  files[lab.file] = {course::make_skeleton(read_file(lab.solution()), lab.solution())};
+  files[lab.file] = {course::skeleton_of(lab)};
   FileSet set;
   add_under(set, "labs/" + lab.name + "/", files);
+  set.merge(program_files(lab, /*hidden=*/false));
   return set;
 }
 
@@ -146,6 +162,7 @@ FileSet grading_course(const course::Course& course, const course::Lab& lab) {
     return is_for_reading(entry.first) && !lies_in(entry.first, course::kDataFolder) &&
            !std::ranges::contains(lab.data, name.native());
   });
+  for (const bool hidden : {false, true}) set.merge(program_files(lab, hidden));
   set.merge(course_files(course, {lab}));
   const fs::path secret = course::secret_file(course);
   set[secret.lexically_relative(course.root)] = {read_file(secret)};

@@ -19,9 +19,12 @@ FileSet gradescope_files(const course::Course& course, const course::Lab& lab) {
   FileSet files;
   add_under(files, "gpulab/", tool_sources());
   add_under(files, "course/", grading_course(course, lab));
-  const std::map<std::string, std::string> values = {{"LAB", shell_quote(lab.name)},
-                                                     {"FILE", shell_quote(lab.file)},
-                                                     {"CUDA", shell_quote(course.cuda)}};
+  const bool has_own_build = lab.program && !lab.program->build.empty();
+  const std::map<std::string, std::string> values = {
+      {"BUILD_TOOLS", has_own_build ? "make cmake ninja" : ""},
+      {"LAB", shell_quote(lab.name)},
+      {"FILE", shell_quote(lab.file)},
+      {"CUDA", shell_quote(course.cuda)}};
   for (const char* script : {"setup.sh", "run_autograder"}) {
     files[script] = from_template(script, values);
   }

@@ -13,6 +13,7 @@ namespace {
 struct NewLabOptions {
   std::string name;
   std::filesystem::path course;
+  bool is_program = false;
 };
 
 // An installed gpulab's own course is not the user's to add to.
@@ -25,10 +26,11 @@ course::Course course_to_extend(const NewLabOptions& options) {
 
 int start_lab(const NewLabOptions& options) {
   const course::Course course = course_to_extend(options);
-  const course::Lab lab = course::create_lab(course, options.name);
+  const course::Lab lab =
+      course::create_lab(course, options.name, options.is_program ? "program" : "function");
   fmt::print(
       "Made a small working lab. Edit these, then run `gpulab verify {} --fix`{}:\n"
-      "  {}: the handout, the header, lab.toml and the public tests\n"
+      "  {}: the handout, lab.toml and the public tests\n"
       "  {}: the solution, the hidden tests, and other answers for `verify`\n",
       lab.short_name(), options.course.empty() ? "" : " in " + options.course.string(),
       std::filesystem::proximate(lab.folder).string(),
@@ -45,6 +47,8 @@ Command new_lab_command() {
       .summary = "Start a lab from a small working one",
       .example = "gpulab new-lab prefix-sum",
       .options = {{"NAME", &options->name, "It gets the next number unless it has one", "", true},
+                  {"--program", &options->is_program,
+                   "The answer is a whole program, with its own main"},
                   {"--course", &options->course,
                    "Add it to the course in this folder, which is started if need be", "DIR"}},
       .run = [options] { return start_lab(*options); }};

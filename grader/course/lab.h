@@ -4,9 +4,12 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <span>
 #include <stdexcept>
 #include <string>
 #include <vector>
+
+#include "course/program.h"
 
 namespace gpulab::course {
 
@@ -107,6 +110,7 @@ struct Lab {
   std::string file;                    // "matmul.cu"
   std::string header;                  // "matmul.h"
   std::vector<std::string> entry_points;
+  std::optional<Program> program;  // if set, the answer has a `main`, and there is no header
   // More files in `folder` that every answer gets: to include, to be linked with, and to read.
   std::vector<std::string> headers;
   std::vector<std::string> sources;
@@ -132,7 +136,12 @@ struct Lab {
   std::filesystem::path answer_key() const { return staff_folder / "answers.md"; }
   const SpeedCase* speed_case_of(const std::string& test) const;  // null if it is none's
   bool is_speed_test(const std::string& test) const { return speed_case_of(test) != nullptr; }
-  bool has_work_for_a_gpu() const { return !speed_cases.empty() || !gpu_tests.text.empty(); }
+  bool has_work_for_a_gpu() const {
+    return program || !speed_cases.empty() || !gpu_tests.text.empty();
+  }
+  std::span<const Case> cases() const {
+    return program ? std::span<const Case>(program->cases) : std::span<const Case>();
+  }
   std::vector<std::string> row_names() const;  // of the groups, techniques and speed cases
   // For a mistake in lab.toml that shows only later, such as a pattern that names no test.
   CourseError error_at(int line, const std::string& what) const;

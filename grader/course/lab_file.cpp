@@ -7,6 +7,7 @@
 #include <cstdlib>
 
 #include "course/lab.h"
+#include "course/program_file.h"
 #include "course/table_reader.h"
 #include "support/files.h"
 #include "support/text.h"
@@ -192,7 +193,7 @@ SpeedCase read_speed_case(const TableReader& table, const Lab& lab, bool is_lone
                   .test = table.text("test"),
                   .thresholds = read_thresholds(table),
                   .modelled = read_thresholds(table),
-                  .may_be_sampled = table.flag_or("sampled", true),
+                  .may_be_sampled = table.flag_or("sampled", true) && !lab.program,
                   .builds_on = read_speeds_needs(table, lab),
                   .line = table.line("test")};
   if (lab.is_speed_test(speed.test)) {
@@ -272,6 +273,20 @@ void read_supplies(const TableReader& file, Lab& lab) {
   }
 }
 
+// Functions that a header declares, or a whole program.
+void read_kind_of_answer(const TableReader& file, Lab& lab) {
+  if (!file.has("program")) {
+    if (file.has("case")) throw file.error("case", "only a lab with a [program] has cases");
+    lab.header = read_file_name(file, "header");
+    lab.entry_points = read_entry_points(file);
+    return;
+  }
+  for (const std::string key : {"header", "entry_points", "pointers"}) {
+    if (file.has(key)) throw file.error(key, fmt::format("a [program] has no `{}`", key));
+  }
+  lab.program = read_program(file, lab);
+}
+
 void check_total(const TableReader& file, const Lab& lab) {
   double sum = 0;
   for (const SpeedCase& speed : lab.speed_cases) sum += speed.points;
@@ -287,19 +302,19 @@ void check_total(const TableReader& file, const Lab& lab) {
 
 Lab load_lab(const std::filesystem::path& folder) {
   const TableReader file = TableReader::open(folder / "lab.toml");
-  file.allow({"format", "title", "file", "header", "entry_points", "headers", "sources", "data",
-              "pointers", "points", "gpu_tests", "compute_capability", "gate", "correctness",
-              "technique", "speed", "stages", "hints"});
+  file.allow({"format",  "title",       "file",      "header", "entry_points", "headers",
+              "sources", "data",        "pointers",  "points", "gpu_tests",    "compute_capability",
+              "gate",    "correctness", "technique", "speed",  "stages",       "hints",
+              "program", "case"});
   Lab lab{.name = folder.filename().string(),
           .title = file.text("title"),
           .folder = folder,
           .staff_folder = folder.parent_path().parent_path() / "solutions" / folder.filename(),
           .file = read_file_name(file, "file"),
-          .header = read_file_name(file, "header"),
-          .entry_points = read_entry_points(file),
           .pointers = read_pointers(file),
           .compute_capability = read_compute_capability(file),
           .total_points = file.number("points")};
+  read_kind_of_answer(file, lab);
   read_supplies(file, lab);
   if (file.has("gate")) lab.gate = read_gate(file.table("gate"));
   if (file.has("gpu_tests")) lab.gpu_tests = read_pattern(file, "gpu_tests");

@@ -74,7 +74,7 @@ Lab create_lab(const Course& course, const std::string& name, const std::string&
     }
   }
   Lab lab = course.lab(full_name);
-  write_file(lab.skeleton(), make_skeleton(read_file(lab.solution()), lab.solution().string()));
+  write_file(lab.skeleton(), skeleton_of(lab));
   return lab;
 }
 

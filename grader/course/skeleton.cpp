@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <span>
 
-#include "course/lab.h"
+#include "support/files.h"
 #include "support/text.h"
 
 namespace gpulab::course {
@@ -102,6 +102,15 @@ class SkeletonMaker {
 
 std::string make_skeleton(std::string_view solution, const std::string& file) {
   return SkeletonMaker(solution, file).make();
+}
+
+std::string skeleton_of(const Lab& lab) {
+  const std::string solution = read_file(lab.solution());
+  if (lab.program && !solution.contains(kBegin) && exists(lab.skeleton())) {
+    std::string own = replace_all(read_file(lab.skeleton()), "\r\n", "\n");
+    if (own != replace_all(solution, "\r\n", "\n")) return own;
+  }
+  return make_skeleton(solution, proximate(lab.solution()).string());
 }
 
 }  // namespace gpulab::course

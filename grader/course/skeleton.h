@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "course/lab.h"
+
 namespace gpulab::course {
 
 inline constexpr std::string_view kGapMarker = "INSERT CODE HERE";
@@ -13,5 +15,8 @@ inline constexpr std::string_view kGapMarker = "INSERT CODE HERE";
 // that become the skeleton's code, and guidance is optional. Throws CourseError, naming `file` and
 // the line.
 std::string make_skeleton(std::string_view solution, const std::string& file);
+
+// For staff. A whole program's solution may mark no region, and the lab's own file is then taken.
+std::string skeleton_of(const Lab& lab);
 
 }  // namespace gpulab::course

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "course/skeleton.h"
+#include "judge/program/build.h"
 #include "submission/outline.h"
 #include "support/paths.h"
 #include "support/text.h"
@@ -26,12 +27,12 @@ std::vector<submission::Source> lab_sources(const course::Lab& lab,
 // In a handout, the skeleton's file holds the student's own work.
 std::string untouched_skeleton(const course::Lab& lab) {
   if (!std::filesystem::exists(lab.solution())) return "";
-  return course::make_skeleton(read_file(lab.solution()), lab.solution().string());
+  return course::skeleton_of(lab);
 }
 
 submission::Expected expected_by(const course::Lab& lab) {
-  std::vector<std::string> headers = {lab.header};
-  headers.append_range(lab.headers);
+  std::vector<std::string> headers = lab.headers;
+  if (!lab.program) headers.insert(headers.begin(), lab.header);
   return {.file_name = lab.file,
           .entry_points = lab.entry_points,
           .headers = lab_sources(lab, headers),
@@ -93,8 +94,9 @@ submission::Submission empty_answer(const course::Lab& lab) {
   return submission::blank(expected_by(lab));
 }
 
-build::Program build_with_harness(const course::Lab& lab, const submission::Submission& answer,
-                                  build::Options options) {
+build::Program build_for_lab(const course::Lab& lab, const submission::Submission& answer,
+                             build::Options options) {
+  if (lab.program) return build_whole_program(lab, *lab.program, answer, options);
   options.include_folders.push_back(data_file("common/harness"));
   options.libraries.push_back(built_file("common/harness/libgpulab_harness.a"));
   options.replace_main = true;

@@ -17,7 +17,8 @@ submission::Submission load_answer(const course::Lab& lab,
 // An answer with no code of its own, for `Options::libraries` to supply the entry points.
 submission::Submission empty_answer(const course::Lab& lab);
 
-build::Program build_with_harness(const course::Lab& lab, const submission::Submission& answer,
-                                  build::Options options);
+// With the harness, unless the lab's answers are whole programs.
+build::Program build_for_lab(const course::Lab& lab, const submission::Submission& answer,
+                             build::Options options);
 
 }  // namespace gpulab::judge

@@ -15,6 +15,9 @@ namespace gpulab::judge {
 // Past this much work, a call's budget is tight enough for a right but wasteful answer to overrun.
 inline constexpr double kLargeWork = 4e6;
 
+// Of what an answer prints, so much is kept for reports.
+inline constexpr std::size_t kShownOutputBytes = 4 << 10;
+
 struct Call {
   std::string name;
   std::int32_t entry_point = 0;

@@ -142,14 +142,25 @@ bool Fixture::call(const suite::Problem& problem, const std::string& entry_point
   if (has_buffers) explainer_.before(call, *bench_);
   CallOutcome outcome = bench_->call(call);
   if (has_buffers) explainer_.after(call);
+  return take_outcome(problem, std::move(outcome), "`" + entry_point + "` never returned");
+}
 
+bool Fixture::take_run(const suite::Problem& problem, std::string sizes, CallOutcome outcome,
+                       const std::string& printed) {
+  record_.result.sizes = sizes.empty() ? describe_sizes(problem.sizes()) : std::move(sizes);
+  record_.result.output = shorten(to_valid_utf8(printed), kShownOutputBytes);
+  return take_outcome(problem, std::move(outcome), "the program never ended");
+}
+
+bool Fixture::take_outcome(const suite::Problem& problem, CallOutcome outcome,
+                           const std::string& if_silent) {
   record_.timed_out = outcome.timed_out;
   record_.may_be_slow =
       outcome.timed_out && !outcome.is_stuck && (is_speed_test_ || problem.work() > kLargeWork);
   record_.is_too_slow = outcome.is_too_slow;
   for (const std::string& failure : outcome.failures) fail(failure);
   take_findings(std::move(outcome.findings));
-  if (!outcome.returned && !record_.failed()) fail("`" + entry_point + "` never returned");
+  if (!outcome.returned && !record_.failed()) fail(if_silent);
   if (outcome.usage) {
     Usage& usage = record_.calls.emplace_back(std::move(*outcome.usage));
     usage.sizes = record_.result.sizes;

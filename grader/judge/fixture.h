@@ -25,8 +25,15 @@ class Fixture {
   bool call(const suite::Problem& problem, const std::string& entry_point,
             const std::vector<suite::Argument>& arguments,
             const std::shared_ptr<suite::Storage>& result);
+  // Records one run of a whole program, and says whether it has outputs to look at. `sizes` stands
+  // for the problem's, unless it is empty.
+  bool take_run(const suite::Problem& problem, std::string sizes, CallOutcome outcome,
+                const std::string& printed);
   std::optional<double> counted(const std::string& counter) const;
   const course::Lab& lab() const { return *subject_.lab; }
+  const Subject& subject() const { return subject_; }
+  const std::string& test() const { return record_.result.name; }
+  bool has_failed() const { return record_.failed(); }
   void fail(const std::string& message, std::optional<Picture> picture = std::nullopt);
   Explainer& explainer() { return explainer_; }
   void skip() { record_.skipped = true; }
@@ -35,6 +42,8 @@ class Fixture {
   Record finish();
 
  private:
+  bool take_outcome(const suite::Problem& problem, CallOutcome outcome,
+                    const std::string& if_silent);
   void take_findings(std::vector<Finding> findings);
   void judge_the_gate();
 

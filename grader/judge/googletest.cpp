@@ -4,6 +4,7 @@
 #include <gtest/gtest.h>
 
 #include "judge/fixture.h"
+#include "judge/program/cases.h"
 #include "support/errors.h"
 
 namespace gpulab::judge {
@@ -58,10 +59,14 @@ std::vector<std::string> list_tests(const std::filesystem::path& suite) {
 }
 
 Record run_test(const Subject& subject, const PlannedTest& test) {
-  load_suite(test.suite);
-  start_googletest(test.name);
   Fixture running(subject, test);
   try {
+    if (test.suite.empty()) {
+      run_case(running);
+      return running.finish();
+    }
+    load_suite(test.suite);
+    start_googletest(test.name);
     do {
       std::ignore = RUN_ALL_TESTS();  // the listener has the verdict
     } while (running.wants_another_round());

@@ -22,6 +22,20 @@ void note_tests_left_out(Grading& grading) {
   grading.result.notes.push_back("not run, for want of a GPU: " + join(names, ", "));
 }
 
+// With no speed case, reports show the kernels and the timeline that techniques are counted on.
+void show_counted_work(const course::Lab& lab, const std::vector<Record>& records, Result& result) {
+  if (!lab.speed_cases.empty() || lab.techniques.empty()) return;
+  for (const Record& record : records) {
+    const TestResult& test = record.result;
+    if (test.verdict != Verdict::passed ||
+        !is_counted_for(lab, lab.techniques.front(), test.name, test.hidden)) {
+      continue;
+    }
+    result.kernels = record.kernels();
+    result.timeline = record.timeline();
+  }
+}
+
 void run_every_test(Grading& grading) {
   if (!grading.set_up()) return;
   const std::vector<Reference> references = timed_references(grading);
@@ -33,6 +47,7 @@ void run_every_test(Grading& grading) {
   grading.result.hidden_tests_remain = grading.options.mode == Mode::check;
   score(grading.lab, records, evidence, grading.result);
   explain_speed(grading, references, records, evidence);
+  show_counted_work(grading.lab, records, grading.result);
   grading.result.outcome = Outcome::graded;
 }
 

@@ -20,7 +20,14 @@
 
 namespace gpulab::judge {
 
+namespace {
+
 namespace fs = std::filesystem;
+
+// A suite draws its inputs from the secret seed.
+bool is_known_to_students(const PlannedTest& test) { return !test.hidden && test.suite.empty(); }
+
+}  // namespace
 
 Grading::Grading(course::Course its_course, const course::Lab& its_lab,
                  const std::vector<fs::path>& files, const GradeOptions& its_options,
@@ -42,6 +49,10 @@ bool Grading::set_up() {
   if (!compile()) return false;
   tests = plan_tests(lab, suites);
   for (const std::string& name : options.void_tests) test_named(name);
+  if (options.mode == Mode::grade && std::ranges::all_of(tests, is_known_to_students)) {
+    result.notes.emplace_back(
+        "this lab has no hidden case, so students know every expected output");
+  }
   return true;
 }
 
@@ -79,7 +90,7 @@ void Grading::use_card(std::optional<gpu::Card> chosen, const std::string& note)
 }
 
 void Grading::require_secrecy() {
-  if (!fs::exists(lab.hidden_tests())) {
+  if (!fs::exists(lab.program ? lab.solution() : lab.hidden_tests())) {
     throw Failure(
         fmt::format("only staff have the hidden tests; `gpulab check {}` runs the public ones",
                     lab.short_name()));
@@ -126,7 +137,7 @@ void Grading::side_by_side(const std::vector<std::function<void()>>& steps) cons
 
 bool Grading::compile() {
   build::Program& program = subject.program;
-  side_by_side({[&] { program = build_with_harness(lab, answer_, build_options(Device::sim)); },
+  side_by_side({[&] { program = build_for_lab(lab, answer_, build_options(Device::sim)); },
                 [&] { suites = build_suites(lab, options.mode == Mode::grade); }});
   result.findings = program.findings;
   for (const submission::Source& source : program.sources) {
@@ -148,7 +159,7 @@ bool Grading::compile() {
 void Grading::require_solution_for_chip() const {
   if (&chip() == &default_chip() || !fs::exists(lab.solution())) return;
   if (paths == std::vector{lab.solution()}) return;
-  if (build_with_harness(lab, load_answer(lab, {lab.solution()}, true), {}).ok()) return;
+  if (build_for_lab(lab, load_answer(lab, {lab.solution()}, true), {}).ok()) return;
   throw Failure(fmt::format("the {} cannot run the lab {}: its solution does not compile for it",
                             chip().name, lab.name));
 }
@@ -192,14 +203,17 @@ void Grading::give_up(const Record& record) {
 // None if this card cannot run it, in which case the simulator's verdict stands.
 std::optional<Subject> Grading::build_for_gpu(int compute_capability) {
   Subject on_gpu{.lab = &lab, .seed = subject.seed, .device = Device::gpu};
-  side_by_side(
-      {[&] { on_gpu.program = build_with_harness(lab, answer_, build_options(Device::gpu)); },
-       [&] { gpu_reference_ = build_gpu_reference(lab, compute_capability); }});
+  // A handout has none for a whole program, which is not timed on a GPU.
+  const bool has_reference = !lab.program || fs::exists(lab.solution());
+  side_by_side({[&] { on_gpu.program = build_for_lab(lab, answer_, build_options(Device::gpu)); },
+                [&] {
+                  if (has_reference) gpu_reference_ = build_gpu_reference(lab, compute_capability);
+                }});
   on_gpu.reference = gpu_reference_.executable;
-  if (on_gpu.program.ok() && gpu_reference_.ok()) return on_gpu;
+  if (on_gpu.program.ok() && (gpu_reference_.ok() || !has_reference)) return on_gpu;
   use_card(std::nullopt,
            fmt::format("{} does not build for the {} here, so the simulator graded this",
-                       gpu_reference_.ok() ? "the answer" : "the reference", result.device_name));
+                       on_gpu.program.ok() ? "the reference" : "the answer", result.device_name));
   return std::nullopt;
 }
 
@@ -218,6 +232,7 @@ std::vector<Record> Grading::run_on_gpu(const std::vector<PlannedTest>& chosen) 
 
 // A card that is failing, or has no memory left, must not cost the answer its points.
 void Grading::require_working_card(Subject on_gpu, const PlannedTest& test) {
+  if (!gpu_reference_.ok()) return;
   on_gpu.program = gpu_reference_;
   const Record record = run_on(on_gpu, {test}).front();
   if (!record.failed()) return;

@@ -41,7 +41,7 @@ void replay_test(Grading& grading, const PlannedTest& test, Followed followed) {
       grading.run_on_simulator(needs_gpu ? grading.tests_for(Device::sim) : std::vector{test});
   if (!needs_gpu) look_closer(grading, test, followed, records.front());
   const bool is_clean = std::ranges::none_of(records, &Record::failed);
-  if (grading.card && is_clean && (needs_gpu || lab.is_speed_test(test.name))) {
+  if (grading.card && is_clean && (needs_gpu || lab.program || lab.is_speed_test(test.name))) {
     records = grading.run_on_gpu({test});
     if (records.empty()) throw Failure(grading.result.notes.back());
   }

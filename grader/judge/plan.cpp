@@ -137,26 +137,35 @@ void tell_slow_from_stuck(const Lab& lab, std::vector<Record>& records) {
 
 Suites build_suites(const Lab& lab, bool with_hidden) {
   const auto build = [&](const std::filesystem::path& source) {
+    if (lab.program && !exists(source)) return std::filesystem::path();
     return build::build_suite({.sources = {source}, .include_folders = {lab.folder}});
   };
-  return {build(lab.public_tests()), with_hidden ? build(lab.hidden_tests()) : ""};
+  return {build(lab.public_tests()), with_hidden ? build(lab.hidden_tests()) : "", with_hidden};
 }
 
 std::vector<PlannedTest> plan_tests(const Lab& lab, const Suites& suites) {
   std::vector<PlannedTest> tests;
+  const auto add = [&](PlannedTest test) {
+    if (std::ranges::contains(tests, test.name, &PlannedTest::name)) {
+      throw course::CourseError(
+          fmt::format("{}: `{}` is also the name of {} test",
+                      (test.hidden ? lab.hidden_tests() : lab.public_tests()).string(), test.name,
+                      lab.program ? "another" : "a public"));
+    }
+    tests.push_back(std::move(test));
+  };
   for (const bool hidden : {false, true}) {
+    if (hidden && !suites.with_hidden) break;
+    for (const course::Case& one : lab.cases()) {
+      if (one.hidden == hidden) add({one.name, hidden});
+    }
     const std::filesystem::path& suite = hidden ? suites.hidden_tests : suites.public_tests;
     if (suite.empty()) continue;
     for (const std::string& name : in_worker([&] { return list_tests(suite); })) {
-      if (name == kOwnSizesTest) continue;
-      if (std::any_of(tests.begin(), tests.end(), [&](auto& test) { return test.name == name; })) {
-        throw course::CourseError(fmt::format("{}: `{}` is also the name of a public test",
-                                              lab.hidden_tests().string(), name));
-      }
-      tests.push_back({name, hidden, suite});
+      if (name != kOwnSizesTest) add({name, hidden, suite});
     }
   }
-  check_rubric(lab, tests, !suites.hidden_tests.empty());
+  check_rubric(lab, tests, suites.with_hidden);
   return tests;
 }
 
@@ -170,7 +179,8 @@ const PlannedTest& test_named(const std::vector<PlannedTest>& tests, const std::
 }
 
 PlannedTest plan_own_sizes(const Suites& suites) {
-  if (!std::ranges::contains(in_worker([&] { return list_tests(suites.public_tests); }),
+  if (suites.public_tests.empty() ||
+      !std::ranges::contains(in_worker([&] { return list_tests(suites.public_tests); }),
                              kOwnSizesTest)) {
     throw Failure("this lab takes no sizes of your own; `--test NAME` runs one of its tests");
   }

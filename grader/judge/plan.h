@@ -11,7 +11,8 @@ namespace gpulab::judge {
 
 struct Suites {
   std::filesystem::path public_tests;
-  std::filesystem::path hidden_tests;  // empty if they are left out
+  std::filesystem::path hidden_tests;
+  bool with_hidden = false;  // a suite is empty if it is left out, or a whole program has none
 };
 
 Suites build_suites(const course::Lab& lab, bool with_hidden);

@@ -96,8 +96,7 @@ std::vector<Reference> from_json(const std::string& text, const fs::path& file,
 }
 
 build::Program build_solution(const course::Lab& lab, const build::Options& options) {
-  build::Program program =
-      build_with_harness(lab, load_answer(lab, {lab.solution()}, true), options);
+  build::Program program = build_for_lab(lab, load_answer(lab, {lab.solution()}, true), options);
   if (!program.ok()) {
     throw Failure(
         fmt::format("the reference solution of {} does not compile; staff can see why "
@@ -142,6 +141,11 @@ std::string solution_key(const course::Lab& lab, std::string_view purpose) {
   for (const auto& source : load_answer(lab, {lab.solution()}, true).sources)
     hasher.add(source.text);
   for (const std::string& name : lab.data) hasher.add(read_file(lab.folder / name));
+  for (const course::Case& one : lab.cases()) {
+    for (const fs::path& file : one.files) hasher.add(read_file(file));
+  }
+  for (const fs::path& file : lab.program.value_or(course::Program{}).files)
+    hasher.add(read_file(lab.folder / file));
   for (const fs::path& side : {lab.folder, lab.staff_folder}) {
     if (fs::exists(side / course::kDataFolder)) hasher.add_folder(side / course::kDataFolder);
   }
@@ -222,8 +226,10 @@ std::vector<Reference> reference_figures(const course::Lab& lab,
   if (count == 0) return {};
   const fs::path recording = lab.folder / kFiguresFile;
   if (!fs::exists(lab.solution())) return from_json(read_file(recording), recording, count);
+  const auto in_a_suite = std::ranges::find_if(
+      tests, [](const PlannedTest& test) { return !test.hidden && !test.suite.empty(); });
   const std::string key =
-      solution_key(lab, read_file(test_named(tests, lab.speed_cases.front().test).suite));
+      solution_key(lab, in_a_suite != tests.end() ? read_file(in_a_suite->suite) : "cases");
   return from_json(cached(key, [&] { return to_json(simulate_all(lab, tests)); }), "the cache",
                    count);
 }
@@ -232,13 +238,13 @@ build::Program build_gpu_reference(const course::Lab& lab, int compute_capabilit
   build::Options options{.target = build::Target::gpu, .compute_capability = compute_capability};
   if (fs::exists(lab.solution())) return build_solution(lab, options);
   options.libraries = {lab.folder / kCodeFile};
-  return build_with_harness(lab, empty_answer(lab), options);
+  return build_for_lab(lab, empty_answer(lab), options);
 }
 
 void write_recording(const course::Lab& lab, const std::vector<Reference>& references,
                      const fs::path& folder) {
   if (!references.empty()) write_file(folder / kFiguresFile, to_json(references));
-  if (!lab.has_work_for_a_gpu()) return;
+  if (lab.program || !lab.has_work_for_a_gpu()) return;
   write_file(folder / kCodeFile,
              cached(solution_key(lab, kCodeFile), [&] { return machine_code(lab); }));
 }

@@ -5,33 +5,16 @@
 #include "judge/buffers.h"
 #include "judge/call_time.h"
 #include "judge/gate.h"
+#include "judge/simulation.h"
 #include "judge/student_process.h"
 #include "judge/test_job.h"
 #include "session/session.h"
-#include "support/hash.h"
 
 namespace gpulab::judge {
 namespace {
 
-constexpr std::uint64_t kDeviceMemory = std::uint64_t{1} << 30;
-// Host code is limited by its steps. Its time only keeps it from holding up the grading for ever.
-constexpr sandbox::Limits kHostLimits{.cpu_seconds = 120, .idle_seconds = 5};
 // A control run takes as much memory again, which a small container has only for smaller calls.
 constexpr std::size_t kMostControlledBytes = 20 << 20;
-
-// In warp instructions. A naive product takes about a quarter of one for each multiply-add.
-std::uint64_t budget_for(double work, bool is_speed_test) {
-  constexpr double kAnyCall = 40e6;
-  if (is_speed_test) return static_cast<std::uint64_t>(kAnyCall + 2 * work);
-  // A large call's budget grows slowly, so that a grading can afford to use it up.
-  const double at_first = std::min(work, kLargeWork);
-  return static_cast<std::uint64_t>(kAnyCall + 64 * at_first + 4 * (work - at_first));
-}
-
-// Several times what it takes to check the result with plain loops, as learners do.
-std::uint64_t host_steps_for(double work) {
-  return harness::kLeastHostSteps + static_cast<std::uint64_t>(16 * work);
-}
 
 class SimArena final : public Arena {
  public:
@@ -55,24 +38,6 @@ class SimArena final : public Arena {
  private:
   sim::Device& device_;
 };
-
-sim::DeviceOptions device_options(const Subject& subject, bool is_speed_test,
-                                  std::uint64_t order_seed, sim::trace::Recorder* recorder) {
-  const auto user_source = [&subject](const std::string& path) -> std::optional<std::string> {
-    for (const submission::Source& source : subject.program.sources) {
-      if (path == std::string(build::kSourceRoot) + source.name) return source.text;
-    }
-    return std::nullopt;
-  };
-  return {.user_source = user_source,
-          .trusted_fatbins = subject.program.fatbin_hashes,
-          .estimate = subject.sampled_from_work > 0,
-          .order_seed = order_seed,
-          .threads = static_cast<unsigned>(is_speed_test ? subject.cores : 1),
-          .memory_limit = kDeviceMemory,
-          .managed_limit = kDeviceMemory,
-          .recorder = recorder};
-}
 
 // The student's process, with its session and the test's buffers.
 class SimulatedProcess {
@@ -178,11 +143,11 @@ void mark_outputs_unwritten(const Call& call) {
 
 class SimBench final : public Bench {
  public:
-  SimBench(const Subject& subject, bool is_speed_test, std::uint64_t order_seed,
+  SimBench(const Subject& subject, bool is_speed_test, const std::string& test,
            sim::trace::Recorder* recorder)
       : subject_(subject),
         is_speed_test_(is_speed_test),
-        options_(device_options(subject, is_speed_test, order_seed, recorder)),
+        options_(device_options(subject, test, recorder)),
         student_(subject, options_) {}
 
   CallOutcome call(const Call& call) override {
@@ -195,20 +160,12 @@ class SimBench final : public Bench {
     if (outcome.returned) outcome.failures = student_.buffers().download(call);
 
     sim::Activity activity = student_.session().take_activity();
-    outcome.findings = std::move(activity.findings);
-    outcome.timed_out |=
-        std::any_of(outcome.findings.begin(), outcome.findings.end(),
-                    [](const auto& finding) { return finding.kind == Kind::hang; });
-    outcome.is_stuck |= activity.is_stuck;
+    take_findings(activity, outcome);
     if (call.buffers().empty()) {
       set_up_calls_.push_back(call);
       return outcome;
     }
-    Usage& usage = outcome.usage.emplace(Usage{.work = call.work,
-                                               .totals = activity.totals,
-                                               .kernels = std::move(activity.kernels),
-                                               .modelled_ms = scored_ms(activity)});
-    usage.timeline = std::move(activity.timeline);
+    Usage& usage = outcome.usage.emplace(usage_of(std::move(activity), call.work));
     GatedCall gated = inputs_of(call);
     if (!is_large) {
       gated.control = std::bind_front(&SimBench::control, this, std::cref(call), std::cref(before));
@@ -289,13 +246,9 @@ class SimBench final : public Bench {
 
 }  // namespace
 
-// Each test runs its blocks and warps in an order of its own, so that an answer which counts on one
-// fails. The speed test keeps that of their indices, so that no time depends on the seed.
 std::unique_ptr<Bench> start_sim_bench(const Subject& subject, bool is_speed_test,
                                        const std::string& test, sim::trace::Recorder* recorder) {
-  const std::uint64_t order_seed =
-      is_speed_test ? 0 : derive_seed(subject.seed, "order of " + test);
-  return std::make_unique<SimBench>(subject, is_speed_test, order_seed, recorder);
+  return std::make_unique<SimBench>(subject, is_speed_test, test, recorder);
 }
 
 }  // namespace gpulab::judge

@@ -116,12 +116,26 @@ std::string why_kept_from_gpu(const course::Lab& lab, const std::vector<Record>&
   return "";
 }
 
+// A whole program's time would be mostly that of starting CUDA, so the card only runs every test.
+void confirm_on_gpu(Grading& grading, std::vector<Record>& records) {
+  for (Record& record : grading.run_on_gpu(grading.tests)) {
+    if (grading.lab.gpu_tests.matches(record.result.name)) {
+      records.push_back(std::move(record));
+    } else if (record.failed()) {
+      record.result.message = "on the GPU, " + record.result.message;
+      TestResult& simulated = record_of(records, record.result.name).result;
+      simulated = std::move(record.result);
+    }
+  }
+}
+
 void measure_on_gpu(Grading& grading, std::vector<Record>& records,
                     std::vector<SpeedEvidence>& evidence) {
   const course::Lab& lab = grading.lab;
   if (const std::string why = why_kept_from_gpu(lab, records, evidence); !why.empty()) {
     return grading.result.notes.push_back(why);
   }
+  if (lab.program) return confirm_on_gpu(grading, records);
   std::vector<PlannedTest> tests = grading.tests_for(Device::gpu);
   for (const SpeedCase& one : lab.speed_cases) tests.push_back(grading.test_named(one.test));
   for (Record& record : grading.run_on_gpu(tests)) {
@@ -181,7 +195,7 @@ std::vector<SpeedEvidence> time_answer(Grading& grading, const std::vector<Refer
         grading.options.scope.needs_time(lab.speed_cases[i], records)) {
       take_large_case(grading, lab.speed_cases[i], timed[i], *large, *speed);
     }
-    if (!grading.card && grading.course.device == course::MarksDevice::gpu) {
+    if (!grading.card && !lab.program && grading.course.device == course::MarksDevice::gpu) {
       evidence[i].pending = "this course gives speed points only for a time measured on a GPU";
     }
   }

@@ -12,8 +12,6 @@
 namespace gpulab::judge {
 namespace {
 
-constexpr std::size_t kShownOutputBytes = 4 << 10;
-
 std::string text_of(const harness::Reply& reply) {
   return printable_line({reply.text.data(), strnlen(reply.text.data(), reply.text.size())});
 }

@@ -27,8 +27,7 @@ struct Tried {
 
 Check check_skeleton_text(const Lab& lab, bool fix) {
   Check check{shown(lab.skeleton()), "matches the solution"};
-  const std::string wanted =
-      course::make_skeleton(read_file(lab.solution()), shown(lab.solution()));
+  const std::string wanted = course::skeleton_of(lab);
   if (fs::exists(lab.skeleton()) &&
       replace_all(read_file(lab.skeleton()), "\r\n", "\n") == wanted) {
     return check;

@@ -67,6 +67,9 @@ void add_labs_files(const Expected& expected, Submission& submission) {
   submission.lab_headers = expected.headers;
   supply_headers(sources, expected.lab_folder);
   supply_headers(submission.lab_headers, expected.lab_folder);
+  submission.lab_files = expected.headers;
+  submission.lab_files.append_range(expected.sources);
+  supply_headers(submission.lab_files, expected.lab_folder);
   std::ranges::sort(sources, {}, &Source::name);
 }
 

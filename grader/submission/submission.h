@@ -38,6 +38,7 @@ struct Submission {
   std::vector<Source> sources;      // the answer, what it needs, and the lab's headers; by name
   std::vector<std::string> units;   // the names of those to compile, the answer first
   std::vector<Source> lab_headers;  // as in Expected, then what they include
+  std::vector<Source> lab_files;    // its headers and sources, and what they include
   // The student's own versions of the lab's headers, for use if the answer does not
   // compile with the lab's.
   std::vector<Source> edited_headers;

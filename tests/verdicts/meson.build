@@ -16,6 +16,7 @@ verdicts_test = executable(
   'grading.cpp',
   'kit_test.cpp',
   'mistakes_test.cpp',
+  'programs_test.cpp',
   'rubric_test.cpp',
   'secrecy_test.cpp',
   'tricks_test.cpp',

@@ -17,6 +17,12 @@ mkdir -p /opt/autograder
 cp -r /autograder/source/gpulab/. /opt/autograder
 export GPULAB_CUDA=@CUDA@ GPULAB_ROUTES=conda
 bash /opt/autograder/gpulab --version
+build_tools=(@BUILD_TOOLS@)  # for a lab that has a build of its own
+if ((${#build_tools[@]})); then
+  micromamba create --yes --prefix /opt/build-tools --override-channels --channel conda-forge \
+    "${build_tools[@]}"
+  for tool in "${build_tools[@]}"; do ln -sf "/opt/build-tools/bin/$tool" /usr/local/bin; done
+fi
 micromamba clean --all --yes
 
 # This leaves the tests compiled, and stops the build unless the solution passes.
