@@ -101,16 +101,17 @@ Attempt run_build(const Project& project, const std::vector<InputFile>& files,
                          .readable = {data_file("common/include")},
                          .may_start_programs = true,
                          .limits = kBuildLimits};
-  const std::string library_flags = join(flags_for_the_cxx_library(), " ");
+  std::vector<std::string> nvcc_flags = options.nvcc_args;
+  for (const std::string& flag : flags_for_the_cxx_library())
+    nvcc_flags.push_back("-Xcompiler=" + flag);
   Command command{.arguments = {"/bin/sh", "-c", project.command},
                   .environment = {"PATH=" + grant_build_tools(policy.readable),
                                   "CPATH=" + data_file("common/include").native(),
                                   "CXX=" + toolchain().host_compiler.native(),
                                   "CUDAHOSTCXX=" + toolchain().host_compiler.native(),
                                   "NVCC_CCBIN=" + toolchain().host_compiler.native(),
-                                  "LDFLAGS=" + library_flags,
-                                  fmt::format(R"(NVCC_APPEND_FLAGS=-Xcompiler "{} " {})",
-                                              library_flags, join(options.nvcc_args, " "))}};
+                                  "LDFLAGS=" + join(flags_for_the_cxx_library(), " "),
+                                  "NVCC_APPEND_FLAGS=" + join(nvcc_flags, " ")}};
   make_folders(folder / kKeptCode);
   if (options.target == Target::simulator) {
     grant_gpulab_tool(policy.readable);

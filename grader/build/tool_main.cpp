@@ -93,9 +93,8 @@ int link(const std::string& tool, const Arguments& given) {
 
 // The build has not asked for this chip, so its errors would be a puzzle.
 int compile_for_chip(const std::string& nvcc, const Arguments& given) {
-  const std::string kept = project_folder();
-  ToolRun run = try_tool(
-      nvcc, kept.empty() ? adjusted_for_nvcc(given) : adjusted_for_answers_nvcc(given, kept));
+  if (!project_folder().empty()) become(nvcc, adjusted_for_answers_nvcc(given, project_folder()));
+  ToolRun run = try_tool(nvcc, adjusted_for_nvcc(given));
   if (!run.exit.ok() && chip().architecture < kModelledArchitecture) {
     run.errors += fmt::format(
         "gpulab: this was compiled for the {}, which lacks what needs a compute capability above "

@@ -17,7 +17,7 @@ namespace gpulab::judge {
 struct PlannedTest {
   std::string name;
   bool hidden = false;
-  std::filesystem::path suite;  // the library that holds it; empty for a case of lab.toml
+  std::filesystem::path suite;  // the library that holds it
 };
 
 // The name of the test that a student's own sizes run, and no rubric counts.

@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <set>
 
 #include "support/paths.h"
@@ -58,7 +59,13 @@ bool others_can_enter_as_spelled(const fs::path& folder) {
 void Grants::add(const Grants& more) {
   readable.insert(readable.end(), more.readable.begin(), more.readable.end());
   writable.insert(writable.end(), more.writable.begin(), more.writable.end());
-  environment.insert(environment.end(), more.environment.begin(), more.environment.end());
+  // Of two settings of a variable, the C library would take the first and a shell the last.
+  for (const std::string& setting : more.environment) {
+    const auto sets_the_same = [name = setting.substr(0, setting.find('=') + 1)](auto& other) {
+      return other.starts_with(name);
+    };
+    if (std::ranges::none_of(environment, sets_the_same)) environment.push_back(setting);
+  }
 }
 
 Grants grants_for_any_program() {

@@ -43,7 +43,7 @@ constexpr std::string_view kNarrowedCalls =
 
 constexpr std::string_view kCompilerCalls =
     "fork vfork creat unlink unlinkat rename renameat renameat2 mkdir mkdirat rmdir fallocate "
-    "copy_file_range sendfile socketpair setsockopt";
+    "copy_file_range sendfile";
 
 // The driver listens on a local socket, and places memory on NUMA nodes.
 constexpr std::string_view kDriverCalls =
