@@ -40,7 +40,7 @@ class Gate : public testing::Test {
  protected:
   Proof proof_of(const Call& call) {
     static const build::Program program =
-        build_with_harness(lab, load_answer(lab, {lab.folder / lab.file}, true), {});
+        build_for_lab(lab, load_answer(lab, {lab.folder / lab.file}, true), {});
     const Subject subject{
         .lab = &lab, .seed = "gate", .program = program, .kernel_work = lab.gate->kernels_must};
     const CallOutcome outcome = start_sim_bench(subject, false, "", nullptr)->call(call);
