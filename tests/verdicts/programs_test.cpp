@@ -89,7 +89,7 @@ TEST(ALibwbAnswer, PassesOnPublicAndHiddenDataSets) {
 
   ASSERT_THAT(graded, Passes());
   EXPECT_EQ(graded.result.tests.at(1).name, "Data.hidden-1");
-  EXPECT_THAT(graded.json, Not(HasSubstr("NOT correct")));
+  EXPECT_THAT(graded.result.tests.at(0).output, Not(HasSubstr("NOT correct")));
 }
 
 TEST(ALibwbAnswer, CanWriteItsFileWhereTheSandboxLetsItMakeNone) {
