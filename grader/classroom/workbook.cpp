@@ -211,7 +211,7 @@ class WorkbookReader {
     if (const auto own = xml_children(cell, "is"); !own.empty()) return rich_text(*own[0]);
     const std::string type = xml_attribute(cell, "t");
     const auto values = xml_children(cell, "v");
-    const std::string value = values.empty() ? "" : xml_text(values[0]->children);
+    std::string value = values.empty() ? "" : xml_text(values[0]->children);
     if (value.empty() && type != "str" && !xml_children(cell, "f").empty()) {
       throw Failure(
           fmt::format("the formula in {} has no saved value; open the file in a "

@@ -72,9 +72,7 @@ std::optional<std::string> why_not_source(std::string_view bytes) {
   if (is_utf16(bytes)) return "is saved as UTF-16, which nvcc cannot read; save it as UTF-8";
   if (text.contains('\0')) return "is a binary file, not source code";
   if (text.starts_with('{') && text.contains("\"cell_type\"")) {
-    return "is a Jupyter notebook, and no source file was taken from it; put the code in a cell "
-           "that "
-           "starts with `%%writefile NAME.cu`, or hand in the .cu file itself";
+    return "is a Jupyter notebook; hand in the .cu file that its cell writes";
   }
   if (bytes.size() > kMaxSourceBytes) {
     return "is larger than the limit of " + describe_bytes(kMaxSourceBytes) + " for a source file";

@@ -142,6 +142,11 @@ class Collector {
   void add_text(const std::string& name, const std::string& origin, const std::string& bytes) {
     UploadedFile file{.source = {.name = safe_name(name), .origin = to_valid_utf8(origin)},
                       .problem = why_not_source(bytes).value_or("")};
+    if (has_notebook_name(name) && !file.problem.empty()) {
+      file.problem =
+          "is a notebook in which no cell that starts with `%%writefile` or `%%cuda` could be "
+          "read; hand in the .cu file itself";
+    }
     if (file.problem.empty()) file.source.text = clean_source(bytes);
     text_bytes_ += file.source.text.size();
     if (text_bytes_ > kMaxTextBytes) {

@@ -112,8 +112,11 @@ class LabMarker {
     std::vector<SheetEntry> stated;
     if (attempt != nullptr) stated = sheets_.entries(*student_.row, title, attempt_label(*attempt));
     if (is_last) stated.append_range(sheets_.entries(*student_.row, title));
+    // With an extension, "2 days late" may have been counted from either deadline.
     const auto read = [&](std::string_view text) {
-      return read_stated_time(text, due_, calendar());
+      std::optional<TimeSpan> span = read_stated_time(text, due_, calendar());
+      if (span) span->earliest = read_stated_time(text, rules().due, calendar())->earliest;
+      return span;
     };
     const std::size_t asked = mark_.questions.size();
     const auto span = agreed(
@@ -127,7 +130,7 @@ class LabMarker {
     } else if (span) {
       one.span = *span;
       one.when = stated[0].text + ", by staff's record";
-      one.why_unclear = "the time in the sheet may be on either side of a limit";
+      one.why_unclear = "staff's entry needs a date and a time to the second";
     } else if (attempt == nullptr) {
       return;
     } else if (attempt->time) {
@@ -280,6 +283,10 @@ class LabMarker {
     }
     if (is_adjusted && counted.attempt != nullptr && counted.attempt != work_.attempts.back()) {
       mark_.looks.emplace_back("an adjustment is applied to an attempt that is not their last");
+    }
+    if (counted.attempt != nullptr && counted.attempt->time &&
+        counted.attempt->is_flagged_late == true && counted.span.latest <= rules().due) {
+      mark_.looks.emplace_back("Moodle has the work as late, and the policy as on time");
     }
     if (!counted.least.costs_the_same_as({}) && counted.span.latest < due_ + 60) {
       mark_.looks.emplace_back("is charged for being less than a minute late");

@@ -37,7 +37,7 @@ LateCharge charge_for(std::int64_t handed_in, std::int64_t due, int slip_days_le
                       const LateRule& rule, const Calendar& calendar);
 
 // What staff may type for when work came: "on time", "2 days late", "5 hours late" or a Moment.
-// `due` is that student's deadline.
+// Lateness counts from `due`.
 std::optional<TimeSpan> read_stated_time(std::string_view text, std::int64_t due,
                                          const Calendar& calendar);
 

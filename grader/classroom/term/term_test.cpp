@@ -155,6 +155,16 @@ TEST_F(Term, TakesUndatedWorkAsOnTimeOnlyWhenTold) {
             "80,80;50,50;");
 }
 
+TEST_F(Term, DoesNotGuessWhichDeadlineADelayWasCountedFrom) {
+  const std::string policy =
+      kDaily + lab("a", 1) + "[[extension]]\nstudent = 'al'\nlab = 'a'\ndays = 2\nreason = 'r'\n";
+  grade_lab("a", {{"alay_LATE_11_901_answer.cu", scoring(80)}});
+  put_sheet("mine.csv", "Username,a: handed in\nal,2 days late\n");
+  EXPECT_EQ(run(policy), ",;0,0;");
+  put_sheet("mine.csv", "Username,a: handed in\nal,3 March 2020 9:00\n");
+  EXPECT_EQ(run(policy), "80,80;0,0;");
+}
+
 TEST_F(Term, AsksWhereAMinuteHoldsTheDeadline) {
   grade_lab("a", {{"1-9 - Al Ay - Mar 1, 2020 1200 PM/answer.cu", scoring(80)},
                   {"2-9 - Bo Be - Mar 1, 2020 1201 PM/answer.cu", scoring(80)}});
