@@ -264,7 +264,7 @@ class TerminalWriter {
 
   void write_speed(const judge::Speed& speed) {
     text_ += style_.paragraph(Ink::plain, "time: ", speed_text(speed, result_));
-    if (is_full_ && !speed.measured) write_parts_of_time();
+    if (is_full_ && !speed.measured && !speed.is_sampled) write_parts_of_time();
     if (const sim::KernelReport* kernel = is_full_ ? nullptr : kernel_to_tune()) {
       if (result_.kernels.size() > 1) {
         text_ += "  in " + shorten(printable_line(kernel->name), kLongestKernelName) + ":\n";

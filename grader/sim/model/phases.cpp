@@ -200,6 +200,21 @@ double cycles_in_loops(const MachineCode& machine, const Counts& counts,
   return chosen.ops > 0 ? chosen.cycles / chosen.ops * all.ops / instructions : 0;
 }
 
+RarePath rare_path(const MachineCode& machine, const Workload& work,
+                   const std::vector<double>& lone, const std::vector<double>& sharing) {
+  const double few = work.blocks / 4;
+  RarePath rare;
+  for (std::size_t i = 0; i < sharing.size(); ++i) {
+    const double runs = work.counts.steps[i].warps;
+    if (runs < few) rare.instructions += runs / sharing[i];
+  }
+  for (std::size_t i = 0; i < lone.size(); ++i) {
+    if (work.counts.machine_blocks[i] >= few) continue;
+    rare.cycles += lone[i] / sharing[machine.ops()[machine.blocks()[i].end - 1].step];
+  }
+  return rare;
+}
+
 }  // namespace
 
 AverageBlock average_block(const Analysis& analysis, const Workload& work) {
@@ -256,7 +271,8 @@ AverageBlock average_block(const Analysis& analysis, const Workload& work) {
                           [&](const GridStretch& one) { return one.longest_warp > 1.05 * path; });
   return {
       std::move(phases), path,
-      cycles_in_loops(machine, work.counts, has_stragglers ? walk(/*is_straggler=*/true) : lone)};
+      cycles_in_loops(machine, work.counts, has_stragglers ? walk(/*is_straggler=*/true) : lone),
+      rare_path(machine, work, lone, warps)};
 }
 
 std::vector<StepEffort> step_efforts(const Analysis& analysis, const Workload& work) {

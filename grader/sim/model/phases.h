@@ -19,12 +19,20 @@ struct Phase {
   double turns = 1;  // of its longest loop with no barrier in it, each time
 };
 
+// Code that few blocks reach, such as that with which the last one adds up the others' sums. It is
+// taken to be one block's.
+struct RarePath {
+  double instructions = 0;  // of a warp
+  double cycles = 0;
+};
+
 struct AverageBlock {
   std::vector<Phase> phases;
   // The instructions that its lone cycles are for, and what each further one in its loops would
   // add.
   double path = 0;
   double cycles_in_loops = 0;
+  RarePath rare;
 };
 
 AverageBlock average_block(const Analysis& analysis, const Workload& work);

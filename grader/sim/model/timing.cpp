@@ -112,6 +112,13 @@ class LaunchModel {
     return std::max(0.0, instructions - average_.path) * average_.cycles_in_loops;
   }
 
+  // The longest warps are likely to be those that take the rare path, which has a pace of its own.
+  double beyond_path_of_longest(double instructions) const {
+    const auto [length, cycles] = average_.rare;
+    const double on_it = std::clamp(instructions - average_.path, 0.0, length);
+    return beyond_path(instructions - on_it) + cycles * on_it / std::max(1.0, length);
+  }
+
   // How long the slowest block goes on after the `bulk` of the grid. It starts once the work before
   // it has made room, is slowed as any block is while the chip is full, and then has it to itself.
   // `working` is the bulk's time if no block had to wait to be started.
@@ -128,9 +135,9 @@ class LaunchModel {
       const double along = (before + stretch.instructions / 2) / grid_.instructions;
       before += stretch.instructions;
       const double start = bulk * std::max(0.0, along - 1 / waves);
-      const double own =
-          std::max(alone + beyond_path(stretch.longest_warp) - average_.phases.back().lone_cycles,
-                   busy * stretch.busiest_block * stretch.blocks / stretch.warps);
+      const double own = std::max(
+          alone + beyond_path_of_longest(stretch.longest_warp) - average_.phases.back().lone_cycles,
+          busy * stretch.busiest_block * stretch.blocks / stretch.warps);
       tail = std::max(tail, own - (bulk - start) / slowdown);
     }
     return tail;
