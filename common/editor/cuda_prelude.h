@@ -10,6 +10,7 @@
 #include <new>
 #include <optional>
 #define __CLANG_CUDA_WRAPPERS_NEW
+#define CCCL_DISABLE_EXCEPTIONS  // its own would override those host functions
 
 #pragma clang force_cuda_host_device begin
 

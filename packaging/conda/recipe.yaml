@@ -61,6 +61,7 @@ requirements:
     - cuda-cudart-static
     - cuda-profiler-api
     - ${{ pin_compatible("gxx", upper_bound="x") }}
+    - libgcc >=16
     - libstdcxx >=16
 
 tests:
