@@ -13,7 +13,7 @@ TEST(Edges, OneOffATile) { check_attention({{1, 63, 129}, {1, 129, 63}}); }
 // Larger than the tests of Scores, since a report opens with the smallest failure.
 TEST(Edges, LowScoresOffTheTile) { check_attention({{1, 131, 165}}, Scores::low); }
 TEST(Edges, MostHeads) { check_attention({{256, 2, 3}}); }
-TEST(Edges, MostQueries) { check_attention({{8, 8192, 2}}); }
+TEST(Edges, MostQueries) { check_attention({{1, 8192, 2}}); }
 TEST(Edges, MostKeys) { check_attention({{1, 2, 8192}}); }
 TEST(Repeats, NewValuesInTheSameArrays) {
   const Attention attention({2, 9, 40});

@@ -20,6 +20,7 @@ TEST(Edges, RandomSizes) {
 TEST(Edges, RaggedOnOneSide) {
   check_attention({{2, 64, odd_size(66, 94)}, {2, odd_size(66, 94), 64}});
 }
+TEST(Edges, MostRows) { check_attention({{8, 8192, 2}}); }
 TEST(Repeats, RandomSizes) {
   const Attention attention({2, odd_size(4, 30), odd_size(34, 94)});
   if (attention.check()) attention.check();
