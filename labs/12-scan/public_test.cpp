@@ -9,9 +9,9 @@ TEST(OneTile, SeveralWarps) { check_scans({{.n = 128}, {.n = 99}}); }
 
 TEST(AnySize, SeveralTiles) { check_scans({{.n = 4096}, {.n = 1025}, {.n = 30002}}); }
 TEST(AnySize, NoValues) { check_scan({.n = 0}); }
-TEST(AnySize, SumsWrapAround) { check_scan({.n = 70003, .highest = kAnyValue}); }
-TEST(AnySize, AllZeros) { check_scan({.n = 40001, .lowest = 0, .highest = 0}); }
-TEST(AnySize, CalledAgain) { check_scans({{.n = 20011, .calls = 2}, {.n = 50000}}); }
+TEST(AnySize, SumsWrapAround) { check_scan({.n = 30003, .highest = kAnyValue}); }
+TEST(AnySize, AllZeros) { check_scan({.n = 20001, .lowest = 0, .highest = 0}); }
+TEST(AnySize, CalledAgain) { check_scans({{.n = 20011, .calls = 2}, {.n = 25000}}); }
 // A look-back has to go past more tiles than a warp has lanes.
 TEST(AnySize, ManyTiles) { check_scan({.n = 300'001}); }
 

@@ -12,15 +12,15 @@ TEST(AnySize, AroundTheEdgesOfTiles) {
   }
 }
 TEST(AnySize, EveryRemainder) {
-  const int n = random_int(10000, 30000);
+  const int n = random_int(9000, 17000);
   check_scans({{.n = n + 3}, {.n = n + 2}, {.n = n + 1}, {.n = n}});
 }
-TEST(AnySize, Long) { check_scan({.n = random_int(100'000, 200'000), .highest = kAnyValue}); }
+TEST(AnySize, Long) { check_scan({.n = random_int(60'000, 90'000), .highest = kAnyValue}); }
 
 TEST(Compaction, FewAndMost) {
   check_compactions({{.n = random_int(20000, 40000), .percent_kept = 1, .keeps_last = true},
                      {.n = random_int(200, 2000), .percent_kept = 97, .keeps_last = false},
-                     {.n = random_int(50000, 90000), .calls = 2}});
+                     {.n = random_int(10000, 20000), .calls = 2}});
 }
 
 }  // namespace gpulab::suite

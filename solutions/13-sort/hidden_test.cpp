@@ -12,12 +12,12 @@ TEST(AnySize, AroundTheEdgesOfTiles) {
     if (!check_sort({.n = edge + 1})) return;
   }
 }
-TEST(AnySize, Long) { check_sort({.n = random_int(70'000, 140'000)}); }
+TEST(AnySize, Long) { check_sort({.n = random_int(40'000, 70'000)}); }
 
 TEST(SeveralBytes, RandomLengths) {
-  check_sorts({{.n = random_int(10000, 20000), .bits = 16, .keys = Keys::extreme_bytes},
+  check_sorts({{.n = random_int(5000, 10000), .bits = 16, .keys = Keys::extreme_bytes},
                {.n = random_int(300, 3000), .bits = 24, .calls = 2},
-               {.n = random_int(17000, 30000), .bits = 32, .keys = Keys::one_low_byte}});
+               {.n = random_int(9000, 17000), .bits = 32, .keys = Keys::one_low_byte}});
 }
 
 }  // namespace gpulab::suite

@@ -120,8 +120,8 @@ __global__ void move_keys(const unsigned* in, unsigned* out, int n, int shift,
 // END SOLUTION
 
 void radix_sort(const unsigned* keys, unsigned* sorted, int n, int bits, void* scratch) {
-  // BEGIN SOLUTION: Stage 1. Divide up the scratch, launch three kernels for each digit, and check
-  // the launches. The last pass must write to `sorted`.
+  // BEGIN SOLUTION: Stage 1. Divide up the scratch, launch three kernels for each digit, and
+  // check the launches. The last pass must write to `sorted`.
   if (n == 0) return;
   const int tiles = (n + kTile - 1) / kTile;
   unsigned* spare = static_cast<unsigned*>(scratch);
