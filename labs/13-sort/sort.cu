@@ -24,6 +24,6 @@ __global__ void scan_rows(unsigned* table, int tiles, unsigned* totals) {
 // memory, and store it from there.
 
 void radix_sort(const unsigned* keys, unsigned* sorted, int n, int bits, void* scratch) {
-  // INSERT CODE HERE: Stage 1. Divide up the scratch, launch three kernels for each digit, and check
-  // the launches. The last pass must write to `sorted`.
+  // INSERT CODE HERE: Stage 1. Divide up the scratch, launch three kernels for each digit, and
+  // check the launches. The last pass must write to `sorted`.
 }
