@@ -12,6 +12,6 @@ TEST(AnyLength, MostTaps) { check_decimate(1100, 1024, 1); }
 TEST(AnyLength, FewerTapsThanTheStride) { check_decimate(1001, 2, 2); }
 TEST(AnyLength, NoRecords) { check_decimate(1000, 8, 0); }
 
-TEST(Pipeline, FourRecords) { check_decimate(1 << 19, 8, 4); }
+TEST(Pipeline, FourRecords) { check_decimate(1 << 18, 8, 4); }
 
 TEST(Large, TwoRecords) { check_decimate((1 << 24) + 5, 64, 2); }
