@@ -22,6 +22,19 @@ bool all_hold(const WrongNumbers& numbers, const WrongNumbers::ByIndex& value_at
   });
 }
 
+// A wide tolerance, many times over, takes in errors that no rounding could make.
+bool is_near_miss(const WrongNumbers& numbers) {
+  constexpr double kMostTolerances = 1000;
+  constexpr double kMostOfLargest = 0x1p-4;
+  long double largest = 0;
+  long double worst = 0;
+  for (const std::size_t i : numbers.examples) {
+    largest = std::max(largest, std::abs(numbers.expected(i)));
+    worst = std::max(worst, std::abs(numbers.got(i) - numbers.expected(i)));
+  }
+  return worst <= kMostOfLargest * largest && all_hold(numbers, numbers.expected, kMostTolerances);
+}
+
 std::string describe_shift(const WrongNumbers& numbers) {
   // The element at the open end may hold anything.
   const auto is_shifted_by = [&](std::ptrdiff_t shift) {
@@ -57,7 +70,6 @@ std::string describe_formula(const WrongNumbers& numbers) {
 }  // namespace
 
 std::string describe_array_symptom(const WrongNumbers& numbers, std::span<const Guess> guesses) {
-  constexpr double kNearMiss = 1000;
   const auto all_are = [&](auto holds) { return std::ranges::all_of(numbers.examples, holds); };
   const std::size_t count = numbers.examples.size();
   if (count == 0) return "";
@@ -70,7 +82,7 @@ std::string describe_array_symptom(const WrongNumbers& numbers, std::span<const 
   }
   if (all_are([&](std::size_t i) { return numbers.got(i) == 0; })) return "the wrong values are 0";
   if (std::string text = describe_shift(numbers); !text.empty()) return text;
-  if (all_hold(numbers, numbers.expected, kNearMiss)) {
+  if (is_near_miss(numbers)) {
     return "the wrong values are close: is something rounded to a shorter type on the way?";
   }
   if (std::string text = describe_formula(numbers); !text.empty()) return text;
