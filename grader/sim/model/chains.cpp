@@ -28,8 +28,9 @@ class Signals {
   const BlockTrace::Request* hand_on(const BlockTrace::Request& wait) const {
     const BlockTrace::Request* last = nullptr;
     for (const BlockTrace::Request& request : block_.requests) {
-      const bool is_ticket =
-          &request == block_.requests.data() && word_of(request) != word_of(wait);
+      const bool is_ticket = &request == block_.requests.data() &&
+                             request.kind == AccessKind::atomic &&
+                             word_of(request) != word_of(wait);
       if (is_ticket || !writes_near(request, word_of(wait))) continue;
       const bool is_later =
           request.warp == wait.warp ? &request > &wait : request.phase > wait.phase;
