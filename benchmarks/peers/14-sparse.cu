@@ -29,7 +29,7 @@ std::vector<int> make_row_starts(Rows rows) {
   for (int row = 0; row < kSize; ++row) {
     const double uniform = (generator() + 1.0) * 0x1p-32;
     const double length = rows == Rows::even ? 16 : 5.35 * std::pow(uniform, -1 / 1.5);
-    starts.push_back(starts.back() + static_cast<int>(std::min<double>(length, kSize / 4)));
+    starts.push_back(starts.back() + static_cast<int>(std::min<double>(length, kSize / 4.0)));
   }
   return starts;
 }

@@ -11,7 +11,7 @@
 // Takes turns between the two, so that a change in the card's clock rate meets both alike.
 // `check_result` runs last, after a call of ours, and says how the result compares.
 template <class Ours, class Peer, class Check>
-void race(const std::string& name, Ours ours, const std::string& peer_name, Peer peer,
+void race(const std::string& name, const Ours& ours, const std::string& peer_name, const Peer& peer,
           Check check_result) {
   constexpr int kRounds = 5;
   std::vector<double> our_times, peer_times;

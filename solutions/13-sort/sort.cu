@@ -90,20 +90,20 @@ __global__ void move_keys(const unsigned* in, unsigned* out, int n, int shift,
 
   unsigned keys[kRounds];
   for (int round = 0; round < kRounds; ++round) keys[round] = load_key(in, n, round);
-  for (int w = 0; w < kWarps; ++w) places[w][own_digit] = 0;
+  for (auto& of_warp : places) of_warp[own_digit] = 0;
   __syncthreads();
   for (const unsigned key : keys) atomicAdd(&places[warp][digit_of(key, shift)], 1);
   __syncthreads();
 
   // In the tile, a key follows those with lower digits, and then the lower warps' with its own.
   unsigned count = 0;
-  for (int w = 0; w < kWarps; ++w) count += places[w][own_digit];
+  for (const auto& of_warp : places) count += of_warp[own_digit];
   unsigned place = sum_before(count);
   tile_to_out[own_digit] =
       sum_before(totals[own_digit]) + table[own_digit * gridDim.x + blockIdx.x] - place;
-  for (int w = 0; w < kWarps; ++w) {
-    const unsigned warp_count = places[w][own_digit];
-    places[w][own_digit] = place;
+  for (auto& of_warp : places) {
+    const unsigned warp_count = of_warp[own_digit];
+    of_warp[own_digit] = place;
     place += warp_count;
   }
   __syncthreads();

@@ -9,9 +9,9 @@ using namespace nvcuda::wmma;
 using Tile = __nv_bfloat16[3][32][24];  // [piece][line][term]
 
 __device__ void put(Tile& tile, int line, int term, float rest) {
-  for (int piece = 0; piece < 3; ++piece) {
+  for (auto& piece : tile) {
     const __nv_bfloat16 rounded = rest;
-    tile[piece][line][term] = rounded;
+    piece[line][term] = rounded;
     rest -= __bfloat162float(rounded);
   }
 }

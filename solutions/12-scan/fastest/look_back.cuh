@@ -18,9 +18,15 @@ __device__ inline void publish(Status* status, unsigned sum, Status::State state
   asm volatile("st.relaxed.gpu.b64 [%0], %1;" ::"l"(status), "l"(word));
 }
 
+__device__ inline unsigned long long load_relaxed(const Status* status) {
+  unsigned long long word = 0;
+  asm volatile("ld.relaxed.gpu.b64 %0, [%1];" : "=l"(word) : "l"(status));
+  return word;
+}
+
 __device__ inline Status wait_for(const Status* status) {
   unsigned long long word = 0;
-  while (word == 0) asm volatile("ld.relaxed.gpu.b64 %0, [%1];" : "=l"(word) : "l"(status));
+  while (word == 0) word = load_relaxed(status);
   return {static_cast<unsigned>(word), static_cast<Status::State>(word >> 32)};
 }
 

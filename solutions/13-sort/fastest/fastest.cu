@@ -32,7 +32,7 @@ __global__ __launch_bounds__(kThreads, kBlocksPerSm) void sweep(Pass pass, int n
   const Column column(pass.statuses, own_digit);
 
   if (threadIdx.x == 0) drawn_tile = atomicAdd(pass.next_tile, 1);
-  for (int w = 0; w < kWarps; ++w) places[w][own_digit] = 0;
+  for (auto& of_warp : places) of_warp[own_digit] = 0;
   __syncthreads();
   const int tile = drawn_tile;
   const int size = min(kTile, n - tile * kTile);
@@ -51,14 +51,14 @@ __global__ __launch_bounds__(kThreads, kBlocksPerSm) void sweep(Pass pass, int n
   for (const unsigned key : keys) atomicAdd(&places[warp][digit_of(key, pass.byte)], 1);
   __syncthreads();
   unsigned count = 0;
-  for (int w = 0; w < kWarps; ++w) count += places[w][own_digit];
+  for (const auto& of_warp : places) count += of_warp[own_digit];
   if (tile > 0) column.publish(tile, kOwnCount | count);
 
   const unsigned start = sum_before(count, warp_sums[0]);
   unsigned place = start;
-  for (int w = 0; w < kWarps; ++w) {
-    const unsigned warp_count = places[w][own_digit];
-    places[w][own_digit] = place;
+  for (auto& of_warp : places) {
+    const unsigned warp_count = of_warp[own_digit];
+    of_warp[own_digit] = place;
     place += warp_count;
   }
   __syncthreads();

@@ -7,7 +7,7 @@ __global__ void sort_by_byte(const unsigned* in, unsigned* out, int n, int shift
   __shared__ int places[256][kThreads];
   const int t = threadIdx.x, length = n / kThreads + 1;
   const int first = t * length, end = min(first + length, n);
-  for (int digit = 0; digit < 256; ++digit) places[digit][t] = 0;
+  for (auto& row : places) row[t] = 0;
   for (int i = first; i < end; ++i) ++places[in[i] >> shift & 255][t];
   __syncthreads();
   if (t == 0) {

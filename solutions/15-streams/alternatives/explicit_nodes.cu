@@ -27,6 +27,7 @@ int main(int argc, char** argv) {
     int count = std::min(per_chunk, outputs - first);
     float* chunk_x = x + c * room;
     float* chunk_y = y + first;
+    // NOLINTNEXTLINE(bugprone-multi-level-implicit-pointer-conversion): CUDA asks for this
     void* arguments[] = {&chunk_x, &filter, &taps, &chunk_y, &count};
     cudaKernelNodeParams launch = {};
     launch.func = reinterpret_cast<void*>(filter_samples);

@@ -51,7 +51,8 @@ __global__ void __launch_bounds__(256) split(const float* k, const float* v, Sta
   __syncthreads();
   Stage& stage = stages[blockIdx.y * gridDim.x + blockIdx.x];
   auto* to = reinterpret_cast<uint4*>(of_v ? stage.values : stage.keys);
-  for (int i = threadIdx.x; i < sizeof lines / sizeof(uint4); i += 256) {
+  constexpr int kBytes = sizeof lines;
+  for (int i = threadIdx.x; i < kBytes / 16; i += 256) {
     to[i] = reinterpret_cast<const uint4*>(lines)[i];
   }
 }
