@@ -50,7 +50,7 @@ void run_case(int length, int taps, int finest) {
   const Pipeline pipeline(filter.data(), taps, outputs, x, y, finest);
   race(
       std::to_string(length) + " samples, " + std::to_string(taps) + " taps",
-      [&] { pipeline.launch(nullptr); }, longest.name + " alone", longest.run,
+      [&] { pipeline.launch(nullptr); }, longest.name + " alone", std::cref(longest.run),
       [&] {
         std::fill_n(y, outputs, NAN);
         pipeline.launch(nullptr);
@@ -67,7 +67,7 @@ void run_case(int length, int taps, int finest) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  const int finest = argc > 1 ? std::atoi(argv[1]) : 64;
+  const int finest = argc > 1 ? static_cast<int>(std::strtol(argv[1], nullptr, 10)) : 64;
   run_case(1 << 26, 256, finest);
   run_case(1 << 26, 1024, finest);
   run_case(1 << 24, 256, finest);

@@ -22,7 +22,7 @@ class Recording {
  public:
   Recording(int argc, char** argv) {
     if (argc != 5) stop("usage: decimate LENGTH FILTER INPUT OUTPUT");
-    length_ = std::atoi(argv[1]);
+    length_ = static_cast<int>(std::strtol(argv[1], nullptr, 10));
     std::FILE* weights = open(argv[2], "rb");
     filter_.resize(kMostTaps);
     filter_.resize(std::fread(filter_.data(), sizeof(float), kMostTaps, weights));
