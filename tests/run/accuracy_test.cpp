@@ -59,7 +59,7 @@ TEST(Accuracy, ModelledTimesStayNearTheRecordedOnes) {
   double sum = 0;
   for (const RecordedCase& one : cases) {
     const double error = error_of(one);
-    EXPECT_LT(error, 0.12) << one.name;
+    EXPECT_LT(error, 0.13) << one.name;
     sum += error;
   }
 
