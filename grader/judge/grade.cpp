@@ -4,8 +4,8 @@
 
 #include "chip/profiles.h"
 #include "judge/grading.h"
-#include "judge/one_test.h"
 #include "judge/replay.h"
+#include "judge/single_case.h"
 #include "judge/speed.h"
 #include "support/errors.h"
 #include "support/text.h"

@@ -43,7 +43,8 @@ Waited wait_for(const std::atomic<std::uint32_t>& signal, std::uint32_t turn, in
 }  // namespace
 
 Runner::Runner(const std::filesystem::path& program, const course::Lab& lab)
-    : buffers_([this](suite::Side side) -> Arena& { return arena_on(side); }),
+    : device_memory_(lab.pointers == course::Pointers::device ? make_gpu_arena() : nullptr),
+      buffers_([this](suite::Side side) -> Arena& { return arena_on(side); }),
       process_({.arguments = {program.string()}}, gpu_policy(), host_memory_, lab) {}
 
 SharedArena& Runner::arena_on(suite::Side side) {

@@ -48,7 +48,7 @@ class Runner {
                     std::vector<Sample>& outputs, std::chrono::duration<double> limit);
 
   HostArena host_memory_;
-  std::unique_ptr<SharedArena> device_memory_;  // made when a buffer first needs it
+  std::unique_ptr<SharedArena> device_memory_;  // in a lab on host memory, made when first needed
   Buffers buffers_;
   StudentProcess process_;
   std::uint32_t turn_ = 0;

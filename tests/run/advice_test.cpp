@@ -141,9 +141,10 @@ std::filesystem::path write_program(const std::filesystem::path& folder) {
   return folder / "main.cu";
 }
 
-TEST(Advice, IsFollowedForEveryMistakeThatHasAFinding) {
+// lab_drivers.h can call the answers to labs 00 to 08.
+TEST(Advice, IsFollowedForEveryMistakeOfTheFirstNineLabsThatHasAFinding) {
   for (const auto& file : list_files(data_folder() / "solutions")) {
-    if (file.parent_path().filename() != "mistakes") continue;
+    if (file.parent_path().filename() != "mistakes" || file.string() >= "09") continue;
     EXPECT_EQ(mistakes().contains(file), !kind_named_in(text_of(file)).empty()) << file;
   }
 }

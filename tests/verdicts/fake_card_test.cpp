@@ -85,7 +85,7 @@ TEST(OnAFakeCard, ATestThatOnlyTheCardRunsCostsItsGroup) {
   EXPECT_EQ(graded.score(), 20);
   EXPECT_THAT(graded.result.tests,
               testing::Contains(HasVerdict("Edges.Tiny", judge::Verdict::failed)));
-  EXPECT_THAT(graded.terminal, HasSubstr("y[0] is never written"));
+  EXPECT_THAT(graded.terminal, HasSubstr("nothing was written to y"));
 }
 
 TEST(OnAFakeCard, TheOutputIsCheckedInLaterRoundsOfTheTimingToo) {
@@ -95,7 +95,7 @@ TEST(OnAFakeCard, TheOutputIsCheckedInLaterRoundsOfTheTimingToo) {
   EXPECT_EQ(graded.score(), 20);
   EXPECT_THAT(graded.result.tests,
               testing::Contains(HasVerdict("Speed.Scale", judge::Verdict::failed)));
-  EXPECT_THAT(graded.terminal, HasSubstr("y[0] is never written"));
+  EXPECT_THAT(graded.terminal, HasSubstr("nothing was written to y"));
 }
 
 }  // namespace

@@ -114,8 +114,11 @@ int handle_call(Context& context) {
 void answer_next_call(Context& context) {
   constexpr double kMsPerNanosecond = 1e-6;
   context.call = call_in(context.peer.next_request());
-  context.queue.pass_host_time(static_cast<double>(context.call.request.host_nanoseconds) *
-                               kMsPerNanosecond);
+  // A lab's counters of overlap come from the timeline, and must not depend on the machine's load.
+  if (!context.is_graded) {
+    context.queue.pass_host_time(static_cast<double>(context.call.request.host_nanoseconds) *
+                                 kMsPerNanosecond);
+  }
   SharingTurn turn(context);
   const int result = handle_call(context);
   turn.publish();

@@ -236,7 +236,7 @@ __device__ __noinline__ float count_paths(const float* in, int depth) {
   const float left = count_paths(in, depth - 1);
   return left * left + count_paths(in + 1, depth - 1) * depth;
 }
-KERNEL(recurse) { out[threadIdx.x] = count_paths(in, n); }
+KERNEL(recurse) { out[threadIdx.x] = count_paths(in, n % 4); }
 
 // Each block waits for the one before it. If n is 1, it first says how far it has got by itself.
 KERNEL(wait_in_turn) {

@@ -1,4 +1,4 @@
-#include "judge/one_test.h"
+#include "judge/single_case.h"
 
 #include <fmt/core.h>
 
