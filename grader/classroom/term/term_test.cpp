@@ -383,8 +383,10 @@ TEST_F(Term, AgreesWithASeparateCalculationForAWholeClass) {
     put_sheet(name + ".csv", sheet);
   }
   std::string expected;
-  for (int i = 0; i < kStudents; ++i)
-    expected += fmt::format("{}{};", rows[i], weighted[i] / 2 / 100.0);
+  for (int i = 0; i < kStudents; ++i) {
+    const auto hundredths = weighted[i] / 2;
+    expected += fmt::format("{}{};", rows[i], hundredths / 100.0);
+  }
   EXPECT_EQ(run(policy), expected);
 }
 
