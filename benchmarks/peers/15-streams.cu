@@ -50,7 +50,7 @@ void run_case(int length, int taps, int finest) {
   const Pipeline pipeline(filter.data(), taps, outputs, x, y, finest);
   race(
       std::to_string(length) + " samples, " + std::to_string(taps) + " taps",
-      [&] { pipeline.launch(nullptr); }, longest.name + " alone", std::cref(longest.run),
+      [&] { pipeline.launch(nullptr); }, longest.name + " alone", longest.run,
       [&] {
         std::fill_n(y, outputs, NAN);
         pipeline.launch(nullptr);

@@ -79,7 +79,7 @@ Result grade(const course::Course& course, const course::Lab& lab,
     if (options.runs_every_test()) {
       run_every_test(grading);
     } else {
-      run_one_test(grading);
+      run_single_case(grading);
     }
   } catch (const Refusal& refusal) {
     result.outcome = Outcome::refused;

@@ -50,7 +50,7 @@ void replay_test(Grading& grading, const PlannedTest& test, Followed followed) {
 
 }  // namespace
 
-void run_one_test(Grading& grading) {
+void run_single_case(Grading& grading) {
   const GradeOptions& options = grading.options;
   const Followed followed = parse_thread(options.thread, options.block);
   if (options.only_test.empty()) {

@@ -6,6 +6,6 @@
 namespace gpulab::judge {
 
 // Sets the answer up itself, once it has read the options.
-void run_one_test(Grading& grading);
+void run_single_case(Grading& grading);
 
 }  // namespace gpulab::judge
