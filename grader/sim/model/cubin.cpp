@@ -1,11 +1,11 @@
 #include "sim/model/cubin.h"
 
 #include <dwarf.h>
-#include <elf.h>
+#include <gelf.h>
 
 #include <algorithm>
-#include <cstring>
 #include <map>
+#include <memory>
 #include <stdexcept>
 #include <string>
 
@@ -21,7 +21,7 @@ class ByteReader {
 
   template <class T = std::uint8_t>
   T take() {
-    T value;
+    T value{};
     if (bytes_.copy(reinterpret_cast<char*>(&value), sizeof value, position_) != sizeof value) {
       throw std::out_of_range("cut short");
     }
@@ -47,51 +47,73 @@ class ByteReader {
   std::uint64_t position_;
 };
 
+// What libelf could not read ends the search, as reading past the end does.
+template <class T>
+T& found(T* part) {
+  if (part == nullptr) throw std::out_of_range("not in the file");
+  return *part;
+}
+
+std::string_view contents(Elf_Scn* section) {
+  const Elf_Data& data = found(elf_rawdata(section, nullptr));
+  return {&found(static_cast<const char*>(data.d_buf)), data.d_size};
+}
+
 class ElfFile {
  public:
-  explicit ElfFile(std::string_view file) : file_(file) {
-    const auto header = ByteReader(file, 0).take<Elf64_Ehdr>();
-    ByteReader table(file, header.e_shoff);
-    for (unsigned i = 0; i < header.e_shnum; ++i) sections_.push_back(table.take<Elf64_Shdr>());
-    names_ = contents(header.e_shstrndx);
+  explicit ElfFile(std::string_view file) {
+    [[maybe_unused]] static const unsigned kVersion = elf_version(EV_CURRENT);
+    elf_.reset(elf_memory(const_cast<char*>(file.data()), file.size()));  // which only reads it
+    symbols_ = elf_getdata(section(".symtab"), nullptr);
   }
 
-  std::size_t find(const std::string& name) const {
-    for (std::size_t i = 0; i < sections_.size(); ++i) {
-      if (names_.substr(sections_[i].sh_name).starts_with({name.c_str(), name.size() + 1}))
-        return i;
-    }
-    throw std::out_of_range("no section " + name);
+  Elf_Scn* section(std::string_view name) const {
+    std::size_t names = 0;
+    elf_getshdrstrndx(elf_.get(), &names);
+    return first_section([&](const GElf_Shdr& header) {
+      return &found(elf_strptr(elf_.get(), names, header.sh_name)) == name;
+    });
   }
 
-  std::string_view contents(std::size_t section) const {
-    return file_.substr(sections_.at(section).sh_offset, sections_.at(section).sh_size);
+  GElf_Sym symbol(std::uint64_t index) const {
+    GElf_Sym symbol;
+    return found(gelf_getsym(symbols_, static_cast<int>(index), &symbol));
   }
 
   // The places in section `from` that hold an address in section `to`, each with what to add.
-  std::map<std::uint64_t, std::uint64_t> references(std::size_t from, std::size_t to) const {
+  std::map<std::uint64_t, std::uint64_t> references(Elf_Scn* from, Elf_Scn* to) const {
+    const auto relocates_it = [&](const GElf_Shdr& header) {
+      return (header.sh_type == SHT_REL || header.sh_type == SHT_RELA) &&
+             header.sh_info == elf_ndxscn(from);
+    };
+    Elf_Data* table = elf_getdata(first_section(relocates_it), nullptr);
     std::map<std::uint64_t, std::uint64_t> places;
-    for (std::size_t i = 0; i < sections_.size(); ++i) {
-      const Elf64_Shdr& table = sections_[i];
-      if ((table.sh_type != SHT_REL && table.sh_type != SHT_RELA) || table.sh_info != from)
-        continue;
-      for (ByteReader entries(contents(i), 0); entries.position() < table.sh_size;) {
-        const auto entry = entries.take<Elf64_Rel>();
-        const auto addend = table.sh_type == SHT_RELA ? entries.take<std::uint64_t>() : 0;
-        const auto symbol =
-            ByteReader(contents(table.sh_link), ELF64_R_SYM(entry.r_info) * sizeof(Elf64_Sym))
-                .take<Elf64_Sym>();
-        if (symbol.st_shndx == to) places[entry.r_offset] = symbol.st_value + addend;
+    for (int i = 0;; ++i) {
+      GElf_Rela entry;
+      if (GElf_Rel plain; gelf_getrel(table, i, &plain) != nullptr) {
+        entry = {plain.r_offset, plain.r_info, 0};
+      } else if (gelf_getrela(table, i, &entry) == nullptr) {
+        return places;
       }
-      break;
+      const GElf_Sym target = symbol(GELF_R_SYM(entry.r_info));
+      if (target.st_shndx == elf_ndxscn(to))
+        places[entry.r_offset] = target.st_value + entry.r_addend;
     }
-    return places;
   }
 
  private:
-  std::string_view file_;
-  std::vector<Elf64_Shdr> sections_;
-  std::string_view names_;
+  template <class Test>
+  Elf_Scn* first_section(Test is_wanted) const {
+    Elf_Scn* section = nullptr;
+    GElf_Shdr header;
+    do {
+      section = elf_nextscn(elf_.get(), section);
+    } while (!is_wanted(found(gelf_getshdr(section, &header))));
+    return section;
+  }
+
+  std::unique_ptr<Elf, decltype(&elf_end)> elf_{nullptr, elf_end};
+  Elf_Data* symbols_ = nullptr;
 };
 
 // The start of a line table of DWARF 2.
@@ -140,17 +162,17 @@ void apply_sequence(std::string_view table, std::uint64_t start, std::uint64_t b
 
 std::vector<MachineWord> read_kernel(std::string_view cubin, std::string_view mangled_name) try {
   const ElfFile file(cubin);
-  const std::size_t text = file.find(".text." + std::string(mangled_name));
-  std::vector<MachineWord> words(file.contents(text).size() / kWordBytes);
-  ByteReader code(file.contents(text), 0);
+  Elf_Scn* text = file.section(".text." + std::string(mangled_name));
+  std::vector<MachineWord> words(contents(text).size() / kWordBytes);
+  ByteReader code(contents(text), 0);
   for (MachineWord& word : words) word = {code.take<std::uint64_t>(), code.take<std::uint64_t>()};
 
   // libdw reads only .debug_line, whose lines are the source's. This table's are the PTX's.
-  const std::size_t lines = file.find(".nv_debug_line_sass");
+  Elf_Scn* lines = file.section(".nv_debug_line_sass");
   const auto sequences = file.references(lines, text);
   if (sequences.empty()) return {};
   for (const auto& [start, base] : sequences) {
-    apply_sequence(file.contents(lines), start, base, words);
+    apply_sequence(contents(lines), start, base, words);
   }
   for (std::size_t i = 1; i < words.size(); ++i) {
     if (words[i].ptx_line == 0) words[i].ptx_line = words[i - 1].ptx_line;
@@ -169,16 +191,15 @@ unsigned registers_of(std::string_view cubin, std::string_view mangled_name) try
   constexpr std::uint8_t kLongForm = 4;
   constexpr std::uint8_t kRegisterCount = 0x2f;  // a function's symbol, then the count
   const ElfFile file(cubin);
-  const std::size_t text = file.find(".text." + std::string(mangled_name));
-  const std::string_view symbols = file.contents(file.find(".symtab"));
-  const std::string_view attributes = file.contents(file.find(".nv.info"));
+  Elf_Scn* text = file.section(".text." + std::string(mangled_name));
+  const std::string_view attributes = contents(file.section(".nv.info"));
   for (std::uint64_t at = 0;;) {
     ByteReader reader(attributes, at);
     const auto attribute = reader.take<Attribute>();
     at = reader.position() + (attribute.form == kLongForm ? attribute.size : 0);
     if (attribute.form != kLongForm || attribute.kind != kRegisterCount) continue;
-    ByteReader symbol(symbols, reader.take<std::uint32_t>() * sizeof(Elf64_Sym));
-    if (symbol.take<Elf64_Sym>().st_shndx == text) return reader.take<std::uint32_t>();
+    const GElf_Sym function = file.symbol(reader.take<std::uint32_t>());
+    if (function.st_shndx == elf_ndxscn(text)) return reader.take<std::uint32_t>();
   }
 } catch (const std::out_of_range&) {
   return 0;

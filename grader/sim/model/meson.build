@@ -35,7 +35,7 @@ model_lib = static_library(
   'timing.cpp',
   'waste.cpp',
   cpp_args: hot_code,
-  dependencies: [counters, executor, libdw.partial_dependency(compile_args: true)],
+  dependencies: [counters, executor, libdw],
   override_options: ['optimization=2'],
 )
 model = declare_dependency(link_with: model_lib, dependencies: [counters, executor])
