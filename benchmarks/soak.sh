@@ -9,7 +9,7 @@ cd "$(dirname "$0")/.."
 mkdir -p "$out"
 touch "$out/verdicts.tsv"
 
-# Every solution and alternative. The last two labs take several times as long, so come up less.
+# Every solution and alternative. The later labs take several times as long, so come up less.
 answers=(solutions/*/*.cu solutions/*/alternatives/*.cu)
 for _ in 1 2 3; do answers+=(solutions/0[0-6]*/*.cu solutions/0[0-6]*/alternatives/*.cu); done
 

@@ -1,9 +1,10 @@
-// Clocks and buffers for the microbenchmarks.
+// Clocks and buffers for the benchmarks that run on a card.
 #pragma once
 
 #include <algorithm>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <vector>
@@ -23,22 +24,39 @@ inline int card_attribute(cudaDeviceAttr which) {
 template <class T>
 class Buffer {
  public:
-  explicit Buffer(std::size_t count) {
-    check(cudaMalloc(&data_, count * sizeof(T)));
-    check(cudaMemset(data_, 0, count * sizeof(T)));
+  explicit Buffer(std::size_t count) : size_(count) {
+    check(cudaMalloc(&data_, bytes()));
+    check(cudaMemset(data_, 0, bytes()));
   }
   explicit Buffer(const std::vector<T>& values) : Buffer(values.size()) {
-    check(cudaMemcpy(data_, values.data(), values.size() * sizeof(T), cudaMemcpyHostToDevice));
+    check(cudaMemcpy(data_, values.data(), bytes(), cudaMemcpyHostToDevice));
   }
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() { cudaFree(data_); }
 
   operator T*() const { return data_; }
+  T* data() const { return data_; }
+  std::size_t size() const { return size_; }
+  std::size_t bytes() const { return size_ * sizeof(T); }
 
  private:
   T* data_ = nullptr;
+  std::size_t size_;
 };
+
+// Random, and always the same for the same index: SplitMix64.
+__device__ inline std::uint64_t random_bits(std::uint64_t index) {
+  std::uint64_t bits = index * 0x9e3779b97f4a7c15;
+  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
+  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
+  return bits ^ bits >> 31;
+}
+
+inline double median(std::vector<double> values) {
+  std::sort(values.begin(), values.end());
+  return values[values.size() / 2];
+}
 
 // The median of `repeats` results, after one that is thrown away.
 template <class Measure>
@@ -46,29 +64,42 @@ double median_of(int repeats, Measure measure) {
   measure();
   std::vector<double> results(repeats);
   for (double& result : results) result = measure();
-  std::sort(results.begin(), results.end());
-  return results[repeats / 2];
+  return median(results);
 }
 
-// Between two events around the work.
-template <class Work>
-double device_ms(Work work, int repeats = 7) {
-  cudaEvent_t start, stop;
-  check(cudaEventCreate(&start));
-  check(cudaEventCreate(&stop));
-  const double median = median_of(repeats, [&] {
-    check(cudaEventRecord(start));
+class Events {
+ public:
+  Events() {
+    check(cudaEventCreate(&start_));
+    check(cudaEventCreate(&stop_));
+  }
+  Events(const Events&) = delete;
+  Events& operator=(const Events&) = delete;
+  ~Events() {
+    cudaEventDestroy(start_);
+    cudaEventDestroy(stop_);
+  }
+
+  template <class Work>
+  double ms_around(const Work& work) const {
+    check(cudaEventRecord(start_));
     work();
-    check(cudaEventRecord(stop));
-    check(cudaEventSynchronize(stop));
+    check(cudaEventRecord(stop_));
+    check(cudaEventSynchronize(stop_));
     check(cudaGetLastError());
     float ms = 0;
-    check(cudaEventElapsedTime(&ms, start, stop));
+    check(cudaEventElapsedTime(&ms, start_, stop_));
     return ms;
-  });
-  check(cudaEventDestroy(start));
-  check(cudaEventDestroy(stop));
-  return median;
+  }
+
+ private:
+  cudaEvent_t start_, stop_;
+};
+
+template <class Work>
+double device_ms(const Work& work, int repeats = 7) {
+  const Events events;
+  return median_of(repeats, [&] { return events.ms_around(work); });
 }
 
 // On the host's clock, until the device is idle.

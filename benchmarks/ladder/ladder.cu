@@ -21,26 +21,6 @@ using Matmul = void(const float*, const float*, float*, int, int, int);
 constexpr int kRepeats = 21;
 constexpr double kWrongFrom = 1e-4;
 
-double time_once(const Call& call) {
-  cudaEvent_t start, stop;
-  CUDA_CHECK(cudaEventCreate(&start));
-  CUDA_CHECK(cudaEventCreate(&stop));
-  CUDA_CHECK(cudaEventRecord(start));
-  call();
-  CUDA_CHECK(cudaEventRecord(stop));
-  CUDA_CHECK(cudaEventSynchronize(stop));
-  float ms = 0;
-  CUDA_CHECK(cudaEventElapsedTime(&ms, start, stop));
-  CUDA_CHECK(cudaEventDestroy(start));
-  CUDA_CHECK(cudaEventDestroy(stop));
-  return ms;
-}
-
-double median(std::vector<double> times) {
-  std::sort(times.begin(), times.end());
-  return times[times.size() / 2];
-}
-
 // `error_of` spoils the output, makes the call, and looks at the result. That is the warm-up too.
 // The two then take turns, so that a change in the card's clock falls on both.
 Row race(Row row, const Call& ours, const Call& peers,
@@ -50,10 +30,11 @@ Row race(Row row, const Call& ours, const Call& peers,
   if (!(row.ours.error < kWrongFrom)) {
     throw std::runtime_error(row.lab + " is wrong for " + row.problem);
   }
+  const Events events;
   std::vector<double> our_times, peer_times;
   for (int i = 0; i < kRepeats; ++i) {
-    our_times.push_back(time_once(ours));
-    peer_times.push_back(time_once(peers));
+    our_times.push_back(events.ms_around(ours));
+    peer_times.push_back(events.ms_around(peers));
   }
   row.ours.ms = median(our_times);
   row.peers.ms = median(peer_times);
@@ -78,8 +59,8 @@ class Ladder {
 
   Row add() const {
     constexpr int kSide = 8192, kCount = kSide * kSide;
-    const DeviceArray<float> a(kCount), b(kCount);
-    const DeviceArray<double> exact_b(kCount);
+    const Buffer<float> a(kCount), b(kCount);
+    const Buffer<double> exact_b(kCount);
     const Output<float> c(kSide, kSide);
     fill(a.data(), c.exact.data(), kSide, kSide, false, Values::mixed);
     fill(b.data(), exact_b.data(), kSide, kSide, true, Values::mixed);
@@ -134,8 +115,8 @@ class Ladder {
 
   Row sum(int log_count) const {
     const int count = 1 << log_count;
-    const DeviceArray<float> values(count);
-    const DeviceArray<double> exact_values(count);
+    const Buffer<float> values(count);
+    const Buffer<double> exact_values(count);
     const Output<float> total(1, 1);
     fill(values.data(), exact_values.data(), 1, count, false, Values::positive);
     double exact = 0;
@@ -144,7 +125,7 @@ class Ladder {
 
     size_t bytes = 0;
     CUDA_CHECK(cub::DeviceReduce::Sum(nullptr, bytes, values.data(), total.got.data(), count));
-    const DeviceArray<char> scratch(bytes);
+    const Buffer<char> scratch(bytes);
     const auto peers = [&] {
       CUDA_CHECK(
           cub::DeviceReduce::Sum(scratch.data(), bytes, values.data(), total.got.data(), count));

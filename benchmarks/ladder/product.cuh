@@ -53,8 +53,8 @@ struct Output {
 
   size_t rows, cols;
   Values values;
-  DeviceArray<T> got;
-  DeviceArray<double> exact;
+  Buffer<T> got;
+  Buffer<double> exact;
 };
 
 template <typename T>
@@ -65,7 +65,7 @@ struct Product {
         a(shape.m * shape.k),
         b(shape.k * shape.n),
         c(shape.m, shape.n, values) {
-    const DeviceArray<double> exact_a(a.size()), exact_b(b.size());
+    const Buffer<double> exact_a(a.size()), exact_b(b.size());
     fill(a.data(), exact_a.data(), shape.m, shape.k, false, values);
     fill(b.data(), exact_b.data(), shape.k, shape.n, true, values);
     gemm(cublasDgemm, exact_a.data(), exact_b.data(), c.exact.data());
@@ -91,7 +91,7 @@ struct Product {
 
   cublasHandle_t blas;
   Shape shape;
-  DeviceArray<T> a, b;
+  Buffer<T> a, b;
   Output<T> c;
 };
 

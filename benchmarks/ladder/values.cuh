@@ -4,26 +4,10 @@
 #include <cmath>
 #include <cstdint>
 
+#include "../chip/measure.cuh"
 #include "cuda_check.h"
 
 namespace gpulab::ladder {
-
-template <typename T>
-class DeviceArray {
- public:
-  explicit DeviceArray(size_t size) : size_(size) { CUDA_CHECK(cudaMalloc(&data_, bytes())); }
-  DeviceArray(const DeviceArray&) = delete;
-  DeviceArray& operator=(const DeviceArray&) = delete;
-  ~DeviceArray() { cudaFree(data_); }
-
-  T* data() const { return data_; }
-  size_t size() const { return size_; }
-  size_t bytes() const { return size_ * sizeof(T); }
-
- private:
-  T* data_ = nullptr;
-  size_t size_;
-};
 
 template <typename Body>
 __global__ void for_each_kernel(size_t count, Body body) {
@@ -37,12 +21,9 @@ void for_each_index(size_t count, Body body) {
   CUDA_CHECK(cudaGetLastError());
 }
 
-// In [0, 1), and always the same for the same arguments. The mixing is SplitMix64's.
+// In [0, 1), and always the same for the same arguments.
 __device__ inline double uniform(uint64_t stream, uint64_t index) {
-  uint64_t bits = ((stream << 40) + index) * 0x9e3779b97f4a7c15;
-  bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-  bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-  return ((bits ^ bits >> 31) >> 11) * 0x1p-53;
+  return (random_bits((stream << 40) + index) >> 11) * 0x1p-53;
 }
 
 enum class Values {
@@ -84,8 +65,7 @@ void fill(T* matrix, double* copy, size_t rows, size_t cols, bool of_b, Values v
 template <typename T>
 double relative_error(const T* result, const double* exact, size_t rows, size_t cols,
                       Values values) {
-  const DeviceArray<double> squares(2);
-  CUDA_CHECK(cudaMemset(squares.data(), 0, squares.bytes()));
+  const Buffer<double> squares(2);
   for_each_index(rows, [=, sums = squares.data()] __device__(size_t row) {
     double errors = 0, sizes = 0;
     for (size_t col = 0, i = row * cols; col < cols; ++col, ++i) {

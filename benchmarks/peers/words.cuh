@@ -1,18 +1,16 @@
-// Arrays of random words on the card, and their comparison, for the scan and the sort.
+// Arrays of random words on the card, and their comparison.
 #pragma once
 
 #include <thrust/equal.h>
 #include <thrust/execution_policy.h>
 #include <thrust/tabulate.h>
 
-#include <cstdint>
+#include "../chip/measure.cuh"
 
-inline void fill_with_random_words(unsigned* words, int n) {
-  thrust::tabulate(thrust::device, words, words + n, [] __device__(int i) {
-    std::uint64_t bits = (i + 1) * 0x9e3779b97f4a7c15;  // SplitMix64
-    bits = (bits ^ bits >> 30) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ bits >> 27) * 0x94d049bb133111eb;
-    return static_cast<unsigned>(bits >> 32);
+// Only the bits in `mask` are kept.
+inline void fill_with_random_words(unsigned* words, int n, unsigned mask = ~0U) {
+  thrust::tabulate(thrust::device, words, words + n, [mask] __device__(int i) {
+    return static_cast<unsigned>(random_bits(i + 1) >> 32) & mask;
   });
 }
 
