@@ -47,12 +47,12 @@ std::uint64_t gain(std::uint64_t& seen, std::uint64_t now) {
 
 void Overlap::add(const Span& span, bool is_from_a_graph, const Counters& totals) {
   const std::uint64_t launches = gain(launches_, totals.launches);
-  const std::uint64_t instructions = gain(instructions_, totals.warp_instructions);
+  const std::uint64_t multiply_adds = gain(multiply_adds_, totals.multiply_adds);
   const std::uint64_t bytes = gain(copied_bytes_, totals.bytes_to_device + totals.bytes_to_host);
   if (is_from_a_graph) launches_from_graphs_ += launches;
   const Stint stint{static_cast<std::uint64_t>(std::llround(span.start_ms * 1e6)),
                     static_cast<std::uint64_t>(std::llround(span.end_ms * 1e6)),
-                    span.task == Task::kernel ? instructions : bytes};
+                    span.task == Task::kernel ? multiply_adds : bytes};
   if (stint.end_ns > stint.start_ns) stints_.at(std::to_underlying(span.task)).push_back(stint);
 }
 
@@ -67,7 +67,7 @@ void Overlap::count_into(Counters& totals) const {
   totals.busy_ns = length_of(union_of({&running, &copying, &within_device}));
   totals.overlapped_ns =
       length_of(running) + length_of(copying) - length_of(union_of({&running, &copying}));
-  totals.overlapped_instructions = amount_beside(kernels, copying);
+  totals.overlapped_multiply_adds = amount_beside(kernels, copying);
   totals.overlapped_copy_bytes =
       amount_beside(to_device, running) + amount_beside(to_host, running);
 }

@@ -15,7 +15,7 @@ class Overlap {
   struct Stint {
     std::uint64_t start_ns = 0;
     std::uint64_t end_ns = 0;
-    std::uint64_t amount = 0;  // a kernel's warp instructions, or a copy's bytes
+    std::uint64_t amount = 0;  // a kernel's multiply-adds, or a copy's bytes
   };
 
   // What `totals` have gained since the last call is taken to be this span's doing.
@@ -26,7 +26,7 @@ class Overlap {
   std::array<std::vector<Stint>, static_cast<std::size_t>(Task::host)> stints_;  // by task
   std::uint64_t launches_from_graphs_ = 0;
   std::uint64_t launches_ = 0;
-  std::uint64_t instructions_ = 0;
+  std::uint64_t multiply_adds_ = 0;
   std::uint64_t copied_bytes_ = 0;
 };
 

@@ -19,7 +19,7 @@ Counters chunks_starting_every(double ms) {
     };
     totals.bytes_to_device += 100;
     add(Task::to_device);
-    totals += {.launches = 1, .warp_instructions = 10};
+    totals += {.launches = 1, .multiply_adds = 10};
     add(Task::kernel);
     totals.bytes_to_host += 100;
     add(Task::to_host);
@@ -32,7 +32,7 @@ TEST(Overlap, StagesThatTakeTurnsHaveNoneThoughTheyTouch) {
   const Counters serial = chunks_starting_every(3);
 
   EXPECT_EQ(serial.overlapped_ns, 0);
-  EXPECT_EQ(serial.overlapped_instructions, 0);
+  EXPECT_EQ(metric(serial, "serial_multiply_adds"), 40);
   EXPECT_EQ(serial.overlapped_copy_bytes, 0);
   EXPECT_EQ(metric(serial, "pipeline_excess"), 3);
 }
@@ -42,7 +42,7 @@ TEST(Overlap, APipelineHidesAllButItsFirstAndLastCopies) {
 
   EXPECT_EQ(pipeline.busy_ns, 6'000'000);
   EXPECT_EQ(metric(pipeline, "overlap_share"), 1);
-  EXPECT_EQ(metric(pipeline, "overlapped_instruction_share"), 1);
+  EXPECT_EQ(metric(pipeline, "serial_multiply_adds"), 0);
   EXPECT_EQ(metric(pipeline, "overlapped_copy_share"), 0.75);
   EXPECT_EQ(metric(pipeline, "pipeline_excess"), 1.5);
   EXPECT_EQ(metric(pipeline, "graph_share"), 0.25);

@@ -82,7 +82,7 @@ constexpr std::array kCounterFields = {
     FIELD(to_host_ns),
     FIELD(busy_ns),
     FIELD(overlapped_ns),
-    FIELD(overlapped_instructions),
+    FIELD(overlapped_multiply_adds),
     FIELD(overlapped_copy_bytes),
 };
 #undef FIELD

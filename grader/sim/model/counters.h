@@ -97,10 +97,10 @@ struct Counters {
   std::uint64_t compute_ns = 0;  // in kernels, fills and moves within the device
   std::uint64_t to_device_ns = 0;
   std::uint64_t to_host_ns = 0;
-  std::uint64_t busy_ns = 0;                  // in any of those three
-  std::uint64_t overlapped_ns = 0;            // in a kernel and a copy at once
-  std::uint64_t overlapped_instructions = 0;  // warp instructions of launches that meet a copy
-  std::uint64_t overlapped_copy_bytes = 0;    // of copies that meet a launch
+  std::uint64_t busy_ns = 0;                   // in any of those three
+  std::uint64_t overlapped_ns = 0;             // in a kernel and a copy at once
+  std::uint64_t overlapped_multiply_adds = 0;  // of launches that meet a copy
+  std::uint64_t overlapped_copy_bytes = 0;     // of copies that meet a launch
 
   Counters& operator+=(const Counters& other);
   bool operator==(const Counters&) const = default;

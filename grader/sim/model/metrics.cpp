@@ -57,7 +57,7 @@ constexpr std::array kDerivedMetrics = {
     METRIC(pinned_copy_share, c.pinned_copy_bytes, c.bytes_to_device + c.bytes_to_host),
     METRIC(graph_share, c.launches_from_graphs, c.launches),
     METRIC(overlap_share, c.overlapped_ns, std::min(c.compute_ns, c.to_device_ns + c.to_host_ns)),
-    METRIC(overlapped_instruction_share, c.overlapped_instructions, c.warp_instructions),
+    METRIC(serial_multiply_adds, c.multiply_adds - c.overlapped_multiply_adds),
     METRIC(overlapped_copy_share, c.overlapped_copy_bytes, c.bytes_to_device + c.bytes_to_host),
     METRIC(pipeline_excess, c.busy_ns, std::max({c.compute_ns, c.to_device_ns, c.to_host_ns})),
 };

@@ -38,7 +38,8 @@ std::span<const CounterField> counter_fields();
 //   pinned_copy_share       of the bytes copied between the host and the device
 //   graph_share             of the launches
 //   overlap_share           `overlapped_ns` over the lesser of the times in compute and in copies
-//   overlapped_instruction_share, overlapped_copy_share   of all instructions, and of those bytes
+//   serial_multiply_adds    of launches that meet no copy; no extra kernel can make them fewer
+//   overlapped_copy_share   of the bytes copied between the host and the device
 //   pipeline_excess         `busy_ns` over the busiest engine's time; 1 is the best
 std::vector<std::string_view> metric_names();
 
