@@ -33,6 +33,10 @@ endif
 add_project_arguments(cxx.get_supported_arguments('-Wno-dangling-reference'), language: 'cpp')
 # Every x86-64 processor since 2008 counts bits in one instruction.
 add_project_arguments(cxx.get_supported_arguments('-mpopcnt'), language: 'cpp')
+# A seed must give the same inputs, and a kernel the same results, on every processor. Arm's `char` is
+# unsigned, and there GCC fuses a multiplication with an addition wherever it can.
+as_on_x86 = host_machine.cpu_family() == 'x86_64' ? [] : ['-fsigned-char', '-ffp-contract=off']
+add_project_arguments(as_on_x86, language: 'cpp')
 nvcc = find_program('nvcc', required: false)
 if not nvcc.found()
   nvcc = find_program('/usr/local/cuda/bin/nvcc', '/opt/cuda/bin/nvcc', 'nvcc')

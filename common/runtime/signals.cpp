@@ -4,6 +4,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <utility>
 
 #include "common/runtime/connection.h"
 #include "common/runtime/host_arrays.h"
@@ -27,7 +28,7 @@ thread_local OpenPages open_pages;
 
 #if defined(__x86_64__)
 
-constexpr bool kCanStep = true;
+constexpr bool kCrashesWithSigtrap = false;  // as `__builtin_trap` does
 
 Interrupted inspect(const ucontext_t& context) {
   constexpr greg_t kWriteBit = 2;
@@ -42,13 +43,10 @@ void set_stepping(ucontext_t& context, bool on) {
   flags = on ? flags | kTrapFlag : flags & ~kTrapFlag;
 }
 
-#else
+#elif defined(__aarch64__)
 
-// A program cannot step itself here, so such a page simply stays open.
-constexpr bool kCanStep = false;
-void set_stepping(ucontext_t& /*context*/, bool /*on*/) {}
+constexpr bool kCrashesWithSigtrap = true;
 
-#if defined(__aarch64__)
 Interrupted inspect(const ucontext_t& context) {
   constexpr Word kWriteBit = 0x40;
   Interrupted at{context.uc_mcontext.pc, context.uc_mcontext.sp};
@@ -61,10 +59,35 @@ Interrupted inspect(const ucontext_t& context) {
     }
   }
 }
-#else
-Interrupted inspect(const ucontext_t& /*context*/) { return {}; }
-#endif
 
+// Arm has no trap flag that a program can set, so this is a debugger's "displaced stepping": the
+// thread runs a copy of the instruction that has a breakpoint after it, and is then moved back. An
+// instruction that reaches managed memory does not depend on where it lies.
+void set_stepping(ucontext_t& context, bool on) {
+  using Code = std::array<std::uint32_t, 2>;
+  constexpr std::uint32_t kBreakpoint = 0xd420'0000;  // brk #0
+  thread_local void* copy = MAP_FAILED;
+  thread_local Word original = 0;
+  auto& pc = context.uc_mcontext.pc;
+  if (!on) {
+    if (original != 0 && pc - word(copy) < sizeof(Code)) pc += original - word(copy);
+    return;
+  }
+  if (copy == MAP_FAILED) {
+    copy = mmap(nullptr, sizeof(Code), PROT_READ | PROT_WRITE | PROT_EXEC,
+                MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  }
+  if (copy == MAP_FAILED) {
+    open_pages.count = 0;  // they stay open
+    return;
+  }
+  original = std::exchange(pc, word(copy));
+  *static_cast<Code*>(copy) = {*pointer<std::uint32_t>(original), kBreakpoint};
+  __builtin___clear_cache(pointer<char>(pc), pointer<char>(pc + sizeof(Code)));
+}
+
+#else
+#error "gpulab runs on x86-64 and aarch64"
 #endif
 
 void die_of(int number) {
@@ -74,6 +97,7 @@ void die_of(int number) {
 
 void on_fault(int number, siginfo_t* info, void* data) {
   ucontext_t& context = *static_cast<ucontext_t*>(data);
+  set_stepping(context, false);  // an instruction can fault on a second page
   Interrupted at = inspect(context);
   const Word address = info->si_code > 0 ? word(info->si_addr) : 0;
   if (number == SIGSEGV && address == at.instruction) at.touch = wire::Touch::execute;
@@ -86,8 +110,9 @@ void on_fault(int number, siginfo_t* info, void* data) {
   if (open_pages.count > 0) set_stepping(context, true);
 }
 
-void on_step(int number, siginfo_t* /*info*/, void* data) {
-  if (open_pages.count == 0) die_of(number);
+void on_trap(int number, siginfo_t* info, void* data) {
+  if (open_pages.count == 0)
+    return kCrashesWithSigtrap ? on_fault(number, info, data) : die_of(number);
   while (open_pages.count > 0) {
     mprotect(pointer(open_pages.pages[--open_pages.count]), open_pages.size, PROT_NONE);
   }
@@ -110,13 +135,13 @@ void catch_signals() {
   for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT}) {
     sigaction(number, &action, nullptr);
   }
-  action.sa_sigaction = on_step;
-  if (kCanStep) sigaction(SIGTRAP, &action, nullptr);
+  action.sa_sigaction = on_trap;
+  sigaction(SIGTRAP, &action, nullptr);
 }
 
 void open_for_one_instruction(Word page, Word size) {
   mprotect(pointer(page), size, PROT_READ | PROT_WRITE);
-  if (kCanStep && open_pages.count < open_pages.pages.size()) {
+  if (open_pages.count < open_pages.pages.size()) {
     open_pages.pages[open_pages.count++] = page;
     open_pages.size = size;
   }

@@ -145,6 +145,7 @@ Arguments adjusted_for_answers_nvcc(const Arguments& arguments, const std::strin
     all.insert(all.end(), {"-include", data_file(kCompatibilityHeader), "-Xptxas=-v",
                            "--no-compress", "-Xcompiler=-fsanitize-coverage=trace-pc"});
   }
+  all.append_range(flags_as_on_x86());
   if (!has_any(all, {"--keep", "-keep"})) all.insert(all.end(), {"--keep", "--keep-dir", kept});
   return all;
 }

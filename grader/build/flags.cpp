@@ -110,6 +110,22 @@ Words flags_that_keep_lines() {
           "-fno-ipa-icf"};
 }
 
+Words host_flags_as_on_x86() {
+#if defined(__x86_64__)
+  return {};
+#else
+  return {"-fsigned-char", "-ffp-contract=off", "-fsanitize=integer-divide-by-zero",
+          "-fsanitize-undefined-trap-on-error"};
+#endif
+}
+
+Words flags_as_on_x86() {
+  const Words host = host_flags_as_on_x86();
+  if (host.empty()) return {};
+  // nvcc tells its two front ends that `char` is unsigned, whatever the host compiler is given.
+  return {"-Xcudafe=--signed_chars", "-Xcicc=--signed_chars", "-Xcompiler=" + join(host, ",")};
+}
+
 bool names_files_to_link(const Options& options) {
   return std::ranges::any_of(users_flags(options), [](const std::string& word) {
     return !word.starts_with("-D") && !word.starts_with("-O") && !word.starts_with("-std");
@@ -120,6 +136,7 @@ Words flags_for_compiling(const Options& options) {
   Words flags = {"-Xptxas",    "-v",
                  "-Xcompiler", std::string(kHostFlags),
                  "-Xcompiler", join(flags_that_keep_lines(), ",")};
+  flags.append_range(flags_as_on_x86());
   if (options.links_device_code) flags.emplace_back("-rdc=true");
   if (options.target == Target::simulator)
     flags.insert(flags.end(), {"-lineinfo", "--no-compress"});

@@ -26,6 +26,11 @@ bool names_files_to_link(const Options& options);
 // Keep GCC from merging calls, or leaving their callers off the stack.
 std::vector<std::string> flags_that_keep_lines();
 
+// An answer must get the same verdict on an Arm laptop as from the course's grader. There, `char`
+// is unsigned, arithmetic is fused, and dividing by zero gives 0. For GCC, and for nvcc.
+std::vector<std::string> host_flags_as_on_x86();
+std::vector<std::string> flags_as_on_x86();
+
 // Compiles to one PTX for the simulator, and that to the architecture's own machine code, which
 // holds a program to the chip's instructions and registers, and to the time model's.
 // `variant` is "a" for the features that only an H100 has.

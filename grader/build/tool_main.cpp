@@ -7,6 +7,7 @@
 
 #include "build/adjust.h"
 #include "build/build_warnings.h"
+#include "build/flags.h"
 #include "build/job.h"
 #include "build/library_headers.h"
 #include "build/project.h"
@@ -66,7 +67,10 @@ int compile(const std::string& tool, Arguments arguments, bool is_clang) {
   // Clang starts itself again as `-cc1`, with options of another kind.
   if (!names_source(arguments) || arguments.front().starts_with("-cc1")) become(tool, arguments);
   arguments = adjusted_for_compiler(arguments, is_clang);
-  if (!project_folder().empty()) become(tool, arguments);
+  if (!project_folder().empty()) {
+    arguments.append_range(host_flags_as_on_x86());
+    become(tool, arguments);
+  }
   if (isatty(STDERR_FILENO) != 0) arguments.insert(arguments.begin(), "-fdiagnostics-color");
   for (;;) {
     Arguments with_headers = arguments;

@@ -58,7 +58,6 @@ judge_lib = static_library(
   'tune.cpp',
   'verify.cpp',
   'workers.cpp',
-  cpp_args: '-ffp-contract=off',  # so that a seed gives the same inputs on every processor
   dependencies: [course, cuda_headers, gmock, gpu, gtest, json, result, run_program, session],
 )
 # Whole, since suites are loaded at run time and call parts that gpulab itself does not.

@@ -7,9 +7,9 @@ config.set_quoted('GPULAB_HOST_COMPILER', host_compiler.full_path())
 own_compiler = find_program(cxx.cmd_array()[cxx.cmd_array()[0].endswith('ccache') ? 1 : 0])
 suite_compiler = get_option('one_compiler') ? host_compiler : own_compiler
 config.set_quoted('GPULAB_SUITE_COMPILER', suite_compiler.full_path())
-# Where a lab's suites find their libraries' headers.
+# A lab's suites are compiled with these too.
 suite_flags = run_command('pkg-config', '--cflags', 'gmock', 'fmt', check: true).stdout().strip()
-config.set_quoted('GPULAB_SUITE_FLAGS', suite_flags + ' ' + fmt_flag)
+config.set_quoted('GPULAB_SUITE_FLAGS', ' '.join([suite_flags, fmt_flag] + as_on_x86))
 configure_file(output: 'config.h', configuration: config)
 
 support_lib = static_library(

@@ -109,9 +109,6 @@ std::vector<Scenario> scenarios_in(const std::string& file) {
     if (line.ends_with("// <-")) arrows.push_back(number);
     if (found.size() > first_in_paragraph) found.back().lines = arrows;
   }
-#if !defined(__x86_64__)
-  std::erase_if(found, [](const Scenario& one) { return one.name.starts_with("stepped_"); });
-#endif
   return found;
 }
 

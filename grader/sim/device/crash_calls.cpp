@@ -48,6 +48,10 @@ Finding explain_signal(int number, Address address, wire::Touch touch, Address s
   if (number == SIGFPE) {
     return {.message = "the program crashes: host code divides an integer by zero"};
   }
+  if (number == SIGTRAP) {  // on Arm; see `flags_as_on_x86`
+    return {.message = "the program crashes: host code divides an integer by zero, or traps",
+            .help = "check the divisor, and that each function that should return a value does"};
+  }
   if (number == SIGABRT) {
     return {.message = "the program aborts",
             .notes = {"a failed `assert`, an uncaught exception or a damaged heap does that; the "
@@ -67,7 +71,7 @@ void on_signal(Context& context, int number, Address address, wire::Word touch_w
   constexpr int kSignalMask = 0x3f;
   Finding finding = explain_signal(number, address, touch, stack_pointer);
   finding.kind = Kind::crash;
-  if (overrun_bytes != 0 && number != SIGFPE) {
+  if (overrun_bytes != 0 && number != SIGFPE && number != SIGTRAP) {
     finding = overrun_before_crash(context,
                                    {.size = overrun_bytes, .allocated_by = overrun_allocated_by});
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bitset>
 #include <cstring>
+#include <limits>
 #include <utility>
 
 #include "sim/memory/memory_state.h"

@@ -320,7 +320,7 @@ SCENARIO(one_line_reached_from_two_places, "warning uninitialized") {
   cudaFree(values);
 }
 
-SCENARIO(stepped_unwritten_managed_element_read_by_the_host, "warning uninitialized") {
+SCENARIO(unwritten_managed_element_read_by_the_host, "warning uninitialized") {
   int* values;
   cudaMallocManaged(&values, kBytes);
   fill<<<1, kCount>>>(values, kCount - 1, 1);
@@ -329,7 +329,7 @@ SCENARIO(stepped_unwritten_managed_element_read_by_the_host, "warning uninitiali
   cudaFree(values);
 }
 
-SCENARIO(stepped_unwritten_pinned_memory_read_by_the_host, "warning uninitialized") {
+SCENARIO(unwritten_pinned_memory_read_by_the_host, "warning uninitialized") {
   int* values;
   cudaMallocHost(&values, kBytes);  // <-
   sink = values[0];                 // <-
@@ -369,6 +369,11 @@ SCENARIO(exit_before_the_kernel_prints, "warning missing-sync") {
 
 SCENARIO(null_pointer_on_the_host, "error crash") {
   sink = std::atoi(std::getenv("A_VARIABLE_THAT_IS_NOT_SET"));  // <-
+}
+
+// says: divides an integer by zero
+SCENARIO(blocks_of_no_threads_counted_on_the_host, "error crash") {
+  sink = kCount / sink;  // <-
 }
 
 SCENARIO(local_array_larger_than_the_stack, "error crash") {

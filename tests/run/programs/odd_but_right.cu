@@ -68,6 +68,17 @@ SCENARIO(host_reads_what_a_kernel_only_reads, "none") {
   REQUIRE(input[5] == 0);
 }
 
+__global__ void widen(int* to, const char* from) { *to = *from; }
+
+SCENARIO(char_is_signed_on_every_processor, "none") {
+  Managed words;
+  const char* const byte = reinterpret_cast<char*>(words + 1);
+  words[1] = 0xff;
+  widen<<<1, 1>>>(words, byte);
+  cudaDeviceSynchronize();
+  REQUIRE(words[0] == -1 && *byte == -1);
+}
+
 SCENARIO(host_polls_a_volatile_flag, "none") {
   Pinned words;
   volatile int* ready = words + 1;
@@ -77,7 +88,7 @@ SCENARIO(host_polls_a_volatile_flag, "none") {
   REQUIRE(words[0] == 42);
 }
 
-SCENARIO(stepped_kernel_waits_for_the_hosts_flag, "none") {
+SCENARIO(kernel_waits_for_the_hosts_flag, "none") {
   int* words;
   cudaMallocManaged(&words, kBytes);
   volatile int* turn = words + 1;

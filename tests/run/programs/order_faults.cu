@@ -41,7 +41,7 @@ SCENARIO(host_reads_memory_that_a_kernel_reaches_indirectly, "error missing-sync
   sink = values[0];  // <-
 }
 
-SCENARIO(stepped_conflict_after_a_harmless_read_of_the_same_page, "error missing-sync") {
+SCENARIO(conflict_after_a_harmless_read_of_the_same_page, "error missing-sync") {
   Managed values;
   fill<<<1, kCount>>>(values + 100, 10, 1);
   sink = values[0];

@@ -1,8 +1,7 @@
 // Many small programs in one file, so that nvcc runs once. The first argument picks one.
 //
 // SCENARIO(name, "SEVERITY KIND") must draw exactly that finding, at each line of its paragraph
-// that ends in an arrow. SCENARIO(name, "none") must draw none, and exit with 0. A name that starts
-// with `stepped_` needs a processor on which a program can single-step itself.
+// that ends in an arrow. SCENARIO(name, "none") must draw none, and exit with 0.
 //
 // The finding must hold the words of each `// says:` line above its SCENARIO. An @ in them stands
 // for the number of the last line that ends in one.
