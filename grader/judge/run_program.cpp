@@ -13,6 +13,7 @@
 #include "session/environment.h"
 #include "session/interruption.h"
 #include "sim/model/advice.h"
+#include "submission/plain_program.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/parallel.h"
@@ -42,8 +43,13 @@ std::optional<std::string> own_source(const std::string& path) {
 // Names files as the user knows them, and attaches their text.
 class SourceNamer {
  public:
-  SourceNamer(const std::vector<fs::path>& given, Result& result) : result_(result) {
-    for (const fs::path& file : given) add(full_path(file), file.lexically_normal());
+  SourceNamer(const submission::PlainProgram& given, Result& result) : result_(result) {
+    for (const fs::path& file : given.files) {
+      const auto copy = given.origins.find(file);
+      add(full_path(file),
+          copy != given.origins.end() ? fs::path(copy->second) : file.lexically_normal());
+    }
+    for (const auto& [copy, origin] : given.origins) add(copy, origin);
   }
 
   std::string operator()(const std::string& file) {
@@ -227,10 +233,11 @@ int interruption_of(const Result& result) {
 
 Result run_program(const RunOptions& options) {
   Result result = empty_result();
-  SourceNamer namer(options.files, result);
+  const submission::PlainProgram plain = submission::plain_program(options.files);
+  SourceNamer namer(plain, result);
   try {
-    const build::Program program =
-        build::build_own_program(options.files, {.nvcc_args = options.nvcc_args});
+    const build::Program program = build::build_own_program(
+        plain.files, {.nvcc_args = options.nvcc_args, .include_folders = plain.include_folders});
     add_from_compiler(program.findings, namer, result);
     if (program.ok()) {
       execute(program, options, namer, result);

@@ -93,7 +93,8 @@ Files likeliest_program(Files likely, const Expected& expected) {
   drop_copies(likely);
   if (likely.size() == 1) return likely;
   throw Refusal(fmt::format("there is more than one candidate answer: {}; hand in only {}",
-                            list_names(likely), expected.file_name));
+                            list_names(likely),
+                            expected.file_name.empty() ? "one" : expected.file_name));
 }
 
 // With no entry point in sight, the compiler will have the last word on the likeliest file.
@@ -104,7 +105,8 @@ Files likeliest_files(const Files& files, const Expected& expected) {
     const Files unreadable =
         those_where(files, [](const auto& file) { return !file.problem.empty(); });
     if (!unreadable.empty()) refuse_file(*unreadable.front());
-    throw Refusal(fmt::format("there is no source file; hand in {}{}", expected.file_name,
+    throw Refusal(fmt::format("there is no source file; hand in {}{}",
+                              expected.file_name.empty() ? "a .cu file" : expected.file_name,
                               files.empty() ? "" : " (found only " + list_names(files) + ")"));
   }
   prefer(likely, [&](const auto& file) { return lies_in_lab_folder(file, expected); });

@@ -6,6 +6,7 @@ submission_lib = static_library(
   'includes.cpp',
   'notebook.cpp',
   'outline.cpp',
+  'plain_program.cpp',
   'source_text.cpp',
   'submission.cpp',
   'upload.cpp',

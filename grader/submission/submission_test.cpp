@@ -7,6 +7,7 @@
 #include <random>
 
 #include "submission/archive.h"
+#include "submission/plain_program.h"
 #include "submission/source_text.h"
 #include "support/errors.h"
 #include "support/files.h"
@@ -153,6 +154,27 @@ TEST_F(Load, ChoosesAFileOverANotebookAndNeitherOfTwoCells) {
       kAnswer);
   EXPECT_THAT(refusal_of("a.ipynb", notebook_of({cell + kAnswer, cell + kOtherAnswer})),
               testing::AllOf(HasSubstr("(cell 2)"), HasSubstr("(cell 3)")));
+}
+
+TEST_F(Load, CopiesAProgramForNvccOnlyIfNvccCannotReadIt) {
+  const std::string program = "#include \"part.h\"\nint main() {}\n";
+  const std::vector inputs = {temp_ / "main.cu", temp_ / "more.o"};
+  write_scratch_file(inputs[0], program);
+  write_scratch_file(inputs[1], "\177ELF");
+  write_scratch_file(temp_ / "part.h", "// mine\n");
+  EXPECT_EQ(plain_program(inputs).files, inputs);
+
+  write_scratch_file(temp_ / "part.h", as_utf16("// mine\n"));
+  const PlainProgram decoded = plain_program(inputs);
+  EXPECT_EQ(read_file(decoded.files.at(0).parent_path() / "part.h"), "// mine\n");
+  EXPECT_EQ(decoded.origins.at(decoded.files[0]), inputs[0]);
+  EXPECT_EQ(decoded.files.at(1), inputs[1]);
+
+  write_scratch_file(temp_ / "a.ipynb",
+                     notebook_of({"%%writefile part.h\n", "%%writefile b.cu\n" + program}));
+  const PlainProgram cells = plain_program({temp_ / "a.ipynb"});
+  EXPECT_EQ(read_file(cells.files.at(0)), "\n" + program);
+  EXPECT_THAT(cells.origins.at(cells.files[0]), testing::EndsWith("a.ipynb (cell 3)"));
 }
 
 TEST_F(Load, AShiftJisCommentDoesNotSwallowTheNextLine) {

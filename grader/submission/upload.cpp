@@ -136,12 +136,14 @@ class Collector {
       add_text(name + "/" + cell.name, fmt::format("{} (cell {})", origin, cell.cell), cell.text);
     }
     if (!cells.empty()) return;
-    add_text(name, origin, bytes.size() > kMaxSourceBytes ? bytes : without_utf16(bytes));
+    add_text(name, origin, bytes);
   }
 
-  void add_text(const std::string& name, const std::string& origin, const std::string& bytes) {
+  void add_text(const std::string& name, const std::string& origin, const std::string& saved) {
+    const std::string bytes = saved.size() > kMaxSourceBytes ? saved : without_utf16(saved);
     UploadedFile file{.source = {.name = safe_name(name), .origin = to_valid_utf8(origin)},
-                      .problem = why_not_source(bytes).value_or("")};
+                      .problem = why_not_source(bytes).value_or(""),
+                      .is_utf16 = bytes != saved};
     if (has_notebook_name(name) && !file.problem.empty()) {
       file.problem =
           "is a notebook in which no cell that starts with `%%writefile` or `%%cuda` could be "

@@ -11,8 +11,9 @@
 namespace gpulab::submission {
 
 struct UploadedFile {
-  Source source;        // its name is unique, and safe inside an #include
-  std::string problem;  // why it is not source text; `source.text` is then empty
+  Source source;          // its name is unique, and safe inside an #include
+  std::string problem;    // why it is not source text; `source.text` is then empty
+  bool is_utf16 = false;  // as it was handed in
   Outline outline;
   std::vector<const UploadedFile*> included;  // for each of outline.includes; null if not ours
 
