@@ -35,11 +35,13 @@ Row row_for(const judge::Variant& variant, std::size_t rank) {
   for (const std::string& define : variant.defines)
     row.push_back(define.substr(define.find('=') + 1));
   const bool names_bottleneck = variant.problem.empty() && !variant.bottleneck.empty();
+  std::string bottleneck = "modelled bottleneck: " + variant.bottleneck;
+  if (speed && (speed->measured || speed->is_sampled))
+    bottleneck += fmt::format(", in {}", report::kCheckedCase);
   row.insert(row.end(), {speed ? report::time_text(speed->ms, speed->measured) : "-",
                          speed ? fmt::format("{:.2f}", speed->ratio) : "-",
                          report::points_text(variant.points.score, variant.points.max_score),
-                         names_bottleneck ? "modelled bottleneck: " + variant.bottleneck
-                                          : shorten(variant.problem, kLongestRemark)});
+                         names_bottleneck ? bottleneck : shorten(variant.problem, kLongestRemark)});
   return row;
 }
 

@@ -266,9 +266,11 @@ class TerminalWriter {
     text_ += style_.paragraph(Ink::plain, "time: ", speed_text(speed, result_));
     if (is_full_ && !speed.measured && !speed.is_sampled) write_parts_of_time();
     if (const sim::KernelReport* kernel = is_full_ ? nullptr : kernel_to_tune()) {
-      if (result_.kernels.size() > 1) {
-        text_ += "  in " + shorten(printable_line(kernel->name), kLongestKernelName) + ":\n";
-      }
+      std::vector<std::string> scope;
+      if (result_.kernels.size() > 1)
+        scope.push_back(shorten(printable_line(kernel->name), kLongestKernelName));
+      if (speed.measured || speed.is_sampled) scope.emplace_back(kCheckedCase);
+      if (!scope.empty()) text_ += "  in " + join(scope, ", in ") + ":\n";
       write_costs(*kernel);
     }
     if (result_.slowdown && !has_shown_slowdown_) {

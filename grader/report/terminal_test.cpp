@@ -172,7 +172,8 @@ TEST(TerminalReport, SaysOfEachTimeWhetherItWasMeasured) {
 
   result.speed->measured = true;
   EXPECT_THAT(terminal_report(result),
-              AllOf(HasSubstr("0.25 ms measured"), Not(HasSubstr("modelled,"))));
+              AllOf(HasSubstr("0.25 ms measured"), HasSubstr("smaller, checked case:\n"),
+                    Not(HasSubstr("modelled,"))));
 }
 
 TEST(TerminalReport, NeverLetsPublicTestsReadAsTheMark) {

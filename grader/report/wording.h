@@ -15,6 +15,9 @@ namespace gpulab::report {
 inline constexpr std::array kCategories = {judge::Category::correctness, judge::Category::technique,
                                            judge::Category::speed};
 
+// What a result's kernels were counted on, if its speed is sampled or measured.
+inline constexpr std::string_view kCheckedCase = "the smaller, checked case";
+
 // Each enumeration's names, in the order of its values. JSON stores these.
 constexpr auto names_of(Severity /*any*/) { return std::array{"note", "warning", "error"}; }
 constexpr auto names_of(Action /*any*/) { return std::array{"other", "reads", "writes"}; }
