@@ -26,30 +26,17 @@ TEST_F(Commands, AHandoutJudgesSpeedWithoutTheSolutionsSourceOrPtx) {
   }
 
   write_file(lab / lab_.file, read_file(lab_.solution()));
+  // In the place of the staff's copy, its public tests need not be compiled again.
   remove_tree(course_.root);
-  gpulab({"check", "scale", "--device=sim", "--json=result.json"}, students);
+  std::filesystem::rename(students, course_.root);
+  gpulab({"check", "scale", "--device=sim", "--json=result.json"});
 
-  const judge::Result result = report::from_json(read_file(students / "result.json"));
+  const judge::Result result = report::from_json(read_file(course_.root / "result.json"));
   EXPECT_TRUE(result.passed) << result.message;
   EXPECT_DOUBLE_EQ(result.speed.value_or(judge::Speed()).ratio, 1);
 }
 
-TEST_F(Commands, AClassWithUnmatchedWorkEndsSayingSoAndTheLabsHeadersAreSupplied) {
-  write_scratch_file(lab_.folder / "helper.cuh", "constexpr int kHelp = 1;\n");
-  const std::string answer = "#include \"helper.cuh\"\n" + read_file(lab_.solution());
-  write_scratch_file(folder_ / "class/al.cu", answer);
-  write_scratch_file(folder_ / "class/zed/a.pdf", "%PDF-1.7");
-  write_scratch_file(folder_ / "list.csv", "Username,Name\nal,Al\n");
-
-  const Captured run =
-      gpulab({"grade-class", "scale", "../class", "--gradebook=../list.csv", "--out=../marks"});
-
-  EXPECT_EQ(run.exit.code, 2);
-  EXPECT_THAT(std::string(split_lines(run.err).back()), HasSubstr("1 submission is unmatched"));
-  EXPECT_THAT(read_file(folder_ / "marks/gradebook.csv"), HasSubstr("al,Al,100\n"));
-}
-
-TEST_F(Commands, GradeAClassAndReplayAGradeAfterTheLabHasChanged) {
+TEST_F(Commands, GradeAClassThenFindUnmatchedWorkThenReplayAGradeWithoutTheCourse) {
   hand_in_a_class();
 
   const Captured run = gpulab({"grade-class", "scale", "../class", "--out=../marks"});
@@ -60,6 +47,13 @@ TEST_F(Commands, GradeAClassAndReplayAGradeAfterTheLabHasChanged) {
               HasSubstr("\npdf,,pdf,pdf,,\nright,,right,right,,100\ntypo,,typo,typo,,0\n"));
   EXPECT_THAT(read_file(folder_ / "marks/feedback/wrong.txt"),
               testing::AllOf(HasSubstr("out-of-bounds"), Not(HasSubstr(folder_.path().string()))));
+
+  write_scratch_file(folder_ / "list.csv", "Username,Name\nright,R\ntypo,T\nwrong,W\n");
+  const Captured again =
+      gpulab({"grade-class", "scale", "../class", "--gradebook=../list.csv", "--out=../marks"});
+  EXPECT_EQ(again.exit.code, 2);
+  EXPECT_THAT(std::string(split_lines(again.err).back()), HasSubstr("1 submission is unmatched"));
+  EXPECT_THAT(read_file(folder_ / "marks/gradebook.csv"), HasSubstr("right,R,100\n"));
 
   remove_tree(course_.root);
   run_command({.arguments = {"sh", "marks/records/wrong.sh", "--json=replay.json"},

@@ -78,7 +78,8 @@ TEST(HandoutOfOurCourse, HoldsNoPassageOfAnAnswerOrAHiddenTestAndNoTestOfOurs) {
 TEST(HandoutOfOurCourse, HasEveryFileThatTheBuildNeeds) {
   const course::Course course = course::load_course(data_folder());
   const TempFolder folder;
-  release_into(folder.path(), handout_files(course, {course.lab("first-kernel")}));
+  for (const auto& [path, file] : handout_files(course, {course.lab("first-kernel")}))
+    write_scratch_file(folder / path, file.bytes);
   const std::string nvcc_first = nvcc_path().parent_path().string() + ":";
 
   const Captured setup =
@@ -100,6 +101,13 @@ class TwoLabCourse : public SmallCourse {
     return names;
   }
 
+  // Less gpulab's own sources, which take seconds to write.
+  void hand_out(const std::vector<course::Lab>& labs) const {
+    FileSet files = handout_files(course_, labs);
+    for (const auto& [path, file] : tool_sources()) files.erase(path);
+    release_into(students_, files);
+  }
+
   std::filesystem::path students_ = folder_ / "students";
   course::Lab second_ = course::create_lab(course_, "second");
 };
@@ -111,12 +119,12 @@ TEST_F(TwoLabCourse, HandsOutTheReleasedLabsUnlessOthersAreNamed) {
 }
 
 TEST_F(TwoLabCourse, ReleasingALabKeepsTheEarlierOnes) {
-  release_into(students_, handout_files(course_, {lab_}));
+  hand_out({lab_});
   EXPECT_THAT(names_handed_out({"second"}), testing::ElementsAre(lab_.name, second_.name));
 }
 
 TEST_F(TwoLabCourse, UpdatingAHandoutAddsOnlyLabsThatTheCourseListsAsReleased) {
-  release_into(students_, handout_files(course_, {lab_}));
+  hand_out({lab_});
   EXPECT_THAT(names_handed_out({}), testing::ElementsAre(lab_.name));
   course_.released = {{second_.name}};
   EXPECT_THAT(names_handed_out({}), testing::ElementsAre(lab_.name, second_.name));
@@ -133,7 +141,7 @@ TEST_F(TwoLabCourse, DoesNotHandOutAnAnswerThatStaffTriedInTheLabsFolder) {
 
 TEST_F(TwoLabCourse, AHandoutKeepsTheCoursesOrder) {
   course_.order = {second_.name};
-  release_into(students_, handout_files(course_, labs_to_hand_out(course_, {}, students_)));
+  hand_out(labs_to_hand_out(course_, {}, students_));
 
   EXPECT_THAT(gpulab({"list"}, students_).out,
               testing::ContainsRegex("1. 01-second.*2. 00-scale.*check second"));
@@ -181,9 +189,9 @@ TEST_F(TwoLabCourse, RefusesToHandOutIntoTheCourseItself) {
 }
 
 TEST_F(TwoLabCourse, TheStudentsWorkflowChecksOnlyTheLabsThatTheyEdited) {
-  release_into(students_, handout_files(course_, {lab_, second_}));
+  hand_out({lab_, second_});
   write_file(students_ / "labs" / second_.name / second_.file, "an attempt");
-  write_file(students_ / "gpulab", "#!/bin/sh\necho $1 $2; exit 1");
+  save_file(students_ / "gpulab", {"#!/bin/sh\necho $1 $2; exit 1", /*executable=*/true});
   const YAML::Node workflow = YAML::LoadFile(students_ / ".github/workflows/check.yml");
 
   const Captured step = run_command(

@@ -118,6 +118,11 @@ PartitionName=marking Nodes=ALL State=UP
   std::list<Process> daemons_;  // the last to start first
 };
 
+const OneNodeSlurm& shared_cluster() {
+  static const OneNodeSlurm cluster;
+  return cluster;
+}
+
 template <typename Fixture>
 class WithSlurm : public Fixture {
  protected:
@@ -132,12 +137,9 @@ class WithSlurm : public Fixture {
       GTEST_SKIP() << "Slurm cannot be kept to loopback, as `" << name << "` leads elsewhere";
     }
     Fixture::SetUp();
-    slurm_ = std::make_unique<OneNodeSlurm>();
-    ASSERT_TRUE(comes_true(OneNodeSlurm::is_idle)) << slurm_->log();
+    const OneNodeSlurm& cluster = shared_cluster();
+    ASSERT_TRUE(comes_true(OneNodeSlurm::is_idle)) << cluster.log();
   }
-
- private:
-  std::unique_ptr<OneNodeSlurm> slurm_;
 };
 
 // The cluster has no default partition, so nothing runs unless this is passed on.
@@ -154,7 +156,9 @@ TEST_F(OnSlurmCommand, GivesTheScoresThatThisMachineGives) {
   hand_in_a_class();
 
   const Captured run = gpulab(
-      {"grade-class", "scale", "../class", "--out=../there", "--slurm", "-j2", "--", kPartition});
+      {"grade-class", "scale", "../class", "--out=../here", "--slurm", "-j2", "--", kPartition});
+  // With the lab's copy at the same path, its tests are compiled only once.
+  std::filesystem::rename(folder_ / "here", folder_ / "there");
   gpulab({"grade-class", "scale", "../class", "--out=../here"});
 
   ASSERT_TRUE(run.exit.ok()) << run.err;

@@ -22,9 +22,12 @@ class SmallCourse : public testing::Test {
     return run_command({.arguments = words, .folder = in.empty() ? course_.root : in});
   }
 
+  // One answer needs a header of the lab's, which is not handed in.
   void hand_in_a_class() const {
+    write_scratch_file(lab_.folder / "helper.cuh", "constexpr int kHelp = 1;\n");
     write_scratch_file(folder_ / "class/pdf/answer.pdf", "%PDF-1.7");
-    write_scratch_file(folder_ / "class/right/answer.cu", read_file(lab_.solution()));
+    write_scratch_file(folder_ / "class/right/answer.cu",
+                       "#include \"helper.cuh\"\n" + read_file(lab_.solution()));
     write_scratch_file(folder_ / "class/typo/answer.cu", read_file(lab_.solution()) + "oops");
     write_scratch_file(folder_ / "class/wrong/answer.cu",
                        read_file(lab_.staff_folder / "mistakes/no_guard.cu"));

@@ -21,14 +21,15 @@ cli_sources = [
   'verify.cpp',
   'watch.cpp',
 ]
+# The linker keeps the first copy of a template, so libraries that are not optimised come last.
 cli_dependencies = [
-  classroom,
   cli11,
   judge,
-  report,
   run_program,
   support,
   test_kit,
+  classroom,
+  report,
 ]
 
 # Lab suites are loaded at run time, and take GoogleTest and the fixture from this program.
