@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <functional>
 #include <map>
-#include <numeric>
 #include <ranges>
 
 #include "classroom/csv.h"
@@ -56,11 +55,9 @@ Html score_spread(const ClassSummary& summary) {
     ++bins[kScoreBins - std::min(bin, kScoreBins)].second;
   }
   if (values.empty()) return html("<p>Nobody has a mark.</p>");
-  const double mean =
-      std::accumulate(values.begin(), values.end(), 0.0) / static_cast<double>(values.size());
   return html("<p>{} of {} have a mark. The mean is {} and the median {}, out of {}.</p>\n",
-              values.size(), summary.marks.size(), format_mark(mean), format_mark(median(values)),
-              format_mark(summary.maximum)) +
+              values.size(), summary.marks.size(), format_mark(mean_of(values)),
+              format_mark(median(values)), format_mark(summary.maximum)) +
          bar_chart(bins, "accent");
 }
 
@@ -79,9 +76,8 @@ Html commonest(const std::vector<Mark>& marks, Mark::Troubles Mark::* troubles) 
   const std::size_t graded = std::ranges::count(marks, Status::graded, &Mark::status);
   Html list;
   for (const auto& [name, count] : counts) {
-    list += html("<details class=\"trouble\"><summary>{}</summary>{}</details>\n",
-                 count_html(name, count, std::max(graded, count), "bad"),
-                 html_table({}, students.at(name)));
+    list += folded(count_html(name, count, std::max(graded, count), "bad"),
+                   html_table({}, students.at(name)));
   }
   return list;
 }

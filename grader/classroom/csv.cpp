@@ -138,6 +138,8 @@ std::optional<double> parse_decimal(std::string_view cell) {
   return readings.size() == 1 ? std::optional(readings[0]) : std::nullopt;
 }
 
-std::string format_mark(double mark) { return fmt::format("{}", std::round(mark * 100) / 100); }
+double round_mark(double mark) { return std::floor(mark * 100 + 0.5 + 1e-7) / 100; }
+
+std::string format_mark(double mark) { return fmt::format("{}", round_mark(mark)); }
 
 }  // namespace gpulab::classroom

@@ -38,6 +38,9 @@ std::vector<double> decimal_readings(std::string_view cell);
 // Nothing unless there is exactly one reading.
 std::optional<double> parse_decimal(std::string_view cell);
 
+// To two decimals, with halves going up even where a double falls just short of one.
+double round_mark(double mark);
+
 // At most two decimals, which is all that Canvas compares.
 std::string format_mark(double mark);
 

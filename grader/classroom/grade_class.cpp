@@ -63,6 +63,7 @@ class ClassRun {
   void read_gradebook() {
     if (has_gradebook()) {
       sheet_ = read_sheet(options_.gradebook);
+      outcome_.summary.notes.append_range(sheet_.notes);
       const std::size_t columns = sheet_.header.size();
       choose_grade_column(sheet_, options_.column, {lab_.title, lab_.name, lab_.short_name()});
       graded_.is_new_column = sheet_.header.size() > columns;  // and so has our scale
@@ -104,8 +105,6 @@ class ClassRun {
     has_late_flags_ = platform == Platform::canvas ||
                       (sheet_.kind == SheetKind::moodle_worksheet && sheet_.column(Role::status));
     outcome_.knows_lateness = options_.due || has_late_flags_;
-    graded_.has_every_attempt =
-        platform == Platform::blackboard || platform == Platform::brightspace;
   }
 
   void grade(Runner& runner, const OnGraded& on_graded) {
@@ -285,6 +284,7 @@ class ClassRun {
     graded_.title = lab_.title;
     graded_.maximum = lab_.total_points;
     graded_.advisory = outcome_.summary.advisory();
+    graded_.lists_the_class = has_gradebook();
     graded_.graded_at = std::time(nullptr);
     if (has_gradebook() && !graded_.is_new_column && sheet_.kind != SheetKind::moodle_worksheet)
       graded_.column = outcome_.column;

@@ -11,9 +11,10 @@
 namespace gpulab::classroom {
 namespace {
 
-// Case and spacing make no other title.
+// Case, spacing and underscores make no other title.
 std::string plain_title(std::string_view title) {
-  std::string plain = to_lower(replace_all(title, "\u00a0", " "));
+  std::string plain = to_lower(title);
+  for (const char* gap : {"\u00a0", "_", "\t", "\r", "\n"}) plain = replace_all(plain, gap, " ");
   while (plain.contains("  ")) plain = replace_all(plain, "  ", " ");
   return std::string(trim(plain));
 }
@@ -21,33 +22,50 @@ std::string plain_title(std::string_view title) {
 struct AssignmentTitle {
   std::string title;
   std::string number;
-  std::string maximum;  // if the title gives it
+  std::string maximum;  // if it cannot be made out, the part of the title that should give it
   std::string display;  // Blackboard's: "score", "letter"
 };
 
-// The text after the last `start`, up to one of `ends`.
-std::string text_after(const std::string& text, std::string_view start, std::string_view ends) {
-  const std::size_t at = text.rfind(start);
-  if (at == std::string::npos) return "";
-  const std::string rest = text.substr(at + start.size());
-  return rest.substr(0, rest.find_first_of(ends));
+// "20" for "20 score" and "20weight:10".
+std::string leading_number(std::string_view text) {
+  return std::string(trim(text.substr(0, text.find_first_not_of("0123456789., "))));
 }
 
 // "lab 5 [total pts: 20 score] |5150"
-AssignmentTitle blackboard_assignment(const std::string& title) {
-  const std::size_t open = title.rfind(" [");
-  const std::size_t colon = title.rfind(": ");
-  if (open == std::string::npos || colon == std::string::npos || colon < open) return {title};
-  const std::string points = text_after(title, ": ", "]");
-  const std::size_t space = std::min(points.find(' '), points.size());
-  return {title.substr(0, open), text_after(title, "] |", ""), points.substr(0, space),
-          std::string(trim(points.substr(space)))};
+AssignmentTitle blackboard_assignment(std::string_view title) {
+  const std::size_t open = title.rfind('[');
+  if (open == std::string::npos) return {std::string(title)};
+  const std::string_view details = title.substr(open);
+  const std::size_t colon = details.find(':');
+  const std::size_t close = details.find(']');
+  const std::size_t bar = details.find('|');
+  if (colon == std::string::npos && bar == std::string::npos) return {std::string(title)};
+  AssignmentTitle found{.title = std::string(trim(title.substr(0, open))),
+                        .maximum = std::string(details)};
+  if (bar != std::string::npos) found.number = trim(details.substr(bar + 1));
+  if (close == std::string::npos || close < colon) return found;
+  const std::string_view points = trim(details.substr(colon + 1, close - colon - 1));
+  const std::string number = leading_number(points);
+  if (!number.empty()) found.maximum = number;
+  found.display = trim(points.substr(number.size()));
+  return found;
 }
 
-// "lab 5 points grade <numeric maxpoints:20 weight:10>"
+// "lab 5 points grade <numeric maxpoints:20 weight:10>". A file for import needs only the words.
 AssignmentTitle brightspace_assignment(const std::string& title) {
-  return {.title = title.substr(0, title.rfind(" points grade")),
-          .maximum = text_after(title, "maxpoints:", " >")};
+  constexpr std::string_view kKind = " points grade";
+  constexpr std::string_view kMaximum = "maxpoints";
+  const std::size_t kind = title.rfind(kKind);
+  if (kind == std::string::npos) return {title};
+  AssignmentTitle found{.title = title.substr(0, kind),
+                        .maximum = std::string(trim(title.substr(kind + kKind.size())))};
+  const std::string details = replace_all(replace_all(found.maximum, " ", ""), ":", "");
+  const std::size_t at = details.find(kMaximum);
+  // A title that was cut short may have lost a digit.
+  if (at == std::string::npos || !details.ends_with('>')) return found;
+  const std::string number = leading_number(details.substr(at + kMaximum.size()));
+  if (!number.empty()) found.maximum = number;
+  return found;
 }
 
 // Without what an export adds: Canvas's "Lab 5 (5150)", and Moodle's "Assignment: Lab 5 (Real)".

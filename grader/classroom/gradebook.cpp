@@ -6,16 +6,20 @@
 
 namespace gpulab::classroom {
 
-CellKey grade_cell_key(const Sheet& sheet, std::size_t row) {
-  CellKey key{.column = grade_column_keys(sheet)};
+// An id that several rows share would let a person's mark pass for the one we gave a classmate.
+CellKey grade_cell_key(const Roster& roster, std::size_t row) {
+  CellKey key{.column = grade_column_keys(roster.sheet())};
+  std::vector<std::string> shared;
   for (const auto& [role, kind] : {std::pair(Role::canvas_id, "canvas "),
                                    {Role::participant, "participant "},
                                    {Role::student_number, "number "},
                                    {Role::login, "login "},
                                    {Role::email, "login "}}) {
-    const std::string id = normal_key(sheet.cell(row, role));
-    if (!id.empty()) key.row.push_back(kind + id);
+    const std::string_view id = roster.sheet().cell(row, role);
+    if (id.empty()) continue;
+    (roster.find(id, role).size() == 1 ? key.row : shared).push_back(kind + normal_key(id));
   }
+  if (key.row.empty()) key.row = std::move(shared);
   return key;
 }
 
@@ -42,7 +46,7 @@ Gradebook::Gradebook(Sheet& sheet, Ledger& ledger, double scale)
 void Gradebook::enter_mark(Mark& mark) {
   if (!sheet_.column(Role::grade) || !mark.student.row) return;
   const std::size_t row = *mark.student.row;
-  CellKey key = grade_cell_key(sheet_, row);
+  CellKey key = grade_cell_key(roster_, row);
   key.student = mark.student.id;
   key.scale = scale_;
   const std::string cell = grade_entry(sheet_, row);
@@ -50,7 +54,7 @@ void Gradebook::enter_mark(Mark& mark) {
   if (!is_ours && !cell.empty()) {
     mark.staff_mark = cell;
   } else if (mark.value) {
-    const double scaled = scaled_mark(*mark.value, scale_);
+    const double scaled = round_mark(*mark.value * scale_);
     ledger_.add(key, scaled);
     write_grade(sheet_, row, scaled, has_decimal_commas_);
   } else if (is_ours && mark.status != Status::not_graded) {

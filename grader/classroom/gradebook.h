@@ -6,12 +6,12 @@
 
 #include "classroom/ledger.h"
 #include "classroom/mark.h"
-#include "classroom/sheet.h"
+#include "classroom/roster.h"
 
 namespace gpulab::classroom {
 
 // These three are about the row's cell in the column that has the role `grade`.
-CellKey grade_cell_key(const Sheet& sheet, std::size_t row);
+CellKey grade_cell_key(const Roster& roster, std::size_t row);
 std::string grade_entry(const Sheet& sheet, std::size_t row);  // empty if it has no mark
 void write_grade(Sheet& sheet, std::size_t row, double mark, bool with_decimal_comma);
 
@@ -29,6 +29,7 @@ class Gradebook {
 
  private:
   Sheet& sheet_;
+  Roster roster_{sheet_};
   Ledger& ledger_;
   double scale_;
   bool has_decimal_commas_;

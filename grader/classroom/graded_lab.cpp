@@ -1,7 +1,6 @@
 #include "classroom/graded_lab.h"
 
 #include <nlohmann/json.hpp>
-#include <ranges>
 
 #include "classroom/first_release.h"
 #include "classroom/roster.h"
@@ -38,7 +37,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GradedAttempt, files, time, is_flagged_late, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GradedStudent, id, name, work, ids, attempts, adjustments,
                                    staff_mark, concerns, may_be_a_groups)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GradedLab, name, title, maximum, column, is_new_column, out_of,
-                                   advisory, graded_at, has_every_attempt, adjustments_file,
+                                   advisory, graded_at, lists_the_class, adjustments_file,
                                    adjustments_hash, students)
 
 namespace {
@@ -64,7 +63,7 @@ GradedAttempt graded_attempt(const Mark& mark) {
     attempt.speed = mark.speed->ratio;
     attempt.is_measured = mark.speed->measured;
   }
-  for (const std::string& cause : mark.causes | std::views::keys) attempt.causes.push_back(cause);
+  for (const auto& [cause, detail] : mark.causes) attempt.causes.push_back(cause);
   return attempt;
 }
 

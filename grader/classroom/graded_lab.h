@@ -47,7 +47,7 @@ struct GradedLab {
   std::optional<double> out_of;  // if that gradebook, or the teacher, said so
   std::string advisory;
   std::int64_t graded_at = 0;
-  bool has_every_attempt = false;
+  bool lists_the_class = false;  // `students` has those who handed in nothing too
   std::string adjustments_file;  // absolute, or in the folder
   std::string adjustments_hash;
   std::vector<GradedStudent> students;

@@ -20,6 +20,8 @@ struct Move {
   std::string to;
 };
 
+inline std::string or_none(const std::string& mark) { return mark.empty() ? "none" : mark; }
+
 class History {
  public:
   // Throws Failure if the file belongs to another lab.

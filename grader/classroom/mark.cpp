@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "support/text.h"
 
@@ -118,8 +117,6 @@ void apply_adjustments(const std::vector<Adjustment>& adjustments, double maximu
                                     " adds points, but there is no mark yet");
   }
 }
-
-double scaled_mark(double value, double scale) { return std::round(value * scale * 100) / 100; }
 
 bool could_gain_from_a_void(const judge::Result& result) {
   if (result.outcome == judge::Outcome::compile_error) return false;

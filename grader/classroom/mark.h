@@ -51,9 +51,6 @@ Mark mark_from_results(Student student, const judge::Result& raw, const judge::R
 // They add up in order, and only the sum is brought between 0 and `maximum`.
 void apply_adjustments(const std::vector<Adjustment>& adjustments, double maximum, Mark& mark);
 
-// As a gradebook with another maximum holds it.
-double scaled_mark(double value, double scale);
-
 bool could_gain_from_a_void(const judge::Result& result);
 
 }  // namespace gpulab::classroom

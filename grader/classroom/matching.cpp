@@ -15,9 +15,9 @@ namespace gpulab::classroom {
 namespace {
 
 Failure not_one_student(const std::string& where, const std::string& id, std::size_t count) {
-  return Failure{fmt::format("{}: {} the id `{}`; {}", where,
-                             count == 0 ? "nobody has" : "several students have", id,
-                             count == 0 ? "scores.csv lists the ids" : "give a login or an email")};
+  return Failure{fmt::format(
+      "{}: {} the id `{}`; {}", where, count == 0 ? "nobody has" : "several students have", id,
+      count == 0 ? "scores.csv lists the ids" : "give one that is theirs alone")};
 }
 
 void require_matching_kind(Platform platform, const Sheet& sheet) {

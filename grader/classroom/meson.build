@@ -37,9 +37,11 @@ classroom_lib = static_library(
   'store.cpp',
   'student.cpp',
   'student_files.cpp',
+  'summary_row.cpp',
   'tasks.cpp',
   'workbook.cpp',
   dependencies: [course, json, libarchive, report, result, submission, support, toml, xml, yaml],
+  override_options: 'optimization=0',  # every student builds it, and a class's time goes on grading
 )
 term_lib = static_library(
   'term',
@@ -56,6 +58,7 @@ term_lib = static_library(
   'term/term_page.cpp',
   'term/term_text.cpp',
   dependencies: [course, report, result, support],
+  override_options: 'optimization=0',
 )
 classroom = declare_dependency(link_with: [term_lib, classroom_lib], dependencies: [course, report, result, support])
 

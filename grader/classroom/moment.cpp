@@ -1,5 +1,6 @@
 #include "classroom/moment.h"
 
+#include <array>
 #include <clocale>
 #include <cstring>
 #include <ctime>
@@ -61,6 +62,14 @@ std::optional<Moment> parse_worded_moment(std::string_view text) {
         [](std::int64_t seconds) { return Moment{.seconds = seconds, .has_seconds = false}; });
   }
   return std::nullopt;
+}
+
+std::string clock_text(std::int64_t seconds, const char* format) {
+  const std::time_t since_1970 = seconds;
+  std::tm time{};
+  std::array<char, 64> text{};
+  std::strftime(text.data(), text.size(), format, gmtime_r(&since_1970, &time));
+  return text.data();
 }
 
 std::optional<std::int64_t> parse_time(std::string_view text) {

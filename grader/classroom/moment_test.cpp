@@ -2,8 +2,6 @@
 
 #include <gtest/gtest.h>
 
-#include <array>
-#include <ctime>
 #include <random>
 
 namespace gpulab::classroom {
@@ -27,14 +25,11 @@ TEST(Moment, RefusesWhatHasNoOneMeaning) {
 TEST(Moment, ReadsBackAnyMinuteAsBrightspaceAndMoodleWriteIt) {
   std::mt19937 random(1);
   for (int round = 0; round < 500; ++round) {
-    const std::time_t seconds = 60 * (random() % 40'000'000);
-    std::tm time{};
-    gmtime_r(&seconds, &time);
+    const auto seconds = static_cast<std::int64_t>(60 * (random() % 40'000'000));
     for (const char* format : {"%b %e, %Y %l%M %p", "%e %B, %Y %H%M", "%A, %e %B %Y, %l:%M %p",
                                "%A, %B %d, %Y, %H:%M"}) {
-      std::array<char, 64> text{};
-      std::strftime(text.data(), text.size(), format, &time);
-      ASSERT_EQ(parse_worded_moment(text.data()), (Moment{seconds, false, false})) << text.data();
+      const std::string text = clock_text(seconds, format);
+      ASSERT_EQ(parse_worded_moment(text), (Moment{seconds, false, false})) << text;
     }
   }
 }

@@ -64,11 +64,10 @@ std::string listing(const std::string& heading, const std::vector<std::string>& 
 }
 
 std::vector<std::string> move_lines(const std::vector<Move>& moves) {
-  const auto shown = [](const std::string& mark) { return mark.empty() ? "none" : mark; };
   std::vector<std::string> lines;
   for (const Move& move : moves) {
-    lines.push_back(
-        fmt::format("{}  {}: {} -> {}", move.id, move.name, shown(move.from), shown(move.to)));
+    lines.push_back(fmt::format("{}: {} -> {}", trim(move.id + "  " + move.name),
+                                or_none(move.from), or_none(move.to)));
   }
   return lines;
 }

@@ -1,11 +1,16 @@
 #include "classroom/page_parts.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace gpulab::classroom {
 
 using report::Html;
 using report::html;
+
+double mean_of(const std::vector<double>& values) {
+  return std::ranges::fold_left(values, 0.0, std::plus()) / static_cast<double>(values.size());
+}
 
 Html html_table(const Row& titles, const HtmlTable& rows, std::string_view style) {
   if (rows.empty()) return {};
@@ -27,13 +32,16 @@ Html count_html(std::string_view label, std::size_t count, std::size_t most,
               report::bar(static_cast<double>(count) / static_cast<double>(most), tone));
 }
 
+Html folded(const Html& heading, const Html& body) {
+  return html("<details class=\"trouble\"><summary>{}</summary>{}</details>\n", heading, body);
+}
+
 Html moved_marks(const std::vector<Move>& moves) {
-  const auto shown = [](const std::string& mark) { return mark.empty() ? "none" : mark; };
   HtmlTable rows;
   rows.reserve(moves.size());
   for (const Move& move : moves) {
     rows.push_back(
-        {std::to_string(move.run), move.id, move.name, shown(move.from), shown(move.to)});
+        {std::to_string(move.run), move.id, move.name, or_none(move.from), or_none(move.to)});
   }
   std::reverse(rows.begin(), rows.end());
   return report::section("moved", "Marks that moved, the latest first",

@@ -13,12 +13,17 @@ namespace gpulab::classroom {
 
 using HtmlTable = std::vector<std::vector<report::Html>>;
 
+double mean_of(const std::vector<double>& values);
+
 // Without rows there is no table.
 report::Html html_table(const Row& titles, const HtmlTable& rows, std::string_view style = "");
 
 // A label, the count, and a bar that is full at `most`.
 report::Html count_html(std::string_view label, std::size_t count, std::size_t most,
                         std::string_view tone);
+
+// `body`, shown once `heading` is clicked.
+report::Html folded(const report::Html& heading, const report::Html& body);
 
 // A card, unless there are none. `moves` has the earliest first.
 report::Html moved_marks(const std::vector<Move>& moves);

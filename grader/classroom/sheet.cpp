@@ -8,6 +8,7 @@
 #include <map>
 
 #include "classroom/student.h"
+#include "classroom/summary_row.h"
 #include "classroom/workbook.h"
 #include "support/errors.h"
 #include "support/files.h"
@@ -25,20 +26,6 @@ constexpr std::string_view kPointsPossible = "Points Possible";
 constexpr std::array<std::string_view, 9> kCanvasOrder = {
     "Student",      "LastName",       "FirstName",    "ID",     "SIS User ID",
     "SIS Login ID", "Integration ID", "Root Account", "Section"};
-
-// Lower case, with one space around each word, so that find() matches whole words.
-std::string spaced_words(std::string_view title) {
-  std::string words = " ";
-  for (const char letter : to_lower(replace_all(title, "\u00a0", " "))) {
-    const auto byte = static_cast<unsigned char>(letter);
-    if (byte >= 0x80 || std::isalnum(byte) != 0) {
-      words += letter;
-    } else if (words.back() != ' ') {
-      words += ' ';
-    }
-  }
-  return words.back() == ' ' ? words : words + ' ';
-}
 
 bool is_of_worksheets(Role role) { return role >= Role::grade; }
 
@@ -112,7 +99,9 @@ SheetKind kind_of_header(const Row& header) {
     return std::ranges::any_of(
         header, [&](const std::string& cell) { return spaced_words(cell) == spaced_words(title); });
   };
-  const auto has_column_number = [](const std::string& title) { return title.contains("] |"); };
+  const auto has_column_number = [](const std::string& title) {
+    return replace_all(title, " ", "").contains("]|");
+  };
   if (has("ID") && (has("Student") || has("LastName"))) return SheetKind::canvas;
   if (has(kBrightspaceLastColumn)) return SheetKind::brightspace;
   if (std::ranges::any_of(header, has_column_number) ||
@@ -181,11 +170,13 @@ bool names_a_student(const Sheet& sheet, const Row& row) {
   return false;
 }
 
-// Sorting may move the row, and an edit or a translation may lose its title, but seldom both.
-bool is_points_row(const Sheet& sheet, const Row& row) {
-  if (spaced_words(row[0]) == spaced_words(kPointsPossible)) return true;
+// Sorting may move Canvas's, and an edit or a translation may lose its title, but seldom both.
+bool is_points_row(const Sheet& sheet, const Row& row, const std::string& label) {
+  if (spaced_words(label) == spaced_words(kPointsPossible))
+    return sheet.kind == SheetKind::canvas || sheet.kind == SheetKind::class_list;
   const auto is_points = [](const std::string& cell) { return parse_decimal(cell).has_value(); };
-  return sheet.rows.empty() && sheet.preamble.empty() && std::ranges::any_of(row, is_points);
+  return sheet.kind == SheetKind::canvas && sheet.rows.empty() && sheet.preamble.empty() &&
+         std::ranges::any_of(row, is_points);
 }
 
 // Canvas matches by this cell, so it must be the plain number again.
@@ -199,6 +190,24 @@ void restore_canvas_id(const Sheet& sheet, Row& row) {
                     printable_line(row[0]), printable_line(id)));
   }
   id = plain;
+}
+
+// A row that is no student's, such as an average, would stop Moodle's import.
+void add_row(Sheet& sheet, Row row, const std::string& label) {
+  const bool is_canvas = sheet.kind == SheetKind::canvas;
+  if (label.empty() && names_a_student(sheet, row)) {
+    if (is_canvas) restore_canvas_id(sheet, row);
+    sheet.rows.push_back(std::move(row));
+  } else if (is_points_row(sheet, row, label)) {
+    for (std::size_t at = 0; is_canvas && at < row.size(); ++at) {
+      if (sheet.roles[at] != Role::other) row[at].clear();
+    }
+    if (is_canvas) row[0] = kPointsPossible;
+    sheet.preamble = {std::move(row)};
+  } else if (names_a_student(sheet, row)) {
+    sheet.notes.push_back(fmt::format(
+        "the gradebook's row `{}` is taken for a summary, and left out", printable_line(label)));
+  }
 }
 
 }  // namespace
@@ -216,6 +225,19 @@ std::string_view Sheet::cell(std::size_t row, Role role) const {
   if (kind == SheetKind::brightspace && identifies(role) && text.starts_with('#'))
     return text.substr(1);
   return role == Role::participant ? participant_number(text) : text;
+}
+
+std::string spaced_words(std::string_view title) {
+  std::string words = " ";
+  for (const char letter : to_lower(replace_all(title, "\u00a0", " "))) {
+    const auto byte = static_cast<unsigned char>(letter);
+    if (byte >= 0x80 || std::isalnum(byte) != 0) {
+      words += letter;
+    } else if (words.back() != ' ') {
+      words += ' ';
+    }
+  }
+  return words.back() == ' ' ? words : words + ' ';
 }
 
 // Moodle titles its columns in the teacher's language.
@@ -247,11 +269,9 @@ Role role_of(std::string_view title) {
        "comentarios de retroalimentación|comentários de feedback"},
       {Role::handed_in, "last modified submission"},
   };
-  const std::string words = spaced_words(title);
+  const std::string wanted = fmt::format("|{}|", trim(spaced_words(title)));
   for (const auto& [role, titles] : titles_by_role) {
-    for (const std::string_view known : split(titles, '|')) {
-      if (trim(words) == known) return role;
-    }
+    if (fmt::format("|{}|", titles).contains(wanted)) return role;
   }
   return Role::other;
 }
@@ -265,21 +285,15 @@ Grid read_grid(const std::filesystem::path& file) {
 Sheet parse_sheet(std::string_view bytes) {
   const auto [table, is_unicode] = parse_grid(bytes);
   Sheet sheet{.kind = kind_of_header(table[0]), .is_unicode = is_unicode};
-  const bool is_canvas = sheet.kind == SheetKind::canvas;
   const std::vector<std::size_t> columns = columns_to_keep(table[0], sheet.kind);
-  read_header(sheet, pick_cells(table[0], columns));
-  for (std::size_t i = 1; i < table.size(); ++i) {
-    Row row = pick_cells(table[i], columns);
-    if (row == pick_cells(table[0], columns)) continue;
-    // A row that names nobody, such as an average, would stop Moodle's import.
-    if (names_a_student(sheet, row)) {
-      if (is_canvas) restore_canvas_id(sheet, row);
-      sheet.rows.push_back(std::move(row));
-    } else if (is_canvas && is_points_row(sheet, row)) {
-      row[0] = kPointsPossible;
-      sheet.preamble = {std::move(row)};
-    }
+  const Row titles = pick_cells(table[0], columns);
+  read_header(sheet, titles);
+  Table rows;
+  for (const Row& whole : table) {
+    if (Row row = pick_cells(whole, columns); row != titles) rows.push_back(std::move(row));
   }
+  const SummaryRows summaries(sheet.roles, rows);
+  for (const Row& row : rows) add_row(sheet, row, summaries.label_of(row));
   if (sheet.rows.empty()) throw Failure("it lists no students");
   return sheet;
 }
@@ -299,7 +313,7 @@ bool is_lms_column(const Sheet& sheet, const std::string& title) {
   if (sheet.kind == SheetKind::brightspace)
     return !words.contains(" points grade ") || words.contains(" subtotal ");
   if (sheet.kind == SheetKind::blackboard) {  // a calculated column has "up to" its points
-    return title.contains(": up to ") ||
+    return to_lower(title).contains(": up to ") ||
            is_among(trim(words), {"last access", "availability", "child course id"});
   }
   if (sheet.kind != SheetKind::canvas) {  // Moodle's other views of a grade

@@ -42,9 +42,10 @@ struct Sheet {
   SheetKind kind = SheetKind::class_list;
   bool is_unicode = true;  // see SpreadsheetText
   Row header;
-  std::vector<Role> roles;  // one for each column
-  Table preamble;           // Canvas's row of points possible, if there is one
-  Table rows;               // one for each student; all as long as the header
+  std::vector<Role> roles;         // one for each column
+  Table preamble;                  // the row of points possible, if there is one
+  Table rows;                      // one for each student; all as long as the header
+  std::vector<std::string> notes;  // on rows that have an id, and yet are left out
 
   std::optional<std::size_t> column(Role role) const;
 
@@ -53,6 +54,9 @@ struct Sheet {
 };
 
 inline constexpr std::string_view kBrightspaceLastColumn = "End-of-Line Indicator";
+
+// Lower case, with one space around each word, so that find() matches whole words.
+std::string spaced_words(std::string_view title);
 
 Role role_of(std::string_view title);
 bool identifies(Role role);

@@ -43,6 +43,42 @@ TEST(Sheet, KnowsThePointsPossibleByTheirPlaceWhenTheTitleIsLost) {
   EXPECT_EQ(maximum_grade(sheet), 20);
 }
 
+TEST(Sheet, TakesNoSummaryForAStudent) {
+  const auto students = [](const std::string& text) { return parse_sheet(text).rows.size(); };
+  for (const char* row : {"Total,,,9", "Class average:,,,9", ",65,SUM,9", "Mean,#DIV/0!,#DIV/0!,9",
+                          ",Gemiddelde,,9"}) {
+    EXPECT_EQ(students("Username,Student ID,Name,Lab\nal,1,Al,\n" + std::string(row)), 1) << row;
+  }
+  for (const char* row : {"max,,,", "bo,,,", ",2,,", "sum,2,Sum Lee,", ",2,\"Mean, Dara\","}) {
+    EXPECT_EQ(students("Username,Student ID,Name,Lab\nal,1,Al,\n" + std::string(row)), 2) << row;
+  }
+  EXPECT_THAT(parse_sheet("Student,ID\nAl,1\n,Total\n").notes,
+              testing::ElementsAre(testing::HasSubstr("`Total`")));
+}
+
+std::optional<double> maximum_in(const std::string& text) {
+  Sheet sheet = parse_sheet(text);
+  choose_grade_column(sheet, "", {"lab 5"});
+  return maximum_grade(sheet);
+}
+
+TEST(Sheet, ReadsAMaximumHoweverItIsSpacedOrSaysThatItCannot) {
+  const auto brightspace = [](const std::string& title) {
+    return maximum_in("Username," + title + ",End-of-Line Indicator\n#al,,#\n");
+  };
+  const auto blackboard = [](const std::string& title) {
+    return maximum_in("Username," + title + "\nal,\n");
+  };
+  EXPECT_EQ(brightspace("Lab 5 Points Grade <Numeric Max Points: 20 Weight:10>"), 20);
+  EXPECT_EQ(brightspace("Lab_5_Points_Grade_<Numeric_MaxPoints:20>"), 20);
+  EXPECT_EQ(brightspace("Lab 5 Points Grade"), std::nullopt);
+  EXPECT_EQ(blackboard("Lab 5[Total Pts:20 Score]|7"), 20);
+  EXPECT_EQ(maximum_in("Username,Lab 5\nal,\nPoints possible,20\n"), 20);
+  for (const char* rest : {"<Numeric MaxPoints:2", "<Numeric Max:20>"})
+    EXPECT_THROW(brightspace("Lab 5 Points Grade " + std::string(rest)), Failure) << rest;
+  EXPECT_THROW(blackboard("Lab 5 [Total Pts 20 Score] |7"), Failure);
+}
+
 TEST(Sheet, GivesANewAssignmentItsPointsPossible) {
   Sheet sheet = parse_sheet("Student,ID,Quiz (7)\nPoints Possible,,5\nAy,1,\n");
   choose_grade_column(sheet, "Lab 5", {"tiled"});

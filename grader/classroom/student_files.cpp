@@ -16,7 +16,7 @@ namespace gpulab::classroom {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
+using Json = nlohmann::json;
 
 Json number_or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
 
@@ -37,9 +37,8 @@ std::string feedback_for(const Mark& mark, const judge::Result& counted, double 
     text += fmt::format("{}: {} of {}", counts ? "Your mark" : "The grader's score",
                         format_mark(*mark.value), format_mark(maximum));
     if (counts && out_of != maximum) {
-      text +=
-          fmt::format(", which is {} of {} in the gradebook",
-                      format_mark(scaled_mark(*mark.value, out_of / maximum)), format_mark(out_of));
+      text += fmt::format(", which is {} of {} in the gradebook",
+                          format_mark(*mark.value * out_of / maximum), format_mark(out_of));
     }
     text += "\n";
   } else if (counts) {

@@ -4,15 +4,14 @@
 #include <libxml/xmlreader.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cmath>
-#include <ctime>
 #include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
 
+#include "classroom/moment.h"
 #include "submission/archive.h"
 #include "support/errors.h"
 #include "support/text.h"
@@ -236,12 +235,8 @@ class WorkbookReader {
     if (format.contains('%')) return fmt::format("{:.15g}%", 100 * value);
     if (format.find_first_of("ydh") != std::string::npos && std::abs(value) < 1e6) {
       const double days = value - (counts_from_1904_ ? 24107 : 25569);  // since 1970
-      const std::time_t seconds = std::llround(days * 86400);
-      std::tm time{};
-      std::array<char, 32> text{};
-      const bool has_time = format.contains('h') || seconds % 86400 != 0;
-      std::strftime(text.data(), text.size(), has_time ? "%F %T" : "%F", gmtime_r(&seconds, &time));
-      return text.data();
+      const std::int64_t seconds = std::llround(days * 86400);
+      return clock_text(seconds, format.contains('h') || seconds % 86400 != 0 ? "%F %T" : "%F");
     }
     std::string text = fmt::format("{:.15g}", value);
     // Ids keep their leading zeros by such a format.

@@ -1,21 +1,8 @@
 #include "classroom/term/calendar.h"
 
 #include <algorithm>
-#include <array>
-#include <ctime>
 
 namespace gpulab::classroom {
-namespace {
-
-std::string clock_text(std::time_t seconds, bool has_seconds) {
-  std::tm time{};
-  std::array<char, 32> text{};
-  std::strftime(text.data(), text.size(), has_seconds ? "%F %T" : "%F %R",
-                gmtime_r(&seconds, &time));
-  return text.data();
-}
-
-}  // namespace
 
 std::optional<Calendar> Calendar::of_zone(const std::string& name) {
   if (name != "UTC" && !name.contains('/')) return std::nullopt;
@@ -45,11 +32,12 @@ std::int64_t Calendar::add_days(std::int64_t time, std::int64_t days) const {
 
 std::string Calendar::show(std::int64_t time) const {
   const std::chrono::sys_info info = info_at(time);
-  return clock_text(time + info.offset.count(), true) + " " + info.abbrev;
+  return clock_text(time + info.offset.count(), "%F %T") + " " + info.abbrev;
 }
 
 std::string Calendar::show(const Moment& moment) const {
-  return moment.has_zone ? show(moment.seconds) : clock_text(moment.seconds, moment.has_seconds);
+  if (moment.has_zone) return show(moment.seconds);
+  return clock_text(moment.seconds, moment.has_seconds ? "%F %T" : "%F %R");
 }
 
 std::chrono::sys_info Calendar::info_at(std::int64_t time) const {

@@ -33,8 +33,11 @@ Enrolment::Enrolment(const Policy& policy, const Sheet& sheet) : roster_(sheet) 
     enter(one.is_excuse() ? excuses_ : extensions_, one.whom, &one,
           one.is_excuse() ? "an excuse" : "an extension");
   }
-  for (const StudentsInLabs& group : policy.groups)
-    enter(groups_, group, rows_named(group), "a group");
+  for (const StudentsInLabs& members : policy.groups) {
+    Group group{rows_named(members), members.students};
+    std::erase_if(group.departed, [&](const std::string& id) { return !roster_.find(id).empty(); });
+    enter(groups_, members, group, "a group");
+  }
 }
 
 bool Enrolment::has_dropped(std::string_view id) const { return dropped_.contains(normal_key(id)); }
@@ -47,19 +50,24 @@ const Exception* Enrolment::exception(std::size_t row, std::size_t lab) const {
   return nullptr;
 }
 
-Rows Enrolment::group(std::size_t row, std::size_t lab) const {
+Group Enrolment::group(std::size_t row, std::size_t lab) const {
   const auto found = groups_.find({row, lab});
-  return found == groups_.end() ? Rows{row} : found->second;
+  return found == groups_.end() ? Group{.rows = {row}} : found->second;
 }
 
 Rows Enrolment::rows_of(const GradedStudent& student) const {
-  Rows rows;
+  Rows with_any;
+  Rows with_all;
   for (const auto& [role, id] : student.ids) {
     const bool is_account = role == Role::login || role == Role::email;
-    rows.merge(is_account ? roster_.find(id, {{Role::login, Role::email}})
-                          : roster_.find(id, role));
+    Rows rows =
+        is_account ? roster_.find(id, {{Role::login, Role::email}}) : roster_.find(id, role);
+    if (rows.empty()) continue;
+    if (with_any.empty()) with_all = rows;
+    std::erase_if(with_all, [&](std::size_t row) { return !rows.contains(row); });
+    with_any.merge(rows);
   }
-  return rows;
+  return with_all.empty() ? with_any : with_all;
 }
 
 Rows Enrolment::rows_named(const StudentsInLabs& whom) const {
@@ -67,12 +75,15 @@ Rows Enrolment::rows_named(const StudentsInLabs& whom) const {
   for (const std::string& id : whom.students) {
     Rows found = roster_.find(id);
     if (found.size() > 1) {
-      throw Failure(fmt::format("{}: several students have the id `{}`; give a login or an email",
-                                whom.where, printable_line(id)));
+      throw Failure(
+          fmt::format("{}: several students have the id `{}`; give one that is theirs alone",
+                      whom.where, printable_line(id)));
     }
     if (found.empty() && !has_dropped(id)) {
-      throw Failure(fmt::format("{}: nobody in the gradebook has the id, login or email `{}`",
-                                whom.where, printable_line(id)));
+      throw Failure(
+          fmt::format("{}: nobody in the gradebook has the id, login or email `{}`; "
+                      "if they have left, list it under `dropped`",
+                      whom.where, printable_line(id)));
     }
     rows.merge(found);
   }

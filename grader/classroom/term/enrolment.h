@@ -12,6 +12,13 @@
 
 namespace gpulab::classroom {
 
+struct Group {
+  Rows rows;
+  std::vector<std::string> departed;  // the ids of members who have dropped out of the gradebook
+
+  std::size_t size() const { return rows.size() + departed.size(); }
+};
+
 class Enrolment {
  public:
   // Both must outlive this. Throws Failure if the policy names nobody or several, or says two
@@ -24,9 +31,10 @@ class Enrolment {
   bool has_dropped(std::string_view id) const;
   bool is_ranked(std::size_t row) const { return !unranked_.contains(row); }
   const Exception* exception(std::size_t row, std::size_t lab) const;  // an excuse comes first
-  Rows group(std::size_t row, std::size_t lab) const;  // the student alone, if they have none
+  Group group(std::size_t row, std::size_t lab) const;  // the student alone, if they have none
 
-  // By ids of the same kind, since one student's Canvas id may be another's number.
+  // By ids of the same kind, since one student's Canvas id may be another's number. An id that
+  // several rows share is no doubt if the others single out one of them.
   Rows rows_of(const GradedStudent& student) const;
 
  private:
@@ -40,7 +48,7 @@ class Enrolment {
   Rows unranked_;
   std::map<RowAndLab, const Exception*> excuses_;
   std::map<RowAndLab, const Exception*> extensions_;
-  std::map<RowAndLab, Rows> groups_;
+  std::map<RowAndLab, Group> groups_;
 };
 
 }  // namespace gpulab::classroom

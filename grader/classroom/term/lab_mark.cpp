@@ -7,7 +7,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 #include <ranges>
 
 #include "support/text.h"
@@ -50,10 +49,24 @@ class LabMarker {
     return std::move(mark_);
   }
 
+  void spend_slip_days_on(LabMark& staffs, const Exception* extension) {
+    if (slip_.most == 0 || work_.attempts.empty()) return;
+    const SlipBalance before = slip_;
+    set_deadline(extension);
+    const std::vector<Candidate> candidates = find_candidates();
+    spend_slip_days(candidates, choose(candidates));
+    staffs.slip_days = mark_.slip_days;
+    if (mark_.slip_days > 0) staffs.facts.push_back(slip_days_spent());
+    if (slip_.most - slip_.least <= before.most - before.least) return;
+    for (const std::string& question : mark_.questions)
+      staffs.looks.push_back("their slip days are in doubt: " + question);
+  }
+
  private:
   const TermLab& rules() const { return lab_.rules(); }
   const Calendar& calendar() const { return policy_.calendar; }
   void ask(std::string question) { mark_.questions.push_back(std::move(question)); }
+  std::string slip_days_spent() const { return count_of(mark_.slip_days, "slip day") + " spent"; }
 
   void set_deadline(const Exception* extension) {
     due_ = rules().due;
@@ -221,7 +234,7 @@ class LabMarker {
     if (best.why_unclear.empty()) return nullptr;
     ask(is_time_unclear(best) ? fmt::format("{}; say so under `{}` in its sheet", best.why_unclear,
                                             time_title(rules()))
-                              : "their slip days depend on an earlier lab that is still open");
+                              : "their slip days depend on an earlier lab that is not settled");
     for (const Candidate& one : candidates) {
       if (one.attempt != nullptr && is_time_unclear(one))
         sheets_.ask_for_time(student_, rules(), *one.attempt);
@@ -257,8 +270,7 @@ class LabMarker {
                                        : "; it counts, as the last"));
     }
     if (!counted.when.empty()) mark_.facts.push_back("handed in " + counted.when);
-    if (mark_.slip_days > 0)
-      mark_.facts.push_back(count_of(mark_.slip_days, "slip day") + " spent");
+    if (mark_.slip_days > 0) mark_.facts.push_back(slip_days_spent());
     if (counted.attempt != nullptr) mark_.facts.append_range(counted.attempt->notes);
   }
 
@@ -335,11 +347,15 @@ class LabMarker {
 
 }  // namespace
 
-double round_mark(double mark) { return std::floor(mark * 100 + 0.5 + 1e-7) / 100; }
-
 LabMark mark_lab(const Student& student, const LabWork& lab, const Policy& policy,
                  const Exception* exception, StaffSheets& sheets, SlipBalance& slip) {
   return LabMarker(student, lab, policy, sheets, slip).mark(exception);
+}
+
+void spend_slip_days_on(LabMark& mark, const Student& student, const LabWork& lab,
+                        const Policy& policy, const Exception* extension, StaffSheets& sheets,
+                        SlipBalance& slip) {
+  LabMarker(student, lab, policy, sheets, slip).spend_slip_days_on(mark, extension);
 }
 
 }  // namespace gpulab::classroom

@@ -9,9 +9,6 @@
 
 namespace gpulab::classroom {
 
-// To two decimals, with halves going up even where a double falls just short of one.
-double round_mark(double mark);
-
 struct SumLine {
   double points = 0;
   std::string reason;
@@ -46,5 +43,10 @@ struct SlipBalance {
 // Takes what the lab spends off `slip`, and asks `sheets` for the cells that it lacks.
 LabMark mark_lab(const Student& student, const LabWork& lab, const Policy& policy,
                  const Exception* exception, StaffSheets& sheets, SlipBalance& slip);
+
+// For a `mark` that a person has entered. The work was no less late, so it still spends slip days.
+void spend_slip_days_on(LabMark& mark, const Student& student, const LabWork& lab,
+                        const Policy& policy, const Exception* extension, StaffSheets& sheets,
+                        SlipBalance& slip);
 
 }  // namespace gpulab::classroom

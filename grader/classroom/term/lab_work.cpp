@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "course/lab.h"
 #include "support/errors.h"
@@ -25,6 +24,12 @@ bool sort_by_time(std::vector<const GradedAttempt*>& attempts) {
   if (!std::ranges::all_of(attempts, is_comparable)) return false;
   std::ranges::stable_sort(attempts, {}, &GradedAttempt::time);
   return std::ranges::adjacent_find(attempts, {}, &GradedAttempt::time) == attempts.end();
+}
+
+std::vector<std::string> ids_of(const GradedStudent& student) {
+  std::vector<std::string> ids = {normal_key(student.id)};
+  for (const auto& [role, id] : student.ids) ids.push_back(normal_key(id));
+  return ids;
 }
 
 std::vector<std::string> descriptions(const std::vector<const GradedStudent*>& records) {
@@ -83,9 +88,10 @@ void LabWork::place_students(Download& download) {
                         "[[assign]] in the lab's adjustments",
                         who));
       }
-    } else if (is_empty || has_dropped(student.id) ||
-               std::ranges::any_of(student.ids | std::views::values, has_dropped)) {
+    } else if (is_empty) {
       continue;
+    } else if (std::ranges::any_of(ids_of(student), has_dropped)) {
+      download.departed.push_back(&student);
     } else if (student.ids.empty()) {
       unplaced_.push_back(
           fmt::format("`{}` has no id, login or email; give its grade-class a "
@@ -106,6 +112,11 @@ double LabWork::points() const {
   return points;
 }
 
+bool LabWork::may_lack_attempts() const {
+  const auto has_several = [](const GradedStudent& one) { return one.attempts.size() > 1; };
+  return downloads_.size() == 1 && std::ranges::none_of(graded().students, has_several);
+}
+
 std::string LabWork::advisory() const {
   for (const auto& download : downloads_) {
     if (!download->graded.advisory.empty()) return download->graded.advisory;
@@ -122,10 +133,23 @@ std::vector<const GradedStudent*> LabWork::records_of(std::size_t row) const {
   return records;
 }
 
-void LabWork::pool_attempts(const Rows& group, StudentWork& work) const {
-  Rows sources;  // the members who add something
-  for (const std::size_t member : group) {
-    for (const GradedStudent* record : records_of(member)) {
+std::vector<const GradedStudent*> LabWork::records_of_departed(const std::string& id) const {
+  std::vector<const GradedStudent*> records;
+  for (const auto& download : downloads_) {
+    for (const GradedStudent* record : download->departed) {
+      if (std::ranges::contains(ids_of(*record), normal_key(id))) records.push_back(record);
+    }
+  }
+  return records;
+}
+
+void LabWork::pool_attempts(const Group& group, StudentWork& work) const {
+  std::vector<std::vector<const GradedStudent*>> members;
+  for (const std::string& id : group.departed) members.push_back(records_of_departed(id));
+  for (const std::size_t row : group.rows) members.push_back(records_of(row));
+  std::set<std::size_t> sources;  // the members who add something
+  for (std::size_t member = 0; member < members.size(); ++member) {
+    for (const GradedStudent* record : members[member]) {
       for (const GradedAttempt& attempt : record->attempts) {
         const auto is_it = [&](const GradedAttempt* one) { return is_same_attempt(*one, attempt); };
         if (std::erase_if(work.attempts, is_it) == 0) sources.insert(member);
@@ -142,7 +166,7 @@ void LabWork::pool_attempts(const Rows& group, StudentWork& work) const {
 
 StudentWork LabWork::work_of(std::size_t row) const {
   StudentWork work;
-  const Rows group = enrolment_->group(row, index_);
+  const Group group = enrolment_->group(row, index_);
   pool_attempts(group, work);
   const std::vector<const GradedStudent*> records = records_of(row);
   std::vector<std::string> earlier;  // one decision may stand in each folder
@@ -159,11 +183,16 @@ StudentWork LabWork::work_of(std::size_t row) const {
     return enrolment_->exception(member, index_) == enrolment_->exception(row, index_) &&
            descriptions(records_of(member)) == earlier;
   };
-  if (!std::ranges::all_of(group, is_treated_alike)) {
+  if (!std::ranges::all_of(group.rows, is_treated_alike)) {
     work.looks.emplace_back("an adjustment or an extension is for only some of their group");
   }
-  if (work.attempts.empty() && !unplaced_.empty()) {
+  if (!work.attempts.empty()) return work;
+  if (!unplaced_.empty()) {
     work.doubt = "they seem to have handed in nothing, but some of the lab's work has no owner";
+  } else if (records.empty() && graded().lists_the_class) {
+    work.doubt =
+        "they were not in the class when it was graded; give them an [[excuse]], or give its "
+        "grade-class a new download and export";
   }
   return work;
 }

@@ -30,7 +30,7 @@ class LabWork {
   const GradedLab& graded() const { return downloads_.back()->graded; }
   double points() const;  // the grader's and a person's, without extra credit
   std::string advisory() const;
-  bool may_lack_attempts() const { return downloads_.size() == 1 && !graded().has_every_attempt; }
+  bool may_lack_attempts() const;
 
   StudentWork work_of(std::size_t row) const;
 
@@ -45,13 +45,15 @@ class LabWork {
     GradedLab graded;
     Ledger ledger;
     std::map<std::size_t, const GradedStudent*> by_row;
+    std::vector<const GradedStudent*> departed;  // their work may still be a group's
   };
 
   LabWork(const Policy& policy, std::size_t index, const Enrolment& enrolment)
       : policy_(&policy), enrolment_(&enrolment), index_(index) {}
   void place_students(Download& download);
   std::vector<const GradedStudent*> records_of(std::size_t row) const;
-  void pool_attempts(const Rows& group, StudentWork& work) const;
+  std::vector<const GradedStudent*> records_of_departed(const std::string& id) const;
+  void pool_attempts(const Group& group, StudentWork& work) const;
 
   const Policy* policy_;
   const Enrolment* enrolment_;

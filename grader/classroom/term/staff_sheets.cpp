@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "classroom/summary_row.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/hash.h"
@@ -20,10 +21,10 @@ std::string plain_cell(std::string_view cell) {
   return std::string(trim(replace_all(cell, "\u00a0", " ")));
 }
 
-// Case, spaces and underscores make no other title.
+// Case, spaces, dashes and underscores make no other title.
 std::string title_key(std::string_view title) {
   std::string key = to_lower(plain_cell(title));
-  std::erase_if(key, [](char letter) { return std::string_view(" _\r\n").contains(letter); });
+  std::erase_if(key, [](char letter) { return std::string_view(" -_\r\n").contains(letter); });
   return key;
 }
 
@@ -79,8 +80,12 @@ void StaffSheets::read(const fs::path& name) {
   const std::string file = printable_line(name.string());
   Table table = read_grid(folder_ / name).rows;
   const Row& header = table[0];
-  Row keys;
-  for (const std::string& title : header) keys.push_back(title_key(title));
+  Header columns;
+  auto& [keys, roles] = columns;
+  for (const std::string& title : header) {
+    keys.push_back(title_key(title));
+    roles.push_back(role_of(title));
+  }
   const std::size_t attempt = std::ranges::find(keys, title_key(kAttemptTitle)) - keys.begin();
   std::set<std::size_t> unread;
   const bool is_workbook = to_lower(name.extension().string()) == ".xlsx";
@@ -95,12 +100,11 @@ void StaffSheets::read(const fs::path& name) {
     }
     row.resize(std::max(row.size(), header.size()));
     std::ranges::transform(row, row.begin(), plain_cell);
-    const std::optional<std::size_t> student = student_of(header, row, file);
+    const std::optional<std::size_t> student = student_of(columns, row, file);
     for (std::size_t at = 0; student && at < header.size(); ++at) {
       const auto title = titles_.find(keys[at]);
       if (title == titles_.end()) {
-        if (!row[at].empty() && at != attempt && role_of(header[at]) == Role::other)
-          unread.insert(at);
+        if (!row[at].empty() && at != attempt && roles[at] == Role::other) unread.insert(at);
         continue;
       }
       const std::string label =
@@ -112,22 +116,29 @@ void StaffSheets::read(const fs::path& name) {
   for (const std::size_t at : unread) refuse_or_note(header[at], file);
 }
 
-std::optional<std::size_t> StaffSheets::student_of(const Row& header, const Row& row,
+std::optional<std::size_t> StaffSheets::student_of(const Header& header, const Row& row,
                                                    const std::string& file) {
   Rows rows;
   Rows named;
   std::string who;
+  bool has_name = false;
   bool has_entries = false;
-  for (std::size_t at = 0; at < header.size(); ++at) {
+  for (std::size_t at = 0; at < header.roles.size(); ++at) {
     if (row[at].empty()) continue;
-    const Role role = role_of(header[at]);
+    const Role role = header.roles[at];
     if (identifies(role) && enrolment_.has_dropped(row[at])) return std::nullopt;
     if (identifies(role)) rows.merge(enrolment_.roster().find(row[at]));
     const auto namesakes = role == Role::name ? by_name_.find(letters_of(row[at])) : by_name_.end();
     if (namesakes != by_name_.end()) named = namesakes->second;
     if (identifies(role) || role == Role::name)
       who += (who.empty() ? "" : " ") + printable_line(row[at]);
-    has_entries |= titles_.contains(title_key(header[at]));
+    has_name |= role == Role::name;
+    has_entries |= titles_.contains(header.keys[at]);
+  }
+  // An id beside a summary's label is a sum, though it may happen to be a student's.
+  if ((rows.empty() || has_name) && named.empty() &&
+      !SummaryRows(header.roles).label_of(row).empty()) {
+    return std::nullopt;
   }
   // A name can only rule a row out.
   if (!rows.empty() && !named.empty()) {
@@ -138,7 +149,9 @@ std::optional<std::size_t> StaffSheets::student_of(const Row& header, const Row&
     }
   }
   if (rows.size() == 1) return *rows.begin();
-  if (has_entries) {
+  if (has_entries && who.empty()) {
+    unplaced_rows_.push_back(file + ": a row has entries and no id; give it one, or delete it");
+  } else if (has_entries) {
     unplaced_rows_.push_back(
         fmt::format("{}: the row of `{}` fits {}; mend its id, or delete it", file, who,
                     rows.empty() ? "nobody in the gradebook" : "several students"));

@@ -49,8 +49,14 @@ class StaffSheets {
  private:
   using CellPlace = std::tuple<std::size_t, std::string, std::string>;  // row, title, attempt
 
+  struct Header {
+    Row keys;
+    std::vector<Role> roles;
+  };
+
   void read(const std::filesystem::path& name);
-  std::optional<std::size_t> student_of(const Row& header, const Row& row, const std::string& file);
+  std::optional<std::size_t> student_of(const Header& header, const Row& row,
+                                        const std::string& file);
   void refuse_or_note(const std::string& title, const std::string& file);
   bool has_cell(const Student& student, const std::string& title, const std::string& attempt) const;
 

@@ -16,7 +16,7 @@
 namespace gpulab::classroom {
 namespace {
 
-// A person's entry in the gradebook is final: nothing is added to it, and it spends no slip days.
+// A person's entry in the gradebook is final: nothing is added to it or taken off.
 LabMark mark_from_staff(const std::string& entry, const TermColumn& column) {
   LabMark mark{.out_of = column.out_of, .is_staffs = true};
   const std::optional<double> value = parse_decimal(entry);
@@ -74,6 +74,7 @@ class TermRun {
       add_notes(lab, summary_.labs.back());
     }
     summary_.total = book_.total_column(policy_);
+    summary_.notes.append_range(sheet_.notes);
     summary_.notes.append_range(sheets_.notes());
     if (const std::size_t left = sheet_.rows.size() - enrolment_.students().size(); left > 0) {
       note("`dropped` leaves " + count_of(left, "row") + " of the gradebook without marks");
@@ -126,8 +127,8 @@ class TermRun {
     }
     if (policy_.takes_best_attempt && lab.may_lack_attempts()) {
       note(name +
-           ": its download has only one attempt of each student; for the best of several, "
-           "grade each download into its own folder and list them all under `marks`");
+           ": its download has only one attempt of each student; for the best of several, download "
+           "all attempts, or grade each download into its own folder and list them under `marks`");
     }
     if (lab.graded().is_from_first_release()) {
       note(name + ": gpulab 0.1.0 graded it, and only the adjustments of that run count");
@@ -142,7 +143,12 @@ class TermRun {
     const Exception* exception = enrolment_.exception(row, lab.index());
     const std::string entry = book_.staff_entry(column, row);
     const bool is_excused = exception != nullptr && exception->is_excuse();
-    if (!entry.empty() && !is_excused) return mark_from_staff(entry, column);
+    if (!entry.empty() && !is_excused) {
+      LabMark mark = mark_from_staff(entry, column);
+      if (!mark.is_excused)
+        spend_slip_days_on(mark, standing.student, lab, policy_, exception, sheets_, standing.slip);
+      return mark;
+    }
     LabMark mark = mark_lab(standing.student, lab, policy_, exception, sheets_, standing.slip);
     const std::string earlier = lab.work_of(row).staff_mark;
     if (!is_excused && !earlier.empty() && !book_.has_entered(column, row, earlier)) {

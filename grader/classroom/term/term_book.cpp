@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "classroom/term/lab_mark.h"
 #include "support/errors.h"
 #include "support/text.h"
 
@@ -73,17 +72,18 @@ void TermBook::select(const TermColumn& column) {
 
 bool TermBook::has_entered(const TermColumn& column, std::size_t row, std::string_view entry) {
   select(column);
-  return ledger_.has_entry(grade_cell_key(sheet_, row), entry);
+  return ledger_.has_entry(grade_cell_key(roster_, row), entry);
 }
 
 std::string TermBook::staff_entry(const TermColumn& column, std::size_t row) {
   select(column);
   std::string entry = grade_entry(sheet_, row);
-  if (entry.empty() || has_entered(column, row, entry)) return "";
-  const bool is_the_labs =
-      column.lab != nullptr &&
-      column.lab->has_entered(row, grade_cell_key(sheet_, row), entry, column.out_of);
-  return is_the_labs ? "" : entry;
+  if (entry.empty()) return "";
+  const CellKey key = grade_cell_key(roster_, row);
+  const bool is_ours =
+      ledger_.has_entry(key, entry) ||
+      (column.lab != nullptr && column.lab->has_entered(row, key, entry, column.out_of));
+  return is_ours ? "" : entry;
 }
 
 std::string TermBook::enter(const TermColumn& column, std::size_t row,
@@ -94,7 +94,7 @@ std::string TermBook::enter(const TermColumn& column, std::size_t row,
     return before.empty() ? ""
                           : "has no mark now, but the gradebook keeps what gpulab entered before";
   const double mark = round_mark(*share * column.out_of);
-  const CellKey key = grade_cell_key(sheet_, row);
+  const CellKey key = grade_cell_key(roster_, row);
   // The term has given this very mark before, so a person may have typed the grader's back in.
   const bool may_be_undone = !before.empty() && !ledger_.has_entry(key, before) &&
                              ledger_.has_entry(key, format_mark(mark));

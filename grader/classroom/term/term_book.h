@@ -42,6 +42,7 @@ class TermBook {
   void select(const TermColumn& column);
 
   Sheet& sheet_;
+  Roster roster_{sheet_};
   Ledger& ledger_;
   bool has_decimal_commas_;
   bool is_class_list_ = !has_assignments(sheet_);  // so no column of it can be a lab's

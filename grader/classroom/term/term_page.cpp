@@ -7,6 +7,7 @@
 #include <ranges>
 
 #include "classroom/page_parts.h"
+#include "report/wording.h"
 #include "support/statistics.h"
 #include "support/text.h"
 
@@ -15,24 +16,15 @@ namespace {
 
 using report::Html;
 using report::html;
+using report::percent_text;
 
 constexpr double kLowShare = 0.6;
 constexpr double kSteepFall = 0.25;
 constexpr std::size_t kMostMistakes = 12;
 
-std::string percent_text(double share) { return fmt::format("{:.0f}%", 100 * share); }
-
-double mean_of(const std::vector<double>& values) {
-  return std::ranges::fold_left(values, 0.0, std::plus()) / static_cast<double>(values.size());
-}
-
 std::vector<Html> student_row(const Standing& standing) {
   return {html(R"(<a href="feedback/{0}.txt">{0}</a>)", standing.student.id),
           standing.student.name};
-}
-
-Html folded(const Html& heading, const Html& body) {
-  return html("<details class=\"trouble\"><summary>{}</summary>{}</details>\n", heading, body);
 }
 
 Html remark_list(const Remarks& remarks) {

@@ -96,8 +96,9 @@ class Term : public ClassFixture {
 TEST_F(Term, ShowsEachStudentTheArithmetic) {
   adjust("[[adjust]]\nstudent = 'al'\nadd = 5\nreason = 'appeal'\n");
   grade_lab("a", {{dated("al", 4), scoring(70)}});
-  put_sheet("mine.csv",
-            "Username;a: report (of 20);a: bonus (of 5)\nal;17,5;2\nbo@example.edu;0;\n");
+  put_sheet(
+      "mine.csv",
+      "Username;a: report (of 20);a: bonus (of 5)\nal;17,5;2\nbo@example.edu;0;\nAverage;8,75;2\n");
   EXPECT_EQ(run(kDaily + std::string("slip_days = 1\n") +
                 lab("a", 1,
                     "weight = 3\nout_of = 12\nby_hand = [{name = 'report', points = 20}, {name = "
@@ -211,6 +212,37 @@ TEST_F(Term, GivesAGroupItsWorkAndNobodyAZeroUntilThen) {
   EXPECT_EQ(run(lab("a", 1) + group), "80,80;80,80;");
   grade_lab("a", {{"alay_11_901_answer.cu", scoring(80)}, {"bobe_12_902_answer.cu", scoring(60)}});
   EXPECT_EQ(run(lab("a", 1) + group), ",;,;");
+}
+
+TEST_F(Term, KeepsAGroupsWorkWhenTheMemberWhoHandedItInHasLeft) {
+  grade_lab("a", {{"teamred_11_901_answer.cu", scoring(80)}});
+  give_gradebook("Student,ID,SIS Login ID,Section\nBo Be,12,bo@example.edu,\n");
+  EXPECT_EQ(
+      run("dropped = ['al']\n" + lab("a", 1) + "[[group]]\nstudent = ['al', '12']\nlab = 'a'\n"),
+      "80,80;");
+}
+
+TEST_F(Term, GivesNoZeroForALabFromBeforeAStudentJoined) {
+  grade_lab("a", {{dated("al", 1), scoring(80)}});
+  give_gradebook(read_file(options_.gradebook) + "Cy Ce,13,cy,\n");
+  EXPECT_EQ(run(lab("a", 1)), "80,80;0,0;,;");
+  EXPECT_THAT(said_.text, HasSubstr("not in the class when it was graded"));
+}
+
+TEST_F(Term, TellsStudentsWhoShareALoginApartByTheirOtherIds) {
+  const std::string header = "Student,ID,SIS Login ID,Section,a (7)\n";
+  give_gradebook(header + "Al Ay,11,none,,\nBo Be,12,none,,\n");
+  grade_lab("a", {{"alay_11_901_answer.cu", scoring(80)}, {"bobe_12_902_answer.cu", scoring(60)}});
+  EXPECT_EQ(run(lab("a", 1)), "80,80;60,60;");
+  give_gradebook(header + "Al Ay,11,none,,80\nBo Be,12,none,,80\n");
+  EXPECT_EQ(run(lab("a", 1)), "80,80;80,80;") << "a person has given Bo what gpulab gave Al";
+}
+
+TEST_F(Term, GivesNoSlipDaysBackWhenAPersonChangesAMark) {
+  grade_lab("a", {{dated("al", 3), scoring(80)}});
+  grade_lab("b", {{dated("al", 11), scoring(80)}});
+  give_gradebook("Student,ID,SIS Login ID,Section,a (7)\nAl Ay,11,al,,90\n");
+  EXPECT_EQ(run(kDaily + std::string("slip_days = 2\n") + lab("a", 1) + lab("b", 10)), "90,70,80;");
 }
 
 TEST_F(Term, LeavesOutAnExcusedLabAndAddsAnExtraOne) {

@@ -16,8 +16,8 @@ namespace {
 
 std::string in_the_gradebook(double share, double out_of, const TermColumn& column) {
   if (out_of == column.out_of) return "";
-  return fmt::format(", which is {} of {} in the gradebook",
-                     format_mark(round_mark(share * column.out_of)), format_mark(column.out_of));
+  return fmt::format(", which is {} of {} in the gradebook", format_mark(share * column.out_of),
+                     format_mark(column.out_of));
 }
 
 std::string lab_feedback(const LabMark& mark, const TermColumn& column) {
