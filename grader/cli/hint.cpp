@@ -67,10 +67,10 @@ std::vector<std::string> present_hints(const course::Lab& lab, const judge::Resu
   if (first.test != nullptr && !report::is_unstarted(result)) {
     keys = {name_of(first.finding.kind), first.test->group};
   }
-  if (first.finding.kind == Kind::technique) {
-    const auto missed = std::find_if(result.rubric.begin(), result.rubric.end(), [](auto& row) {
-      return row.category == judge::Category::technique && row.standing == judge::Standing::missed;
-    });
+  const auto missed = std::ranges::find_if(result.rubric, [](const judge::RubricRow& row) {
+    return row.category == judge::Category::technique && row.standing == judge::Standing::missed;
+  });
+  if (first.finding.kind == Kind::technique && missed != result.rubric.end()) {
     const std::optional<Finding>& cause = result.slowdown;
     if (cause && !cause->locations.empty() && first.finding.has_line(cause->locations.front())) {
       return hints_on_cause(lab, *cause, missed->name);

@@ -13,6 +13,9 @@
 #include "report/junit.h"
 #include "report/result_page.h"
 #include "report/terminal.h"
+#include "submission/archive.h"
+#include "submission/notebook.h"
+#include "submission/upload.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/process.h"
@@ -37,9 +40,9 @@ judge::Result with_short_paths(judge::Result result) {
 
 // `--json matmul.cu` is an easy slip, as the option's value stands just before the answer.
 void write_report(const fs::path& file, const std::string& text, const judge::Result& result) {
-  const std::string extension = to_lower(file.extension().string());
-  bool is_code = extension == ".cu" || extension == ".cuh" || extension == ".h" ||
-                 extension == ".cpp" || extension == ".zip";
+  const std::string name = file.filename();
+  bool is_code = submission::has_unit_name(name) || submission::has_header_name(name) ||
+                 submission::has_archive_name(name) || submission::has_notebook_name(name);
   for (const judge::SourceFile& source : result.sources) {
     std::error_code absent;
     is_code = is_code || fs::equivalent(file, source.path, absent);

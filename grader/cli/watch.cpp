@@ -13,6 +13,7 @@
 
 #include "cli/command.h"
 #include "report/style.h"
+#include "submission/upload.h"
 #include "support/errors.h"
 #include "support/files.h"
 #include "support/hash.h"
@@ -27,10 +28,9 @@ constexpr std::chrono::milliseconds kPollInterval{150};
 constexpr std::size_t kMostWatchedBytes = 4 << 20;  // of each file
 
 bool looks_like_source(const std::filesystem::path& file) {
-  static const std::set<std::string> kExtensions = {".cu", ".cuh", ".h",  ".hpp",
-                                                    ".c",  ".cc",  ".cpp"};
-  return kExtensions.contains(to_lower(file.extension().string())) &&
-         !file.filename().string().starts_with('.');  // editors' own files
+  const std::string name = file.filename();
+  return (submission::has_unit_name(name) || submission::has_header_name(name)) &&
+         !name.starts_with('.');  // editors' own files
 }
 
 std::set<std::filesystem::path> watched_files(const std::filesystem::path& path) {
