@@ -57,7 +57,6 @@ std::vector<Special> list_specials() {
       {"%warpid", Preset::special, [](const Warp& w, unsigned) { return w.index; }},
       {"%nwarpid", Preset::special_of_launch,
        [](const Warp&, unsigned) { return static_cast<Value>(chip().sm_threads / kWarpSize); }},
-      {"WARP_SZ", Preset::special_of_launch, [](const Warp&, unsigned) { return kWarpSize; }},
       {"%nsmid", Preset::special_of_launch,
        [](const Warp&, unsigned) { return multiprocessors(); }},
       {"%smid", Preset::special_of_block,

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "sim/ptx/declarations.h"
+#include "sim/ptx/expression.h"
 #include "sim/ptx/mnemonic.h"
 
 namespace gpulab::sim::ptx {
@@ -151,7 +152,7 @@ class BodyReader {
     read_mnemonic(instruction);
     if (lexer_.peek().text != ";") {
       do {
-        instruction.operands.push_back(read_operand());
+        instruction.operands.push_back(read_operand(instruction.opcode));
       } while (lexer_.take_if(","));
     }
     lexer_.expect(";");
@@ -169,13 +170,13 @@ class BodyReader {
     }
   }
 
-  Operand read_operand() {
+  Operand read_operand(Opcode opcode) {
     if (lexer_.take_if("{")) {
       Operand list = read_list("}");
       if (lexer_.take_if("|")) list.parts.push_back(read_term());  // whether a texel is resident
       return list;
     }
-    if (lexer_.take_if("(")) return read_list(")");
+    if (opcode == Opcode::call && lexer_.take_if("(")) return read_list(")");
     if (lexer_.take_if("[")) return read_address();
     const auto& tables = scopes_.back().branch_tables;
     if (const auto table = tables.find(lexer_.peek().text); table != tables.end()) {
@@ -209,8 +210,9 @@ class BodyReader {
   }
 
   Operand read_term() {
-    const bool negated = lexer_.take_if("!");
-    if (lexer_.peek().kind != Token::word) return lexer_.take_number();
+    const bool negated = lexer_.peek().text == "!" && lexer_.peek_further().kind == Token::word;
+    if (negated) lexer_.take();
+    if (lexer_.peek().kind != Token::word) return read_expression(lexer_);
     const std::string_view name = lexer_.take_word();
     if (name == "_") return {};
     Operand term = look_up(name);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+
+#include "sim/ptx/expression.h"
 #include "sim/ptx/mnemonic.h"
 
 namespace gpulab::sim::ptx {
@@ -19,14 +21,23 @@ Operand read_address_constant(Lexer& lexer) {
   return symbol;
 }
 
+Operand read_whole_element(Lexer& lexer) {
+  return lexer.peek().kind == Token::word ? read_address_constant(lexer) : read_expression(lexer);
+}
+
 Operand read_element(Lexer& lexer) {
-  if (lexer.peek().kind == Token::word) return read_address_constant(lexer);
-  Operand number = lexer.take_number();
-  if (!lexer.take_if("(")) return number;
-  Operand symbol = read_address_constant(lexer);  // 0xFF00(name): one byte of an address
-  symbol.index = 1 + std::countr_zero(static_cast<std::uint64_t>(number.value)) / 8 % 8;
+  Operand element = read_whole_element(lexer);
+  if (!lexer.take_if("(")) return element;
+  // That was a mask: 0xFF00(name) is one byte of an address.
+  const int byte = std::countr_zero(static_cast<std::uint64_t>(element.value)) / 8 % 8;
+  element = read_whole_element(lexer);
   lexer.expect(")");
-  return symbol;
+  if (element.kind == Operand::symbol) {
+    element.index = 1 + byte;
+  } else {
+    element.value = element.value >> 8 * byte & 0xff;
+  }
+  return element;
 }
 
 std::vector<Operand> read_initializer(Lexer& lexer) {
@@ -97,7 +108,7 @@ Variable read_variable(Lexer& lexer) {
 }
 
 std::int64_t read_displacement(Lexer& lexer) {
-  return lexer.take_if("+") || lexer.peek().text == "-" ? lexer.take_number().value : 0;
+  return lexer.take_if("+") || lexer.peek().text == "-" ? read_expression(lexer).value : 0;
 }
 
 }  // namespace gpulab::sim::ptx

@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <bit>
-#include <charconv>
+
+#include "support/text.h"
 
 namespace gpulab::sim::ptx {
 namespace {
@@ -12,35 +13,48 @@ bool is_name_character(char c) {
   return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '$';
 }
 
-template <class T, class... Base>
-std::optional<T> parse_whole(std::string_view text, Base... base) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base...);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return value;
+// The letter of "0x1f" or "0F3f800000", in lower case.
+char prefix_of(std::string_view number) {
+  const bool has_one = number.size() > 2 && number[0] == '0';
+  return has_one && std::string_view("fdxb").contains(number[1] | ' ')
+             ? static_cast<char>(number[1] | ' ')
+             : '\0';
 }
 
-std::optional<Operand> parse_number(std::string_view text) {
-  const auto number = [](Operand::Kind kind, auto bits) -> std::optional<Operand> {
-    if (!bits) return std::nullopt;
-    return Operand{.kind = kind, .value = std::bit_cast<std::int64_t>(*bits)};
-  };
-  const auto digits = [](std::string_view rest, int base) {
-    return parse_whole<std::uint64_t>(rest, base);
-  };
-  if (text.ends_with('U')) text.remove_suffix(1);
-  const char prefix = text.size() > 2 && text[0] == '0' ? static_cast<char>(text[1] | ' ') : '\0';
-  if (prefix == 'f') return number(Operand::float32, digits(text.substr(2), 16));
-  if (prefix == 'd') return number(Operand::float64, digits(text.substr(2), 16));
-  if (prefix == 'x') return number(Operand::integer, digits(text.substr(2), 16));
-  if (prefix == 'b') return number(Operand::integer, digits(text.substr(2), 2));
-  if (text.find_first_of(".eE") != std::string_view::npos) {
-    return number(Operand::float64, parse_whole<double>(text));
+std::optional<Constant> parse_number(std::string_view text) {
+  if (text == "WARP_SZ") return Constant{.bits = kWarpSize};
+  const char prefix = prefix_of(text);
+  if (prefix == '\0' && text.find_first_of(".eE") != std::string_view::npos) {
+    return parse_whole<double>(text).transform(
+        [](double value) { return Constant{Constant::f64, std::bit_cast<std::uint64_t>(value)}; });
   }
-  return number(Operand::integer, digits(text, text[0] == '0' ? 8 : 10));
+  const bool says_unsigned = text.ends_with('U');
+  if (says_unsigned) text.remove_suffix(1);
+  const int base = prefix == 'b' ? 2 : prefix != '\0' ? 16 : text[0] == '0' ? 8 : 10;
+  const auto bits = parse_whole<std::uint64_t>(text.substr(prefix != '\0' ? 2 : 0), base);
+  if (!bits) return std::nullopt;
+  if (prefix == 'f') return Constant{Constant::f32, *bits};
+  if (prefix == 'd') return Constant{Constant::f64, *bits};
+  return Constant{says_unsigned || *bits >> 63 != 0 ? Constant::u64 : Constant::s64, *bits};
+}
+
+// What follows the dot of ".5", as against that of the modifier ".2d".
+bool starts_fraction(std::string_view rest) {
+  const auto digits = std::ranges::find_if_not(rest, is_digit) - rest.begin();
+  return digits > 0 && !rest.substr(digits).starts_with('d');
+}
+
+bool is_two_character_operator(std::string_view text) {
+  return is_among(text, {"<<", ">>", "<=", ">=", "==", "!=", "&&", "||"});
 }
 
 }  // namespace
+
+Token Lexer::peek_further() const {
+  Lexer ahead = *this;
+  ahead.advance();
+  return ahead.next_;
+}
 
 Token Lexer::take() {
   if (next_.kind == Token::end) fail("the text ends too soon");
@@ -81,26 +95,19 @@ std::string Lexer::take_string() {
   return text;
 }
 
-Operand Lexer::take_number() {
-  const bool negative = take_if("-");
-  auto number = next_.kind == Token::number ? parse_number(next_.text) : std::nullopt;
+Constant Lexer::take_number() {
+  const auto number = next_.kind == Token::number ? parse_number(next_.text) : std::nullopt;
   if (!number) fail("expected a number");
   advance();
-  if (negative) {
-    const auto bits = static_cast<std::uint64_t>(number->value);
-    const std::uint64_t sign = std::uint64_t{1} << (number->kind == Operand::float32 ? 31 : 63);
-    number->value =
-        static_cast<std::int64_t>(number->kind == Operand::integer ? -bits : bits ^ sign);
-  }
   return *number;
 }
 
 std::uint64_t Lexer::take_count(std::uint64_t limit) {
-  const Operand number = take_number();
-  if (number.kind != Operand::integer || static_cast<std::uint64_t>(number.value) > limit) {
+  const Constant number = take_number();
+  if (!number.is_integer() || number.bits > limit) {
     fail("expected a whole number of at most " + std::to_string(limit));
   }
-  return number.value;
+  return number.bits;
 }
 
 void Lexer::skip_past(std::string_view text) {
@@ -120,17 +127,21 @@ void Lexer::advance() {
   Token::Kind kind = Token::punctuation;
   if (position_ == text_.size()) {
     kind = Token::end;
-  } else if (const char first = text_[position_++]; is_digit(first)) {
+  } else if (const char first = text_[position_++];
+             is_digit(first) || (first == '.' && starts_fraction(text_.substr(position_)))) {
     kind = Token::number;
-    skip_number();
+    skip_number(start);
   } else if (first == '"') {
     kind = Token::string;
     skip_string();
   } else if (is_name_character(first) || first == '%' || first == '.') {
     kind = first == '.' ? Token::directive : Token::word;
     skip_name();
+  } else if (is_two_character_operator(text_.substr(start, 2))) {
+    ++position_;
   }
   next_ = {kind, text_.substr(start, position_ - start)};
+  if (next_.text == "WARP_SZ") next_.kind = Token::number;
 }
 
 void Lexer::skip_blanks() {
@@ -156,12 +167,10 @@ void Lexer::skip_name() {
   }
 }
 
-void Lexer::skip_number() {
-  skip_name();
-  if (at(position_) != '.') return;
-  ++position_;
-  skip_name();
-  const bool in_exponent = (text_[position_ - 1] | ' ') == 'e';
+void Lexer::skip_number(std::size_t start) {
+  while (is_name_character(at(position_)) || at(position_) == '.') ++position_;
+  const std::string_view so_far = text_.substr(start, position_ - start);
+  const bool in_exponent = (so_far.back() | ' ') == 'e' && prefix_of(so_far) == '\0';
   if (in_exponent && (at(position_) == '-' || at(position_) == '+')) {
     ++position_;
     skip_name();

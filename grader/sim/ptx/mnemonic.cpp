@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "sim/ptx/lexer.h"
 #include "support/text.h"
 
 namespace gpulab::sim::ptx {

@@ -59,6 +59,21 @@ TEST(PtxParser, ReadsNumbersInEveryBase) {
   EXPECT_THAT(values, ElementsAre(10, 8, 16, 2, ~0ULL, 0x3f800000, 0xbff0000000000000));
 }
 
+TEST(PtxParser, TakesAnExpressionWhereverItTakesAValue) {
+  const Module module =
+      parse_kernel(".reg .b64 a; x (1 << 22) - 1, !5, {2*3}, [a + 4*8]; call f, (7|8);",
+                   ".global .u8 bytes[] = {1 + 1, 0xFF00(0x1234 + 1)};");
+  const auto& code = module.functions[0].instructions;
+
+  EXPECT_EQ(code[0].operands.at(0).value, 0x3fffff);
+  EXPECT_EQ(code[0].operands.at(1).value, 0);
+  EXPECT_EQ(code[0].operands.at(2).parts.at(0).value, 6);
+  EXPECT_EQ(code[0].operands.at(3).value, 32);
+  EXPECT_EQ(code[1].operands.at(1).parts.at(0).value, 15);
+  EXPECT_EQ(module.variables[0].initializer.at(0).value, 2);
+  EXPECT_EQ(module.variables[0].initializer.at(1).value, 0x12);
+}
+
 TEST(PtxParser, GivesARegisterInAnInnerScopeItsOwnNumber) {
   const Module module =
       parse_kernel(".reg .b32 t; mov.b32 t, 1; { .reg .b32 t; mov.b32 t, 2; } mov.b32 t, 3;");
