@@ -6,10 +6,8 @@
 #include <bit>
 #include <cstring>
 #include <functional>
-#include <map>
 
 #include "sim/engine/ops/float_formats.h"
-#include "support/text.h"
 
 namespace gpulab::sim::trace {
 namespace {
@@ -108,23 +106,6 @@ void Array::learn_type(ir::Type used) {
   } else if (type.width == 0) {
     type = {used.width == 8 ? ir::Type::unsigned_int : ir::Type::signed_int, used.width};
   }
-}
-
-std::optional<ir::Type> pointed_type(std::string parameter) {
-  using enum ir::Type::Kind;
-  static const std::map<std::string, ir::Type, std::less<>> types = {
-      {"bool*", {unsigned_int, 8}}, {"char*", {signed_int, 8}},
-      {"short*", {signed_int, 16}}, {"int*", {signed_int, 32}},
-      {"long*", {signed_int, 64}},  {"long long*", {signed_int, 64}},
-      {"__half*", {floating, 16}},  {"__nv_bfloat16*", {bfloat, 16}},
-      {"float*", {floating, 32}},   {"double*", {floating, 64}}};
-  const bool is_unsigned = parameter.starts_with("unsigned ");
-  for (const char* word : {" const", " volatile", " restrict", "unsigned ", "signed "}) {
-    parameter = replace_all(parameter, word, "");
-  }
-  const auto found = types.find(parameter);
-  if (found == types.end()) return std::nullopt;
-  return ir::Type{is_unsigned ? unsigned_int : found->second.kind, found->second.width};
 }
 
 std::uint64_t bits_at(const std::byte* bytes, unsigned count) {

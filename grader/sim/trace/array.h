@@ -71,9 +71,6 @@ struct Array {
   bool operator==(const Array&) const = default;
 };
 
-// Of what a parameter such as "float const*" points to, if that is a plain number.
-std::optional<ir::Type> pointed_type(std::string parameter);
-
 std::uint64_t bits_at(const std::byte* bytes, unsigned count);
 std::string show_value(std::uint64_t bits, ir::Type type);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/ir/pointer_types.h"
+
 namespace gpulab::sim::trace {
 namespace {
 
@@ -77,7 +79,7 @@ void Objects::begin_launch(const Launch& launch, const Memory& memory) {
   kernel_ = launch.kernel;
   const std::vector<std::string> types = ir::parameter_types(kernel_->function->name);
   for (std::size_t i = 0; i < std::min(types.size(), kernel_->parameters.size()); ++i) {
-    const std::optional<ir::Type> type = pointed_type(types[i]);
+    const std::optional<ir::Type> type = ir::pointed_type(types[i]);
     const auto [offset, size] = kernel_->parameters[i];
     if (!type || size != sizeof(Address) || offset + size > launch.parameters.size()) continue;
     const Allocation* const allocation = memory.find(bits_at(&launch.parameters[offset], size));
