@@ -30,24 +30,38 @@ bool may_stand_for(const Record& later, const Record& earlier) {
 }
 
 // A replay that goes wrong leaves the verdict as it was.
-void replay_in_worker(Subject subject, const PlannedTest& test, const Replay& replay,
-                      Record& record) {
+Record run_again(Subject subject, const PlannedTest& test, const Replay& replay) {
   subject.replay = replay;
   subject.kernel_work.reset();
+  Record again;
   const auto keep = [&](std::size_t, const Finished& finished) {
-    Record again = finished.failure.empty() ? unpack<Record>(finished.bytes)
-                                            : Record{.our_failure = finished.failure};
-    record.listings.append_range(again.listings);
-    if (!again.our_failure.empty()) {
-      record.result.trace = Trace{.notes = {"it could not be traced: " + again.our_failure}};
-    } else if (again.result.message == record.result.message) {
-      record.result.trace = std::move(again.result.trace);
-    } else {
-      record.result.trace =
-          Trace{.notes = {"it came out differently when it was run again, so it was not traced"}};
-    }
+    again = finished.failure.empty() ? unpack<Record>(finished.bytes)
+                                     : Record{.our_failure = finished.failure};
   };
   run_in_workers({1, [&](std::size_t) { return pack(run_test(subject, test)); }, keep}, 1);
+  return again;
+}
+
+void replay_in_worker(const Subject& subject, const PlannedTest& test, const Replay& replay,
+                      Record& record) {
+  Record again = run_again(subject, test, replay);
+  record.listings.append_range(again.listings);
+  if (!again.our_failure.empty()) {
+    record.result.trace = Trace{.notes = {"it could not be traced: " + again.our_failure}};
+  } else if (again.result.message == record.result.message) {
+    record.result.trace = std::move(again.result.trace);
+  } else {
+    record.result.trace =
+        Trace{.notes = {"it came out differently when it was run again, so it was not traced"}};
+  }
+}
+
+// With no race, only atomics can show the order in which threads ran.
+bool is_right_only_in_order(const Subject& subject, const PlannedTest& test, const Record& record) {
+  const auto& totals = record.calls.back().totals;
+  return totals.global_atomics + totals.shared_atomics > 0 &&
+         totals.warp_instructions <= kLongestTracedCall && !subject.lab->is_speed_test(test.name) &&
+         run_again(subject, test, {.runs_in_index_order = true}).is_right;
 }
 
 void trace_if_short(const Subject& subject, const PlannedTest& test, std::uint64_t longest,
@@ -59,6 +73,18 @@ void trace_if_short(const Subject& subject, const PlannedTest& test, std::uint64
     record.result.trace =
         Trace{.notes = {"this case is too large to trace; `--size` runs one of your own"}};
   }
+}
+
+void explain_in_full(const Subject& subject, const PlannedTest& test, Record& record) {
+  if (!is_right_only_in_order(subject, test, record)) {
+    return trace_if_short(subject, test, kLongestTracedCall, record);
+  }
+  record.result.trace = Trace{
+      .notes = {"it comes out right if blocks, warps and lanes run in the order of their indices, "
+                "but CUDA does not promise that"},
+      .help =
+          "atomics serve threads in any order, even the lanes of one warp; where the order "
+          "matters, work out each thread's place from its index, as with a scan or a ballot"};
 }
 
 }  // namespace
@@ -85,14 +111,15 @@ void explain_failures(const Subject& subject, std::span<const PlannedTest> tests
   std::size_t side_traces = 0;
   for (const auto& [stage, record] : smallest) {
     if (record != leader && ++side_traces > kMostSideTraces) continue;
-    trace_if_short(subject, *std::ranges::find(tests, record->result.name, &PlannedTest::name),
-                   record == leader ? kLongestTracedCall : kLongestSideCall, *record);
+    const PlannedTest& test = *std::ranges::find(tests, record->result.name, &PlannedTest::name);
+    record == leader ? explain_in_full(subject, test, *record)
+                     : trace_if_short(subject, test, kLongestSideCall, *record);
   }
 }
 
 void explain_test(const Subject& subject, const PlannedTest& test,
                   std::optional<sim::trace::ThreadId> followed, Record& record) {
-  if (has_wrong_output(record)) trace_if_short(subject, test, kLongestTracedCall, record);
+  if (has_wrong_output(record)) explain_in_full(subject, test, record);
   if (!followed || record.last_call == 0) return;
   std::optional<Trace> trace = record.result.trace;
   replay_in_worker(subject, test, {.call = record.last_call, .followed = followed}, record);

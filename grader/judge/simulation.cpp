@@ -22,12 +22,13 @@ std::uint64_t host_steps_for(double work) {
   return harness::kLeastHostSteps + static_cast<std::uint64_t>(16 * work);
 }
 
-// Each test runs its blocks and warps in an order of its own, so that an answer which counts on one
-// fails. The speed test keeps that of their indices, so that no time depends on the seed.
+// Each test runs its blocks, warps and lanes in an order of its own, so that an answer which counts
+// on one fails. The speed test keeps that of their indices, so that no time depends on the seed.
 sim::DeviceOptions device_options(const Subject& subject, const std::string& test,
                                   sim::trace::Recorder* recorder) {
   constexpr std::uint64_t kDeviceMemory = std::uint64_t{1} << 30;
   const bool is_speed_test = subject.lab->is_speed_test(test);
+  const bool is_in_order = is_speed_test || (subject.replay && subject.replay->runs_in_index_order);
   const auto user_source = [&subject](const std::string& path) -> std::optional<std::string> {
     for (const submission::Source& source : subject.program.sources) {
       if (path == std::string(build::kSourceRoot) + source.name) return source.text;
@@ -37,7 +38,7 @@ sim::DeviceOptions device_options(const Subject& subject, const std::string& tes
   return {.user_source = user_source,
           .trusted_fatbins = subject.program.fatbin_hashes,
           .estimate = subject.sampled_from_work > 0,
-          .order_seed = is_speed_test ? 0 : derive_seed(subject.seed, "order of " + test),
+          .order_seed = is_in_order ? 0 : derive_seed(subject.seed, "order of " + test),
           .threads = static_cast<unsigned>(is_speed_test ? subject.cores : 1),
           .memory_limit = kDeviceMemory,
           .managed_limit = kDeviceMemory,

@@ -27,6 +27,7 @@ struct Replay {
   std::size_t call = 0;  // the one to record; see Record::last_call
   std::optional<sim::trace::Focus> focus;
   std::optional<sim::trace::ThreadId> followed;
+  bool runs_in_index_order = false;  // blocks, warps and lanes, whatever the seed
 };
 
 struct Subject {

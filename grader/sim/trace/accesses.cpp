@@ -1,5 +1,6 @@
 // The part of a launch's trace that is about memory.
 #include "sim/engine/async/transfer.h"
+#include "sim/engine/atomic_turns.h"
 #include "sim/engine/cluster.h"
 #include "sim/trace/launch_trace.h"
 
@@ -186,7 +187,7 @@ void LaunchTrace::run_atomic(const Op& op, Warp& warp, BlockState& block) {
   }
 }
 
-// Before the op runs. Lanes take their turns in order, so each finds what the last one with its
+// Before the op runs. Lanes take turns, so each finds what the last one with its
 // address left. Sets `found` to the tags of those values.
 StepId LaunchTrace::atomic_step(const Op& op, const Warp& warp, const BlockState& block,
                                 const Request& request, bool is_vital, Row& found) {
@@ -207,10 +208,12 @@ StepId LaunchTrace::atomic_step(const Op& op, const Warp& warp, const BlockState
   const StepId id = graph_.end();
   std::array<std::uint64_t, kWarpSize> left{};  // by each lane, for a compare-and-swap
   Row kept{};
-  for (const unsigned lane : EachLane{request.lanes}) {
+  const AtomicTurns turns(request.lanes, warp.worker.options.order_seed);
+  for (const unsigned lane : turns) {
     Tag old(before, lane);
     std::uint64_t value = request.region != nullptr ? bits_at(request.bytes_of(lane), bytes) : 0;
-    for (const unsigned earlier : EachLane{request.lanes & (lane_bit(lane) - 1)}) {
+    for (const unsigned earlier : turns) {
+      if (earlier == lane) break;
       if (request.offsets[earlier] != request.offsets[lane]) continue;
       old = {id, earlier};
       value = left[earlier];

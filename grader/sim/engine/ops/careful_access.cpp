@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "sim/engine/atomic_turns.h"
 #include "sim/engine/ops/request.h"
 #include "sim/memory/memory_state.h"
 
@@ -158,7 +159,7 @@ void careful_atomic(const Op& op, Warp& warp) {
   const Site& site = request.site();
   const unsigned bytes = site.element_bytes;
   bool changed = false;
-  for (const unsigned lane : EachLane{warp.active}) {
+  for (const unsigned lane : AtomicTurns(warp.active, worker.options.order_seed)) {
     const Place place = request.locate(lane, bytes);
     Loaded old{.shadow = place.shadow};
     if (place.region != nullptr) {

@@ -1,6 +1,7 @@
 // Atomics on defined values within one object.
 #include <cstring>
 
+#include "sim/engine/atomic_turns.h"
 #include "sim/engine/ops/streak.h"
 
 namespace gpulab::sim {
@@ -20,7 +21,7 @@ template <class Element>
   auto* const olds =
       op.detail->outputs.empty() ? nullptr : warp.lanes<Stored<Element>>(op.slots[3]);
   bool changed = false;
-  for (const unsigned lane : EachLane{binding.pattern->lanes}) {
+  for (const unsigned lane : AtomicTurns(binding.pattern->lanes, warp.worker.options.order_seed)) {
     const std::size_t offset = binding.begin + binding.pattern->offsets[lane];
     Element old;
     std::memcpy(&old, region.data + offset, sizeof old);
