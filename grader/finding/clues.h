@@ -129,7 +129,9 @@ struct RaceClue {
     later_signal,  // than the one at `line`
     take_lock,     // which is done at `line`
     same_lock,
-    same_flag,  // as the one that `line` waits for
+    same_flag,         // as the one that `line` waits for
+    fence_after_wait,  // at `line`
+    fresh_poll,        // in `loop`
     // Of pipelines.
     later_arrival,  // than the one at `line`
     two_handovers,
@@ -143,9 +145,11 @@ struct RaceClue {
   std::optional<InsertionPoint> in_pass;
   std::optional<InsertionPoint> between_passes;
   Location next_pass;  // the access that belongs to it
+  Location loop;
   int line = 0;
   int barrier_line = 0;  // of one that is there already, and does not help
   bool is_lock = false;
+  bool is_on_flag = false;  // the read that races is the poll itself
   bool lacks_commit = false;
   std::string name;
   std::string other_name;
@@ -157,6 +161,7 @@ struct Clues {
   // The user's lines that lead to the fault's, if that is in another function than the kernel.
   std::vector<Location> callers;
   bool is_in_library = false;
+  bool is_plain_poll = false;  // of an endless loop: it tests a value that was loaded before it
   ArrayClues array;
   IndexClue index;
   PointerClue pointer;

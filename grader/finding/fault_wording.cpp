@@ -158,10 +158,17 @@ struct Wording : AsyncWording, AccessWording {
   }
 
   Finding operator()(const EndlessLoop& /*loop*/) const {
-    return finding_at(fault, Kind::hang, "keeps coming back",
-                      fmt::format("a loop in `{}` can never end", fault.scene.kernel),
-                      "check that the loop changes the variable that its condition tests, and that "
-                      "the step is not 0");
+    Finding finding =
+        finding_at(fault, Kind::hang, "keeps coming back",
+                   fmt::format("a loop in `{}` can never end", fault.scene.kernel),
+                   "check that the loop changes the variable that its condition tests, and that "
+                   "the step is not 0");
+    if (!clues.is_plain_poll) return finding;
+    finding.notes.emplace_back(
+        "its condition reads memory with a plain load, which the compiler makes only once");
+    finding.help =
+        fmt::format("if it waits for another thread, {}; if not, {}", kFreshPollHelp, finding.help);
+    return finding;
   }
 
   Finding operator()(const SpentBudget& budget) const {

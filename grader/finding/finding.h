@@ -20,18 +20,19 @@ enum class Cause {
   no_barrier,
   lockstep,  // a line races with itself, within a block
   between_blocks,
-  no_release,       // the threads do meet at an atomic, but no fence publishes the access
-  narrow_scope,     // two atomics, of which one has block scope
-  stale_read,       // a plain read beside atomics, whose value counts
+  no_release,    // the threads do meet at an atomic, but no fence publishes the access
+  narrow_scope,  // two atomics, of which one has block scope
+  stale_read,    // a plain read beside atomics, whose value counts
+  // The rest do no harm, or are common in published code that works.
   same_value,       // two stores that agree
   redundant_store,  // a read of what every thread, this one too, has stored alike
   plain_flag,       // a plain store, after a fence, to a word that others poll
+  no_acquire,       // a plain read after a wait for a flag or a lock, with no fence between
+  no_warp_barrier,  // only a shuffle, a vote or a match comes after another lane's store
 };
 
 constexpr Severity severity_of(Cause cause) {
-  const bool is_harmless =
-      cause == Cause::same_value || cause == Cause::redundant_store || cause == Cause::plain_flag;
-  return is_harmless ? Severity::warning : Severity::error;
+  return cause >= Cause::same_value ? Severity::warning : Severity::error;
 }
 
 struct Location {

@@ -32,6 +32,9 @@ bool looks_like_host_address(Address address);
 constexpr const char* kWaitForBarrier =
     "wait for the phase of the copy's barrier (`mbarrier.try_wait`, or `wait` on a "
     "`cuda::barrier`) first, and announce all the bytes that the phase brings";
+constexpr const char* kFreshPollHelp =
+    "declare the flag `volatile`, or poll it with `atomicAdd(flag, 0)` and set it with "
+    "`atomicExch`";
 constexpr const char* kAliasingNote = "all `extern __shared__` arrays start at the same address";
 std::string aliasing_help(const std::string& first, const std::string& second);
 

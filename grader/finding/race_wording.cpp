@@ -15,6 +15,8 @@ struct Remedy {
 constexpr const char* kBlocksNote =
     "blocks run in any order, and `__syncthreads()` does not reach across them";
 constexpr const char* kLockstepNote = "threads do not run in lockstep, even within a warp";
+constexpr const char* kNoAcquireNote =
+    "the writer has a fence, but the reader has none after its wait, so it may load an old value";
 
 // Where the code shows no more than the cause.
 Remedy remedy_for(Cause cause) {
@@ -28,6 +30,13 @@ Remedy remedy_for(Cause cause) {
     case Cause::plain_flag:
       return {"other threads wait on this word, and a compiler may delay or split a plain store",
               "set a flag or release a lock with `atomicExch`"};
+    case Cause::no_acquire:
+      return {kNoAcquireNote, "call `__threadfence()` after the wait, and before this read"};
+    case Cause::no_warp_barrier:
+      return {
+          "only a shuffle, a vote or a match lies between them, and CUDA does not promise that "
+          "those order memory",
+          "call `__syncwarp()` after the earlier write"};
     case Cause::narrow_scope:
       return {
           "an atomic with block scope is atomic only among the threads of one block",
@@ -120,6 +129,15 @@ Remedy handover_remedy(const RaceClue& clue) {
               "on line {}, wait on the very word that the writer sets; and if one thread "
               "signals for its block, call `__syncthreads()` between the others' fences and that",
               clue.line)};
+    case RaceClue::fence_after_wait:
+      return {kNoAcquireNote,
+              fmt::format("call `__threadfence()` after the wait on line {}, and before this read",
+                          clue.line)};
+    case RaceClue::fresh_poll:
+      return {fmt::format("the loop on line {} waits for a flag with a plain load, which the "
+                          "compiler may make only once, and which orders nothing",
+                          clue.loop.line),
+              kFreshPollHelp};
     case RaceClue::later_arrival:
       return {
           fmt::format("the arrival on line {} lets the other side go on before this access is made",
@@ -200,7 +218,8 @@ Remedy remedy_for(const Fault& fault, const Race& race, const RaceClue& clue) {
     default:
       break;
   }
-  if (race.element.space == Space::shared && race.cause == Cause::between_blocks) {
+  if (race.element.space == Space::shared && race.cause == Cause::between_blocks &&
+      clue.remedy != RaceClue::fresh_poll) {
     return {"`__syncthreads()` does not reach the other blocks of a cluster",
             "call `cluster.sync()` between them, or use an atomic"};
   }
@@ -236,6 +255,10 @@ Finding describe_race(const Fault& fault, const Race& race, const RaceClue& clue
     constexpr std::array kActions{Action::reads, Action::writes, Action::other};
     const std::string block = same_block ? "" : "of " + block_name(fault.scene, who.block) + " ";
     Location at = doing(fault.scene, who, block + kVerbs[verb], kActions[verb]);
+    // A load that nvcc has lifted out of its loop has no line of its own.
+    if (clue.is_on_flag && verb == Race::reads) {
+      at = {clue.loop.file, clue.loop.line, clue.loop.column, at.label};
+    }
     if (!clue.in_pass && clue.between_passes && who.at == clue.next_pass)
       at.label += ", in the next pass";
     return at;
@@ -261,6 +284,7 @@ Finding describe_race(const Fault& fault, const Race& race, const RaceClue& clue
   finding.locations = {access(race.earlier, race.earlier_verb),
                        access(fault.witness, race.later_verb)};
   if (race.earlier_verb != Race::reads) std::swap(finding.locations[0], finding.locations[1]);
+  add_new_line(finding, clue.loop, "it waits here");
   if (!same_block) finding.notes = {"in " + launch_name(fault.scene)};
   finding.notes.push_back(remedy.note);
   if (!clue.ignored_axis.empty()) {

@@ -110,7 +110,10 @@ Shadow Events::access(const Touch& touch) {
   // First, since what it acquires also happens before the read itself: a flag's own zeroing, say.
   if (observes) {
     const unsigned lane = epoch::thread(touch.epoch) % kWarpSize;
-    for_each_word([&](std::size_t word) { ordering_.acquire(touch.order, lane, region, word); });
+    // NVIDIA's own guide has no fence after a ticket is drawn, so none is asked for there.
+    const bool is_complete = access.instruction->acquires() || !access.waits;
+    for_each_word(
+        [&](std::size_t word) { ordering_.acquire(touch.order, lane, region, word, is_complete); });
   }
   const Shadow shadow = region.history.watched ? races_.check(touch) : kDefined;
   // In another order it might have been the write that met this read, and been reported at once.

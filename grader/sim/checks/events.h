@@ -102,6 +102,11 @@ class Events {
   void fence(WarpOrder& warp, LaneMask lanes, ir::Scope scope);
   void lanes_meet(WarpOrder& warp, LaneMask lanes, LaneMask alive) {
     if (screen_ != nullptr && (alive & ~lanes) == 0) screen_->warp_meets(warp.index);
+    lanes_exchange(warp, lanes, alive);
+    warp.warp_barrier = ordering_.now();
+  }
+  // As by a shuffle or a vote. PTX has those order no memory, so the screen takes them for nothing.
+  void lanes_exchange(WarpOrder& warp, LaneMask lanes, LaneMask alive) {
     if (keeps_order_) ordering_.sync_lanes(warp, lanes, alive);
   }
   // `grid.sync()` is a counter that one thread of each block adds to, and then polls. Taken as an

@@ -29,6 +29,14 @@ bool covers(const VectorClock& clock, std::uint64_t block, Epoch earlier, bool i
          (is_read && earlier < clock.at(reads_key(block)));
 }
 
+// By one of the clocks that the thread at `mine` has, or its whole block.
+bool has_learnt(VectorClock Knowledge::* clock, std::uint64_t block, Epoch earlier, bool is_read,
+                Epoch mine, const WarpOrder& order) {
+  const unsigned lane = epoch::thread(mine) % kWarpSize;
+  return covers(order.block->learnt.*clock, block, earlier, is_read) ||
+         (!order.lanes.empty() && covers(order.lanes[lane].learnt.*clock, block, earlier, is_read));
+}
+
 void add_lanes(VectorClock& clock, const WarpOrder& order, LaneMask lanes, Epoch time) {
   const std::uint64_t block = order.block->block;
   if (time == 0) return;
@@ -119,12 +127,14 @@ void forget_lanes(WarpOrder& order) {
 }  // namespace
 
 void Knowledge::join(const Knowledge& other) {
-  // Mostly the three are one tree, and so they should stay.
+  // Mostly they are one tree, and so they should stay.
   const bool same_in_block = in_block == known && other.in_block == other.known;
   const bool same_fenced = fenced == in_block && other.fenced == other.in_block;
+  const bool same_acquired = acquired == fenced && other.acquired == other.fenced;
   known.join(other.known);
   in_block = same_in_block ? known : joined(in_block, other.in_block);
   fenced = same_fenced ? in_block : joined(fenced, other.fenced);
+  acquired = same_acquired ? fenced : joined(acquired, other.acquired);
 }
 
 void Ordering::start(BlockOrder& order, std::uint64_t block) {
@@ -163,6 +173,7 @@ void Ordering::sync_cluster(std::span<BlockOrder* const> blocks) {
     all.join(block->learnt);
     all.known.advance(block_key(block->block), block->barrier);
   }
+  all.acquired = all.known;
   for (BlockOrder* block : blocks) block->learnt = all;
 }
 
@@ -193,11 +204,13 @@ void Ordering::arrive(WarpOrder& order, LaneMask lanes, BarrierPhases& barrier, 
   if (leaves_block) arriving.known.join(known_to_warp(order));
   arriving.join(gather(order, lanes));
   add_lanes(arriving.known, order, lanes, tick());
-  if (lanes == order.launched) return;
-  if (order.synced > order.block->barrier) {
-    add_lanes(arriving.known, order, order.launched, order.synced);
+  if (lanes != order.launched) {
+    if (order.synced > order.block->barrier) {
+      add_lanes(arriving.known, order, order.launched, order.synced);
+    }
+    for (const unsigned lane : EachLane{lanes}) add_known_to_lane(arriving.known, order, lane);
   }
-  for (const unsigned lane : EachLane{lanes}) add_known_to_lane(arriving.known, order, lane);
+  if (leaves_block) arriving.acquired = arriving.known;
 }
 
 void Ordering::complete(BarrierPhases& barrier) {
@@ -233,7 +246,7 @@ void Ordering::fence(WarpOrder& order, LaneMask lanes, FenceScope scope) {
       lane.learnt.in_block = known;
       lane.block_fence = time;
       if (scope == FenceScope::block) continue;
-      lane.learnt.fenced = known;
+      lane.learnt.fenced = lane.learnt.acquired = known;
       lane.device_fence = time;
     }
   };
@@ -267,7 +280,8 @@ void Ordering::release(WarpOrder& order, Epoch write, const Region& region, std:
   if (carried.in_block != carried.fenced) released.to_block[block.block].join(carried.in_block);
 }
 
-void Ordering::acquire(WarpOrder& order, unsigned lane, const Region& region, std::size_t word) {
+void Ordering::acquire(WarpOrder& order, unsigned lane, const Region& region, std::size_t word,
+                       bool is_complete) {
   const Words& words = region.is_of_one_block() ? order.block->shared_words : global_words_;
   const auto found = words.find(key_of(region, word));
   if (found == words.end()) return;
@@ -275,7 +289,7 @@ void Ordering::acquire(WarpOrder& order, unsigned lane, const Region& region, st
   VectorClock all = released.to_all;
   const auto own = released.to_block.find(order.block->block);
   if (own != released.to_block.end()) all.join(own->second);
-  teach(order, lane_bit(lane), {all, all, released.to_all});
+  teach(order, lane_bit(lane), {all, all, released.to_all, is_complete ? all : VectorClock()});
 }
 
 bool Ordering::happens_before(Epoch earlier, bool is_read, Epoch mine,
@@ -291,8 +305,21 @@ bool Ordering::happens_before(Epoch earlier, bool is_read, Epoch mine,
       return true;
     }
   }
-  return covers(order.block->learnt.known, block, earlier, is_read) ||
-         (!order.lanes.empty() && covers(order.lanes[lane].learnt.known, block, earlier, is_read));
+  return has_learnt(&Knowledge::known, block, earlier, is_read, mine, order);
+}
+
+bool Ordering::lacks_warp_barrier(Epoch store, Epoch mine, const WarpOrder& order) const {
+  const Epoch difference = store ^ mine;
+  return (difference & epoch::kWarpBits) == 0 && (difference & epoch::kThreadBits) != 0 &&
+         store >= std::max(order.block->barrier, order.warp_barrier) &&
+         block_of(store) == order.block->block &&
+         !has_learnt(&Knowledge::known, order.block->block, store, false, mine, order);
+}
+
+bool Ordering::lacks_acquire(Epoch store, Epoch mine, const WarpOrder& order) const {
+  const std::uint64_t block = block_of(store);
+  return block != order.block->block &&
+         !has_learnt(&Knowledge::acquired, block, store, false, mine, order);
 }
 
 Epoch Ordering::learnt_of_warp(const WarpOrder& order, unsigned lane, unsigned warp) {

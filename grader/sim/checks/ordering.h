@@ -28,6 +28,12 @@ struct BarrierClock {
   Epoch barrier = 0;               // its block's accesses before this
   Epoch warp_sync = 0;             // its own lanes' accesses before this
   const Epoch* by_warp = nullptr;  // each other warp's before this, if partial barriers have said
+  Epoch warp_barrier = 0;          // see WarpOrder
+
+  // A shuffle joins lanes, but does not make their stores visible to each other.
+  BarrierClock for_stores() const {
+    return {floor, slice, barrier, std::min(warp_sync, warp_barrier), by_warp};
+  }
 
   // True only if `earlier` happens before `mine`. Branch-free, so that loops vectorise.
   bool orders(Epoch earlier, Epoch mine) const {
@@ -43,11 +49,12 @@ struct BarrierClock {
   }
 };
 
-// Each clock holds the next.
+// The first clock holds all the others, and the second holds the third.
 struct Knowledge {
   VectorClock known;     // what happens before the thread's next access
   VectorClock in_block;  // what of that has been through a fence, so that a flag passes it on
   VectorClock fenced;    // and through a fence of device scope
+  VectorClock acquired;  // what it may read without a warning, if another block stored it
 
   void join(const Knowledge& other);
   bool operator==(const Knowledge&) const = default;
@@ -80,7 +87,8 @@ struct WarpOrder {
   BlockOrder* block = nullptr;
   unsigned index = 0;
   LaneMask launched = 0;
-  Epoch synced = 0;          // the last sync of all its lanes
+  Epoch synced = 0;          // the last sync of all its lanes, which may be a shuffle or a vote
+  Epoch warp_barrier = 0;    // the last sync of any of them that orders memory too
   std::vector<Times> pairs;  // when two lanes last met in a sync of only some
   std::vector<Lane> lanes;   // empty until one has more than its block
   bool lanes_differ = false;
@@ -130,14 +138,20 @@ class Ordering {
   // A store to a flag also says that its block's reads before the last barrier are over.
   void release(WarpOrder& order, Epoch write, const Region& region, std::size_t word,
                FenceScope own, bool sets_flag);
-  void acquire(WarpOrder& order, unsigned lane, const Region& region, std::size_t word);
+  // Unless it `is_complete`, a fence must still follow.
+  void acquire(WarpOrder& order, unsigned lane, const Region& region, std::size_t word,
+               bool is_complete);
 
   BarrierClock clock(const WarpOrder& order, const Region& region) const {
     const BlockOrder& block = *order.block;
     const Epoch* const by_warp = order.by_warp.empty() ? nullptr : order.by_warp.data();
-    if (region.is_of_one_block()) return {block.barrier, 0, block.barrier, order.synced, by_warp};
-    return {std::max(launch_start_, region.prepared_at), block.slice, block.barrier, order.synced,
-            by_warp};
+    const bool is_own = region.is_of_one_block();
+    return {is_own ? block.barrier : std::max(launch_start_, region.prepared_at),
+            is_own ? 0 : block.slice,
+            block.barrier,
+            order.synced,
+            by_warp,
+            order.warp_barrier};
   }
   static bool may_have_fenced(const WarpOrder& order) {
     return !order.lanes.empty() || !order.block->learnt.in_block.is_empty();
@@ -145,6 +159,10 @@ class Ordering {
 
   // The whole answer, for epochs that the BarrierClock does not order.
   bool happens_before(Epoch earlier, bool is_read, Epoch mine, const WarpOrder& order) const;
+  // For a store that does happen before: whether that rests on a shuffle or a vote alone, or on a
+  // wait that no fence has followed.
+  bool lacks_warp_barrier(Epoch store, Epoch mine, const WarpOrder& order) const;
+  bool lacks_acquire(Epoch store, Epoch mine, const WarpOrder& order) const;
   // A time before which a lane has learnt of all the accesses of a warp in its block.
   static Epoch learnt_of_warp(const WarpOrder& order, unsigned lane, unsigned warp);
   bool has_released(Epoch write, const Region& region, std::size_t word,

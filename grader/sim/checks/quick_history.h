@@ -148,7 +148,7 @@ inline bool try_read(Region& region, const WarpTouch& touch, BarrierClock clock)
   History& history = region.history;
   return for_each_piece(*touch.runs, touch.begin, [&](auto piece) {
     const auto words = words_of(piece, touch);
-    if (!cannot_clash(history.writes, words, clock) ||
+    if (!cannot_clash(history.writes, words, clock.for_stores()) ||
         (history.has_strong && !cannot_clash(history.updates, words, clock))) {
       return false;
     }
@@ -161,7 +161,8 @@ inline bool try_write(Region& region, const WarpTouch& touch, BarrierClock clock
   History& history = region.history;
   return for_each_piece(*touch.runs, touch.begin, [&](auto piece) {
     const auto words = words_of(piece, touch);
-    if (!cannot_clash(history.writes, words, clock) || !cannot_clash(history.reads, words, clock) ||
+    if (!cannot_clash(history.writes, words, clock.for_stores()) ||
+        !cannot_clash(history.reads, words, clock) ||
         (history.has_strong &&
          !(cannot_clash(history.updates, words, clock) && holds_none(history.polls, words)))) {
       return false;
@@ -178,7 +179,7 @@ inline bool try_update(Region& region, std::size_t offset, unsigned bytes, Epoch
   bool clear = true;
   for_each_word(offset, bytes, epoch, [&](std::size_t first, Epoch mine) {
     const Words<1> word{first, {mine}};
-    clear = clear && cannot_clash(history.writes, word, clock) &&
+    clear = clear && cannot_clash(history.writes, word, clock.for_stores()) &&
             cannot_clash(history.reads, word, clock);
     if (clear) remember(region, history.updates, word, clock);
   });

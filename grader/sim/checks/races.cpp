@@ -51,7 +51,7 @@ Shadow Races::check(const Touch& touch) {
 void Races::check_plain_read(Word& word) {
   Region& region = word.touch.region;
   History& history = region.history;
-  if (!compare(word, epoch_at(history.writes, word.index), true) && history.has_strong) {
+  if (!compare_with_store(word) && history.has_strong) {
     compare_all(word, history.updates, true);
   }
   if (!word.touch.remembered) return;
@@ -64,7 +64,7 @@ void Races::check_plain_write(Word& word) {
   if (!history.writes) history.allocate(history.writes);
   // A clash with a reader says more about the cause than one with a writer, so it goes first.
   compare_all(word, history.reads, false);
-  compare(word, history.writes[word.index], true);
+  compare_with_store(word);
   if (history.has_strong && !compare_all(word, history.updates, true)) {
     history.polls.any_of(word.index, [&](Epoch poll) { return compare(word, poll, false); });
   }
@@ -77,7 +77,7 @@ void Races::check_plain_write(Word& word) {
 void Races::check_poll(Word& word) {
   History& history = word.touch.region.history;
   history.has_strong = true;
-  compare(word, epoch_at(history.writes, word.index), true);
+  compare_with_store(word);
   if (history.has_narrow) compare_all(word, history.updates, true);
   history.polls.push(word.index, word.mine.epoch, history.words);
 }
@@ -86,7 +86,7 @@ void Races::check_update(Word& word) {
   Region& region = word.touch.region;
   History& history = region.history;
   history.has_strong = true;
-  compare(word, epoch_at(history.writes, word.index), true);
+  compare_with_store(word);
   compare_all(word, history.reads, false);
   if (history.has_narrow && !compare_all(word, history.updates, true)) {
     unsigned seen = 0;
@@ -101,6 +101,37 @@ void Races::check_update(Word& word) {
   history::overwrite(history, history.updates.first, mine);
   if (history.updates.second) history.updates.second[word.index] = 0;
   history.updates.rest.clear(word.index);
+}
+
+bool Races::compare_with_store(Word& word) {
+  const Epoch store = epoch_at(word.touch.region.history.writes, word.index);
+  const Epoch mine = word.mine.epoch;
+  if (!epoch::share_a_byte(store, mine) || word.clock.for_stores().orders_by_warp(store, mine)) {
+    return false;
+  }
+  const Side theirs = side(store, true, word.touch);
+  const std::optional<Cause> cause = weak_link(word, theirs);
+  return cause && ordering_.happens_before(store, false, mine, word.touch.order)
+             ? record(word, theirs, *cause)
+             : compare(word, store, true);
+}
+
+// What PTX would still ask for, if the store happens before this access by the checks' own rules.
+std::optional<Cause> Races::weak_link(const Word& word, const Side& store) const {
+  const Touch& touch = word.touch;
+  const Side& mine = word.mine;
+  const bool is_data = std::min(mine.strength, store.strength) == Strength::plain;
+  if (is_data && !touch.same_value &&
+      ordering_.lacks_warp_barrier(store.epoch, mine.epoch, touch.order)) {
+    return Cause::no_warp_barrier;
+  }
+  // Any other load is made where it stands, and past the cache that may hold an old value.
+  const ir::Instruction& load = *mine.access.instruction;
+  const bool may_be_stale = touch.region.space == Space::global && ir::is_cached_load(load);
+  if (may_be_stale && ordering_.lacks_acquire(store.epoch, mine.epoch, touch.order)) {
+    return Cause::no_acquire;
+  }
+  return std::nullopt;
 }
 
 bool Races::compare_all(Word& word, Concurrent& earlier, bool earlier_write) {

@@ -64,7 +64,9 @@ class Races {
 
   // Each returns whether it found an error, after which the word's other accesses say nothing new.
   bool compare(Word& word, Epoch earlier, bool earlier_writes);
+  bool compare_with_store(Word& word);
   bool compare_all(Word& word, Concurrent& earlier, bool earlier_write);
+  std::optional<Cause> weak_link(const Word& word, const Side& store) const;
   bool was_observed(const Word& word, const Side& theirs) const;
   std::optional<Cause> cause_of(const Word& word, const Side& theirs);
   Cause plain_cause_of(const Word& word, const Side& theirs) const;

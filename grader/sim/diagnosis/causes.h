@@ -16,6 +16,13 @@ RaceClue explain_race(const AddressParts& address, const Fault& fault, const fau
 // Nothing unless a lock or a flag is meant to order the two.
 std::optional<RaceClue> explain_handover(const Case& whole, const Instruction& write,
                                          const Instruction& other, bool is_in_one_block);
+// For a read that follows a wait, with no fence between them.
+RaceClue explain_missing_acquire(const Case& whole, const Instruction& read);
+// Nothing unless `other` is a plain load that a loop waits on, or comes after such a loop.
+std::optional<RaceClue> explain_plain_poll(const Case& whole, const Instruction& write,
+                                           const Instruction& other);
+// Whether the jump closes such a loop.
+bool closes_plain_poll(const Case& whole, const Instruction& jump);
 // Nothing unless barriers with separate arrivals and waits are.
 std::optional<RaceClue> explain_stages(const Case& whole, const Instruction& write,
                                        const Instruction& other);

@@ -89,6 +89,15 @@ std::optional<RaceClue> explain_handover(const Case& whole, const Instruction& w
   return clue;
 }
 
+RaceClue explain_missing_acquire(const Case& whole, const Instruction& read) {
+  const ir::Analysis& code = code_of(whole, read);
+  const Instructions waits = instructions_where(code, [&](const Instruction& one) {
+    return &one < &read && code.polls.of(one) != ir::Polling::none;
+  });
+  if (waits.empty()) return {};
+  return {.remedy = RaceClue::fence_after_wait, .line = waits.back()->source.line};
+}
+
 std::optional<RaceClue> explain_stages(const Case& whole, const Instruction& write,
                                        const Instruction& other) {
   const ir::Analysis& code = code_of(whole, write);

@@ -164,6 +164,10 @@ struct Investigation {
     clues.race = explain_race(address, fault, race);
   }
 
+  void operator()(const fault::EndlessLoop& /*loop*/) const {
+    clues.is_plain_poll = closes_plain_poll(whole, *whole.instruction);
+  }
+
   void operator()(const fault::CopyInFlight& early) const {
     if (early.is_bulk) return;
     clues.race = explain_early_read(whole, *whole.instruction, true).value_or(RaceClue{});

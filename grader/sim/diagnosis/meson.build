@@ -7,6 +7,7 @@ diagnosis_lib = static_library(
   'indices.cpp',
   'inquiry.cpp',
   'investigate.cpp',
+  'plain_polls.cpp',
   'pointers.cpp',
   'races.cpp',
   'unset_values.cpp',

@@ -18,6 +18,7 @@ class RaceInquiry {
       : address_(address), fault_(fault), race_(race) {}
 
   RaceClue explain() const {
+    if (race_.cause == Cause::no_acquire) return explain_missing_acquire(whole_, other_);
     RaceClue clue = severity_of(race_.cause) == Severity::error ? find_remedy() : RaceClue{};
     if (race_.cause == Cause::same_value || clue.remedy == RaceClue::own_element ||
         clue.remedy == RaceClue::atomic) {
@@ -28,7 +29,9 @@ class RaceInquiry {
 
  private:
   RaceClue find_remedy() const {
-    if (race_.cause == Cause::narrow_scope || race_.cause == Cause::stale_read) return {};
+    if (race_.cause == Cause::narrow_scope) return {};
+    if (auto clue = explain_plain_poll(whole_, write_, other_)) return *clue;
+    if (race_.cause == Cause::stale_read) return {};
     if (auto clue = find_aliases()) return *clue;
     const auto handover = explain_handover(whole_, write_, other_, is_in_one_block_);
     const bool is_locked = handover && handover->is_lock && race_.element.space == Space::global;

@@ -45,7 +45,12 @@ void order_lanes(Warp& warp, const Op& op) {
     if (!has_lane(mask, lane) && worker.is_first(op.detail->instruction, 0)) {
       worker.report(warp.at(op, lane), fault::LaneOutsideMask{mask});
     }
-    worker.events.lanes_meet(warp.order, mask & worker.exchange.present, warp.alive);
+    const LaneMask members = mask & worker.exchange.present;
+    if (op.detail->instruction->opcode == ir::Opcode::bar_warp) {
+      worker.events.lanes_meet(warp.order, members, warp.alive);
+    } else {
+      worker.events.lanes_exchange(warp.order, members, warp.alive);
+    }
     rest &= ~(mask | lane_bit(lane));
   }
 }

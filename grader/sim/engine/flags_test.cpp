@@ -3,6 +3,7 @@
 namespace gpulab::sim::testing {
 namespace {
 
+using ::testing::HasSubstr;
 using ::testing::IsEmpty;
 
 Outcome run_flags(const std::string& kernel, const Shape& shape,
@@ -50,6 +51,23 @@ TEST(Release, OfReadsNeedsOnlyABarrier) {
   EXPECT_THAT(run_flags("shifts_down_in_place", threads(64, 3)).findings, IsEmpty());
   EXPECT_THAT(run_flags("shifts_down_without_a_barrier", threads(64, 3)).findings,
               IsError(Kind::race, {"value = tiles", "- blockDim.x] ="}));
+}
+
+TEST(Acquire, WithNoFenceIsAWarningThatNamesTheWait) {
+  const Outcome outcome = run_flags("reads_after_a_wait_with_no_fence", threads(64, 2));
+  ASSERT_THAT(outcome.findings, IsWarning(Kind::race, {"= 7", "= out[threadIdx.x]"}));
+  EXPECT_THAT(outcome.findings[0].help, HasSubstr("`__threadfence()` after the wait on line"));
+}
+
+TEST(Polling, WithAPlainLoadIsOneErrorAtItsLoopWhicheverBlockRunsFirst) {
+  for (const char* kernel : {"plain_poll", "plain_poll_with_a_fence"}) {
+    for (const std::uint64_t seed : {0, 1}) {
+      const Outcome outcome = run_flags(kernel, threads(1, 2), {.order_seed = seed});
+      const Kind kind = outcome.result.stop == Stop::endless ? Kind::hang : Kind::race;
+      ASSERT_THAT(outcome.findings, IsError(kind, {"while (*in == 0)"})) << kernel << seed;
+      EXPECT_THAT(outcome.findings[0].help, HasSubstr("`volatile`")) << kernel << seed;
+    }
+  }
 }
 
 TEST(StrongRead, OrdersTheAtomicsThatItSaw) {
@@ -131,14 +149,16 @@ TEST(BlockOrder, ShowsUpCodeThatExpectsTheFirstBlockFirst) {
   EXPECT_EQ(run_flags("first_block_zeroes_the_total", threads(1, 8), {.order_seed = 1}).in[1], 1);
 }
 
-TEST(BlockOrder, FollowsTheSeedForBlocksAndWarps) {
+TEST(BlockOrder, FollowsTheSeedForBlocksWarpsAndLanes) {
   const auto turns = [](const Shape& shape, std::uint64_t seed) {
     return run_flags("notes_its_turn", shape, {.order_seed = seed}).out;
   };
-  for (const Shape& shape : {threads(1, 30), threads(1024)}) {
+  for (const Shape& shape : {threads(1, 30), threads(1024), threads(20)}) {
     EXPECT_EQ(turns(shape, 2), turns(shape, 2));
     EXPECT_NE(turns(shape, 2), turns(shape, 4));
   }
+  EXPECT_EQ(turns(threads(20), 0).front(), 0);
+  EXPECT_EQ(turns(threads(20), 1).front(), 19);
 }
 
 }  // namespace

@@ -60,13 +60,15 @@ TEST_P(Litmus, FindsARaceJustWhereTheReferenceDoes) {
 
     const LitmusRun run(kernel, {.order_seed = seed % 3 * seed});
 
-    const bool has_race = litmus::ReferenceChecker::has_race(kernel, run.turns);
+    const auto [has_race, lacks_acquire] = litmus::ReferenceChecker::judge(kernel, run.turns);
     racy += has_race ? 1 : 0;
     ASSERT_EQ(run.stop, Stop::none) << "seed " << seed;
-    ASSERT_EQ(!run.findings.empty(), has_race)
+    ASSERT_EQ(has_error(run.findings), has_race)
         << "seed " << seed << ::testing::PrintToString(run.findings) << litmus::ptx_of(kernel);
+    ASSERT_EQ(!run.findings.empty(), has_race || lacks_acquire) << "seed " << seed;
     for (const Finding& finding : run.findings) {
-      ASSERT_TRUE(finding.kind == Kind::race && finding.severity == Severity::error)
+      ASSERT_TRUE(finding.kind == Kind::race &&
+                  (finding.severity == Severity::error || finding.cause == Cause::no_acquire))
           << "seed " << seed;
     }
   }
@@ -81,7 +83,7 @@ TEST_P(Litmus, GivesTheSameWholeWarpsAtATimeAsLaneByLane) {
     const LitmusRun careful(kernel, {.order_seed = seed, .lane_by_lane = true});
 
     ASSERT_EQ(quick.findings.empty(), careful.findings.empty()) << "seed " << seed;
-    if (!quick.findings.empty()) continue;
+    if (has_error(quick.findings)) continue;
     ASSERT_EQ(quick.data, careful.data) << "seed " << seed;
     ASSERT_EQ(quick.results, careful.results) << "seed " << seed;
     ASSERT_EQ(quick.requests.totals, careful.requests.totals) << "seed " << seed;

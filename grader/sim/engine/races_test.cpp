@@ -40,6 +40,12 @@ TEST_P(RaceCheck, DoesNotTrustAWarpToRunInLockstep) {
   EXPECT_EQ(synced.out[0], 63 * 64 / 2);
 }
 
+TEST_P(RaceCheck, WarnsThatAMatchDoesNotPassOnAStore) {
+  EXPECT_THAT(run("ranks", threads(64, 2)).findings, IsEmpty());
+  EXPECT_THAT(run("ranks_with_only_a_match_between", threads(64, 2)).findings,
+              IsWarning(Kind::race, {"= own[digit]", "own[digit] ="}));
+}
+
 TEST_P(RaceCheck, NeedsABarrierBetweenAScansReadsAndWrites) {
   for (const unsigned count : {32, 128}) {
     EXPECT_THAT(run("scan_in_place", threads(count)).findings,

@@ -113,6 +113,7 @@ struct Instruction {
   bool does(Effects any) const { return (facts_of(opcode).effects & any) != 0; }
   bool has(Modifier modifier) const { return std::ranges::count(modifiers, modifier) > 0; }
   bool has_type(Type type) const { return std::ranges::count(types, type) > 0; }
+  bool acquires() const { return order == Order::acquire || order == Order::acq_rel; }
   bool releases() const { return order == Order::release || order == Order::acq_rel; }
   unsigned vector_length() const {
     return has(Modifier::v2) ? 2 : has(Modifier::v4) ? 4 : has(Modifier::v8) ? 8 : 1;

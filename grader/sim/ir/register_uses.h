@@ -50,6 +50,12 @@ bool is_computation(const Instruction& instruction);
 // An ordinary load of memory that other threads can reach.
 bool is_plain_load(const Instruction& instruction);
 
+// One that the compiler may move, and that the SM's own cache may serve.
+inline bool is_cached_load(const Instruction& instruction) {
+  return instruction.opcode == Opcode::ld && instruction.order == Order::weak &&
+         !instruction.bypasses_l1;
+}
+
 // What a register's value may differ with, a bit for each.
 constexpr unsigned kWithThread = 1;
 constexpr unsigned kWithBlock = 2;

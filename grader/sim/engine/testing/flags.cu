@@ -34,7 +34,8 @@ KERNEL(letter_whose_fence_never_runs) { send_letter<Fence::never_runs>(in, out);
 KERNEL(letter_with_a_narrow_fence) { send_letter<Fence::narrow>(in, out); }
 KERNEL(letter_with_a_late_fence) { send_letter<Fence::late>(in, out); }
 
-KERNEL(one_thread_polls_for_its_block) {
+template <bool kReaderFences>
+__device__ void poll_for_block(int* in, int* out) {
   __shared__ int seen;
   if (blockIdx.x == 1) {
     out[threadIdx.x] = 7;
@@ -48,8 +49,28 @@ KERNEL(one_thread_polls_for_its_block) {
     if (threadIdx.x == 0) seen = *static_cast<volatile int*>(in);
     __syncthreads();
   } while (seen == 0);
+  if (kReaderFences) __threadfence();
   out[64 + threadIdx.x] = out[threadIdx.x];
 }
+KERNEL(one_thread_polls_for_its_block) { poll_for_block<true>(in, out); }
+KERNEL(reads_after_a_wait_with_no_fence) { poll_for_block<false>(in, out); }
+
+template <bool kReloads>
+__device__ void poll_plainly(int* in, int* out) {
+  if (blockIdx.x == 0) {
+    out[0] = 42;
+    __threadfence();
+    atomicExch(in, 1);
+    return;
+  }
+  while (*in == 0) {
+    if (kReloads) __threadfence();
+  }
+  __threadfence();
+  out[1] = out[0];
+}
+KERNEL(plain_poll) { poll_plainly<false>(in, out); }
+KERNEL(plain_poll_with_a_fence) { poll_plainly<true>(in, out); }
 
 KERNEL(last_block_resets_the_tickets) {
   if (atomicAdd(in, 1) == gridDim.x - 1) *in = 0;

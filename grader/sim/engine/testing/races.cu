@@ -31,6 +31,27 @@ __device__ void sum_in_warp(const int* in, int* out) {
 KERNEL(warp_sum) { sum_in_warp<true>(in, out); }
 KERNEL(warp_sum_in_lockstep) { sum_in_warp<false>(in, out); }
 
+template <bool kSyncs>
+__device__ void rank_among_peers(const int* in, int* out) {
+  __shared__ int next[2][4];
+  int* const own = next[threadIdx.x / 32];
+  const int lane = threadIdx.x % 32;
+  if (lane < 4) own[lane] = 0;
+  __syncwarp();
+  for (int round = 0; round < in[2]; ++round) {
+    const int digit = in[own_index() + round] % 4;
+    const unsigned peers = __match_any_sync(~0U, digit);
+    const int place = own[digit] + __popc(peers & ((1U << lane) - 1));
+    // The reads are over by the time that a shuffle has their values.
+    const int last_place = __shfl_sync(~0U, place, 31 - __clz(peers));
+    if (lane == __ffs(peers) - 1) own[digit] = last_place + 1;
+    if (kSyncs) __syncwarp();
+    out[own_index()] = place;
+  }
+}
+KERNEL(ranks) { rank_among_peers<true>(in, out); }
+KERNEL(ranks_with_only_a_match_between) { rank_among_peers<false>(in, out); }
+
 template <bool kWaitsForReaders>
 __device__ void scan(const int* in, int* out) {
   __shared__ int partial[128];

@@ -16,11 +16,16 @@ namespace gpulab::sim::litmus {
 
 class ReferenceChecker {
  public:
+  struct Verdict {
+    bool has_race = false;
+    bool lacks_acquire = false;
+  };
+
   // `turns` says in which order the threads got each lock, as the kernel noted it.
-  static bool has_race(const Kernel& kernel, std::span<const int> turns) {
+  static Verdict judge(const Kernel& kernel, std::span<const int> turns) {
     ReferenceChecker checker(kernel.space, turns);
     for (const Step& step : kernel.steps) checker.take(step);
-    return checker.has_race_;
+    return checker.verdict_;
   }
 
  private:
@@ -30,6 +35,7 @@ class ReferenceChecker {
     Clock known{};            // happen before this thread's next access
     Clock fenced_in_block{};  // have been through a fence, and so go along with a flag
     Clock fenced{};           // likewise, with a flag that another block reads
+    Clock acquired{};         // known since before a fence, or by a wait that needs none
   };
   struct Flag {
     Clock to_all{};
@@ -50,6 +56,7 @@ class ReferenceChecker {
     join(thread.known, other.known);
     join(thread.fenced_in_block, other.fenced_in_block);
     join(thread.fenced, other.fenced);
+    join(thread.acquired, other.acquired);
   }
 
   void access(const Step& step, Step::Kind kind, unsigned thread) {
@@ -59,14 +66,18 @@ class ReferenceChecker {
     for (const Access& other : earlier) {
       const bool conflicts = kind == Step::store || other.kind != kind;
       const unsigned as_load = other.kind == Step::load ? known[kThreads + other.thread] : 0;
-      has_race_ |= conflicts && std::max(known[other.thread], as_load) < other.count;
+      verdict_.has_race |= conflicts && std::max(known[other.thread], as_load) < other.count;
     }
+    const auto store = std::ranges::find_last(earlier, Step::store, &Access::kind).begin();
+    verdict_.lacks_acquire |= kind == Step::load && store != earlier.end() &&
+                              store->thread / kBlockThreads != thread / kBlockThreads &&
+                              threads_[thread].acquired[store->thread] < store->count;
     earlier.push_back({thread, ++known[thread], kind});
   }
 
   static void fence(Thread& thread, Scope scope) {
     if (scope != Scope::none) thread.fenced_in_block = thread.known;
-    if (scope == Scope::device) thread.fenced = thread.known;
+    if (scope == Scope::device) thread.fenced = thread.acquired = thread.known;
   }
 
   // A write's own `.release` speaks for that write alone.
@@ -77,11 +88,11 @@ class ReferenceChecker {
     join(flags_[number].to_block[index / kBlockThreads], thread.fenced_in_block);
   }
 
-  void acquire(unsigned number, unsigned thread) {
+  void acquire(unsigned number, unsigned thread, bool needs_fence) {
     const Flag& flag = flags_[number];
     Clock all = flag.to_all;
     join(all, flag.to_block[thread / kBlockThreads]);
-    join(threads_[thread], {all, all, flag.to_all});
+    join(threads_[thread], {all, all, flag.to_all, needs_fence ? Clock{} : all});
   }
 
   void barrier(const std::vector<Team>& arriving, Team waiting) {
@@ -103,7 +114,7 @@ class ReferenceChecker {
       return barrier({step.team}, step.team);
     if (step.kind == Step::named_barrier) return barrier({step.team, step.others}, step.others);
     if (step.kind == Step::memory_barrier) return barrier({step.team}, step.others);
-    has_race_ |=
+    verdict_.has_race |=
         step.kind == Step::wait && step.is_narrow && step.team.block() != step.others.block();
 
     std::vector<unsigned> order(step.team.count);
@@ -122,9 +133,12 @@ class ReferenceChecker {
       case Step::signal:
         return release(step.number, thread, step.scope);
       case Step::wait:
-        return acquire(step.number, thread);
+        return acquire(step.number, thread, step.spelling != 0 && !step.is_narrow);
       case Step::locked_store:
-        acquire(step.number, thread);
+        acquire(step.number, thread, true);
+        // It notes its turn by a ticket.
+        release(kMostSteps + step.number, thread, Scope::none);
+        acquire(kMostSteps + step.number, thread, false);
         access(step, Step::store, thread);
         fence(threads_[thread], step.scope);
         return release(step.number, thread, Scope::none);
@@ -139,7 +153,7 @@ class ReferenceChecker {
   std::array<Clock, kBlocks> loads_before_barrier_{};
   std::map<unsigned, Flag> flags_;
   std::map<std::pair<unsigned, unsigned>, std::vector<Access>> accesses_;
-  bool has_race_ = false;
+  Verdict verdict_;
 };
 
 }  // namespace gpulab::sim::litmus
