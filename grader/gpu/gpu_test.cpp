@@ -12,12 +12,15 @@ namespace {
 
 using testing::HasSubstr;
 
+// The judge's copies take 1 ms more.
+Turn turn_of(double ms) { return {{ms, 1}, {ms, 1}}; }
+
 // The reference took 10 ms by itself, and `reference_ms` beside each of the answer's `times`.
 Stopwatch timed(const std::vector<double>& times, double reference_ms = 10) {
   Stopwatch watch;
   watch.add_response(0.02);
-  watch.add_baseline(10);
-  for (const double ms : times) watch.add_pair(ms, reference_ms);
+  watch.add_baseline(turn_of(10));
+  for (const double ms : times) watch.add_pair(turn_of(ms), turn_of(reference_ms));
   return watch;
 }
 
@@ -64,6 +67,48 @@ TEST(Stopwatch, DistrustsAnAnswerThatIsBusyBeforeTheClockStarts) {
 
   EXPECT_THAT(watch.timing().doubt, HasSubstr("before each call"));
   EXPECT_EQ(watch.timing().highest, 4);
+}
+
+Timing timing_of_eight(const Turn& answer) {
+  Stopwatch watch = timed({});
+  for (int i = 0; i < 8; ++i) watch.add_pair(answer, turn_of(10));
+  return watch.timing();
+}
+
+TEST(Stopwatch, SettlesByTheRepeatsWhereSingleCallsScatter) {
+  Stopwatch watch = timed({});
+  for (const double ms : {20, 22, 18, 21, 19, 17, 23, 20}) {
+    watch.add_pair({turn_of(ms).checked, turn_of(20).repeated}, turn_of(10));
+  }
+
+  EXPECT_TRUE(watch.has_settled());
+  EXPECT_DOUBLE_EQ(watch.timing().ratio, 2);
+}
+
+TEST(Stopwatch, GivesLittleToAnAnswerThatSkipsTheRepeats) {
+  EXPECT_DOUBLE_EQ(timing_of_eight({turn_of(21).checked, turn_of(0).repeated}).ratio, 2);
+}
+
+// The reference's first call takes `first_ms`, and took 14 by itself. Its repeats take 10.
+double ratio_after_a_warm_up(double first_ms, const Turn& answer) {
+  Stopwatch watch = timed({});
+  watch.add_baseline({{14, 1}, {10, 1}});
+  for (int i = 0; i < 8; ++i) watch.add_pair(answer, {{first_ms, 1}, {10, 1}});
+  return watch.timing().ratio;
+}
+
+TEST(Stopwatch, AllowsTheAnswersFirstCallWhatTheReferencesTakes) {
+  EXPECT_DOUBLE_EQ(ratio_after_a_warm_up(14, {{9, 1}, {5, 1}}), 0.5);
+}
+
+TEST(Stopwatch, AllowsNoMoreIfTheAnswerSlowsTheReferencesFirstCall) {
+  EXPECT_DOUBLE_EQ(ratio_after_a_warm_up(30, {{25, 1}, {0, 1}}), 2);
+}
+
+TEST(Stopwatch, CountsTheTimeForWhichAnAnswerHoldsTheJudgesCopiesUp) {
+  const Lap all_in_the_copies{0, 21.5};
+
+  EXPECT_DOUBLE_EQ(timing_of_eight({all_in_the_copies, all_in_the_copies}).ratio, 2);
 }
 
 TEST(Stopwatch, GivesUpAtOnceOnABusyCard) {

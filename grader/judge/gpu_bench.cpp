@@ -41,32 +41,26 @@ class TimedBench final : public Bench {
   }
 
   CallOutcome call(const Call& call) override {
+    if (round_ == 0 && !call.buffers().empty()) ++timed_calls_;
     if (round_ < kBaselineRounds) {
-      if (round_ == 0 && !call.buffers().empty()) {
-        run_reference(call, false);
-        overhead_ms_ += reference_.overhead_ms(call);
-      }
-      return {.returned = count(call, run_reference(call, true), reference_ms_).returned};
+      return {.returned = count(call, run_reference(call, true), reference_turn_).returned};
     }
     if (!answer_) answer_.emplace(subject_.program.executable, *subject_.lab);
     // They take turns to go first, unless the answer's outputs would replace the inputs.
     const bool reference_first = round_ % 2 == 0 || has_in_out(call);
     Runner::Timed reference;
     if (reference_first) reference = run_reference(call, false);
-    Runner::Timed answer = answer_->run(call, true, kCallLimit);
+    Runner::Timed answer = run(*answer_, call, true);
     if (!reference_first) reference = run_reference(call, false);
     if (round_ > kBaselineRounds) stopwatch_.add_delay(answer.response_ms - reference.response_ms);
-    count(call, std::move(reference), reference_ms_);
-    return count(call, std::move(answer), answer_ms_);
+    count(call, std::move(reference), reference_turn_);
+    return count(call, std::move(answer), answer_turn_);
   }
 
   bool wants_another_round() override {
-    constexpr double kClockTickMs = 1e-3;
-    const double reference_ms =
-        std::max(std::exchange(reference_ms_, 0) - overhead_ms_, kClockTickMs);
-    const double answer_ms = std::max(std::exchange(answer_ms_, 0) - overhead_ms_, kClockTickMs);
-    if (round_ < kBaselineRounds) stopwatch_.add_baseline(reference_ms);
-    if (round_ > kBaselineRounds) stopwatch_.add_pair(answer_ms, reference_ms);
+    if (round_ > 0 && round_ < kBaselineRounds) stopwatch_.add_baseline(reference_turn_);
+    if (round_ > kBaselineRounds) stopwatch_.add_pair(answer_turn_, reference_turn_);
+    answer_turn_ = reference_turn_ = {};
     ++round_;
     return !stopwatch_.has_settled(std::chrono::steady_clock::now() - started_);
   }
@@ -80,7 +74,7 @@ class TimedBench final : public Bench {
   }
 
  private:
-  static constexpr int kBaselineRounds = 2;
+  static constexpr int kBaselineRounds = 3;  // of which the first warms up
 
   static bool has_in_out(const Call& call) {
     const auto buffers = call.buffers();
@@ -88,13 +82,25 @@ class TimedBench final : public Bench {
                        [](const auto& buffer) { return buffer->role == suite::Role::in_out; });
   }
 
-  static CallOutcome count(const Call& call, Runner::Timed timed, double& total_ms) {
-    if (!call.buffers().empty()) total_ms += timed.ms;
+  static CallOutcome count(const Call& call, Runner::Timed timed, gpu::Turn& total) {
+    if (!call.buffers().empty()) {
+      total.checked += timed.turn.checked;
+      total.repeated += timed.turn.repeated;
+    }
     return std::move(timed.outcome);
   }
 
+  // A call that changes its inputs, or that is one step of several, may not bear repeating.
+  Runner::Timed run(Runner& program, const Call& call, bool keep_outputs) const {
+    Runner::Timed timed = program.run(call, keep_outputs, kCallLimit);
+    if (round_ > 0 && timed_calls_ == 1 && !call.buffers().empty() && !has_in_out(call)) {
+      program.repeat(call, timed, kCallLimit);
+    }
+    return timed;
+  }
+
   Runner::Timed run_reference(const Call& call, bool keep_outputs) {
-    Runner::Timed timed = reference_.run(call, keep_outputs, kCallLimit);
+    Runner::Timed timed = run(reference_, call, keep_outputs);
     if (!timed.outcome.failures.empty()) {
       throw Failure("the reference solution fails on this GPU: " +
                     join(timed.outcome.failures, "; ") + "\n" + reference_.stop());
@@ -116,10 +122,10 @@ class TimedBench final : public Bench {
   std::optional<Runner> answer_;
   gpu::Stopwatch stopwatch_;
   std::chrono::steady_clock::time_point started_ = std::chrono::steady_clock::now();
-  double overhead_ms_ = 0;  // of one round's timed calls
+  int timed_calls_ = 0;  // in a round
   int round_ = 0;
-  double answer_ms_ = 0;
-  double reference_ms_ = 0;
+  gpu::Turn answer_turn_;
+  gpu::Turn reference_turn_;
 };
 
 }  // namespace

@@ -4,9 +4,10 @@
 #include <poll.h>
 #include <sched.h>
 
-#include <cstring>
+#include <algorithm>
 
 #include "support/errors.h"
+#include "support/statistics.h"
 
 namespace gpulab::judge {
 namespace {
@@ -90,12 +91,15 @@ Runner::Timed Runner::time_window(const Call& call, const std::vector<Sample>& i
   Waited waited = wait_for(signals.ready, turn_, process_.socket(), kStartLimit);
 
   const Clock::time_point start = Clock::now();
+  Milliseconds in_the_call{};
   if (waited == Waited::signalled) {
     for (const Sample& input : inputs) {
       arena_on(input.buffer->side).write_stripes(input.place, input.stripes, input.bytes);
     }
+    const Clock::time_point called = Clock::now();
     signals.go = turn_;
     waited = wait_for(signals.done, turn_, process_.socket(), limit);
+    in_the_call = Clock::now() - called;
   }
   for (Sample& output : outputs) {
     output.bytes = arena_on(output.buffer->side).read_stripes(output.place, output.stripes);
@@ -112,7 +116,8 @@ Runner::Timed Runner::time_window(const Call& call, const std::vector<Sample>& i
   if (outcome.returned && waited != Waited::signalled) {
     outcome = {.failures = {fmt::format("`{}` wrote to the grader's own connection", call.name)}};
   }
-  return {outcome, Milliseconds(end - start).count(), Milliseconds(start - asked).count()};
+  const gpu::Lap lap{in_the_call.count(), (end - start - in_the_call).count()};
+  return {outcome, {lap, lap}, Milliseconds(start - asked).count()};
 }
 
 Runner::Timed Runner::run(const Call& call, bool keep_outputs,
@@ -132,16 +137,28 @@ Runner::Timed Runner::run(const Call& call, bool keep_outputs,
   return timed;
 }
 
-double Runner::overhead_ms(Call call) {
-  constexpr int kRepeats = 9;
-  call.entry_point = harness::kNoEntryPoint;
+void Runner::repeat(const Call& call, Timed& timed, std::chrono::duration<double> limit) {
+  constexpr Milliseconds kRepeating(25);
+  constexpr std::size_t kMostRepeats = 400;
+  if (!timed.outcome.returned || !timed.outcome.failures.empty()) return;
+  if (timed.turn.checked.call_ms > kRepeating.count()) return;
   const std::vector<Sample> inputs = sample(call, &suite::Storage::holds_input);
   std::vector<Sample> outputs = sample(call, &suite::Storage::holds_output);
-  double least = std::numeric_limits<double>::infinity();
-  for (int i = 0; i < kRepeats; ++i) {
-    least = std::min(least, time_window(call, inputs, outputs, kStartLimit).ms);
-  }
-  return least;
+  std::vector<double> calls;
+  std::vector<double> copies;
+  const auto end = Clock::now() + kRepeating;
+  do {
+    Timed again = time_window(call, inputs, outputs, limit);
+    if (!again.outcome.returned) {
+      timed = std::move(again);
+      return;
+    }
+    calls.push_back(again.turn.checked.call_ms);
+    copies.push_back(again.turn.checked.copies_ms);
+  } while (Clock::now() < end && calls.size() < kMostRepeats);
+  // Whatever else the host does can only add to a time, so a low one is steadier than the median.
+  std::ranges::sort(calls);
+  timed.turn.repeated = {calls[calls.size() / 10], median(copies)};
 }
 
 }  // namespace gpulab::judge

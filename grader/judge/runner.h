@@ -10,6 +10,7 @@
 #include <random>
 
 #include "course/lab.h"
+#include "gpu/timing.h"
 #include "judge/buffers.h"
 #include "judge/student_process.h"
 
@@ -19,7 +20,7 @@ class Runner {
  public:
   struct Timed {
     CallOutcome outcome;
-    double ms = 0;           // the whole window
+    gpu::Turn turn;
     double response_ms = 0;  // before it, from the request until the card attended to the process
   };
 
@@ -28,8 +29,9 @@ class Runner {
   // With `keep_outputs`, the call's buffers get them. The process is stopped after `limit`.
   Timed run(const Call& call, bool keep_outputs, std::chrono::duration<double> limit);
 
-  // What the window costs around a call that does nothing with these buffers.
-  double overhead_ms(Call call);
+  // Makes a call that has just run again and again on the same inputs, for a few milliseconds, and
+  // puts its usual time into `timed`. It is left alone if it was long, or failed.
+  void repeat(const Call& call, Timed& timed, std::chrono::duration<double> limit);
 
   std::string stop();  // returns what the program printed
 
