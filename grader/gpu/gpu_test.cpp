@@ -18,7 +18,7 @@ Turn turn_of(double ms) { return {{ms, 1}, {ms, 1}}; }
 // The reference took 10 ms by itself, and `reference_ms` beside each of the answer's `times`.
 Stopwatch timed(const std::vector<double>& times, double reference_ms = 10) {
   Stopwatch watch;
-  watch.add_response(0.02);
+  watch.set_response(0.02);
   watch.add_baseline(turn_of(10));
   for (const double ms : times) watch.add_pair(turn_of(ms), turn_of(reference_ms));
   return watch;
@@ -113,7 +113,7 @@ TEST(Stopwatch, CountsTheTimeForWhichAnAnswerHoldsTheJudgesCopiesUp) {
 
 TEST(Stopwatch, GivesUpAtOnceOnABusyCard) {
   Stopwatch watch;
-  watch.add_response(2.3);
+  watch.set_response(2.3);
 
   EXPECT_TRUE(watch.has_settled());
   EXPECT_THAT(watch.timing().doubt, HasSubstr("busy"));

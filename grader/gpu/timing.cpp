@@ -92,7 +92,7 @@ void Stopwatch::add_pair(const Turn& answer, const Turn& reference) {
   checked_ratios_.push_back(std::max(checked_ms, kClockTickMs) / reference_ms);
 }
 
-bool Stopwatch::card_is_busy() const { return median(responses_) > kBusyResponseMs; }
+bool Stopwatch::card_is_busy() const { return response_ms_ > kBusyResponseMs; }
 
 bool Stopwatch::has_settled(std::chrono::duration<double> spent) const {
   if (card_is_busy()) return true;
@@ -105,7 +105,7 @@ bool Stopwatch::has_settled(std::chrono::duration<double> spent) const {
 Timing Stopwatch::timing() const {
   if (card_is_busy()) {
     return {.doubt = fmt::format("the card is busy: it took {:.1f} ms to answer a trivial call",
-                                 median(responses_)),
+                                 response_ms_),
             .highest = std::numeric_limits<double>::infinity()};
   }
   const Estimate estimate = estimate_from(ratios_, checked_ratios_);

@@ -39,7 +39,7 @@ class Stopwatch {
   // Before the answer's process exists, so that it cannot slow them: the reference's time, and
   // how long the card takes to attend to a trivial request.
   void add_baseline(const Turn& reference);
-  void add_response(double ms) { responses_.push_back(ms); }
+  void set_response(double ms) { response_ms_ = ms; }
 
   // Both on the same inputs, one just after the other. They take turns to go first.
   void add_pair(const Turn& answer, const Turn& reference);
@@ -53,7 +53,7 @@ class Stopwatch {
  private:
   Turn slowest_;           // of the baselines, in each figure
   double warm_up_ms_ = 0;  // the most that a baseline gained by being repeated
-  std::vector<double> responses_;
+  double response_ms_ = 0;
   std::vector<double> delays_;
   std::vector<double> references_;
   std::vector<double> ratios_;

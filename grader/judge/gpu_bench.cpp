@@ -2,10 +2,12 @@
 #include <malloc.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "judge/runner.h"
 #include "judge/test_job.h"
 #include "support/errors.h"
+#include "support/statistics.h"
 #include "support/text.h"
 
 namespace gpulab::judge {
@@ -108,12 +110,19 @@ class TimedBench final : public Bench {
     return timed;
   }
 
+  // A card is slow for a moment as other processes start or end, so a busy one is given time.
   void measure_response() {
     constexpr int kRepeats = 9;
+    constexpr int kTries = 30;
+    constexpr std::chrono::milliseconds kPause(100);
     const Call nothing{.name = "the harness", .entry_point = harness::kNoEntryPoint};
     run_reference(nothing, false);  // starts CUDA
-    for (int i = 0; i < kRepeats; ++i) {
-      stopwatch_.add_response(run_reference(nothing, false).response_ms);
+    for (int tried = 0; tried < kTries; ++tried) {
+      std::vector<double> responses(kRepeats);
+      for (double& ms : responses) ms = run_reference(nothing, false).response_ms;
+      stopwatch_.set_response(median(responses));
+      if (!stopwatch_.card_is_busy()) return;
+      std::this_thread::sleep_for(kPause);
     }
   }
 
