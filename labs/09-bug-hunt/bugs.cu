@@ -43,7 +43,7 @@ int total(const int* x, int n) {
   return result;
 }
 
-// 3. Counts a sensor's faulty readings, of which there are a handful in millions.
+// 3. Counts a sensor's faulty readings, of which there are one or two in millions.
 
 __global__ void count_kernel(const int* x, int n, int limit, int* count) {
   const int i = blockIdx.x * kBlock + threadIdx.x;
