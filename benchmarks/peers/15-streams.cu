@@ -25,7 +25,7 @@ std::string compare(const float* x, const std::vector<float>& filter, const floa
   return "right";
 }
 
-void run_case(int length, int taps, int finest) {
+void run_case(int length, int taps) {
   const int outputs = (length - taps) / kStride + 1;
   std::minstd_rand random(1);
   const auto draw = [&] { return std::uniform_real_distribution<float>(-1, 1)(random); };
@@ -47,7 +47,7 @@ void run_case(int length, int taps, int finest) {
   for (const Stage& stage : stages) times.push_back(device_ms(stage.run));
   const Stage& longest = stages[std::max_element(times.begin(), times.end()) - times.begin()];
 
-  const Pipeline pipeline(filter.data(), taps, outputs, x, y, finest);
+  const Pipeline pipeline(filter.data(), taps, outputs, x, y);
   race(
       std::to_string(length) + " samples, " + std::to_string(taps) + " taps",
       [&] { pipeline.launch(nullptr); }, longest.name + " alone", longest.run,
@@ -66,9 +66,8 @@ void run_case(int length, int taps, int finest) {
 
 }  // namespace
 
-int main(int argc, char** argv) {
-  const int finest = argc > 1 ? static_cast<int>(std::strtol(argv[1], nullptr, 10)) : 64;
-  run_case(1 << 26, 256, finest);
-  run_case(1 << 26, 1024, finest);
-  run_case(1 << 24, 256, finest);
+int main() {
+  run_case(1 << 26, 256);
+  run_case(1 << 26, 1024);
+  run_case(1 << 24, 256);
 }

@@ -6,25 +6,28 @@
 
 constexpr int kConsumers = 2;
 
-// A stage holds one chunk of a job's lines. Each line has 4 quads of hi, and then 4 of lo.
+// A stage holds one chunk of a job's lines, in pieces. In each, a line has 4 quads of hi and then 4
+// of lo. TF32 takes two, so that a producer has enough loads on their way.
 template <bool kIsFp16>
 struct Format {
   static constexpr bool kFp16 = kIsFp16;
   static constexpr int kSlabs = kFp16 ? 2 : 1;  // of 64 rows, for each consumer
-  static constexpr int kRows = 64 * kSlabs * kConsumers, kColumns = 128, kTerms = kFp16 ? 32 : 16;
-  struct Stage {
+  static constexpr int kRows = 64 * kSlabs * kConsumers, kColumns = 128;
+  static constexpr int kTerms = 32, kPieces = kFp16 ? 1 : 2;
+  struct Piece {
     Tile<kRows> a;
     Tile<kColumns> b;
   };
+  using Stage = Piece[kPieces];
   using Stages = Ring<Stage, 192 * 1024 / sizeof(Stage)>;
 };
 
-// Sets `part` to one chunk's product for 64 rows; lo x lo is too small to matter. Tensor cores
+// Sets `part` to one piece's product for 64 rows; lo x lo is too small to matter. Tensor cores
 // round toward zero, a bias that adds up, so each part starts afresh, small terms first.
 template <class Format>
-__device__ void multiply_slab(float (&part)[64], const typename Format::Stage& stage, int row) {
+__device__ void multiply_slab(float (&part)[64], const typename Format::Piece& piece, int row) {
   const auto multiply = [&](int of_a, int of_b, bool add) {
-    wgmma<Format::kFp16>(part, stage.a.descriptor(row, of_a), stage.b.descriptor(0, of_b), add);
+    wgmma<Format::kFp16>(part, piece.a.descriptor(row, of_a), piece.b.descriptor(0, of_b), add);
   };
   wgmma_begin();
 #pragma unroll
@@ -78,6 +81,7 @@ __device__ void store_slab(const Product& p, const float (&sums)[64], int top, i
 // While one consumer adds a part to its sums, the other keeps the tensor cores busy.
 template <class Format>
 __device__ void consume(const Product& p, typename Format::Stages& ring, int consumer) {
+  constexpr int kSteps = Format::kPieces * Format::kSlabs;
   const int first_row = 64 * Format::kSlabs * consumer;
   unsigned turn = 0;
   float part[64] = {};
@@ -91,9 +95,10 @@ __device__ void consume(const Product& p, typename Format::Stages& ring, int con
         continue;
       }
 #pragma unroll
-      for (int slab = 0; slab < Format::kSlabs; ++slab) {
-        multiply_slab<Format>(part, stage, first_row + 64 * slab);
-        if (slab == Format::kSlabs - 1) ring.release(turn);
+      for (int step = 0; step < kSteps; ++step) {
+        const int slab = step % Format::kSlabs;
+        multiply_slab<Format>(part, stage[step / Format::kSlabs], first_row + 64 * slab);
+        if (step == kSteps - 1) ring.release(turn);
         for (int i = 0; i < 64; ++i) sums[slab][i] += part[i];
       }
     }

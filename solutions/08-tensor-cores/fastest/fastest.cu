@@ -26,8 +26,8 @@ __global__ void __launch_bounds__((kConsumers + 1) * kWarpgroup, 1)
       for (int chunk = job.first_chunk; chunk < job.end_chunk; ++chunk, ++turn) {
         Fp16::Stage& stage = ring.wait_until_empty(turn);
         ring.filled(turn).arrive_and_expect(sizeof stage);
-        start_copy(stage.a, a, job.top, chunk, ring.filled(turn));
-        start_copy(stage.b, b, job.left, chunk, ring.filled(turn));
+        start_copy(stage[0].a, a, job.top, chunk, ring.filled(turn));
+        start_copy(stage[0].b, b, job.left, chunk, ring.filled(turn));
       }
     });
   }
@@ -38,16 +38,18 @@ __device__ void fill_stage(const Product& p, const Job& job, int chunk, Tf32::St
                            unsigned turn) {
   // Four neighbours read a row of A. The next four take the row 4 further down, in other banks.
   const int t = threadIdx.x % kWarpgroup, row = t / 32 * 8 + t / 4 % 2 * 4 + t / 8 % 4;
-  const int term = chunk * Tf32::kTerms;
-  float of_a[4][4], of_b[4][4];
-  for (int i = 0; i < 4; ++i) {
-    read_terms<false>(p, job.top + row + 32 * i, term + t % 4 * 4, of_a[i]);
-    read_terms<true>(p, job.left + t, term + 4 * i, of_b[i]);
+  float of_a[8][4], of_b[8][4];
+#pragma unroll
+  for (int i = 0; i < 8; ++i) {
+    const int term = chunk * Tf32::kTerms + i / 4 * 16;
+    read_terms<false>(p, job.top + row + i % 4 * 32, term + t % 4 * 4, of_a[i]);
+    read_terms<true>(p, job.left + t, term + i % 4 * 4, of_b[i]);
   }
   Tf32::Stage& stage = ring.wait_until_empty(turn);
-  for (int i = 0; i < 4; ++i) {
-    store_split(stage.a, row + 32 * i, t % 4, of_a[i]);
-    store_split(stage.b, t, i, of_b[i]);
+#pragma unroll
+  for (int i = 0; i < 8; ++i) {
+    store_split(stage[i / 4].a, row + i % 4 * 32, t % 4, of_a[i]);
+    store_split(stage[i / 4].b, t, i % 4, of_b[i]);
   }
   fence_async_proxy();
   ring.filled(turn).arrive();

@@ -123,5 +123,5 @@ void launch(const float* image, const float* weights, float* out, int height, in
 }  // namespace
 
 void convolve(const float* image, const float* filter, float* out, int height, int width) {
-  launch<Shape<8, 4>>(image, filter, out, height, width);
+  launch<Shape<4, 8>>(image, filter, out, height, width);
 }

@@ -9,10 +9,10 @@
 #include "look_back.cuh"
 #include "scan.h"
 
-constexpr int kThreads = 256;
+constexpr int kThreads = 128;
 constexpr int kWarps = kThreads / 32;
-constexpr int kBlocksPerSm = 4;
-constexpr int kRows = 8;      // for each warp, one after another
+constexpr int kBlocksPerSm = 5;
+constexpr int kRows = 16;     // for each warp, one after another
 constexpr int kRow = 32 * 4;  // a lane loads four values at once
 constexpr int kTile = kWarps * kRows * kRow;
 constexpr int kTilesAhead = 128;

@@ -5,8 +5,9 @@
 constexpr unsigned kAllLanes = 0xffffffff;
 
 // A state and its sum share a word, which is stored and loaded whole. So there is nothing for a
-// fence to order, and a step back costs one trip to L2.
-struct alignas(8) Status {
+// fence to order, and a step back costs one trip to L2. Each has a sector to itself, or the tiles
+// that poll one would hold up its neighbours' stores.
+struct alignas(32) Status {
   enum State : unsigned { kNothing, kOwnSum, kPrefix };
 
   unsigned sum;

@@ -1,7 +1,7 @@
 // Lab 14 at the speed of memory, whatever the rows' lengths, and with nothing kept between calls.
 //
-// There are only as many blocks as the GPU holds at once. Each walks through one long share of the
-// matrix, a tile of entries at a time, so the part of x that it needs tends to stay in its L1
+// There are only a few times as many blocks as the GPU holds. Each walks through one long share of
+// the matrix, a tile of entries at a time, so the part of x that it needs tends to stay in its L1
 // cache. For each tile, the threads work by rows, then by entries, then by rows again:
 //
 //   1. Mark each row's first entry as a head.
@@ -33,6 +33,7 @@ struct Leftover {
   float sum;
 };
 
+constexpr int kWaves = 4;  // so that an SM that is done early finds more to do
 constexpr int kMostBlocks = 8192;
 __device__ Leftover leftovers[kMostBlocks];
 
@@ -157,7 +158,7 @@ void launch(const int* row_starts, const int* columns, const float* values, cons
   CUDA_CHECK(cudaGetDevice(&device));
   CUDA_CHECK(cudaDeviceGetAttribute(&sms, cudaDevAttrMultiProcessorCount, device));
   const int steps = height + entries;
-  const int most_blocks = std::min(sms * S::kBlocksPerSm, kMostBlocks);
+  const int most_blocks = std::min(kWaves * sms * S::kBlocksPerSm, kMostBlocks);
   const int share = std::max((steps + most_blocks - 1) / most_blocks, S::kTile);
   const int blocks = (steps + share - 1) / share;
   spmv_kernel<S>
@@ -170,5 +171,5 @@ void launch(const int* row_starts, const int* columns, const float* values, cons
 
 void spmv(const int* row_starts, const int* columns, const float* values, const float* x, float* y,
           int height, int /*width*/, int entries) {
-  launch<Shape<256, 2, 5>>(row_starts, columns, values, x, y, height, entries);
+  launch<Shape<512, 1, 3>>(row_starts, columns, values, x, y, height, entries);
 }

@@ -3,8 +3,7 @@
 // The copies in form one unbroken chain, into one array, so no sample crosses the link twice. Each
 // chunk's kernel and copy out branch off from that chain. Nothing hides the first chunk's copy in,
 // or the last one's kernel and copy out, so chunks are small at both ends. In between they are
-// large, since each costs a few microseconds. In 64ths of a record: 1 1 2 4 8 12 9 7 5 4 3 2 2
-// 1 1...
+// large, since each costs a few microseconds. In 64ths of a record: 1 1 2 4 8 16 16 8 4 2 1 1.
 #pragma once
 
 #include <algorithm>
@@ -14,9 +13,8 @@
 
 class Pipeline {
  public:
-  // `filter` is on the host. The smallest chunk is a record over `finest`.
-  Pipeline(const float* filter, int taps, int outputs, const float* pinned_x, float* pinned_y,
-           int finest = 64)
+  // `filter` is on the host.
+  Pipeline(const float* filter, int taps, int outputs, const float* pinned_x, float* pinned_y)
       : taps_(taps), outputs_(outputs) {
     CUDA_CHECK(cudaMalloc(&filter_, taps * sizeof(float)));
     CUDA_CHECK(cudaMalloc(&x_, samples_for(outputs, taps) * sizeof(float)));
@@ -28,7 +26,7 @@ class Pipeline {
 
     cudaGraph_t graph;
     CUDA_CHECK(cudaStreamBeginCapture(chain_, cudaStreamCaptureModeGlobal));
-    queue_record(pinned_x, pinned_y, std::max(outputs / finest, kFewestOutputs));
+    queue_record(pinned_x, pinned_y, std::max(outputs / 64, kFewestOutputs));
     CUDA_CHECK(cudaStreamEndCapture(chain_, &graph));
     CUDA_CHECK(cudaGraphInstantiateWithFlags(&record_, graph, 0));
     CUDA_CHECK(cudaGraphDestroy(graph));
@@ -58,7 +56,7 @@ class Pipeline {
     int chunks = 0;
     for (int done = 0, copied = 0; done < outputs_; ++chunks) {
       const int left = outputs_ - done;
-      const int wanted = std::max(smallest, std::min(done, left / 4));
+      const int wanted = std::max(smallest, std::min(done, left / 2));
       const int count = std::min(left, wanted / kFewestOutputs * kFewestOutputs);
       const int needed = samples_for(done + count, taps_);
       CUDA_CHECK(cudaMemcpyAsync(x_ + copied, pinned_x + copied, (needed - copied) * sizeof(float),
