@@ -23,7 +23,10 @@ class Sampler {
         code_(code),
         memory_(memory),
         options_(options),
-        warps_((launch.block.count() + kWarpSize - 1) / kWarpSize) {}
+        warps_((launch.block.count() + kWarpSize - 1) / kWarpSize),
+        needs_whole_blocks_(std::ranges::any_of(code.steps(), [](const Step& step) {
+          return step.instruction->opcode == ir::Opcode::mbarrier_test;
+        })) {}
 
   // Later launches may read what this one writes. So where points depend on their paths there is a
   // budget, and a launch that fits in it runs whole: each block once, and in its turn.
@@ -41,8 +44,11 @@ class Sampler {
       tally.add(result.profile);
       return result.stop == Stop::none && result.profile.warp_instructions < budget;
     };
-    // The first block shows at little cost whether the rest can fit.
-    if (!runs_to_its_end(0, 1, allowed / blocks)) return std::nullopt;
+    // The first block shows at little cost whether the rest can fit. If blocks fetch their own
+    // work, it takes all of it.
+    if (!runs_to_its_end(0, 1, code_.draws_tickets() ? allowed / 2 : allowed / blocks)) {
+      return std::nullopt;
+    }
     if (blocks > 1 && !runs_to_its_end(1, blocks, allowed)) return std::nullopt;
     tracer.join(trial);
     return std::move(tally).finish();
@@ -50,12 +56,14 @@ class Sampler {
 
   Counts run_samples(Tracer& tracer) {
     Tally probe(code_, memory_, launch_.grid.count());
-    const Profile first = execute_part({{0}, 1}, {&probe}, options_.budget).profile;
-    const std::uint64_t warp_length = std::max<std::uint64_t>(first.warp_instructions, 1);
+    const std::uint64_t probed = needs_whole_blocks_ ? warps_ : 1;
+    const Profile first =
+        execute_part({{0}, needs_whole_blocks_ ? ~0U : 1U}, {&probe}, options_.budget).profile;
+    const std::uint64_t warp_length = std::max<std::uint64_t>(first.warp_instructions / probed, 1);
     trace(tracer, warp_length);
-    if (2 * warp_length > kSampleBudget) {
+    if (2 * first.warp_instructions > kSampleBudget) {
       probe.add(first);
-      return scaled_up(std::move(probe), 1);
+      return scaled_up(std::move(probe), probed);
     }
     Counts counts = sample(warp_length);
     // Where most warps are shorter than the first, too few of the long ones were met.
@@ -103,7 +111,8 @@ class Sampler {
     const std::uint64_t affordable_warps = kSampleBudget / warp_length;
     const std::uint64_t affordable_blocks = affordable_warps / warps_;
     // Warps that meet at barriers may depend on each other's data, so they are best run together.
-    const bool takes_blocks = affordable_blocks >= (code_.has_barrier() ? 4 : kEnoughSamples) ||
+    const bool takes_blocks = needs_whole_blocks_ ||
+                              affordable_blocks >= (code_.has_barrier() ? 4 : kEnoughSamples) ||
                               affordable_blocks >= launch_.grid.count();
     return takes_blocks ? sample_blocks(std::min(affordable_blocks, kMostBlocks))
                         : sample_warps(std::min(affordable_warps, kMostBlocks));
@@ -140,6 +149,7 @@ class Sampler {
   Memory& memory_;
   const LaunchOptions& options_;
   std::uint64_t warps_;
+  bool needs_whole_blocks_;  // a warp that ran alone would wait at an mbarrier for ever
   std::uint64_t executed_ = 0;
 };
 
