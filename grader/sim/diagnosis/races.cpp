@@ -76,12 +76,21 @@ class RaceInquiry {
     return are_two ? std::optional(clue) : std::nullopt;
   }
 
+  bool is_in_one_warp() const {
+    return is_in_one_block_ &&
+           race_.earlier.thread / kWarpSize == fault_.witness.thread / kWarpSize;
+  }
+
   // Both threads read one element, and store what they make of it.
   bool is_update() const {
     if (write_.opcode != Opcode::st || !code_.uses.have_same_address(write_, other_)) return false;
     ir::Slice inputs = inputs_of(code_, write_);
     for (const Instruction* branch : branches_around(code_, write_)) {
       inputs.merge(inputs_of(code_, *branch));
+    }
+    // Lanes that match their values have chosen one writer already, and only lack a barrier.
+    if (is_in_one_warp() && std::ranges::contains(inputs, Opcode::match, &Instruction::opcode)) {
+      return false;
     }
     return std::ranges::any_of(inputs, [&](const Instruction* one) {
       return one->opcode == Opcode::ld && code_.uses.have_same_address(*one, write_) &&
@@ -155,10 +164,8 @@ class RaceInquiry {
 
   // Whether a thread can get from one to the other with no barrier on its way.
   bool flows(const Instruction& from, const Instruction& to) const {
-    const bool is_in_one_warp =
-        race_.earlier.thread / kWarpSize == fault_.witness.thread / kWarpSize;
     const auto separates = [&](const Instruction& one) {
-      return is_block_barrier(one) || (is_in_one_warp && one.opcode == Opcode::bar_warp);
+      return is_block_barrier(one) || (is_in_one_warp() && one.opcode == Opcode::bar_warp);
     };
     // A copy's own wait and barrier have been looked into, so what is left is the refill.
     return from.opcode != Opcode::cp_async &&
