@@ -20,9 +20,11 @@ namespace fs = std::filesystem;
 
 constexpr std::size_t kMostCases = 1000;
 constexpr std::size_t kMostOutputFiles = 16;
-// What libwb itself allows a value, and so a pixel, once it has been rounded up.
-constexpr double kLibwbTolerance = 0.2;
-constexpr double kLibwbPixelTolerance = 52;
+// libwb's files have as few as two decimals, or six digits. Its own tolerance of 0.2, which is 52
+// levels of a pixel, would pass a wrong blur.
+constexpr double kLibwbAbsolute = 0.02;
+constexpr double kLibwbRelative = 1e-5;
+constexpr double kLibwbPixelLevels = 2;
 
 // The paths that `pattern` matches, with "2" before "10".
 std::vector<fs::path> matching(const std::set<fs::path>& paths, const std::string& pattern) {
@@ -169,7 +171,8 @@ class CaseReader {
         .absolute = table_.optional_number("absolute"),
         .relative = table_.optional_number("relative")};
     if (!expectation.absolute && !expectation.relative) {
-      expectation.absolute = is_image ? kLibwbPixelTolerance : kLibwbTolerance;
+      expectation.absolute = is_image ? kLibwbPixelLevels : kLibwbAbsolute;
+      expectation.relative = kLibwbRelative;
     }
     case_.decoy = "zeros" + ending;
     case_.arguments = {
