@@ -81,6 +81,7 @@ Result grade(const course::Course& course, const course::Lab& lab,
     } else {
       run_single_case(grading);
     }
+    grading.drop_labs_sources();
   } catch (const Refusal& refusal) {
     result.outcome = Outcome::refused;
     result.message = refusal.what();

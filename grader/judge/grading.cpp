@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "build/toolchain.h"
 #include "chip/profiles.h"
@@ -153,6 +154,26 @@ bool Grading::compile() {
   result.rubric = empty_rubric(lab, "needs an answer that compiles");
   result.failures = {"compile-error"};
   return false;
+}
+
+void Grading::drop_labs_sources() {
+  std::set<std::string> quoted;
+  const auto note = [&](const std::vector<Location>& locations) {
+    for (const Location& at : locations) quoted.insert(at.file);
+  };
+  for (const Finding& finding : result.findings) note(finding.locations);
+  for (const TestResult& test : result.tests) {
+    for (const Finding& finding : test.findings) note(finding.locations);
+    if (test.trace) note(test.trace->locations);
+  }
+  for (const sim::KernelReport& kernel : result.kernels) {
+    for (const sim::LineReport& line : kernel.lines) quoted.insert(line.location.file);
+  }
+  std::erase_if(result.sources, [&](const SourceFile& source) {
+    const auto labs = std::ranges::find(answer_.lab_files, source.name, &submission::Source::name);
+    return labs != answer_.lab_files.end() && labs->text == source.text &&
+           !quoted.contains(source.name);
+  });
 }
 
 // A lab's author may not have said that it needs a newer card.

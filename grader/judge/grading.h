@@ -31,6 +31,9 @@ class Grading {
   // Empty if this card cannot run the answer, in which case `card` is given up.
   std::vector<Record> run_on_gpu(const std::vector<PlannedTest>& chosen);
 
+  // Leaves the result the student's own files, and only those of the lab that a report quotes.
+  void drop_labs_sources();
+
   course::Course course;
   const course::Lab& lab;
   const std::vector<std::filesystem::path>& paths;
