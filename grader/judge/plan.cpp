@@ -138,7 +138,9 @@ void tell_slow_from_stuck(const Lab& lab, std::vector<Record>& records) {
 Suites build_suites(const Lab& lab, bool with_hidden) {
   const auto build = [&](const std::filesystem::path& source) {
     if (lab.program && !exists(source)) return std::filesystem::path();
-    return build::build_suite({.sources = {source}, .include_folders = {lab.folder}});
+    // Courses that link to one lab then share its compiled suites.
+    return build::build_suite({.sources = {canonical(source.parent_path()) / source.filename()},
+                               .include_folders = {canonical(lab.folder)}});
   };
   return {build(lab.public_tests()), with_hidden ? build(lab.hidden_tests()) : "", with_hidden};
 }

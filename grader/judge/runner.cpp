@@ -44,14 +44,11 @@ Waited wait_for(const std::atomic<std::uint32_t>& signal, std::uint32_t turn, in
 }  // namespace
 
 Runner::Runner(const std::filesystem::path& program, const course::Lab& lab)
-    : device_memory_(lab.pointers == course::Pointers::device ? make_gpu_arena() : nullptr),
-      buffers_([this](suite::Side side) -> Arena& { return arena_on(side); }),
+    : buffers_([this](suite::Side side) -> Arena& { return arena_on(side); }),
       process_({.arguments = {program.string()}}, gpu_policy(), host_memory_, lab) {}
 
 SharedArena& Runner::arena_on(suite::Side side) {
-  if (side == suite::Side::host) return host_memory_;
-  if (!device_memory_) device_memory_ = make_gpu_arena();
-  return *device_memory_;
+  return side == suite::Side::host ? host_memory_ : *device_memory_;
 }
 
 std::string Runner::stop() {

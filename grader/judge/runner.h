@@ -50,7 +50,8 @@ class Runner {
                     std::vector<Sample>& outputs, std::chrono::duration<double> limit);
 
   HostArena host_memory_;
-  std::unique_ptr<SharedArena> device_memory_;  // in a lab on host memory, made when first needed
+  // Made even if no buffer needs it: a card that fails then does so before the answer has started.
+  std::unique_ptr<SharedArena> device_memory_ = make_gpu_arena();
   Buffers buffers_;
   StudentProcess process_;
   std::uint32_t turn_ = 0;

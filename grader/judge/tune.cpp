@@ -6,6 +6,7 @@
 #include <set>
 
 #include "judge/answer.h"
+#include "judge/why/listings.h"
 #include "judge/workers.h"
 #include "support/parallel.h"
 #include "support/text.h"
@@ -35,13 +36,8 @@ void require_macros(const submission::Submission& answer, const Defines& defines
 std::string_view line_of(const Result& result, const Finding& finding) {
   if (finding.locations.empty()) return "";
   const Location& at = finding.locations.front();
-  for (const SourceFile& source : result.sources) {
-    const std::vector<std::string_view> lines = split_lines(source.text);
-    if (source.name == at.file && at.line >= 1 && at.line <= std::ssize(lines)) {
-      return lines[at.line - 1];
-    }
-  }
-  return "";
+  const auto source = std::ranges::find(result.sources, at.file, &SourceFile::name);
+  return source != result.sources.end() ? line_in(source->text, at.line) : "";
 }
 
 // The compiler objects, in its own words, to a line that gives the macro a value of its own.

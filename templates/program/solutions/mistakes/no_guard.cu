@@ -1,5 +1,6 @@
 // loses: right products; finding: out-of-bounds
 #include <cstdio>
+#include <fstream>
 #include <vector>
 
 #include "cuda_check.h"
@@ -10,14 +11,14 @@ __global__ void multiply(float* values, float factor, int n) {
 }
 
 int main(int argc, char** argv) {
-  std::FILE* file = argc == 2 ? std::fopen(argv[1], "r") : nullptr;
+  std::ifstream file(argc == 2 ? argv[1] : "");
   float factor;
-  if (file == nullptr || std::fscanf(file, "%f", &factor) != 1) {
+  if (!(file >> factor)) {
     std::fprintf(stderr, "usage: %s FILE\n", argv[0]);
     return 2;
   }
   std::vector<float> values;
-  for (float value; std::fscanf(file, "%f", &value) == 1;) values.push_back(value);
+  for (float value; file >> value;) values.push_back(value);
 
   const int n = static_cast<int>(values.size());
   float* on_gpu;
