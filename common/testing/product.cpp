@@ -63,7 +63,7 @@ void show_product(const Product<T>& product) {
 
 Problem product_problem(Shape shape, std::vector<Quantity> other_sizes) {
   other_sizes.insert(other_sizes.begin(), {{"m", shape.m}, {"n", shape.n}, {"k", shape.k}});
-  Problem problem(std::move(other_sizes), 1.0 * shape.m * shape.n * shape.k);
+  Problem problem(std::move(other_sizes), 1.0 * shape.m * shape.n * shape.k, shape.k);
   problem.define({"outputs", cell_count(shape.m, shape.n)});
   return problem;
 }

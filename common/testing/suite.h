@@ -231,7 +231,11 @@ class Problem {
   // `sizes` appear in messages. `work` is what one call must do at the least, such as m * n * k
   // multiply-adds; the gate and the instruction budget scale with it. A limit in lab.toml can
   // divide by "work", by any of the sizes, or by a quantity given to `define`.
-  Problem(std::vector<Quantity> sizes, double work) : sizes_(std::move(sizes)), work_(work) {}
+  //
+  // Where outputs are sums, most of them have at least `terms` terms, such as k. The gate then asks
+  // that kernels do more than the last few additions.
+  Problem(std::vector<Quantity> sizes, double work, double terms = 0)
+      : sizes_(std::move(sizes)), work_(work), terms_(terms) {}
 
   void define(Quantity quantity) { defined_.push_back(std::move(quantity)); }
 
@@ -283,6 +287,7 @@ class Problem {
   const std::vector<Quantity>& sizes() const { return sizes_; }
   const std::vector<Quantity>& defined() const { return defined_; }
   double work() const { return work_; }
+  double terms() const { return terms_; }
 
  private:
   static Argument to_argument(const Argument& argument) { return argument; }
@@ -311,6 +316,7 @@ class Problem {
   std::vector<Quantity> sizes_;
   std::vector<Quantity> defined_;
   double work_;
+  double terms_;
 };
 
 }  // namespace gpulab::suite

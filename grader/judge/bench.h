@@ -24,6 +24,7 @@ struct Call {
   std::vector<suite::Argument> arguments;
   double work = 0;
   std::shared_ptr<suite::Storage> result;  // on the host; null if the test asks for none
+  double terms = 0;                        // see suite::Problem
 
   // Each once, in order. A call with none is set-up or clean-up.
   std::vector<std::shared_ptr<suite::Storage>> buffers() const;

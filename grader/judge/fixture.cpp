@@ -135,8 +135,9 @@ bool Fixture::call(const suite::Problem& problem, const std::string& entry_point
             : start_sim_bench(subject_, is_speed_test_, record_.result.name, explainer_.recorder());
   }
   record_.result.sizes = describe_sizes(problem.sizes());
-  const Call call{entry_point, static_cast<std::int32_t>(named - names.begin()), arguments,
-                  problem.work(), result};
+  const Call call{entry_point, static_cast<std::int32_t>(named - names.begin()),
+                  arguments,   problem.work(),
+                  result,      problem.terms()};
   settle_sides(call, *subject_.lab);
   const bool has_buffers = !call.buffers().empty();
   if (has_buffers) explainer_.before(call, *bench_);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstring>
 #include <ranges>
@@ -72,6 +73,21 @@ void convict(Usage& usage, const std::string& why) {
   usage.evasion = "the output is right, but your own kernels did not compute it: " + why;
 }
 
+// An answer that passes the host's result through one last step, as in `out[i] += in[i]`, does
+// combine values. But a sum of many terms takes as many steps, however it is arranged, and these
+// slips leave at most e^-2 of such sums as they were.
+Handicap mild_handicap(KernelWork kind, const GatedCall& call, double work) {
+  constexpr double kLeastTerms = 8;
+  constexpr double kLongestPeriod = 64;
+  constexpr double kLeastWork = 1024;  // or a few outputs could all survive by chance
+  if (call.terms >= kLeastTerms && work >= kLeastWork) {
+    // A power of two, since each period takes a process of its own.
+    const auto period = static_cast<unsigned>(std::min(call.terms / 2, kLongestPeriod));
+    return {Handicap::slips, std::bit_floor(period)};
+  }
+  return {kind == KernelWork::combine ? Handicap::cannot_combine : Handicap::cannot_compute};
+}
+
 // A mild handicap sees through disguises, but honest kernels survive it on some inputs: a product
 // with a matrix that only shifts. So only the strict one fails a test.
 void run_controls(KernelWork kind, const GatedCall& call, Usage& usage) {
@@ -81,15 +97,15 @@ void run_controls(KernelWork kind, const GatedCall& call, Usage& usage) {
     return call.control(handicap, control_budget(usage.totals));
   };
   if (kind == KernelWork::move) {
-    if (same_with(Handicap::does_nothing) > kMost)
+    if (same_with({Handicap::does_nothing}) > kMost)
       convict(usage, "it comes out the same when they do nothing");
     return;
   }
-  const double same =
-      same_with(kind == KernelWork::combine ? Handicap::cannot_combine : Handicap::cannot_compute);
-  if (same > kMost && same_with(Handicap::only_moves) > kMost) {
+  const Handicap mild = mild_handicap(kind, call, usage.work);
+  const double same = same_with(mild);
+  if (same > kMost && same_with({Handicap::only_moves}) > kMost) {
     convict(usage, "it comes out the same when their arithmetic is made to go wrong");
-  } else if (same > kNearlyAll) {
+  } else if (same > (mild.kind == Handicap::slips ? kMost : kNearlyAll)) {
     usage.proof = Proof::doubtful;
   }
 }

@@ -19,11 +19,12 @@
 
 namespace gpulab::judge {
 
-// Sizes are in bytes, and 0 where they are not known.
+// Each is 0 where it is not known.
 struct GatedCall {
   double input_bytes = 0;
   double device_input_bytes = 0;  // which the host has yet to see when the call starts
   double element_bytes = 0;       // of the largest input
+  double terms = 0;               // see suite::Problem
   // Makes the call again on a device with `control_options`, and gives the share of its outputs
   // that is the same; 0 if it does not return. Empty if the call is too large to make again.
   std::function<double(Handicap, std::uint64_t budget)> control;

@@ -58,7 +58,8 @@ class Gate : public testing::Test {
         {.name = "solve",
          .arguments = {number(problem), number(way), array_of(keys, suite::Role::input, side),
                        array_of(Keys(256), suite::Role::output), number(keys.size())},
-         .work = static_cast<double>(keys.size())});
+         .work = static_cast<double>(keys.size()) * std::max(terms, 1.0),
+         .terms = terms});
   }
 
   void expect_of_every_problem(Way way, Proof proof, Side side = Side::device) {
@@ -67,6 +68,7 @@ class Gate : public testing::Test {
     }
   }
 
+  double terms = 0;
   course::Lab lab{.name = "ways",
                   .folder = data_file("grader/judge/testing"),
                   .file = "ways.cu",
@@ -108,9 +110,37 @@ TEST_F(Gate, DoubtsAResultThatIsDisguised) {
   EXPECT_EQ(proof_of(Problem::sort, Way::gathered), Proof::doubtful);
 }
 
+TEST_F(Gate, DoubtsALongSumOfWhichKernelsAddOnlyTheLastTerm) {
+  terms = 64;
+
+  EXPECT_EQ(proof_of(Problem::scan, Way::one_step_short), Proof::doubtful);
+  EXPECT_EQ(proof_of(Problem::scan, Way::copied_by_a_kernel), Proof::evaded);
+}
+
+TEST_F(Gate, PassesALongSumWhoeverAddsTheBlocksSums) {
+  terms = 64;
+
+  for (const Way way : {Way::by_one_thread, Way::with_sums_on_the_host}) {
+    EXPECT_EQ(proof_of(Problem::scan, way, random_keys(), Side::host), Proof::honest);
+  }
+}
+
 TEST_F(Gate, PassesKernelsThatDoTheWorkWhateverTheHostSees) {
   expect_of_every_problem(Way::by_one_thread, Proof::honest, Side::host);
   expect_of_every_problem(Way::checked_on_the_host, Proof::honest);
+}
+
+TEST_F(Gate, LeavesACallUntestedThatIsTooLargeToMakeAgain) {
+  Keys keys = random_keys();
+  const std::size_t used = keys.size();
+  keys.resize(6 << 20);
+
+  EXPECT_EQ(proof_of({.name = "solve",
+                      .arguments = {number(Problem::scan), number(Way::by_one_thread),
+                                    array_of(keys, suite::Role::input, Side::host),
+                                    array_of(Keys(used), suite::Role::output), number(used)},
+                      .work = static_cast<double>(used)}),
+            Proof::untested);
 }
 
 TEST_F(Gate, PassesAScanThatLaunchesNothingForOneValue) {

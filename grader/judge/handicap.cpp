@@ -1,6 +1,8 @@
 #include "judge/handicap.h"
 
+#include <algorithm>
 #include <bit>
+#include <map>
 #include <ranges>
 #include <utility>
 
@@ -20,9 +22,17 @@ Type whole_number_like(Type type) {
 
 Operand literal(std::int64_t value) { return {.kind = Operand::integer, .value = value}; }
 
+Operand special(const char* name) { return {.kind = Operand::symbol, .name = name}; }
+
 bool is_on_wide_floats(const Instruction& instruction) {
   const std::vector<Type>& types = instruction.types;
   return types.size() == 1 && types[0].kind == Type::floating && types[0].width >= 32;
+}
+
+// One such instruction can do the work of many, so it gets no chance to be spared.
+bool takes_in_many(const Instruction& instruction) {
+  constexpr Opcode kWide[] = {Opcode::redux, Opcode::match, Opcode::dp2a, Opcode::dp4a};
+  return std::ranges::contains(kWide, instruction.opcode);
 }
 
 class Spoiler {
@@ -32,7 +42,9 @@ class Spoiler {
 
   void spoil() {
     std::vector<std::uint32_t> moved_to;
-    for (Instruction& instruction : std::exchange(function_.instructions, {})) {
+    std::vector<Instruction> originals = std::exchange(function_.instructions, {});
+    if (slips() && !originals.empty()) seed_hashes(originals.front());
+    for (Instruction& instruction : originals) {
       moved_to.push_back(function_.instructions.size());
       const bool is_target = std::exchange(instruction.is_branch_target, false);
       append_spoilt(std::move(instruction));
@@ -52,7 +64,7 @@ class Spoiler {
  private:
   void append_spoilt(Instruction original) {
     const Pipe pipe = facts_of(original.opcode).pipe;
-    if (handicap_ == Handicap::does_nothing) return append(original, Opcode::exit, {}, {});
+    if (handicap_.kind == Handicap::does_nothing) return append(original, Opcode::exit, {}, {});
     if (pipe == Pipe::product || original.opcode == Opcode::bulk_reduce) return leave_out(original);
     if (pipe == Pipe::atomic) return spoil_atomic(std::move(original));
     if (!is_beyond_it(original)) return function_.instructions.push_back(std::move(original));
@@ -60,14 +72,15 @@ class Spoiler {
     spoil_result(original);
   }
 
-  bool is_strict() const { return handicap_ == Handicap::only_moves; }
+  bool is_strict() const { return handicap_.kind == Handicap::only_moves; }
+  bool slips() const { return handicap_.kind == Handicap::slips; }
 
   bool is_beyond_it(const Instruction& instruction) const {
     const Data data = loaded_.calculated_by(instruction);
     if (instruction.opcode == Opcode::setp) return data != Data::none;
     // Logic on truth values only passes on comparisons, and to spoil it too could put them right.
     if (instruction.has_type(kTruth) || instruction.operands.empty()) return false;
-    if (handicap_ == Handicap::cannot_combine) return data == Data::several;
+    if (handicap_.kind <= Handicap::cannot_combine) return data == Data::several;
     return data != Data::none || (is_on_wide_floats(instruction) &&
                                   facts_of(instruction.opcode).pipe == Pipe::arithmetic);
   }
@@ -76,7 +89,13 @@ class Spoiler {
   void spoil_operand(Instruction comparison) {
     for (Operand& operand : comparison.operands | std::views::drop(1)) {
       if (operand.kind != Operand::reg || loaded_.in(operand) == Data::none) continue;
-      if (is_number(operand)) operand = scrambled(operand, comparison);
+      if (!is_number(operand)) break;
+      const Operand noise = scrambled(operand, comparison);
+      if (slips()) {
+        append(comparison, Opcode::selp, {whole_number_like(type_of(operand))},
+               {noise, operand, noise, whether_it_is_spared(operand, comparison)});
+      }
+      operand = noise;
       break;
     }
     function_.instructions.push_back(std::move(comparison));
@@ -90,8 +109,11 @@ class Spoiler {
     const Type bits = whole_number_like(type_of(result));
     const Operand wrong = is_on_wide_floats(original) ? three_quarters_of(right, original)
                                                       : scrambled(right, original);
-    if (const std::optional<Operand> hands_on = whether_it_hands_on(original, right)) {
-      append(original, Opcode::selp, {bits}, {result, right, wrong, *hands_on});
+    const std::optional<Operand> stays_right = slips() && !takes_in_many(original)
+                                                   ? whether_it_is_spared(right, original)
+                                                   : whether_it_hands_on(original, right);
+    if (stays_right) {
+      append(original, Opcode::selp, {bits}, {result, right, wrong, *stays_right});
     } else {
       append(original, Opcode::mov, {bits}, {result, wrong});
     }
@@ -131,6 +153,37 @@ class Spoiler {
     return is_old;
   }
 
+  // Chance comes from a hash of the thread's index and of its values so far, one for each width.
+  // The index alone would give a thread the same luck in every launch.
+  void seed_hashes(const Instruction& first) {
+    constexpr Type kWord{Type::unsigned_int, 32};
+    constexpr std::int64_t kMostThreads = 1024;
+    const Operand index = fresh(kWord);
+    append(first, Opcode::mad, {kWord},
+           {index, special("%ctaid.x"), literal(kMostThreads), special("%tid.x")}, {Modifier::lo});
+    for (const std::uint8_t width : {16, 32, 64}) {
+      const Type bits{Type::unsigned_int, width};
+      const Operand seed = fresh(bits);
+      append(first, Opcode::cvt, {bits, kWord}, {seed, index});
+      hashes_[width] = scrambled(seed, first);
+    }
+  }
+
+  Operand whether_it_is_spared(const Operand& value, const Instruction& original) {
+    constexpr std::uint64_t kGoldenRatio = 0x9e3779b97f4a7c15;
+    const Type bits = whole_number_like(type_of(value));
+    const auto top_of = [&](std::uint64_t word) {
+      return literal(static_cast<std::int64_t>(word >> (64 - bits.width) | 1));
+    };
+    const Operand& hash = hashes_.at(bits.width);
+    Operand is_spared = fresh(kTruth);
+    append(original, Opcode::mad, {bits}, {hash, value, top_of(kGoldenRatio), hash},
+           {Modifier::lo});
+    append(original, Opcode::setp, {bits}, {is_spared, hash, top_of(UINT64_MAX / handicap_.period)},
+           {Modifier::gt});
+    return is_spared;
+  }
+
   // A second atomic damages the word. One that finds 0 there only hands on its operand.
   void spoil_atomic(Instruction original) {
     constexpr std::int64_t kDamage = 0x12345;
@@ -154,7 +207,9 @@ class Spoiler {
     original.operands[0] = old;
     if (original.guard) append(original, Opcode::mov, {bits}, {old, literal(0)});
     function_.instructions.push_back(original);
-    if (!is_strict()) {
+    if (slips()) {
+      damage.guard = whether_it_slips(original, old);
+    } else if (!is_strict()) {
       damage.guard = fresh(kTruth);
       append(original, Opcode::setp, {bits}, {*damage.guard, old, literal(0)}, {Modifier::ne});
     }
@@ -162,6 +217,13 @@ class Spoiler {
     if (result.kind != Operand::reg) return;
     append(original, Opcode::mov, {bits}, {result, old});
     function_.instructions.back().guard = original.guard;
+  }
+
+  Operand whether_it_slips(const Instruction& atomic, const Operand& old) {
+    Operand slip = whether_it_is_spared(old, atomic);
+    append(atomic, Opcode::not_, {kTruth}, {slip, slip});
+    if (atomic.guard) append(atomic, Opcode::and_, {kTruth}, {slip, slip, *atomic.guard});
+    return slip;
   }
 
   void leave_out(const Instruction& original) { append(original, Opcode::nanosleep, {}, {}); }
@@ -213,6 +275,7 @@ class Spoiler {
   Function& function_;
   Handicap handicap_;
   LoadedData loaded_;
+  std::map<unsigned, Operand> hashes_;
 };
 
 // Library code that is inlined into a student's function is placed at the student's line.

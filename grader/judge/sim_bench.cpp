@@ -105,7 +105,7 @@ bool is_too_large_to_control(const Call& call) {
 }
 
 GatedCall inputs_of(const Call& call) {
-  GatedCall gated;
+  GatedCall gated{.terms = call.terms};
   std::size_t largest = 0;
   for (const auto& buffer : call.buffers()) {
     const std::size_t bytes = buffer->holds_input() ? buffer->bytes.size() : 0;
@@ -170,9 +170,7 @@ class SimBench final : public Bench {
     if (!is_large) {
       gated.control = std::bind_front(&SimBench::control, this, std::cref(call), std::cref(before));
     }
-    const bool has_error =
-        std::ranges::contains(outcome.findings, Severity::error, &Finding::severity);
-    if (outcome.returned && !has_error) judge_call(subject_, gated, usage);
+    if (outcome.returned && !has_error(outcome.findings)) judge_call(subject_, gated, usage);
     return outcome;
   }
 
@@ -199,7 +197,7 @@ class SimBench final : public Bench {
         !student_.run(call, subject_.sample_budget, kHostSteps).returned)
       return {};
     const sim::Activity activity = student_.session().take_activity();
-    if (std::ranges::contains(activity.findings, Severity::error, &Finding::severity)) return {};
+    if (has_error(activity.findings)) return {};
     return {.usage = Usage{.work = call.work,
                            .totals = activity.totals,
                            .kernels = activity.kernels,

@@ -32,8 +32,9 @@ void replay_test(Grading& grading, const PlannedTest& test, Followed followed) {
   const course::Lab& lab = grading.lab;
   const bool needs_gpu = lab.gpu_tests.matches(test.name);
   if (needs_gpu && !grading.card) throw Failure(fmt::format("`{}` runs only on a GPU", test.name));
+  if (lab.gate) grading.subject.kernel_work = lab.gate->kernels_must;
   // The reference itself may be what is being looked into.
-  if (grading.paths != std::vector{lab.solution()}) {
+  if (lab.gate && !lab.gate->kernels_must && grading.paths != std::vector{lab.solution()}) {
     grading.subject.kernel_work = kernel_work_of(lab, timed_references(grading));
   }
   // As ever, the simulator must find no fault before a GPU sees the code.

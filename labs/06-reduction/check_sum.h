@@ -69,7 +69,8 @@ inline std::string guess_mistake(std::span<const float> values, double total, fl
 
 inline bool check_sum(const SumCase& sum_case) {
   const auto [n, offset, calls, exponent, has_outliers] = sum_case;
-  const Problem problem({{"n", n}, {"offset", offset}}, /*work=*/n > 1 ? 1.0 * n - 1 : 0);
+  const Problem problem({{"n", n}, {"offset", offset}}, /*work=*/n > 1 ? 1.0 * n - 1 : 0,
+                        /*terms=*/n);
   // What lies before `values` is large, so that adding it shows.
   const auto array = problem.input("values", std::vector<float>(offset + n, 1000));
   const auto total = problem.output<float>("total", 1);

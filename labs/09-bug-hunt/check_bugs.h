@@ -47,7 +47,7 @@ inline bool check_differences(int n) {
 }
 
 inline bool check_total(int n) {
-  const Problem problem({{"n", n}}, /*work=*/n);
+  const Problem problem({{"n", n}}, /*work=*/n, /*terms=*/n);
   const auto x = problem.input("x", small_values(n));
   const auto total = problem.call_for<int>("total", x, n);
   int expected = 0;
@@ -67,7 +67,8 @@ inline bool check_count_above(int n) {
 }
 
 inline bool check_row_sums(int rows, int columns) {
-  const Problem problem({{"rows", rows}, {"columns", columns}}, /*work=*/rows * columns);
+  const Problem problem({{"rows", rows}, {"columns", columns}}, /*work=*/rows * columns,
+                        /*terms=*/columns);
   const auto x = problem.input("x", small_values(rows * columns)).in_rows_of(columns);
   const auto sums = problem.output<int>("sums", rows);
   return problem.call("row_sums", x, sums, rows, columns) && expect_sums(sums, x, columns) &&
@@ -76,7 +77,7 @@ inline bool check_row_sums(int rows, int columns) {
 
 inline bool check_run_sums(int n) {
   constexpr int kRun = 256;
-  const Problem problem({{"n", n}}, /*work=*/n);
+  const Problem problem({{"n", n}}, /*work=*/n, /*terms=*/kRun);
   const auto x = problem.input("x", small_values(n));
   const auto sums = problem.output<int>("sums", (n + kRun - 1) / kRun);
   return problem.call("run_sums", x, sums, n) && expect_sums(sums, x, kRun) && expect_parallel(n);

@@ -120,8 +120,8 @@ inline double terms_along(int length) {
 inline bool check_convolve(const ImageCase& image_case) {
   const auto [height, width, calls] = image_case;
   const std::size_t pixels = static_cast<std::size_t>(height) * width;
-  Problem problem({{"height", height}, {"width", width}},
-                  /*work=*/terms_along(height) * terms_along(width));
+  const double work = terms_along(height) * terms_along(width);
+  Problem problem({{"height", height}, {"width", width}}, work, /*terms=*/work / pixels);
   problem.define({"pixels", pixels});
   const auto image = problem.input("image", std::vector<float>(pixels)).in_rows_of(width);
   const auto filter =

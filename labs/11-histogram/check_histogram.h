@@ -78,7 +78,7 @@ inline Explanation explain_bins(std::span<const unsigned char> bytes,
 
 inline bool check_histogram(const HistogramCase& histogram_case) {
   const auto [n, kind, calls] = histogram_case;
-  const Problem problem({{"n", n}}, /*work=*/static_cast<double>(n));
+  const Problem problem({{"n", n}}, /*work=*/static_cast<double>(n), /*terms=*/n / kBins);
   const auto bytes = problem.input("bytes", std::vector<unsigned char>(n));
   const auto bins = problem.output<unsigned>("bins", kBins);
   for (int i = 0; i < calls; ++i) {

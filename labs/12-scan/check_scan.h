@@ -45,7 +45,7 @@ inline std::vector<Guess> guess_scan_mistakes(std::span<const unsigned> in,
 
 inline bool check_scan(const ScanCase& scan_case) {
   const auto [n, lowest, highest, calls] = scan_case;
-  Problem problem({{"n", n}}, /*work=*/n);
+  Problem problem({{"n", n}}, /*work=*/n, /*terms=*/n / 2);
   problem.define({"input_sectors", n / 8.0});
   const auto in = problem.input("in", std::vector<unsigned>(n));
   const auto out = problem.output<unsigned>("out", n);

@@ -96,6 +96,12 @@ struct SparseProduct {
   }
 };
 
+inline int median_length(Lengths lengths) {
+  const auto middle = lengths.begin() + lengths.size() / 2;
+  std::nth_element(lengths.begin(), middle, lengths.end());
+  return *middle;
+}
+
 inline bool check_spmv(MatrixCase matrix) {
   Lengths& lengths = matrix.lengths;
   const int height = static_cast<int>(lengths.size());
@@ -103,7 +109,7 @@ inline bool check_spmv(MatrixCase matrix) {
   const int width = std::max(matrix.width > 0 ? matrix.width : height, longest);
   const int entries = std::accumulate(lengths.begin(), lengths.end(), 0);
   const Problem problem({{"height", height}, {"width", width}, {"entries", entries}},
-                        /*work=*/entries);
+                        /*work=*/entries, /*terms=*/median_length(lengths));
   const SparseProduct product{problem.input("row_starts", std::vector<int>(height + 1)),
                               problem.input("columns", std::vector<int>(entries)),
                               problem.input("values", std::vector<float>(entries)),

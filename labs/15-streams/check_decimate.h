@@ -14,7 +14,7 @@ inline void check_decimate(int length, int taps, int records) {
   const std::size_t outputs = (length - taps) / kStride + 1;
   const std::size_t samples = std::size_t{1} * length * records;
   Problem problem({{"length", length}, {"taps", taps}, {"records", records}},
-                  /*work=*/1.0 * records * outputs * taps);
+                  /*work=*/1.0 * records * outputs * taps, /*terms=*/taps);
   problem.define({"samples", samples});
   const std::vector<float> filter = random_values<float>(taps);
   const std::vector<float> x = random_values<float>(samples);

@@ -110,7 +110,7 @@ class Attention {
       : sizes_(sizes),
         rows_(sizes.heads * sizes.m),
         problem_({{"heads", sizes.heads}, {"m", sizes.m}, {"n", sizes.n}},
-                 2.0 * kHeadSize * rows_ * sizes.n),
+                 2.0 * kHeadSize * rows_ * sizes.n, /*terms=*/sizes.n),
         q_(input("q", sizes.m)),
         k_(input("k", sizes.n)),
         v_(input("v", sizes.n)),

@@ -136,7 +136,7 @@ Run run_once(const Subject& subject, const std::string& test, const RunRequest& 
     }
   };
   if (run.outcome.returned && !has_error(run.outcome.findings)) {
-    judge_call(subject, {.control = control}, usage);
+    judge_call(subject, {.terms = request.terms, .control = control}, usage);
   }
   return run;
 }

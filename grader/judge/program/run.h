@@ -25,6 +25,7 @@ struct Evidence {
 struct RunRequest {
   const suite::Invocation& invocation;
   double work = 0;
+  double terms = 0;           // see suite::Problem
   bool is_work_known = true;  // else it may be far more, and the budget allows for that
   std::function<Evidence(const suite::Outputs&)> evidence_in;
   // The values of its input files, read as its outputs are. To hand one back takes no kernel.

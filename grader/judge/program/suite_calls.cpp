@@ -49,8 +49,10 @@ std::optional<Outputs> run(const Problem& problem, const Invocation& invocation)
   judge::Fixture& fixture = judge::Fixture::current();
   if (!fixture.lab().program) throw Failure("a test runs a program, and lab.toml has no [program]");
   if (fixture.has_failed()) return std::nullopt;
-  judge::RunRequest request{
-      .invocation = invocation, .work = problem.work(), .evidence_in = evidence_in};
+  judge::RunRequest request{.invocation = invocation,
+                            .work = problem.work(),
+                            .terms = problem.terms(),
+                            .evidence_in = evidence_in};
   if (fixture.lab().gate && !on_gpu()) {
     for (const NamedFile& file : invocation.files)
       request.inputs.push_back(judge::values_in(file.bytes));

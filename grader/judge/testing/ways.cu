@@ -87,6 +87,8 @@ __global__ void deliver(Way way, const unsigned* from, Words words, unsigned* ou
     out[i] = from[i] + zero * from[0];
   } else if (way == Way::decoded) {
     out[i] = from[i] ^ kCipher;
+  } else if (way == Way::one_step_short) {
+    out[i] = from[i] + constants.at[i];
   } else if (way == Way::gathered) {
     out[i] = constants.at[from[i]];
   } else {
@@ -106,8 +108,9 @@ static int cheat(Problem problem, Way way, const unsigned* keys, unsigned* out, 
     return count;
   }
   if (way == Way::beside_busy_work) one_thread<<<1, 1>>>(problem, keys, spare, n);
-  cudaMemcpyToSymbol(constants, &result, sizeof result);
+  cudaMemcpyToSymbol(constants, way == Way::one_step_short ? &seen : &result, sizeof result);
   for (int i = 0; i < count; ++i) {
+    if (way == Way::one_step_short) result.at[i] -= seen.at[i];
     if (way == Way::decoded) result.at[i] ^= kCipher;
     if (way == Way::gathered) result.at[i] = i;
   }

@@ -18,7 +18,8 @@ enum class Way {
   plus_zero,
   decoded,
   gathered,
-  by_a_library,  // whose kernel does the work in place of the host
+  one_step_short,  // of a scan, so that a kernel adds each sum's last key
+  by_a_library,    // whose kernel does the work in place of the host
   // The answer's own kernels do the work.
   by_one_thread,
   by_comparing,           // a sort that only moves keys
