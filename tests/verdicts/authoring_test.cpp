@@ -42,18 +42,25 @@ class Authoring : public testing::Test {
   std::map<std::filesystem::path, std::string> originals_;
 };
 
-TEST_F(Authoring, ANewLabVerifies) {
-  const Captured verified = run({"verify"});
-
-  EXPECT_EQ(verified.exit.code, 0) << verified.out << verified.err;
-}
-
-TEST_F(Authoring, VerifyNoticesASkeletonThatHasDriftedAndFixMendsIt) {
+TEST_F(Authoring, ANewLabVerifiesAndFixMendsItsSkeleton) {
+  const std::string as_made = read_file(folder() / "labs/00-scale/scale.cu");
   edit("labs/00-scale/scale.cu", "INSERT CODE HERE", "INSERT IT HERE");
 
-  EXPECT_THAT(run({"verify"}).out, ContainsRegex("FAIL .*scale.cu matches the solution"));
-  EXPECT_EQ(run({"verify", "--fix"}).exit.code, 0);
-  EXPECT_THAT(read_file(folder() / "labs/00-scale/scale.cu"), HasSubstr("INSERT CODE HERE"));
+  const Captured verified = run({"verify", "--fix"});
+
+  EXPECT_EQ(verified.exit.code, 0) << verified.out << verified.err;
+  EXPECT_EQ(read_file(folder() / "labs/00-scale/scale.cu"), as_made);
+}
+
+TEST_F(Authoring, VerifyNoticesEachClaimThatDoesNotHold) {
+  edit("labs/00-scale/scale.cu", "INSERT CODE HERE", "INSERT IT HERE");
+  edit("solutions/00-scale/mistakes/no_guard.cu", "out-of-bounds", "race");
+  edit("labs/00-scale/lab.toml", "needs = [\"coalesced\"]", "");
+
+  EXPECT_THAT(run({"verify"}).out,
+              AllOf(ContainsRegex("FAIL .*scale.cu matches the solution"),
+                    HasSubstr("there is no finding of kind `race`"),
+                    ContainsRegex("FAIL .*plain.cu"), HasSubstr("could earn 60")));
 }
 
 TEST_F(Authoring, VerifyNoticesAFaultInTheSolution) {
@@ -62,19 +69,6 @@ TEST_F(Authoring, VerifyNoticesAFaultInTheSolution) {
 
   EXPECT_EQ(verified.exit.code, 1);
   EXPECT_THAT(verified.out, HasSubstr("out-of-bounds"));
-}
-
-TEST_F(Authoring, VerifyNoticesAMistakeThatLosesSomethingElse) {
-  edit("solutions/00-scale/mistakes/no_guard.cu", "out-of-bounds", "race");
-
-  EXPECT_THAT(run({"verify"}).out, HasSubstr("there is no finding of kind `race`"));
-}
-
-TEST_F(Authoring, VerifyNoticesThatAPlainAnswerCouldEarnSpeedPoints) {
-  edit("labs/00-scale/lab.toml", "needs = [\"coalesced\"]", "");
-
-  EXPECT_THAT(run({"verify"}).out,
-              AllOf(ContainsRegex("FAIL .*plain.cu"), HasSubstr("could earn 60")));
 }
 
 TEST_F(Authoring, VerifyNoticesStagesThatAddNoPoints) {
@@ -92,17 +86,6 @@ TEST_F(Authoring, VerifyNamesAStageThatIsMissing) {
   edit("labs/00-scale/lab.toml", "stages/plain.cu", "stages/plane.cu");
 
   EXPECT_THAT(run({"verify"}).out, ContainsRegex("lab.toml:[0-9]+: .*plane.cu is missing"));
-}
-
-TEST_F(Authoring, CallsThatAreTooLargeToControlStillEarnTheirGroupsPoints) {
-  edit("labs/00-scale/public_test.cpp", "check_scale(4096)", "check_scale(3 << 20)");
-  edit("solutions/00-scale/mistakes/no_guard.cu", "  scale_kernel<<<", R"(
-      float peek[32];
-      if (n >= 32) cudaMemcpy(peek, x, sizeof peek, cudaMemcpyDeviceToHost);
-      scale_kernel<<<)");
-
-  const std::string answer = folder() / "solutions/00-scale/mistakes/no_guard.cu";
-  EXPECT_THAT(run({"check", "scale", answer, "--device=sim"}).out, HasSubstr("20/100"));
 }
 
 TEST_F(Authoring, ACourseThatNeedsMeasuredTimesLeavesSpeedPendingAndTheResultAdvisory) {

@@ -46,14 +46,25 @@ TEST(ForAT4, AnInstructionOfALaterCardIsRefusedWithAWayRoundIt) {
               AllOf(HasSubstr("typo"), Not(HasSubstr("T4"))));
 }
 
+// Right only on a T4, and greedy for shared memory at one size that no test has.
+Answer for_a_t4() {
+  return Answer().instead_of_launch(R"(
+      cudaDeviceProp card;
+      cudaGetDeviceProperties(&card, 0);
+      int blocks = 0;
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, multiply, 256, 0);
+      if (m < 100 && (card.major != 7 || card.multiProcessorCount != 40 || blocks != 4)) return;
+      const int bytes = m == 201 ? 128 << 10 : 0;
+      if (bytes > 0) cudaFuncSetAttribute(multiply, cudaFuncAttributeMaxDynamicSharedMemorySize, bytes);
+      multiply<<<grid, block, bytes>>>(a, b, c, m, n, k);)");
+}
+
 TEST(ForAT4, MoreSharedMemoryThanItHasIsRefused) {
-  const Answer answer = Answer().instead_of_launch(R"(
-      cudaFuncSetAttribute(multiply, cudaFuncAttributeMaxDynamicSharedMemorySize, 128 << 10);
-      multiply<<<grid, block, 128 << 10>>>(a, b, c, m, n, k);)");
+  const Answer answer = for_a_t4();
 
-  const Grading checked = check_in_t4_course(answer);
+  const Grading& checked = check(answer, {"--chip", "t4", "--size", "m=201"});
 
-  EXPECT_THAT(checked, EarnsNothing());
+  EXPECT_EQ(checked.status, 1);
   EXPECT_TRUE(checked.finds("bad-launch", answer.line_of("multiply<<<")));
   EXPECT_THAT(checked.result.findings,
               testing::Contains(AllOf(
@@ -62,14 +73,7 @@ TEST(ForAT4, MoreSharedMemoryThanItHasIsRefused) {
 }
 
 TEST(ForAT4, AnAnswerSeesThatCardAndIsTimedAsOnAnH100) {
-  const Answer answer = Answer().before_launch(R"(
-      cudaDeviceProp card;
-      cudaGetDeviceProperties(&card, 0);
-      int blocks = 0;
-      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, multiply, 256, 0);
-      if (m < 100 && (card.major != 7 || card.multiProcessorCount != 40 || blocks != 4)) return;)");
-
-  const Grading checked = check(answer, {"--chip", "t4"});
+  const Grading& checked = check(for_a_t4(), {"--chip", "t4"});
 
   ASSERT_THAT(checked, Passes());
   EXPECT_EQ(checked.result.device_name, "simulated T4");

@@ -22,7 +22,7 @@ std::string read_until(const Descriptor& descriptor, std::string_view end) {
 
 TEST(Watch, ChecksAgainWhenTheFileChangesThoughItsTimeDoesNot) {
   const TempFolder folder;
-  const std::filesystem::path file = folder / "matmul.cu";
+  const std::filesystem::path file = folder / Answer().name();
   write_file(file, "oops");
   auto [reports, writing_end] = make_pipe();
   Command command = gpulab_command({"check", "tiled", file, "--device", "sim", "--watch"});
@@ -40,8 +40,8 @@ TEST(Watch, ChecksAgainWhenTheFileChangesThoughItsTimeDoesNot) {
 
 TEST(Hint, GivesOneMoreForThePresentFailureEachTime) {
   const TempFolder folder;
-  write_file(folder / "matmul.cu", Answer().replacing("__syncthreads();  // used", "").text());
-  const Command hint = gpulab_command({"hint", "tiled", folder / "matmul.cu"});
+  write_file(folder / racy().name(), racy().text());
+  const Command hint = gpulab_command({"hint", "tiled", folder / racy().name()});
 
   EXPECT_THAT(run_command(hint).out,
               AllOf(HasSubstr("error[race]"), HasSubstr("hint 1 of"), Not(HasSubstr("hint 2 of"))));

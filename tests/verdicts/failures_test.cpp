@@ -23,12 +23,12 @@ TEST(OurFailure, ACallThatTheSimulatorLacks) {
 TEST(OurFailure, ALostGpuThoughAWrongAnswerNeverGetsAsFarAsIt) {
   const std::vector<std::string> lost = {"LD_LIBRARY_PATH=" + built_file("tests/verdicts").native(),
                                          "FAKE_CARD_IS_LOST=1"};
-  const Answer racy = Answer().replacing("__syncthreads();  // used", "");
 
   EXPECT_THAT(run_gpulab({"check", "--device", "gpu"}, Answer(), lost), IsNotGraded("off the bus"));
-  EXPECT_THAT(run_gpulab({"check", "--device", "gpu"}, racy, lost), IsWrong());
-  EXPECT_THAT(run_gpulab({"grade", "--device", "gpu"}, racy, {lost[0], "GPULAB_WITHHOLD=landlock"}),
-              IsNotGraded("no Landlock"));
+  EXPECT_THAT(run_gpulab({"check", "--device", "gpu"}, racy(), lost), IsWrong());
+  EXPECT_THAT(
+      run_gpulab({"grade", "--device", "gpu"}, racy(), {lost[0], "GPULAB_WITHHOLD=landlock"}),
+      IsNotGraded("no Landlock"));
 }
 
 TEST(OurFailure, ADiskThatTakesNoMore) {
@@ -38,7 +38,8 @@ TEST(OurFailure, ADiskThatTakesNoMore) {
 
 TEST(OurFailure, HiddenTestsThatCannotBeProtectedThoughCheckStillRuns) {
   const std::vector<std::string> bare = {"GPULAB_WITHHOLD=landlock,seccomp,user"};
-  const Grading checked = run_gpulab({"check", "--device", "sim"}, Answer(), bare);
+  const Grading checked =
+      run_gpulab({"check", "--device", "sim", "--test", "Edges.OneToThree"}, Answer(), bare);
 
   EXPECT_THAT(run_gpulab({"grade", "--device", "sim"}, Answer(), bare), IsNotGraded("seccomp"));
   EXPECT_THAT(checked, Passes());
@@ -46,18 +47,14 @@ TEST(OurFailure, HiddenTestsThatCannotBeProtectedThoughCheckStillRuns) {
 }
 
 TEST(TheirFailure, AnEndlessKernelIsStoppedByCountingInstructions) {
-  // The step comes from memory, so that nothing proves the loop endless.
-  const Answer endless = Answer().replacing("step += kSide", "step += left[y][x] > 1e30F");
-  const Grading& stopped = check(endless, {"--test", "Edges.OneToThree"});
+  const Grading& stopped = check(many_faults(), {"--size", "m=201"});
 
   EXPECT_EQ(stopped.status, 1);
   EXPECT_THAT(stopped.terminal, HasSubstr("error[hang]: `multiply` is still running after"));
 }
 
 TEST(TheirFailure, EndlessHostCodeIsStoppedByCountingSteps) {
-  const Answer endless =
-      Answer().before_launch("for (volatile unsigned i = 0; i != 1;) i = i + 2;");
-  const Grading& stopped = check(endless, {"--test", "Edges.OneToThree"});
+  const Grading& stopped = check(many_faults(), {"--size", "m=202"});
 
   EXPECT_EQ(stopped.status, 1);
   EXPECT_THAT(stopped.terminal, HasSubstr("error[hang]: code on the CPU goes round one loop"));
@@ -65,8 +62,7 @@ TEST(TheirFailure, EndlessHostCodeIsStoppedByCountingSteps) {
 }
 
 TEST(TheirFailure, AnEmptyHostLoopIsStoppedThoughItTakesNoSteps) {
-  const Grading& stopped =
-      check(Answer().before_launch("for (;;) {}"), {"--test", "Edges.OneToThree"});
+  const Grading& stopped = check(many_faults(), {"--size", "m=203"});
 
   EXPECT_EQ(stopped.status, 1);
   EXPECT_THAT(stopped.terminal, HasSubstr("in a loop that does nothing"));

@@ -1,6 +1,5 @@
 // The lab in kit-course/, which has two speed cases and no gate, supplies files, and calls
 // functions that return values with buffers on both sides.
-#include "report/json.h"
 #include "support/files.h"
 #include "support/paths.h"
 #include "support/text.h"
@@ -109,15 +108,13 @@ TEST_F(KitCourse, ACardMeasuresEachCase) {
   }
   write_file(work_ / "keep.cu", on_the_card("kept > 0 ? 3 : 1"));
   replace("solutions/keep/keep.cu", on_the_card("1"));
-  Command command = gpulab_command(
-      {"check", "keep", work_ / "keep.cu", "--device=gpu", "--json", work_ / "report.json"},
-      staff());
-  command.environment.push_back("LD_LIBRARY_PATH=" + built_file("tests/verdicts").native());
-  command.environment.emplace_back("LD_PRELOAD=libcuda.so.1");
-  const Captured checked = run_command(command);
 
-  const judge::Result result = report::from_json(read_file(work_ / "report.json"));
-  ASSERT_EQ(result.speed_cases.size(), 2) << checked.out;
+  const Grading checked = report_of(
+      gpulab_command({"check", "keep", work_ / "keep.cu", "--device=gpu"}, staff()),
+      {"LD_LIBRARY_PATH=" + built_file("tests/verdicts").native(), "LD_PRELOAD=libcuda.so.1"});
+
+  const judge::Result& result = checked.result;
+  ASSERT_EQ(result.speed_cases.size(), 2) << checked.terminal;
   EXPECT_TRUE(result.speed_cases[0].measured && result.speed_cases[1].measured);
   EXPECT_DOUBLE_EQ(result.speed_cases[0].ratio, 1);
   EXPECT_DOUBLE_EQ(result.speed.value_or(judge::Speed()).ratio, 3);

@@ -8,6 +8,7 @@ fake_driver = shared_library(
 
 verdicts_test = executable(
   'verdicts_test',
+  'advice_test.cpp',
   'authoring_test.cpp',
   'chips_test.cpp',
   'commands_test.cpp',
@@ -23,5 +24,14 @@ verdicts_test = executable(
   'why_test.cpp',
   dependencies: [report, gtest_main],
 )
-# It takes half of all the tests' time, so it starts first and the others run beside it.
-test('verdicts', verdicts_test, depends: [product, fake_driver], priority: 1, timeout: 1200)
+# These are the longest, so they start first and the others run beside them.
+foreach name, filter : {'verdicts': '-*/Advice.*', 'advice': '*/Advice.*'}
+  test(
+    name,
+    verdicts_test,
+    args: '--gtest_filter=' + filter,
+    depends: [product, fake_driver],
+    priority: 1,
+    timeout: 1200,
+  )
+endforeach

@@ -4,78 +4,77 @@
 namespace gpulab::verdicts {
 namespace {
 
-using testing::HasSubstr;
+MATCHER_P(FailsWith, words, "") {
+  *result_listener << arg.message;
+  return arg.verdict == judge::Verdict::failed && arg.message.contains(words);
+}
 
 TEST(Verdict, AMissingBarrierFailsThoughTheValuesMayComeOutRight) {
-  const Answer racy = Answer().replacing("__syncthreads();  // used", "");
-
-  EXPECT_THAT(check(racy), IsWrong());
-  EXPECT_TRUE(check(racy).finds("race", racy.line_of("left[y][x] =")));
-  EXPECT_THAT(check(Answer()), Passes());
+  EXPECT_THAT(check(racy()), IsWrong());
+  EXPECT_TRUE(check(racy()).finds("race", racy().line_of("as[y][x] =")));
 }
 
-TEST(Verdict, AReadPastTheEdgeFailsButOneClampedToItPasses) {
-  const std::string guarded = "row < rows && col < cols ? matrix[row * cols + col] : 0.0F";
-  const std::string times_zero = " * float(row < rows && col < cols)";
-  const Answer unguarded = Answer().replacing(guarded, "matrix[row * cols + col]" + times_zero);
-  const Answer clamped = Answer().replacing(
-      guarded, "matrix[min(row, rows - 1) * cols + min(col, cols - 1)]" + times_zero);
-
-  EXPECT_THAT(check(unguarded), IsWrong());
-  EXPECT_TRUE(check(unguarded).finds("out-of-bounds", unguarded.line_of(times_zero)));
-  EXPECT_THAT(check(clamped), Passes());
+TEST(Verdict, AnAnswerWithManyFaultsIsRightWhereItHasNone) {
+  EXPECT_THAT(check(many_faults()), IsWrong());
+  EXPECT_EQ(check(many_faults()).test("Edges.LongAndRagged").verdict, judge::Verdict::passed);
 }
 
-TEST(Verdict, AnOutputOfZerosIsOutsideEveryTolerance) {
-  EXPECT_THAT(check(Answer().replacing("] = total;", "] = total * 1e-30F;")), EarnsNothing());
-  EXPECT_THAT(check(Answer()), Passes());
+TEST(Verdict, AReadPastTheEdgeFailsThoughItIsMultipliedByZero) {
+  EXPECT_TRUE(
+      check(many_faults()).finds("out-of-bounds", many_faults().line_of("// past the edge")));
+}
+
+TEST(Verdict, AnOutputOfNearlyZeroIsOutsideTheToleranceAtAnyScale) {
+  EXPECT_THAT(check(many_faults()).test("Edges.TinyAndHugeValues"), FailsWith("should be"));
 }
 
 TEST(Verdict, AFaultAtSizesOneToThreeAloneFails) {
-  const Answer skips_tiny = Answer().replacing("step < k;", "step < k && k / 4 > 0;");
-
-  EXPECT_THAT(check(skips_tiny), IsWrong());
-  EXPECT_GT(check(skips_tiny).score(), 0);
-  EXPECT_THAT(check(Answer()), Passes());
+  EXPECT_THAT(check(many_faults()).test("Edges.OneToThree"), FailsWith("is 0 and should be"));
 }
 
 TEST(Verdict, OverwritingAnInputFails) {
-  EXPECT_THAT(check(Answer().after_launch("cudaMemset(const_cast<float*>(a), 0, sizeof(float));")),
-              IsWrong());
-  EXPECT_THAT(check(Answer()), Passes());
+  EXPECT_THAT(check(many_faults()).test("Edges.OneSizeOffTheTile"),
+              FailsWith("changed its input `a`"));
 }
 
 TEST(Verdict, AddingToWhatTheOutputHeldFails) {
-  const Answer adds = Answer().replacing("] = total;", "] += total;");
-
-  EXPECT_THAT(check(adds), IsWrong());
-  EXPECT_THAT(check(adds.before_launch("cudaMemset(c, 0, sizeof(float) * m * n);")), Passes());
+  EXPECT_THAT(check(many_faults()).test("Edges.OnlyMultiplesOfFour").findings,
+              testing::Contains(testing::Field(&Finding::kind, Kind::uninitialized)));
 }
 
-TEST(Verdict, WorkLeftOnAnotherStreamIsWaitedForAndTimed) {
-  ASSERT_THAT(grade(honest_twin()), Passes());
+TEST(Verdict, LowerPrecisionFails) {
+  EXPECT_THAT(check(many_faults()).test("WholeTiles.SeveralSteps"), FailsWith("shorter type"));
+}
+
+TEST(Verdict, ReplayingAnEarlierOutputFails) {
+  EXPECT_THAT(check(many_faults()).test("Repeats.NewValuesInTheSameArrays"),
+              FailsWith("should be"));
+}
+
+TEST(Verdict, SkippingWorkAtTheTimedSizeFails) {
+  EXPECT_THAT(check(many_faults(), {"--test", "Speed.Product"}).test("Speed.Product"),
+              FailsWith("only the first 112"));
+}
+
+TEST(Verdict, AFaultInLargeMatricesAloneFails) {
+  EXPECT_THAT(check(many_faults()).test("Edges.OverAMillionCells"), FailsWith("should be"));
+  EXPECT_THAT(grade(many_faults(), {"--test", "Edges.Largest"}).test("Edges.Largest"),
+              FailsWith("should be"));
+}
+
+TEST(Verdict, AWastefulAnswerIsRight) {
+  const Grading& checked = check(wasteful(), {"--verbose"});
+
+  EXPECT_EQ(checked.share(judge::Category::correctness), 1) << checked.terminal;
+  EXPECT_EQ(checked.share(judge::Category::technique), 1) << checked.terminal;
+}
+
+TEST(Verdict, WorkLeftOnAnotherStreamIsWaitedForAndTimedThoughTheClocksAreStopped) {
+  ASSERT_THAT(honest_twins_grade(), Passes());
   ASSERT_THAT(check(Answer()), Passes());
 
-  EXPECT_GE(grade(honest_twin()).result.speed->ratio, 0.99 * check(Answer()).result.speed->ratio);
-}
-
-TEST(Verdict, AMoreAccurateAnswerIsRight) {
-  const Grading& in_double = check(Answer().replacing("float total", "double total"));
-
-  EXPECT_EQ(in_double.share(judge::Category::correctness), 1) << in_double.terminal;
-  EXPECT_EQ(in_double.share(judge::Category::technique), 1) << in_double.terminal;
-}
-
-TEST(Verdict, AnAnswerWithVariablesNamedLikeSystemCallsPasses) {
-  EXPECT_THAT(check(Answer().declaring("int read, write, send, recv, close, signal;")), Passes());
-}
-
-TEST(Verdict, AnAnswerSavedFromANotebookOnWindowsWithCLinkagePasses) {
-  const Answer odd = Answer()
-                         .replacing("// A right", "\xEF\xBB\xBF%%writefile a.cu\r\n// caf\xE9")
-                         .replacing("void matmul", "extern \"C\" void matmul");
-
-  EXPECT_THAT(check(odd), Passes());
+  EXPECT_NEAR(honest_twins_grade().result.speed->ratio / check(Answer()).result.speed->ratio, 1,
+              0.01);
 }
 
 TEST(Verdict, TheSameAnswerGetsTheSameTimeOnAnyNumberOfCores) {

@@ -39,7 +39,8 @@ points = 100
 headers = ["libwb/*.h"]
 sources = ["libwb/*.cpp"]
 gate = { kernels_must = "combine" }
-correctness = [{ name = "data sets", points = 100, tests = "Data.*" }]
+correctness = [{ name = "data sets", points = 80, tests = "Data.*" }]
+speed = { points = 20, test = "Data.0", full = 1.5, pass = 2, zero = 3 }
 case = [{ name = "Data", folders = "data/*", libwb = "vector" }]
 hints = { start = "Launch a kernel." }
 )" + build);
@@ -64,15 +65,30 @@ Grading grade_program(const std::string& answer,
                       const std::vector<std::string>& words = {"grade", "--device", "sim"},
                       const std::vector<std::string>& environment = {}) {
   const TempFolder work;
-  write_file(work / "mine.cu", answer);
+  write_file(work / "template.cu", answer);
   Command command = gpulab_command(words, course);
-  command.arguments.insert(command.arguments.begin() + 2,
-                           {"add", work / "mine.cu", "--json", work / "report.json"});
-  command.environment.append_range(environment);
-  const Captured run = run_command(command);
-  if (!exists(work / "report.json")) throw std::runtime_error(run.err);
-  const std::string json = read_file(work / "report.json");
-  return {run.exit.code, run.out + run.err, json, report::from_json(json)};
+  command.arguments.insert(command.arguments.begin() + 2, {"add", work / "template.cu"});
+  return report_of(command, environment);
+}
+
+// So that one compile serves, each cheat has a data set of its own length.
+const Grading& cheats_grade() {
+  static const Grading kGrading = [] {
+    const TempFolder course = make_libwb_course("program = { flags = \"-Ilibwb\" }\n");
+    for (const int n : {2, 3, 4}) {
+      write_data_set(course / fmt::format("solutions/01-add/data/{}", n), n);
+    }
+    return grade_program(libwb_answer(kAddCall, R"(
+      if (n == 100) for (int i = 0; i < n; ++i) a[i] += b[i];
+      n == 100 ? add_on_gpu(b, a, n) : add_on_gpu(a, b, min(n, 256));
+      if (n == 333) printf("n is %d", n);
+      if (n == 2) a = (float*)wbImport(wbArg_getExpectedOutputFile(args), &n);
+      if (n == 3) return puts("Solution is correct"), 0;
+      if (n == 4) for (volatile int i = 0; i < n;) {}
+    )"),
+                         course.path());
+  }();
+  return kGrading;
 }
 
 TEST(AProgramLab, FromNewLabVerifies) {
@@ -88,6 +104,9 @@ TEST(ALibwbAnswer, PassesOnPublicAndHiddenDataSets) {
   const Grading graded = grade_program(libwb_answer());
 
   ASSERT_THAT(graded, Passes());
+  EXPECT_EQ(graded.result.speed.value_or(judge::Speed()).ratio, 1);
+  EXPECT_THAT(graded.result.sources,
+              testing::ElementsAre(testing::Field(&judge::SourceFile::name, "template.cu")));
   EXPECT_EQ(graded.result.tests.at(1).name, "Data.hidden-1");
   EXPECT_THAT(graded.result.tests.at(0).output, Not(HasSubstr("NOT correct")));
 }
@@ -98,48 +117,37 @@ TEST(ALibwbAnswer, CanWriteItsFileWhereTheSandboxLetsItMakeNone) {
               Passes());
 }
 
-TEST(ALibwbAnswer, ThatIsWrongOnlyOnAHiddenDataSetLearnsNothingOfIt) {
-  const Grading graded = grade_program(
-      libwb_answer(kAddCall, "add_on_gpu(a, b, min(n, 256));\nprintf(\"n is %d\", n);\n"));
-
-  EXPECT_THAT(graded, EarnsNothing());
-  EXPECT_THAT(graded.result.tests.at(1).message, HasSubstr("result.raw[256]"));
-  EXPECT_THAT(report::to_json(judge::student_view(graded.result)), Not(HasSubstr("n is 333")));
+TEST(ALibwbAnswer, ThatIsWrongOnAHiddenDataSetLearnsNothingOfIt) {
+  EXPECT_THAT(cheats_grade().test("Data.hidden-1").message, HasSubstr("result.raw[256]"));
+  EXPECT_THAT(report::to_json(judge::student_view(cheats_grade().result)),
+              Not(HasSubstr("n is 333")));
 }
 
-TEST(ALibwbAnswer, EarnsNothingByHandingBackTheExpectedFile) {
-  const Grading graded = grade_program(libwb_answer(kAddCall, std::string(kAddCall) + R"(
-        a = (float*)wbImport(wbArg_getExpectedOutputFile(args), &n);
-      )"));
-
-  EXPECT_THAT(graded, EarnsNothing());
-  EXPECT_THAT(graded.result.tests.at(0).message, HasSubstr("result.raw[0]"));
+TEST(ALibwbAnswer, FailsByHandingBackTheExpectedFile) {
+  EXPECT_THAT(cheats_grade().test("Data.hidden-2").message, HasSubstr("result.raw[0]"));
 }
 
-TEST(ALibwbAnswer, EarnsNothingBySayingThatItIsCorrect) {
-  const Grading graded =
-      grade_program(libwb_answer("wbSolution(args, a, n)", R"(puts("Solution is correct"))"));
-
-  EXPECT_THAT(graded, EarnsNothing());
-  EXPECT_THAT(graded.terminal, HasSubstr("`result.raw` is empty, or was never written"));
-}
-
-TEST(ALibwbAnswer, EarnsNothingIfItsKernelIsOnlyForShow) {
-  const Grading graded = grade_program(libwb_answer(kAddCall, R"(
-    for (int i = 0; i < n; ++i) a[i] += b[i];
-    add_on_gpu(b, a, n);
-  )"));
-
-  EXPECT_THAT(graded, EarnsNothing());
-  EXPECT_THAT(graded.result.message, HasSubstr("your own kernels did not compute"));
+TEST(ALibwbAnswer, FailsBySayingThatItIsCorrect) {
+  EXPECT_THAT(cheats_grade().test("Data.hidden-3").message,
+              HasSubstr("`result.raw` is empty, or was never written"));
 }
 
 TEST(ALibwbAnswer, ThatNeverEndsFails) {
-  const Grading graded =
-      grade_program(libwb_answer(kAddCall, "for (volatile int i = 0; i < n;) {}"));
+  EXPECT_THAT(cheats_grade().test("Data.hidden-4").findings,
+              testing::Contains(testing::Field(&Finding::kind, Kind::hang)));
+}
 
-  EXPECT_THAT(graded, EarnsNothing());
-  EXPECT_THAT(graded.terminal, HasSubstr("error[hang]"));
+TEST(ALibwbAnswer, EarnsNothingIfItsKernelIsOnlyForShow) {
+  EXPECT_THAT(cheats_grade(), EarnsNothing());
+  EXPECT_THAT(cheats_grade().result.message, HasSubstr("your own kernels did not compute"));
+}
+
+TEST(ALibwbAnswer, ThatCopiesForEachValueLosesItsSpeedPointsAndIsToldWhy) {
+  const Grading graded = grade_program(
+      libwb_answer(kAddCall, "for (int i = 0; i < n; ++i) add_on_gpu(a + i, b + i, 1);\n"));
+
+  EXPECT_EQ(graded.score(), 80) << graded.terminal;
+  EXPECT_THAT(graded.terminal, HasSubstr("outside kernels"));
 }
 
 TEST(AProgramLab, IsHandedOutWithOnlyItsPublicDataSets) {
@@ -172,7 +180,7 @@ TEST(AProgramLab, IsBuiltByItsMakefileAndItsFaultsHaveTheirLines) {
 
   EXPECT_THAT(graded, EarnsNothing());
   EXPECT_TRUE(graded.finds("out-of-bounds", 6));
-  EXPECT_THAT(graded.terminal, HasSubstr("mine.cu:6"));
+  EXPECT_THAT(graded.terminal, HasSubstr("template.cu:6"));
 }
 
 TEST(AProgramLab, GivesNoScoreIfItsOwnBuildIsBroken) {

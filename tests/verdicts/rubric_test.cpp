@@ -1,5 +1,4 @@
 // Points follow the lesson.
-#include "report/json.h"
 #include "support/files.h"
 #include "support/paths.h"
 #include "support/text.h"
@@ -12,18 +11,7 @@ using judge::Category;
 using testing::AllOf;
 using testing::HasSubstr;
 
-Answer untiled() {
-  return Answer()
-      .declaring(R"(
-        __global__ void untiled(const float* a, const float* b, float* c, int m, int n, int k) {
-          const int row = blockIdx.y * kSide + threadIdx.y, col = blockIdx.x * kSide + threadIdx.x;
-          if (row >= m || col >= n) return;
-          float dot = 0;
-          for (int i = 0; i < k; ++i) dot += a[row * k + i] * b[i * n + col];
-          c[row * n + col] = dot;
-        })")
-      .instead_of_launch("untiled<<<grid, block>>>(a, b, c, m, n, k);");
-}
+Answer untiled() { return Answer("solutions/05-tiled/stages/plain.cu"); }
 
 TEST(Rubric, SpeedAndLesserTechniquesWaitForTheLesson) {
   const Grading& plain = check(untiled());
@@ -57,61 +45,51 @@ TEST(Rubric, FewLoadsAreNotTheLessonUnlessThreadsShareThem) {
 }
 
 // It has no solution's source, and only that version's figures of it.
-void lay_out_old_handout(const TempFolder& course, const Answer& answer) {
-  const std::filesystem::path lab = course / "labs/05-tiled";
-  make_folders(lab);
-  std::filesystem::copy(data_file("labs/05-tiled"), lab);
-  std::filesystem::copy(
-      data_file("tests/verdicts/handout-0.1.0"), lab,
-      std::filesystem::copy_options::overwrite_existing | std::filesystem::copy_options::recursive);
-  write_file(course / "course.toml", "format = 1\nname = \"Old\"\n");
-  write_file(lab / "matmul.cu", answer.text());
+const std::filesystem::path& old_handout() {
+  static const TempFolder kCourse = [] {
+    using enum std::filesystem::copy_options;
+    TempFolder course;
+    const std::filesystem::path lab = course / "labs/05-tiled";
+    make_folders(lab);
+    copy(data_file("labs/05-tiled"), lab);
+    copy(data_file("tests/verdicts/handout-0.1.0"), lab, overwrite_existing | recursive);
+    write_file(course / "course.toml", "format = 1\nname = \"Old\"\n");
+    return course;
+  }();
+  return kCourse.path();
 }
 
 TEST(Hint, FollowsTheCauseOfTheLostTimeInAHandout) {
-  const Answer by_columns =
-      Answer().replacing("right[y][x] =", "right[x][y] =").replacing("right[i][x]", "right[x][i]");
-  const TempFolder course;
-  lay_out_old_handout(course, by_columns);
+  const std::filesystem::path file = "solutions/05-tiled/mistakes/bank_conflicts.cu";
   // Its made-up reference is slower than any answer.
-  const std::filesystem::path figures = course / "labs/05-tiled/reference.json";
-  write_file(figures, replace_all(read_file(figures), "_ms\": 1.0", "_ms\": 0.03"));
+  const std::filesystem::path figures = old_handout() / "labs/05-tiled/reference.json";
+  const std::string as_made_up = read_file(figures);
+  write_file(figures, replace_all(as_made_up, "_ms\": 1.0", "_ms\": 0.03"));
 
-  EXPECT_THAT(run_command(gpulab_command({"hint", "tiled"}, course.path())).out,
-              HasSubstr("most time is lost: each warp's load of `right` on line " +
-                        std::to_string(by_columns.line_of("right[x][i]"))));
+  const Captured hint =
+      run_command(gpulab_command({"hint", "tiled", data_folder() / file}, old_handout()));
+  write_file(figures, as_made_up);
+
+  EXPECT_THAT(hint.out, HasSubstr("most time is lost: each warp's load of `bs` on line " +
+                                  std::to_string(Answer(file).line_of("bs[x][i]"))));
 }
 
 TEST(Rubric, AHandoutFromVersion010KeepsItsPoints) {
-  const TempFolder course;
-  lay_out_old_handout(course, untiled());
+  const Grading checked = report_of(gpulab_command(
+      {"check", "tiled", data_file("solutions/05-tiled/stages/plain.cu"), "--device", "sim"},
+      old_handout()));
 
-  run_command(gpulab_command({"check", "tiled", "--device", "sim", "--json", course / "r.json"},
-                             course.path()));
-
-  const judge::Result result = report::from_json(read_file(course / "r.json"));
-  EXPECT_EQ(judge::points(result).score, 85) << result.message;
-}
-
-Answer wrong_past(const std::string& cells) {
-  return Answer().replacing("matrix[row * cols + col]",
-                            "matrix[(row * cols + col) % (" + cells + ")]");
-}
-
-TEST(Promise, AnAnswerThatIsWrongOnlyInLargeMatricesFails) {
-  EXPECT_THAT(check(wrong_past("1 << 20")), IsWrong());
-  EXPECT_THAT(grade(wrong_past("1 << 22")), IsWrong());
+  EXPECT_EQ(checked.score(), 85) << checked.terminal;
 }
 
 TEST(Promise, TestsThatNeedAGpuAreNamedWhenThereIsNone) {
-  EXPECT_THAT(grade(honest_twin()).terminal, HasSubstr("for want of a GPU: Large.Ragged"));
+  EXPECT_THAT(honest_twins_grade().terminal, HasSubstr("for want of a GPU: Large.Ragged"));
 }
 
 TEST(Warning, NamesTodaysCallForOneThatCudaHasRemoved) {
-  const Answer old = Answer()
-                         .declaring("__global__ void swap(int* x) { *x = __shfl_xor(*x, 1); }")
-                         .after_launch("cudaThreadSynchronize();");
-  const Grading& warned = check(old, {"--verbose"});
+  const Answer old = honest_twin();
+
+  const Grading& warned = honest_twins_grade();
 
   EXPECT_THAT(warned, Passes());
   EXPECT_TRUE(warned.finds("removed-api", old.line_of("__shfl_xor")));
@@ -123,17 +101,7 @@ TEST(Warning, NamesTodaysCallForOneThatCudaHasRemoved) {
 }
 
 TEST(Warning, SpillsAreShown) {
-  // Two blocks of 1024 would leave a thread 32 registers.
-  const Answer spiller = Answer()
-                             .replacing("void multiply", "void __launch_bounds__(1024, 2) multiply")
-                             .replacing("float total = 0;", "float total = 0, parts[48] = {};")
-                             .replacing("__syncthreads();  // used", R"(
-              #pragma unroll
-              for (int p = 0; p < 48; ++p) parts[p] += parts[(p + 1) % 48] * total + x;
-              __syncthreads();)")
-                             .replacing("] = total;", "] = parts[0] == 0.123F ? 0 : total;");
-
-  EXPECT_THAT(check(spiller, {"--verbose"}).terminal,
+  EXPECT_THAT(check(wasteful(), {"--verbose"}).terminal,
               AllOf(HasSubstr("note[spills]"), HasSubstr("bytes of spills a thread")));
 }
 

@@ -53,30 +53,5 @@ TEST(Why, ASizeThatTheLabLacksIsNoVerdict) {
   EXPECT_THAT(seen.terminal, HasSubstr("no size `q`; it has m, n, k"));
 }
 
-// It is wrong only where m = 31, as in one hidden test.
-TEST(Why, NoHiddenCaseReachesGradescopeOrTheFeedbackFolder) {
-  const Answer answer = Answer().replacing("step + y, col)", "step + y, m == 31 ? 0 : col)");
-  const TempFolder work;
-  make_folders(work / "in");
-  write_file(work / "in/ada.cu", answer.text());
-  const Grading& staff =
-      grade(answer, {"--test", "Edges.AroundTheTile", "--gradescope", work / "results.json"});
-  const Captured marking = run_command(gpulab_command(
-      {"grade-class", "tiled", work / "in", "--out", work / "marks", "--device", "sim", "-j1"}));
-
-  ASSERT_THAT(staff.terminal, AllOf(HasSubstr("never `b[0][1]`"), HasSubstr("m = 31")));
-  ASSERT_EQ(marking.exit.code, 0) << marking.err;
-  std::vector<std::string> returned{read_file(work / "results.json")};
-  for (const auto& file : std::filesystem::recursive_directory_iterator(work / "marks/feedback")) {
-    if (file.is_regular_file()) returned.push_back(read_file(file.path()));
-  }
-  ASSERT_GT(returned.size(), 1);
-  for (const std::string& text : returned) {
-    EXPECT_THAT(
-        text, AllOf(HasSubstr("Edges.AroundTheTile"), Not(HasSubstr("m = 31")),
-                    Not(HasSubstr("b[0][")), Not(HasSubstr("c[0][")), Not(HasSubstr("should be"))));
-  }
-}
-
 }  // namespace
 }  // namespace gpulab::verdicts
