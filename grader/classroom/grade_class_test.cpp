@@ -2,9 +2,9 @@
 #include <unistd.h>
 
 #include <csignal>
-#include <nlohmann/json.hpp>
 
 #include "classroom/class_test.h"
+#include "classroom/first_release.h"
 #include "classroom/outcome_text.h"
 #include "support/errors.h"
 
@@ -69,7 +69,11 @@ TEST_F(GradeClass, KeepsHiddenSizesAndTheSeedInTheRecordAndOutOfTheFeedback) {
     EXPECT_THAT(output("records/al.json"), HasSubstr(secret));
     EXPECT_THAT(output("feedback/al.txt"), Not(HasSubstr(secret)));
   }
-  EXPECT_EQ(nlohmann::json::parse(output("records/al.json"))["result"]["score"], 50);
+  EXPECT_THAT(output("records/al.json"), HasSubstr("\n \"score\": 50.0,\n"));
+  // This parses the record, and takes the causes from its result.
+  EXPECT_THAT(
+      read_first_release_folder(folder_ / "out").value().students.at(0).attempts.at(0).causes,
+      testing::ElementsAre("fails \"any size\""));
   EXPECT_THAT(output("feedback/al.txt"), testing::StartsWith("For al\nYour mark: 50 of 100\n"));
 }
 

@@ -39,12 +39,6 @@ classroom_lib = static_library(
   'student_files.cpp',
   'summary_row.cpp',
   'tasks.cpp',
-  'workbook.cpp',
-  dependencies: [course, json, libarchive, report, result, submission, support, toml, xml, yaml],
-  override_options: 'optimization=0',  # every student builds it, and a class's time goes on grading
-)
-term_lib = static_library(
-  'term',
   'term/calendar.cpp',
   'term/enrolment.cpp',
   'term/lab_mark.cpp',
@@ -57,10 +51,11 @@ term_lib = static_library(
   'term/term_book.cpp',
   'term/term_page.cpp',
   'term/term_text.cpp',
-  dependencies: [course, report, result, support],
-  override_options: 'optimization=0',
+  'workbook.cpp',
+  dependencies: [course, json, libarchive, report, result, submission, support, toml, xml, yaml],
+  override_options: 'optimization=0',  # every student builds it, and a class's time goes on grading
 )
-classroom = declare_dependency(link_with: [term_lib, classroom_lib], dependencies: [course, report, result, support])
+classroom = declare_dependency(link_with: classroom_lib, dependencies: [course, report, result, support])
 
 classroom_test = executable(
   'classroom_test',
@@ -83,5 +78,5 @@ classroom_test = executable(
   'term/term_test.cpp',
   'workbook_test.cpp',
   'workflow_test.cpp',
-  dependencies: [classroom, gtest_main, json, submission, yaml],
+  dependencies: [classroom, gtest_main, submission, yaml],
 )
