@@ -13,6 +13,10 @@ namespace {
 
 constexpr std::string_view kClassPage = "class.html";
 
+std::string id_and_name(const std::string& id, const std::string& name) {
+  return name.empty() ? id : id + "  " + name;
+}
+
 std::string counts_line(const ClassOutcome& outcome) {
   const std::vector<Mark>& marks = outcome.summary.marks;
   const auto count = [&](const std::function<bool(const Mark&)>& test) {
@@ -31,7 +35,7 @@ std::string student_lists(const ClassOutcome& outcome) {
   std::vector<std::string> kept;
   std::vector<std::string> looks;
   for (const Mark& mark : outcome.summary.marks) {
-    const std::string who = mark.student.id + "  " + mark.student.name + ": ";
+    const std::string who = id_and_name(mark.student.id, mark.student.name) + ": ";
     if (mark.needs_a_look()) looks.push_back(who + join(mark.student.concerns, "; "));
     if (!mark.has_staff_entry()) continue;
     kept.push_back(who + mark.staff_entry());
@@ -66,8 +70,8 @@ std::string listing(const std::string& heading, const std::vector<std::string>& 
 std::vector<std::string> move_lines(const std::vector<Move>& moves) {
   std::vector<std::string> lines;
   for (const Move& move : moves) {
-    lines.push_back(fmt::format("{}: {} -> {}", trim(move.id + "  " + move.name),
-                                or_none(move.from), or_none(move.to)));
+    lines.push_back(fmt::format("{}: {} -> {}", id_and_name(move.id, move.name), or_none(move.from),
+                                or_none(move.to)));
   }
   return lines;
 }

@@ -160,12 +160,13 @@ void read_header(Sheet& sheet, const Row& titles) {
   }
 }
 
+// An id has a letter or a digit, which a rule of dashes lacks.
 bool names_a_student(const Sheet& sheet, const Row& row) {
   if (const auto at = sheet.column(Role::participant)) {
     return !participant_number(trim(row[*at])).empty();
   }
   for (std::size_t i = 0; i < row.size(); ++i) {
-    if (identifies(sheet.roles[i]) && !trim(row[i]).empty()) return true;
+    if (identifies(sheet.roles[i]) && !letters_of(row[i]).empty()) return true;
   }
   return false;
 }
@@ -330,9 +331,16 @@ bool is_lms_column(const Sheet& sheet, const std::string& title) {
 
 std::string write_sheet(const Sheet& sheet) {
   const Quotes quotes = sheet.kind == SheetKind::blackboard ? Quotes::always : Quotes::where_needed;
-  return encode_spreadsheet_text({write_csv({sheet.header}, quotes) + write_csv(sheet.preamble) +
-                                      write_csv(sheet.rows, quotes),
-                                  sheet.is_unicode});
+  // Students choose their own names, and imports go by id.
+  Table rows = sheet.rows;
+  for (const Role role : {Role::name, Role::first_name}) {
+    const auto at = sheet.column(role);
+    if (!at) continue;
+    for (Row& row : rows) row[*at] = as_text_cell(row[*at]);
+  }
+  return encode_spreadsheet_text(
+      {write_csv({sheet.header}, quotes) + write_csv(sheet.preamble) + write_csv(rows, quotes),
+       sheet.is_unicode});
 }
 
 }  // namespace gpulab::classroom

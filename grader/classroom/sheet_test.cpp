@@ -27,6 +27,11 @@ TEST(Sheet, WritesACleanExportBackUnchanged) {
   EXPECT_EQ(write_sheet(parse_sheet(kCleanExport)), kCleanExport);
 }
 
+TEST(Sheet, WritesANameThatIsAFormulaAsText) {
+  EXPECT_EQ(write_sheet(parse_sheet("Username,Name,Sum\nal,=A1,=B2\n")),
+            "Username,Name,Sum\nal,'=A1,=B2\n");
+}
+
 TEST(Sheet, RestoresAnExportThatASpreadsheetHasBeenThrough) {
   const std::string resaved =
       "sep=;\r\nMy class;;\r\n\r\n"
@@ -46,7 +51,7 @@ TEST(Sheet, KnowsThePointsPossibleByTheirPlaceWhenTheTitleIsLost) {
 TEST(Sheet, TakesNoSummaryForAStudent) {
   const auto students = [](const std::string& text) { return parse_sheet(text).rows.size(); };
   for (const char* row : {"Total,,,9", "Class average:,,,9", ",65,SUM,9", "Mean,#DIV/0!,#DIV/0!,9",
-                          ",Gemiddelde,,9"}) {
+                          ",Gemiddelde,,9", "---,---,---,---"}) {
     EXPECT_EQ(students("Username,Student ID,Name,Lab\nal,1,Al,\n" + std::string(row)), 1) << row;
   }
   for (const char* row : {"max,,,", "bo,,,", ",2,,", "sum,2,Sum Lee,", ",2,\"Mean, Dara\","}) {

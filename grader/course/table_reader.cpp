@@ -82,7 +82,8 @@ std::vector<std::string> TableReader::keys() const {
 
 std::string TableReader::text(const std::string& key) const {
   const auto value = state_->at(*this, key).value_exact<std::string>();
-  if (!value || value->empty()) throw error(key, fmt::format("`{}` must be text in quotes", key));
+  if (!value) throw error(key, fmt::format("`{}` must be text in quotes", key));
+  if (value->empty()) throw error(key, fmt::format("`{}` is empty", key));
   return *value;
 }
 
@@ -115,7 +116,8 @@ double TableReader::number(const std::string& key) const {
   const toml::node& node = state_->at(*this, key);
   const double value = node.is_number() ? node.value_or(-1.0) : -1.0;
   if (!std::isfinite(value) || value < 0) {
-    throw error(key, fmt::format("`{}` must be a number, 0 or more", key));
+    throw error(key, fmt::format("`{}` must be a number, 0 or more{}", key,
+                                 node.is_string() ? ", without quotes" : ""));
   }
   return value;
 }
