@@ -1,4 +1,5 @@
-# gpulab, built, with the nvcc and g++ that students' code needs. `build`, beside this, makes it.
+# gpulab, built, with the nvcc and g++ that students' code needs. `build`, beside this, makes it. A
+# recipe cannot include a list, so that script adds each one after the comment that names it.
 context:
   version: ${{ env.get("GPULAB_VERSION") }}
   cuda: ${{ env.get("GPULAB_CUDA") }}
@@ -8,7 +9,7 @@ package:
   version: ${{ version }}
 
 source:
-  path: ../..
+  path: ${{ env.get("GPULAB_SOURCE") }}
 
 build:
   string: cuda${{ cuda | replace(".", "") }}_0
@@ -33,33 +34,12 @@ requirements:
   # nvcc refuses GCC 16, so the older g++ that it takes is in this other environment.
   host:
     - cuda-version ${{ cuda }}.*
-    - cuda-nvcc
-    - cuda-cudart-dev
-    - cuda-cudart-static
-    - cuda-profiler-api
+    # CUDA, from environment-nvcc.yml
     - gxx
-    - cli11
-    - elfutils
-    - fmt
-    - gtest
-    - libarchive
-    - libiconv
-    - liblzma-devel
-    - libseccomp
-    - libsodium
-    - libxml2-devel
-    - lz4-c
-    - nlohmann_json
-    - tomlplusplus
-    - yaml-cpp
-    - zlib
-    - zstd
+    # The libraries, from environment.yml
   run:
     - ${{ pin_compatible("cuda-version", upper_bound="x.x") }}
-    - cuda-nvcc
-    - cuda-cudart-dev
-    - cuda-cudart-static
-    - cuda-profiler-api
+    # CUDA, from environment-nvcc.yml
     - ${{ pin_compatible("gxx", upper_bound="x") }}
     - libgcc >=16
     - libstdcxx >=16

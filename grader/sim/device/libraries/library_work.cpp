@@ -101,7 +101,7 @@ Ticket LibraryWork::issue(Context& context, Address stream, std::function<void(L
   if (context.sticky_error != cudaSuccess) throw CallFailed(context.sticky_error);
   const Stream queue = context.stream_of(stream);
   // Like a kernel, it can reach any mapped memory through pointers that it loads.
-  for (Mapping* mapping : context.pages.opened()) close_to_host(context, *mapping);
+  close_all_to_host(context);
   const LibraryWork blank(context, context.call.name, context.call.request.stack);
   return context.issue(
       queue, {.run = [blank, run = std::move(run)](
