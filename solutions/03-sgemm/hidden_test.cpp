@@ -8,8 +8,8 @@ namespace {
 // Of either sign, neither 0 nor 1, and short enough to read in a message.
 float random_factor() { return static_cast<float>(2 * random_int(-16, 15) + 1) / 8; }
 
-SgemmOptions with_everything(char transa, char transb) {
-  return {transa, transb, random_factor(), random_factor(), /*padded=*/true};
+void check_everything(const std::vector<Shape>& shapes, char transa, char transb) {
+  check_sgemms(shapes, {transa, transb, random_factor(), random_factor(), /*padded=*/true});
 }
 
 }  // namespace
@@ -19,20 +19,22 @@ TEST(Rectangular, RandomSizesInEveryOrder) { check_sgemms(every_order(ragged_sha
 TEST(Rectangular, RandomTallWideAndDeep) { check_sgemms(skinny_shapes()); }
 TEST(Rectangular, NewValuesInTheSameArrays) { check_sgemm(ragged_shape(), {.calls = 3}); }
 
-TEST(Scaled, RandomFactors) {
-  check_sgemms(every_order(ragged_shape()), with_everything('N', 'N'));
+TEST(Scaled, RandomFactors) { check_everything(every_order(ragged_shape()), 'N', 'N'); }
+TEST(Scaled, AlphaOfZero) {
+  const float factor = random_factor();
+  check_sgemm(ragged_shape(), {.alpha = 0, .beta = factor});
 }
-TEST(Scaled, AlphaOfZero) { check_sgemm(ragged_shape(), {.alpha = 0, .beta = random_factor()}); }
 TEST(Scaled, BetaOfZero) {
-  check_sgemm(ragged_shape(), {.alpha = random_factor(), .padded = true});
+  const float factor = random_factor();
+  check_sgemm(ragged_shape(), {.alpha = factor, .padded = true});
 }
 
-TEST(Transposed, RandomA) { check_sgemms(every_order(ragged_shape()), with_everything('t', 'n')); }
-TEST(Transposed, RandomB) { check_sgemms(every_order(ragged_shape()), with_everything('n', 't')); }
-TEST(Transposed, BothTiny) { check_sgemms(tiny_shapes(), with_everything('T', 'T')); }
-TEST(Transposed, BothSkinny) { check_sgemms(skinny_shapes(), with_everything('T', 'T')); }
+TEST(Transposed, RandomA) { check_everything(every_order(ragged_shape()), 't', 'n'); }
+TEST(Transposed, RandomB) { check_everything(every_order(ragged_shape()), 'n', 't'); }
+TEST(Transposed, BothTiny) { check_everything(tiny_shapes(), 'T', 'T'); }
+TEST(Transposed, BothSkinny) { check_everything(skinny_shapes(), 'T', 'T'); }
 
 TEST(Rectangular, Large) { check_sgemm(large_ragged_shape()); }
-TEST(Transposed, Large) { check_sgemm(large_ragged_shape(), with_everything('T', 'T')); }
+TEST(Transposed, Large) { check_everything({large_ragged_shape()}, 'T', 'T'); }
 
 }  // namespace gpulab::suite

@@ -20,9 +20,10 @@ TEST(Total, RandomSizes) { check_sizes(check_total, random_sizes()); }
 TEST(CountAbove, RandomSizes) { check_sizes(check_count_above, random_sizes()); }
 
 TEST(RowSums, RandomSizes) {
-  if (check_row_sums(random_int(2, 9), random_int(300, 3000))) {
-    check_row_sums(random_int(20, 90), random_int(2, 200));
-  }
+  const int wide = random_int(300, 3000);
+  if (!check_row_sums(random_int(2, 9), wide)) return;
+  const int narrow = random_int(2, 200);
+  check_row_sums(random_int(20, 90), narrow);
 }
 
 TEST(RunSums, RandomSizes) { check_sizes(check_run_sums, random_sizes()); }
