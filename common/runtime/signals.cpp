@@ -28,7 +28,7 @@ thread_local OpenPages open_pages;
 
 #if defined(__x86_64__)
 
-constexpr bool kCrashesWithSigtrap = false;  // as `__builtin_trap` does
+constexpr bool kCrashesWithSigtrap = false;
 
 Interrupted inspect(const ucontext_t& context) {
   constexpr greg_t kWriteBit = 2;
@@ -45,7 +45,7 @@ void set_stepping(ucontext_t& context, bool on) {
 
 #elif defined(__aarch64__)
 
-constexpr bool kCrashesWithSigtrap = true;
+constexpr bool kCrashesWithSigtrap = true;  // `__builtin_trap` is a breakpoint here
 
 Interrupted inspect(const ucontext_t& context) {
   constexpr Word kWriteBit = 0x40;
