@@ -6,6 +6,7 @@
 
 #include "build/flags.h"
 #include "build/library_headers.h"
+#include "build/overlap.h"
 #include "build/toolchain.h"
 #include "sandbox/confined.h"
 #include "support/errors.h"
@@ -150,7 +151,8 @@ Attempt CompilerDriver::compile_afresh(const Unit& unit, std::size_t number, Inp
     arguments.insert(arguments.end(),
                      {"-MMD", "-MT", "unit", "-MF", folder / "inputs", folder / name});
   }
-  Attempt attempt = run_nvcc(folder, arguments);
+  const bool has_two_sides = files_ && unit.extension == ".cu" && unit.phase == "-c";
+  Attempt attempt = has_two_sides ? run_overlapped(folder, arguments) : run_nvcc(folder, arguments);
   const fs::path fatbin = (folder / name).replace_extension(".fatbin");
   if (exists(fatbin)) attempt.output.fatbin_hash = hash_hex(read_file(fatbin));
   if (attempt.ok && !files_) inputs.files = inputs_in(folder);
@@ -219,11 +221,23 @@ Attempt CompilerDriver::link_afresh(const std::vector<Part>& parts,
   return attempt;
 }
 
+Attempt CompilerDriver::run_overlapped(const TempFolder& folder,
+                                       std::vector<std::string> arguments) const {
+  arguments.emplace_back("--dryrun");
+  const auto script = overlapped_steps(run_nvcc(folder, arguments).output.log);
+  arguments.pop_back();
+  return script ? run(folder, {"/bin/sh", "-c", *script}) : run_nvcc(folder, arguments);
+}
+
 Attempt CompilerDriver::run_nvcc(const TempFolder& folder,
-                                 const std::vector<std::string>& arguments) const {
-  Command command{.arguments = {toolchain().nvcc, "-o", folder / kOutput},
-                  .environment = {"LC_ALL=C", "TMPDIR=" + folder.path().native()}};
-  command.arguments.insert(command.arguments.end(), arguments.begin(), arguments.end());
+                                 std::vector<std::string> arguments) const {
+  arguments.insert(arguments.begin(), {toolchain().nvcc, "-o", folder / kOutput});
+  return run(folder, std::move(arguments));
+}
+
+Attempt CompilerDriver::run(const TempFolder& folder, std::vector<std::string> words) const {
+  const Command command{.arguments = std::move(words),
+                        .environment = {"LC_ALL=C", "TMPDIR=" + folder.path().native()}};
   Attempt attempt;
   if (files_) {
     sandbox::Confined nvcc(
@@ -238,13 +252,10 @@ Attempt CompilerDriver::run_nvcc(const TempFolder& folder,
     attempt.ok = result.exit.ok();
     attempt.output.log = result.out + result.err;
   }
+  if (!attempt.ok && attempt.limit_passed.empty()) sandbox::require_disk_space(folder.path());
   // An option such as --dryrun leaves no output.
   attempt.ok = attempt.ok && exists(folder / kOutput);
-  if (attempt.ok) {
-    attempt.output.bytes = read_file(folder / kOutput);
-  } else if (attempt.limit_passed.empty()) {
-    sandbox::require_disk_space(folder.path());
-  }
+  if (attempt.ok) attempt.output.bytes = read_file(folder / kOutput);
   return attempt;
 }
 

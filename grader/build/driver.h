@@ -73,7 +73,9 @@ class CompilerDriver {
 
   std::string text_of(const Unit& unit) const;
   std::vector<std::string> compile_flags(const Unit& unit) const;
-  Attempt run_nvcc(const TempFolder& folder, const std::vector<std::string>& arguments) const;
+  Attempt run(const TempFolder& folder, std::vector<std::string> words) const;
+  Attempt run_nvcc(const TempFolder& folder, std::vector<std::string> arguments) const;
+  Attempt run_overlapped(const TempFolder& folder, std::vector<std::string> arguments) const;
   Attempt compile_afresh(const Unit& unit, std::size_t number, Inputs& inputs) const;
   Attempt link_afresh(const std::vector<Part>& parts,
                       const std::vector<std::filesystem::path>& other_inputs) const;
