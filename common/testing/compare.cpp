@@ -50,30 +50,77 @@ std::vector<int> rows_to_compare(const Product<T>& product, Matrix<T> result, st
   return rows;
 }
 
+// What a tolerance comes to for one product.
+template <typename T>
+class Limits {
+ public:
+  Limits(const Tolerance& tolerance, int k)
+      : growth_(std::expm1((k + tolerance.extra_roundings) * kRoundoff<T>)),
+        underflow_((k + tolerance.extra_roundings) * std::numeric_limits<T>::min()),
+        per_term_(1.0 / k),
+        rms_(tolerance.rms.value_or((16 + k / 4.0) * kRoundoff<T>)) {}
+
+  // Written so that NaN is wrong.
+  bool allows(const WrongValue& value) const {
+    return std::abs(value.got - value.expected) <= growth_ * value.magnitude + underflow_;
+  }
+
+  // Terms can cancel, so the error is set against what such a sum usually comes to as well.
+  double squared_error(const WrongValue& value) const {
+    const double error = value.got - value.expected;
+    const double size =
+        value.expected * value.expected + value.magnitude * value.magnitude * per_term_;
+    return std::abs(error) > underflow_ ? error * error / size : 0;
+  }
+
+  double rms() const { return rms_; }
+  bool allows_rms(double rms, std::size_t cells) const {
+    return cells < kLeastCellsForRms || rms <= rms_;
+  }
+
+ private:
+  double growth_;
+  double underflow_;
+  double per_term_;
+  double rms_;
+};
+
+// Most results are, and showing only that takes a fraction of the time of a `Comparison`.
+template <typename T>
+bool is_right(const Product<T>& product, Matrix<T> result, const std::vector<int>& rows,
+              Limits<T> limits) {
+  constexpr double kWrong = std::numeric_limits<double>::infinity();
+  const int n = product.n();
+  std::vector<double> squares(n);  // by column, so that the loop is a vector
+  for (const int row : rows) {
+    const ExactRow exact = exact_row(product, row);
+    for (int column = 0; column < n; ++column) {
+      const WrongValue value{row, column, result.at(row, column), exact.values[column],
+                             exact.magnitudes[column]};
+      const double square = limits.squared_error(value);
+      squares[column] += limits.allows(value) ? square : kWrong;
+    }
+  }
+  const std::size_t cells = rows.size() * n;
+  const double sum = std::reduce(squares.begin(), squares.end());
+  return sum < kWrong && limits.allows_rms(std::sqrt(sum / static_cast<double>(cells)), cells);
+}
+
 // Goes through a result row by row, and remembers what it met.
 template <typename T>
 class Comparison {
  public:
-  Comparison(const Product<T>& product, Matrix<T> result, const Tolerance& tolerance)
-      : product_(product), result_(result), tolerance_(tolerance) {}
+  Comparison(const Product<T>& product, Matrix<T> result, const Limits<T>& limits)
+      : product_(product), result_(result), limits_(limits) {}
 
   void add_row(int row) {
     const ExactRow exact = exact_row(product_, row);
-    const double roundings = product_.k() + tolerance_.extra_roundings;
-    const double growth = std::expm1(roundings * kRoundoff<T>);
-    const double underflow = roundings * std::numeric_limits<T>::min();
-    const double per_term = 1.0 / product_.k();
     const std::size_t wrong_before = examples_.size();
     for (int column = 0; column < product_.n(); ++column) {
       const WrongValue value{row, column, result_.at(row, column), exact.values[column],
                              exact.magnitudes[column]};
-      const double error = std::abs(value.got - value.expected);
-      // Written so that NaN is wrong.
-      if (error <= growth * value.magnitude + underflow) {
-        // Terms can cancel, so the error is set against what such a sum usually comes to as well.
-        const double size =
-            value.expected * value.expected + value.magnitude * value.magnitude * per_term;
-        if (error > underflow) add_error(value, error / std::sqrt(size));
+      if (limits_.allows(value)) {
+        add_error(value, std::sqrt(limits_.squared_error(value)));
         cells_.push_back(Cell::right);
       } else if (is_untouched(row, column)) {
         cells_.push_back(Cell::unwritten);
@@ -130,8 +177,7 @@ class Comparison {
 
   std::optional<Mismatch> imprecision() const {
     const double rms = std::sqrt(squared_errors_ / static_cast<double>(cells_.size()));
-    const double limit = tolerance_.rms.value_or((16 + product_.k() / 4.0) * kRoundoff<T>);
-    if (cells_.size() < kLeastCellsForRms || rms <= limit) return std::nullopt;
+    if (limits_.allows_rms(rms, cells_.size())) return std::nullopt;
     // Rounding to the nearest errs both ways alike.
     const char* const pattern = shortfall_ > kLopsided * excess_
                                     ? "most errors are toward zero, so they add up: something is "
@@ -140,7 +186,7 @@ class Comparison {
     return Mismatch{
         .message = fmt::format("c is not accurate enough: its relative error is {:.1e} (root mean "
                                "square), and {:.1e} is allowed\n{}",
-                               rms, limit, pattern),
+                               rms, limits_.rms(), pattern),
         .cell = cell_of(least_accurate_)};
   }
 
@@ -159,7 +205,7 @@ class Comparison {
 
   Product<T> product_;
   Matrix<T> result_;
-  Tolerance tolerance_;
+  Limits<T> limits_;
   std::vector<Cell> cells_;
   std::vector<WrongValue> examples_;
   std::optional<WrongCell> first_unwritten_;
@@ -180,8 +226,11 @@ std::optional<Mismatch> compare_product(const Product<T>& product, Matrix<T> res
   Product<T> contiguous = product;
   contiguous.b = with_contiguous_rows(product.b, copy_of_b);
 
-  Comparison<T> comparison(contiguous, result, tolerance);
-  for (const int row : rows_to_compare(contiguous, result, seed)) comparison.add_row(row);
+  const std::vector<int> rows = rows_to_compare(contiguous, result, seed);
+  const Limits<T> limits(tolerance, product.k());
+  if (is_right(contiguous, result, rows, limits)) return std::nullopt;
+  Comparison<T> comparison(contiguous, result, limits);
+  for (const int row : rows) comparison.add_row(row);
   return std::move(comparison).mismatch(product);
 }
 

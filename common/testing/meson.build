@@ -9,6 +9,7 @@ comparison_lib = static_library(
   'symptoms.cpp',
   'wrong_cells.cpp',
   include_directories: includes,
+  cpp_args: '-fno-trapping-math',  # so that loops with a condition become vectors
   dependencies: fmt,
   override_options: 'optimization=3',
 )
@@ -22,6 +23,7 @@ test_kit_lib = static_library(
   'shapes.cpp',
   include_directories: includes,
   dependencies: fmt,
+  override_options: 'optimization=2',
 )
 test_kit = declare_dependency(link_whole: [comparison_lib, test_kit_lib], dependencies: fmt)
 

@@ -10,9 +10,16 @@
 namespace gpulab::suite {
 namespace {
 
+// Wider vectors halve the time, and round alike.
+#if defined(__x86_64__) && !defined(__clang__)
+#define GPULAB_FOR_AVX2_TOO [[gnu::target_clones("avx2", "default")]]
+#else
+#define GPULAB_FOR_AVX2_TOO
+#endif
+
 // Adds terms `first` to `first + kTerms` to a whole row. Several at once save passes over it.
 template <int kTerms, typename T>
-void add_terms(const Product<T>& product, int row, int first, ExactRow& exact) {
+GPULAB_FOR_AVX2_TOO void add_terms(const Product<T>& product, int row, int first, ExactRow& exact) {
   std::array<double, kTerms> factors{};
   std::array<const T*, kTerms> b_rows{};
   for (int i = 0; i < kTerms; ++i) {
@@ -76,11 +83,9 @@ ExactRow exact_row(const Product<T>& product, int row) {
     exact.values[column] = product.addend(row, column);
     exact.magnitudes[column] = std::abs(exact.values[column]);
   }
-  constexpr int kAtOnce = 8;
   int first = 0;
-  for (; first + kAtOnce <= product.k(); first += kAtOnce) {
-    add_terms<kAtOnce>(product, row, first, exact);
-  }
+  for (; first + 8 <= product.k(); first += 8) add_terms<8>(product, row, first, exact);
+  for (; first + 4 <= product.k(); first += 4) add_terms<4>(product, row, first, exact);
   for (; first < product.k(); ++first) add_terms<1>(product, row, first, exact);
   return exact;
 }
