@@ -40,6 +40,7 @@ void run_every_test(Grading& grading) {
   if (!grading.set_up()) return;
   const std::vector<Reference> references = timed_references(grading);
   grading.subject.kernel_work = kernel_work_of(grading.lab, references);
+  grading.samples = early_samples(grading, references);
   std::vector<Record> records = grading.run_on_simulator(grading.tests_for(Device::sim));
   if (grading.options.scope.needs_traces) explain_failures(grading.subject, grading.tests, records);
   const std::vector<SpeedEvidence> evidence = time_answer(grading, references, records);

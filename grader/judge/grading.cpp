@@ -201,7 +201,8 @@ std::string Grading::replay_command(const std::string& test, Device device) cons
 std::vector<Record> Grading::run_on(const Subject& runner, const std::vector<PlannedTest>& chosen) {
   const bool on_gpu = runner.device == Device::gpu;
   std::vector<Record> records =
-      run_tests(runner, chosen, options.void_tests, on_gpu ? 1 : jobs(), options.scope.needs_test);
+      run_tests(runner, chosen, options.void_tests, on_gpu ? 1 : jobs(), options.scope.needs_test,
+                on_gpu ? std::span<FollowUp>() : samples);
   for (Record& record : records) {
     record.result.replay = replay_command(record.result.name, runner.device);
     if (!record.our_failure.empty()) give_up(record);

@@ -42,7 +42,8 @@ class Grading {
   std::optional<gpu::Card> card;
   Suites suites;
   std::vector<PlannedTest> tests;
-  Subject subject;  // on the simulator
+  Subject subject;                // on the simulator
+  std::vector<FollowUp> samples;  // of large cases, taken while the simulator runs the tests
 
  private:
   void describe_conditions();

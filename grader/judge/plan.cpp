@@ -7,7 +7,6 @@
 
 #include "build/suite.h"
 #include "judge/score.h"
-#include "judge/workers.h"
 #include "sim/model/metrics.h"
 #include "support/text.h"
 
@@ -77,6 +76,14 @@ Record not_run(const Lab& lab, const PlannedTest& test) {
   return {.result = {.name = test.name,
                      .group = group != nullptr ? group->name : "",
                      .hidden = test.hidden}};
+}
+
+void take_result(Record& record, const Finished& finished) {
+  const TestResult planned = record.result;
+  record = finished.failure.empty() ? unpack<Record>(finished.bytes)
+                                    : Record{.result = planned, .our_failure = finished.failure};
+  record.result.group = planned.group;
+  record.result.hidden = planned.hidden;
 }
 
 // Once false it stays false, whatever finishes later. That makes the order of finishing irrelevant.
@@ -191,7 +198,7 @@ PlannedTest plan_own_sizes(const Suites& suites) {
 
 std::vector<Record> run_tests(const Subject& subject, const std::vector<PlannedTest>& tests,
                               const std::vector<std::string>& voided, int jobs,
-                              const NeedsTest& needs_test) {
+                              const NeedsTest& needs_test, std::span<FollowUp> follow_ups) {
   const Lab& lab = *subject.lab;
   std::vector<Record> records;
   for (const PlannedTest& test : tests) {
@@ -208,21 +215,28 @@ std::vector<Record> run_tests(const Subject& subject, const std::vector<PlannedT
     return jobs > 1 ? lab.is_speed_test(tests[index].name) : !records[index].result.group.empty();
   });
 
-  const auto keep = [&](std::size_t turn, const Finished& finished) {
-    Record& record = records[order[turn]];
-    const TestResult planned = record.result;
-    record = finished.failure.empty() ? unpack<Record>(finished.bytes)
-                                      : Record{.result = planned, .our_failure = finished.failure};
-    record.result.group = planned.group;
-    record.result.hidden = planned.hidden;
+  // The follow-ups are the first tasks, and the tests come after them.
+  const auto is_test = [&](std::size_t task) { return task >= follow_ups.size(); };
+  const auto test_of = [&](std::size_t task) -> std::size_t {
+    if (is_test(task)) return order[task - follow_ups.size()];
+    return std::ranges::find(tests, follow_ups[task].test, &PlannedTest::name) - tests.begin();
   };
-  run_in_workers(
-      {.count = tests.size(),
-       .run = [&](std::size_t turn) { return pack(run_test(subject, tests[order[turn]])); },
-       .finished = keep,
-       .is_wanted =
-           [&](std::size_t turn) { return is_wanted(lab, records, order[turn], needs_test); }},
-      jobs);
+  const auto run = [&](std::size_t task) {
+    return is_test(task) ? pack(run_test(subject, tests[test_of(task)]))
+                         : follow_ups[task].run(records[test_of(task)]);
+  };
+  const auto keep = [&](std::size_t task, Finished finished) {
+    if (is_test(task)) return take_result(records[test_of(task)], finished);
+    follow_ups[task].finished = std::move(finished);
+  };
+  const auto wants = [&](std::size_t task) {
+    return is_test(task) ? is_wanted(lab, records, test_of(task), needs_test)
+                         : std::ranges::none_of(records, &Record::failed);
+  };
+  const auto is_ready = [&](std::size_t task) {
+    return is_test(task) || records[test_of(task)].result.verdict == Verdict::passed;
+  };
+  run_in_workers({follow_ups.size() + tests.size(), run, keep, wants, is_ready}, jobs);
 
   for (std::size_t i = 0; i < records.size(); ++i) {
     const bool is_voided = records[i].result.verdict == Verdict::voided;

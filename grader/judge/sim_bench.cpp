@@ -137,7 +137,11 @@ void mark_outputs_unwritten(const Call& call) {
   const auto word = std::as_bytes(std::span(&suite::kUnwritten, 1));
   for (const auto& buffer : call.buffers_and_result()) {
     if (buffer->role != suite::Role::output) continue;
-    for (std::size_t i = 0; i < buffer->bytes.size(); ++i) buffer->bytes[i] = word[i % word.size()];
+    const std::span<std::byte> bytes = buffer->bytes;
+    std::copy_n(word.begin(), std::min(word.size(), bytes.size()), bytes.begin());
+    for (std::size_t done = word.size(); done < bytes.size(); done *= 2) {
+      std::copy_n(bytes.begin(), std::min(done, bytes.size() - done), &bytes[done]);
+    }
   }
 }
 

@@ -70,13 +70,19 @@ SpeedEvidence modelled_speed(const course::Lab& lab, const SpeedCase& speed_case
           .checked_ms = record.modelled_ms()};
 }
 
+SampledCase sample_answer(const Grading& grading, const std::string& test, const Record& checked) {
+  const Subject subject = timed_subject(grading);
+  const ChipInUse in_use(speed_chip(grading));
+  return sample_large_case(subject, grading.test_named(test), checked, /*may_try_again=*/true);
+}
+
 // Replaces the checked case's speed with that of the case that a GPU runs, if it can be believed.
 void take_large_case(Grading& grading, const SpeedCase& speed_case, const Record& checked,
                      const LargeCase& reference, Speed& speed) {
-  const Subject subject = timed_subject(grading);
-  const ChipInUse in_use(speed_chip(grading));
-  const auto [large, doubt] = sample_large_case(subject, grading.test_named(speed_case.test),
-                                                checked, /*may_try_again=*/true);
+  const auto early = std::ranges::find(grading.samples, speed_case.test, &FollowUp::test);
+  const auto [large, doubt] = early != grading.samples.end() && early->finished
+                                  ? value_of<SampledCase>(*early->finished)
+                                  : sample_answer(grading, speed_case.test, checked);
   if (large && large->sizes == reference.sizes) {
     speed = speed_of(speed_case, speed_case.thresholds, large->modelled_ms, reference.modelled_ms,
                      large->sizes);
@@ -174,6 +180,20 @@ void note_guessed_times(Result& result) {
 std::vector<Reference> timed_references(const Grading& grading) {
   const ChipInUse in_use(speed_chip(grading));
   return reference_figures(grading.lab, grading.tests);
+}
+
+std::vector<FollowUp> early_samples(const Grading& grading,
+                                    const std::vector<Reference>& references) {
+  // A card would measure the time, and for another chip the test must first run again.
+  if (grading.subject.cores == 1 || grading.card || &speed_chip(grading) != &chip()) return {};
+  std::vector<FollowUp> samples;
+  for (const auto& [one, reference] : std::views::zip(grading.lab.speed_cases, references)) {
+    if (!reference.large) continue;
+    samples.push_back({one.test, [&grading, test = one.test](const Record& checked) {
+                         return pack(sample_answer(grading, test, checked));
+                       }});
+  }
+  return samples;
 }
 
 std::vector<SpeedEvidence> time_answer(Grading& grading, const std::vector<Reference>& references,

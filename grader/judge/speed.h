@@ -13,6 +13,10 @@ namespace gpulab::judge {
 // One for each of the lab's speed cases.
 std::vector<Reference> timed_references(const Grading& grading);
 
+// The large cases that are worth sampling before all the tests have passed.
+std::vector<FollowUp> early_samples(const Grading& grading,
+                                    const std::vector<Reference>& references);
+
 // `records` are the simulator's. With a card, its large cases are added to them, and its verdict on
 // a speed test replaces theirs.
 std::vector<SpeedEvidence> time_answer(Grading& grading, const std::vector<Reference>& references,

@@ -16,7 +16,7 @@ namespace {
 using judge::Fixture;
 
 // SplitMix64's mixer over a counter: any stretch can be made apart from the rest, on any core.
-std::uint64_t random_bits(std::uint64_t seed, std::uint64_t index) {
+[[gnu::always_inline]] inline std::uint64_t random_bits(std::uint64_t seed, std::uint64_t index) {
   std::uint64_t bits = seed + index * 0x9e3779b97f4a7c15;
   bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
   bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;

@@ -5,9 +5,11 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstdio>
 #include <list>
+#include <ranges>
 
 #include "support/descriptor.h"
 #include "support/process.h"
@@ -104,10 +106,14 @@ std::list<Worker>::iterator wait_for_one(std::list<Worker>& workers) {
 
 void run_in_workers(const Tasks& tasks, int jobs) {
   std::list<Worker> workers;
-  for (std::size_t next = 0;;) {
+  std::list<std::size_t> unstarted(std::from_range, std::views::iota(0UZ, tasks.count));
+  for (;;) {
     workers.remove_if([&](const Worker& worker) { return !tasks.is_wanted(worker.index()); });
-    for (; next < tasks.count && std::ssize(workers) < std::max(jobs, 1); ++next) {
-      if (tasks.is_wanted(next)) workers.emplace_back(next, [&] { return tasks.run(next); });
+    while (std::ssize(workers) < std::max(jobs, 1)) {
+      const auto next = std::ranges::find_if(unstarted, tasks.is_ready);
+      if (next == unstarted.end()) break;
+      if (tasks.is_wanted(*next)) workers.emplace_back(*next, [&] { return tasks.run(*next); });
+      unstarted.erase(next);
     }
     if (workers.empty()) return;
     const auto worker = wait_for_one(workers);

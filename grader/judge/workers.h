@@ -24,6 +24,8 @@ struct Tasks {
   std::function<void(std::size_t, Finished)> finished;  // here, in any order
   // Asked again whenever a task finishes. A task that is not wanted is skipped, or stopped.
   std::function<bool(std::size_t)> is_wanted = [](std::size_t) { return true; };
+  // Likewise. Later tasks start before one that is not ready, and it may never start.
+  std::function<bool(std::size_t)> is_ready = [](std::size_t) { return true; };
 };
 
 // Starts the tasks in order, `jobs` at a time.

@@ -30,7 +30,10 @@ TEST(Tight, EveryOrderOfSizes) { check_strided_each(every_order({19, 67, 131}), 
 TEST(Tight, AMillionCellsForOneBlock) { check_strided({1031, 1021, 1}, /*max_blocks=*/1); }
 TEST(Tight, AnOddBudget) { check_strided({269, 263, 3}, /*max_blocks=*/67); }
 TEST(Tight, LongAndRagged) { check_strided_each(longest_shapes(), /*max_blocks=*/5); }
-TEST(Tight, Largest) { check_strided_each(largest_shapes(17'000'000), /*max_blocks=*/4096); }
+// Apart, so that they can run side by side.
+TEST(Tight, LargestC) { check_strided(largest_shapes(17'000'000)[0], /*max_blocks=*/4096); }
+TEST(Tight, LargestA) { check_strided(largest_shapes(17'000'000)[1], /*max_blocks=*/4096); }
+TEST(Tight, LargestB) { check_strided(largest_shapes(17'000'000)[2], /*max_blocks=*/4096); }
 
 TEST(Balance, ManyCellsForEachThread) {
   check_strided({.m = 384, .n = 384, .k = 64}, /*max_blocks=*/10);
