@@ -97,6 +97,7 @@ ProfiledLaunch run_sampled(const Launch& launch, const Analysis& analysis, Kerne
       model::sample_launch(launch, analysis.code, memory, tracer, options);
   work.counts = std::move(sampled.counts);
   result.profile.warp_instructions = sampled.executed;
+  result.uses = std::move(sampled.uses);
   work.locality = std::move(tracer).finish();
   complete(report, launch, analysis, work);
   report.is_estimate = true;

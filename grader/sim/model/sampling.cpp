@@ -14,6 +14,7 @@ constexpr std::uint64_t kSampleBudget = 4'000'000;
 constexpr std::uint64_t kTraceBudget = 500'000;
 
 constexpr std::uint64_t kEnoughSamples = 32;
+constexpr std::uint64_t kFewestBlocks = 4;
 constexpr std::uint64_t kMostBlocks = 512;
 
 class Sampler {
@@ -74,6 +75,7 @@ class Sampler {
   }
 
   std::uint64_t executed() const { return executed_; }
+  const std::vector<AllocationUse>& uses() const { return uses_; }
 
  private:
   double all_warps() const {
@@ -86,6 +88,11 @@ class Sampler {
     LaunchResult result =
         execute(launch_, memory_, unused, {budget, std::move(observers), std::move(sample)});
     executed_ += result.profile.warp_instructions;
+    for (const AllocationUse& use : result.uses) {
+      if (!std::ranges::contains(uses_, use.allocation, &AllocationUse::allocation)) {
+        uses_.push_back(use);
+      }
+    }
     return result;
   }
 
@@ -111,11 +118,17 @@ class Sampler {
     const std::uint64_t affordable_warps = kSampleBudget / warp_length;
     const std::uint64_t affordable_blocks = affordable_warps / warps_;
     // Warps that meet at barriers may depend on each other's data, so they are best run together.
-    const bool takes_blocks = needs_whole_blocks_ ||
-                              affordable_blocks >= (code_.has_barrier() ? 4 : kEnoughSamples) ||
-                              affordable_blocks >= launch_.grid.count();
-    return takes_blocks ? sample_blocks(std::min(affordable_blocks, kMostBlocks))
-                        : sample_warps(std::min(affordable_warps, kMostBlocks));
+    const bool takes_blocks =
+        needs_whole_blocks_ ||
+        affordable_blocks >= (code_.has_barrier() ? kFewestBlocks : kEnoughSamples) ||
+        affordable_blocks >= launch_.grid.count();
+    if (!takes_blocks) return sample_warps(std::min(affordable_warps, kMostBlocks));
+    // The tensor cores' products take by far the longest to simulate.
+    const bool is_dear = std::ranges::any_of(
+        code_.steps(), [](const Step& step) { return step.arithmetic.tensor_cycles > 0; });
+    const std::uint64_t wanted =
+        is_dear ? std::max(affordable_blocks / 2, kFewestBlocks) : kMostBlocks;
+    return sample_blocks(std::min({affordable_blocks, wanted, kMostBlocks}));
   }
 
   Counts sample_blocks(std::uint64_t wanted) {
@@ -151,6 +164,7 @@ class Sampler {
   std::uint64_t warps_;
   bool needs_whole_blocks_;  // a warp that ran alone would wait at an mbarrier for ever
   std::uint64_t executed_ = 0;
+  std::vector<AllocationUse> uses_;
 };
 
 }  // namespace
@@ -175,12 +189,16 @@ std::vector<std::uint64_t> spread_blocks(const Dim3& grid, std::uint64_t wanted)
 
 SampledLaunch sample_launch(const Launch& launch, const Code& code, Memory& memory, Tracer& tracer,
                             const LaunchOptions& options) {
+  // Nothing is checked from here on, so shadows would only take memory and time.
+  for (Allocation* const allocation : memory.live()) {
+    if (allocation->residence == Residence::device) memory.expect_whole_write(*allocation);
+  }
   Sampler sampler(launch, code, memory, options);
   if (std::optional<Counts> whole = sampler.run_if_affordable(tracer)) {
-    return {std::move(*whole), sampler.executed(), true};
+    return {std::move(*whole), sampler.executed(), sampler.uses(), true};
   }
   Counts counts = sampler.run_samples(tracer);
-  return {std::move(counts), sampler.executed()};
+  return {std::move(counts), sampler.executed(), sampler.uses()};
 }
 
 }  // namespace gpulab::sim::model

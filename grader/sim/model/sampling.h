@@ -15,8 +15,9 @@ std::vector<std::uint64_t> spread_blocks(const Dim3& grid, std::uint64_t wanted)
 
 struct SampledLaunch {
   Counts counts;
-  std::uint64_t executed = 0;  // warp instructions, which the budget limits
-  bool is_whole = false;       // else memory is left meaningless
+  std::uint64_t executed = 0;       // warp instructions, which the budget limits
+  std::vector<AllocationUse> uses;  // the first of each allocation
+  bool is_whole = false;            // else memory is left meaningless
 };
 
 // Runs the samples, and `tracer` over the start of its blocks.

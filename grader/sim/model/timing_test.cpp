@@ -167,6 +167,15 @@ TEST(Estimate, AgreesWithTheWholeRunAndSaysThatItIsOne) {
   EXPECT_NEAR(sampled.time.ms / whole.time.ms, 1, 0.01);
 }
 
+// Managed memory migrates by this.
+TEST(Estimate, SaysWhichAllocationsTheLaunchUses) {
+  const ProfiledLaunch sampled =
+      run_trial({"tiled", {24, 24}, {16, 16}, 384, 384 * 384, Coverage::estimate});
+
+  EXPECT_TRUE(sampled.report.is_estimate);
+  EXPECT_EQ(sampled.result.uses.size(), 2);
+}
+
 TEST(Estimate, RunsASmallLaunchWhole) {
   EXPECT_FALSE(profile_product("tiled", 32, Coverage::estimate).is_estimate);
 }

@@ -34,7 +34,7 @@ struct Trial {
   LaunchOptions options;
 };
 
-inline KernelReport profile(const Trial& trial) {
+inline ProfiledLaunch run_trial(const Trial& trial) {
   static const std::string ptx = text_of(BUILT_KERNELS ".ptx");
   Rig rig(ptx);
   const struct {
@@ -47,10 +47,11 @@ inline KernelReport profile(const Trial& trial) {
   Launch launch{rig.module.kernel(trial.kernel), trial.grid, trial.block};
   launch.parameters.resize(launch.kernel->parameter_bytes);
   std::memcpy(launch.parameters.data(), &parameters, launch.parameters.size());
-  return Profiler()
-      .run(launch, {.cubin = trial.cubin}, rig.memory, rig.findings, trial.options, trial.coverage)
-      .report;
+  return Profiler().run(launch, {.cubin = trial.cubin}, rig.memory, rig.findings, trial.options,
+                        trial.coverage);
 }
+
+inline KernelReport profile(const Trial& trial) { return run_trial(trial).report; }
 
 inline KernelReport profile_product(const std::string& kernel, unsigned n,
                                     Coverage coverage = Coverage::full) {
