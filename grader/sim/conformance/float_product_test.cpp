@@ -104,6 +104,14 @@ TEST_P(FloatProduct, FollowsTheRuleFromSubnormalsToOverflow) {
   }
 }
 
+TEST_P(FloatProduct, HoldsTheLargestSumOfTermsThatAreAllAlike) {
+  constexpr float kJustUnderTwo = 0x1.fep0F;
+  for (const float sign : {1.0F, -1.0F}) {
+    const Square with_sign(kOrder * kOrder, sign * kJustUnderTwo);
+    expect_the_rule(with_sign, Square(kOrder * kOrder, kJustUnderTwo), with_sign);
+  }
+}
+
 TEST_P(FloatProduct, InfinitiesAndNansReachOnlyTheirOwnSums) {
   // Some partial sums of the other cells are beyond a float's range.
   Square a = square_below(66);

@@ -57,7 +57,7 @@ class Cluster {
   struct Member {
     std::uint32_t arrived = 0;            // warps, in this phase
     std::uint32_t may_pass = 0;           // that have arrived in an earlier one, and not waited
-    std::uint32_t waiting = 0;            //
+    std::uint32_t waiting = 0;            // that are held at their wait
     std::map<const Warp*, Visit> visits;  // the last of each warp to its shared memory
   };
 

@@ -82,6 +82,10 @@ class ConstantPropagation {
 
   void apply(const Op& op, Changes& changes) {
     const OpDetail& detail = *op.detail;
+    if (!detail.bundled.empty()) {
+      for (const Op& member : detail.bundled) apply(member, changes);
+      return;
+    }
     if (op.run == note_poll) {
       poll_ = {detail.instruction, unchanging_word(op, changes)};
       return;

@@ -1,10 +1,19 @@
 # Each vector unit adds a good deal to the first set-up. Without this one, AVX2 serves.
-has_avx512 = cxx.get_define('__AVX512BW__', args: cxx.get_supported_arguments('-march=native')) != ''
+native = cxx.get_supported_arguments('-march=native')
+has_avx512 = cxx.get_define('__AVX512BW__', args: native) != ''
 avx512 = get_option('avx512').auto() ? has_avx512 : get_option('avx512').enabled()
-configure_file(output: 'vector_config.h', configuration: {'GPULAB_WITH_AVX512': avx512.to_int()})
+# A package asks for AVX-512, since it is for any machine.
+for_avx2 = not get_option('avx512').enabled() and cxx.get_define('__AVX2__', args: native) != ''
+configure_file(
+  output: 'vector_config.h',
+  configuration: {'GPULAB_FOR_AVX2': for_avx2.to_int(), 'GPULAB_WITH_AVX512': avx512.to_int()},
+)
 
-decode_lib = static_library(
-  'decode',
+# What runs once for a kernel or a launch, and so needs little optimising.
+set_up_lib = static_library(
+  'set_up',
+  'attempt.cpp',
+  'crew.cpp',
   'decode/block_order.cpp',
   'decode/bundles.cpp',
   'decode/decode.cpp',
@@ -16,6 +25,12 @@ decode_lib = static_library(
   'decode/simplify.cpp',
   'decode/slots.cpp',
   'decode/variation.cpp',
+  'endless.cpp',
+  'launch.cpp',
+  'launch_case.cpp',
+  'launch_usage.cpp',
+  'module.cpp',
+  'speculation.cpp',
   dependencies: checks,
 )
 
@@ -45,6 +60,7 @@ ops_lib = static_library(
   'ops/lowering.cpp',
   'ops/matrix_product.cpp',
   'ops/moves.cpp',
+  'ops/multiply_add.cpp',
   'ops/request.cpp',
   'ops/tensor.cpp',
   'ops/warp_wide.cpp',
@@ -101,30 +117,22 @@ texture_lib = static_library(
 executor_lib = static_library(
   'executor',
   'atomic_queue.cpp',
-  'attempt.cpp',
   'barriers.cpp',
   'block_scheduler.cpp',
   'call_stack.cpp',
   'calls.cpp',
   'cluster.cpp',
   'collectives.cpp',
-  'crew.cpp',
-  'endless.cpp',
   'grid_scheduler.cpp',
   'isolation.cpp',
-  'launch.cpp',
-  'launch_case.cpp',
-  'launch_usage.cpp',
   'local_object.cpp',
   'lockstep.cpp',
   'meter.cpp',
-  'module.cpp',
   'nans.cpp',
   'pattern.cpp',
   'presets.cpp',
   'register_shadows.cpp',
   'site_cache.cpp',
-  'speculation.cpp',
   'turnstile.cpp',
   'vector_unit.cpp',
   'waiting.cpp',
@@ -133,7 +141,7 @@ executor_lib = static_library(
   'worker.cpp',
   dependencies: checks,
   cpp_args: hot_code,
-  link_whole: [async_lib, decode_lib, ops_lib, quick_access_lib, texture_lib],
+  link_whole: [async_lib, ops_lib, quick_access_lib, set_up_lib, texture_lib],
   override_options: ['optimization=3'],
 )
 executor = declare_dependency(link_with: executor_lib, dependencies: [checks, ptx, threads])

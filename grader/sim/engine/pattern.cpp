@@ -89,6 +89,15 @@ bool find_quads(Pattern& pattern) {
   return true;
 }
 
+bool has_short_rows(const Pattern& pattern) {
+  if (pattern.lanes != kAllLanes || pattern.element_bytes != kWordBytes) return false;
+  for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+    if (pattern.offsets[lane] != pattern.offsets[lane / 4 * 4] + lane % 4 * kWordBytes)
+      return false;
+  }
+  return true;
+}
+
 // Sets `octet_offsets` and `dense`. True if the lanes of each octet share one address.
 bool survey_octets(Pattern& pattern) {
   bool are_splats = true;
@@ -123,6 +132,7 @@ void Pattern::complete() {
   window_count = find_windows(*this, shuffled_words(vector_unit()));
   layout = window_count != 0 ? Layout::windows : Layout::scattered;
   if (vector_unit() != VectorUnit::portable && find_quads(*this)) layout = Layout::quads;
+  if (window_count != 1 && has_short_rows(*this)) layout = Layout::short_rows;
   // Octets would be only half of this unit's vectors.
   if (vector_unit() == VectorUnit::avx512 && window_count == 1) return;
   if (are_splats) layout = Layout::splats;

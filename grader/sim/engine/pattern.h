@@ -22,8 +22,9 @@ struct Pattern : Shape {
   // The cheapest way to load it.
   enum class Layout : std::uint8_t {
     scattered,
-    rows,    // every octet is dense or idle, and has one element for each lane
-    splats,  // the lanes of each octet share one address
+    rows,        // every octet is dense or idle, and has one element for each lane
+    splats,      // the lanes of each octet share one address
+    short_rows,  // of words: each four lanes are dense, as in a tile for the tensor cores
     windows,
     quads,  // of elements narrower than a word: each four lanes lie within 16 bytes
   };

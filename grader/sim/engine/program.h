@@ -80,7 +80,7 @@ struct OpDetail {
   bool wide_output = false;
   bool is_store = false;
   bool is_refusal = false;  // stands for an instruction that the simulator lacks
-  std::vector<Op> bundled;  // the loads that a bundle stands for
+  std::vector<Op> bundled;  // the ops that a bundle stands for
 };
 
 // An op is written for one warp or for a gang, and these let it serve the other as well.

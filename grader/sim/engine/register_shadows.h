@@ -11,6 +11,8 @@
 
 namespace gpulab::sim {
 
+using LaneShadows = std::array<Shadow, kWarpSize>;
+
 // How many of a worker's warps have shadows in each register, so that a gang need not ask them all.
 class TaintedSlots {
  public:
@@ -43,6 +45,7 @@ class RegisterShadows {
   Shadow get(Slot slot, unsigned lane) const {
     return has_lane(tainted(slot), lane) ? rows_[slot / kRowBytes].shadows[lane] : kDefined;
   }
+  LaneShadows get(Slot slot) const;
 
   void clear(Slot slot, LaneMask lanes) {
     LaneMask& held = rows_[slot / kRowBytes].lanes;
@@ -63,6 +66,7 @@ class RegisterShadows {
     row.lanes |= lane_bit(lane);
     row.shadows[lane] = shadow;
   }
+  void set_lanes(Slot slot, LaneMask lanes, const LaneShadows& shadows);
   // For all the lanes, and a shadow that is not kDefined.
   void fill(Slot slot, Shadow shadow) {
     Row& row = rows_[slot / kRowBytes];
@@ -75,7 +79,7 @@ class RegisterShadows {
  private:
   struct Row {
     LaneMask lanes = 0;
-    std::array<Shadow, kWarpSize> shadows{};
+    LaneShadows shadows{};
   };
 
   void count_row(Slot slot, int change) {
@@ -96,6 +100,8 @@ Shadow unset_variable_shadow(const Op& op, Warp& warp, unsigned lane);
 
 // The shadow of a lane's input. A register that nothing set gets its origin here, at its first use.
 Shadow shadow_in_use(const Op& op, Warp& warp, Slot slot, unsigned lane);
+// The same for several. What it gives for the other lanes means nothing.
+LaneShadows shadows_in_use(const Op& op, Warp& warp, Slot slot, LaneMask lanes);
 
 // Reports the origin of each active lane's shadow, which has reached a branch or the like.
 void report_use(const Op& op, Warp& warp, Slot slot, ValueUse how);

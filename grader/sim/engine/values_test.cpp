@@ -45,6 +45,21 @@ TEST_P(ValueCheck, TakesUnsetTimesZeroAsUnset) {
               IsError(Kind::uninitialized, {"sum += tile[y][k]"}));
 }
 
+TEST_P(ValueCheck, FollowsEachSumOfAPatchInRegisters) {
+  // Thread t has the factors t + i + step and t + j.
+  const auto due = [](int t, int columns) {
+    return (16 * t + 64) * (columns * t + columns * (columns - 1) / 2);
+  };
+  EXPECT_EQ(run("whole_patch").out[5], due(5, 8));
+  const Outcome split = run("patch_in_odd_lanes");
+  EXPECT_EQ(split.out[4], 904);
+  EXPECT_EQ(split.out[5], due(5, 8));
+  const Outcome beside = run("patch_beside_unset");
+  EXPECT_THAT(beside.findings, IsEmpty());
+  EXPECT_EQ(beside.out[5], due(5, 7));
+  EXPECT_THAT(run("patch_with_unset").findings, IsError(Kind::uninitialized, {"? last : in"}));
+}
+
 TEST_P(ValueCheck, GivesEachBlockFreshSharedMemory) {
   EXPECT_THAT(run("shared_from_last_block", threads(32, 2)).findings,
               IsError(Kind::uninitialized, {"= kept["}));

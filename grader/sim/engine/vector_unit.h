@@ -60,8 +60,15 @@ template <class Body, class... Arguments>
 }
 #endif
 
+// In a build for a machine that has AVX2, this is only a fallback, and not worth optimising.
+#if GPULAB_FOR_AVX2
+#define GPULAB_PORTABLE gnu::cold, gnu::noinline
+#else
+#define GPULAB_PORTABLE gnu::noinline
+#endif
+
 template <class Body, class... Arguments>
-[[gnu::noinline]] auto run_portably(Arguments... arguments) {
+[[GPULAB_PORTABLE]] auto run_portably(Arguments... arguments) {
   return Body::template run<VectorUnit::portable>(arguments...);
 }
 
@@ -84,16 +91,22 @@ auto run_on(Arguments&... arguments) {
   return pass_on<kUnit, Body, Arguments&...>(arguments...);
 }
 
-// The handler for `Body::run<unit>`, which takes a warp or a gang.
-template <class Body, class Warps = Warp&>
-auto fastest() {
+// `Body::run<unit>` for the unit in use.
+template <class Body, class... Arguments>
+auto fastest_of() {
 #if defined(__x86_64__)
   if constexpr (kWithAvx512) {
-    if (vector_unit() == VectorUnit::avx512) return &run_on_avx512<Body, const Op&, Warps>;
+    if (vector_unit() == VectorUnit::avx512) return &run_on_avx512<Body, Arguments...>;
   }
-  if (vector_unit() == VectorUnit::avx2) return &run_on_avx2<Body, const Op&, Warps>;
+  if (vector_unit() == VectorUnit::avx2) return &run_on_avx2<Body, Arguments...>;
 #endif
-  return &run_portably<Body, const Op&, Warps>;
+  return &run_portably<Body, Arguments...>;
+}
+
+// The same as an op's handler, which takes a warp or a gang.
+template <class Body, class Warps = Warp&>
+auto fastest() {
+  return fastest_of<Body, const Op&, Warps>();
 }
 
 }  // namespace gpulab::sim

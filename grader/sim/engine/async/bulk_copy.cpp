@@ -6,6 +6,7 @@
 #include "sim/engine/async/tensor_box.h"
 #include "sim/engine/cluster.h"
 #include "sim/engine/ops/atomics.h"
+#include "sim/engine/ops/literal.h"
 #include "sim/engine/ops/lowering.h"
 #include "sim/engine/ops/memory_access.h"
 

@@ -30,9 +30,4 @@ Value generic_address(Emitter& e, std::size_t operand, Space space) {
   return add(e, resize(e, pointer.base, true), e.constant(pointer.offset, true));
 }
 
-std::int64_t literal_operand(Emitter& e, std::size_t operand) {
-  if (e.operand(operand).kind != ir::Operand::integer) e.refuse();
-  return e.operand(operand).value;
-}
-
 }  // namespace gpulab::sim

@@ -25,6 +25,5 @@ void halt_at_suspect_operand(const Op& op, Warp& warp);
 
 // An operand in brackets, as a generic address.
 Value generic_address(Emitter& e, std::size_t operand, Space space);
-std::int64_t literal_operand(Emitter& e, std::size_t operand);
 
 }  // namespace gpulab::sim

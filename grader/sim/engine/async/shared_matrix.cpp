@@ -1,6 +1,8 @@
 #include "sim/engine/async/shared_matrix.h"
 
+#include <algorithm>
 #include <cstring>
+#include <optional>
 
 #include "sim/engine/ops/careful_access.h"
 #include "sim/engine/stepper.h"
@@ -10,6 +12,8 @@ namespace {
 
 constexpr unsigned kGroupLines = MatrixDescriptor::kGroupLines;
 constexpr unsigned kGroupChunks = kGroupLines * MatrixDescriptor::kLineBytes / kChunkBytes;
+
+using ChunkShadows = std::array<Shadow, kChunkBytes>;
 
 class MatrixReader {
  public:
@@ -68,7 +72,7 @@ class MatrixReader {
     }
     if (warp_.worker.checking && (!is_within || !is_all_defined(region_, offset, kChunkBytes)))
         [[unlikely]] {
-      find_shadows(line, offset, is_within);
+      pass_on_shadows(line, offset, is_within);
     }
     if (!matrix_.is_transposed) {
       std::memcpy(&lines_[line][std::size_t{chunk} % 2 * kChunkBytes], elements.data(),
@@ -80,17 +84,30 @@ class MatrixReader {
     }
   }
 
-  void find_shadows(unsigned line, std::size_t offset, bool is_within) {
+  // Lines past a matrix's edge are often left unwritten, so like chunks come in their hundreds.
+  void pass_on_shadows(unsigned line, std::size_t offset, bool is_within) {
+    ChunkShadows held;
+    held.fill(kDefined);  // which stands for a chunk that is outside
+    if (is_within) std::copy_n(region_.shadows + offset, held.size(), held.begin());
+    if (held != last_held_) find_shadows(offset, is_within);
+    last_held_ = held;
+    for (unsigned i = 0; i < (matrix_.is_transposed ? kGroupLines : 1); ++i) {
+      if (of_lines_[i] != kDefined) shadows_[line + i] = of_lines_[i];
+    }
+  }
+
+  void find_shadows(std::size_t offset, bool is_within) {
     const unsigned bytes = reader_.instruction->types.back().bytes();
     const auto overrun = [&] {
       return fault::Overrun{element_at(region_, region_.address + offset, *reader_.instruction)};
     };
+    of_lines_.fill(kDefined);
     for (unsigned i = 0; i < kChunkBytes / bytes; ++i) {
       const Shadow shadow = is_within ? shadow_of_read(warp_, reader_, region_,
                                                        offset + std::size_t{i} * bytes, bytes)
                                       : warp_.worker.reporter().suspect(Suspicion::overrun, reader_,
                                                                         region_.address, overrun);
-      if (shadow != kDefined) shadows_[line + (matrix_.is_transposed ? i : 0)] = shadow;
+      if (shadow != kDefined) of_lines_[matrix_.is_transposed ? i : 0] = shadow;
     }
   }
 
@@ -118,6 +135,8 @@ class MatrixReader {
   ThreadAt reader_;
   Region& region_;
   Flight flight_;
+  std::optional<ChunkShadows> last_held_;
+  std::array<Shadow, kGroupLines> of_lines_{};  // that such a chunk has a part of
 };
 
 }  // namespace

@@ -15,16 +15,13 @@ constexpr unsigned kColumnsAtOnce = 16;
 // With 8-bit floats the tensor cores keep only so many bits, of the terms and of the sum.
 constexpr i32 kKeptBitsOfFloat8 = 13;
 
+// Line by line, as they come.
 template <class Element, class Widen>
 void read_lines(Terms& terms, Lines lines, tensor::Exponent least, Widen widen) {
-  constexpr std::size_t kLength = sizeof(WarpProduct::Line) / sizeof(Element);
-  tensor::Cells<u32> bits;
-  for (std::size_t line = 0; line < lines.size(); ++line) {
-    std::array<Element, kLength> elements;
-    std::memcpy(elements.data(), lines[line].data(), sizeof elements);
-    for (std::size_t i = 0; i < kLength; ++i) bits[i * lines.size() + line] = elements[i];
-  }
-  tensor::for_each_cell(terms.size(), [&](std::size_t at) { terms.values[at] = widen(bits[at]); });
+  const std::byte* const elements = std::as_bytes(lines).data();
+  tensor::for_each_cell(terms.size, [&](std::size_t at) {
+    terms.values[at] = widen(read_unaligned<Element>(elements + at * sizeof(Element)));
+  });
   terms.find_exponents(least);
 }
 
@@ -36,7 +33,7 @@ void read_factor(Terms& terms, Lines lines, ir::Type type) {
                                        [](u32 x) { return widen_bfloat(x); });
     case ir::Type::tf32:
       return read_lines<u32>(terms, lines, tensor::kLeastFloatExponent,
-                             [](u32 x) { return std::bit_cast<float>(x & 0xffffe000); });
+                             [](u32 x) { return widen_tf32(x); });
     case ir::Type::e4m3:
       return read_lines<std::uint8_t>(terms, lines, kLeastE4m3Exponent,
                                       [](u32 x) { return widen_e4m3(x); });
@@ -55,38 +52,43 @@ struct MultiplyFloats {
     const std::size_t depth = sizeof(WarpProduct::Line) / product.a_type.bytes();
     const bool has_halves = product.sum_type.width == 16;
     const bool is_float8 = product.a_type.is_float8();
-    Terms a(WarpProduct::kRows, depth);
-    read_factor(a, product.a, product.a_type);
-    tensor::for_each_cell(product.negates ? a.size() : 0,
-                          [&](std::size_t at) { a.values[at] = -a.values[at]; });
+    Terms rows(WarpProduct::kRows * depth);
+    read_factor(rows, product.a, product.a_type);
+    Terms a(rows.size);
+    a.furthest_exponent = rows.furthest_exponent;
+    for (std::size_t term = 0, at = 0; term < depth; ++term) {
+      for (std::size_t from = term; from < rows.size; from += depth, ++at) {
+        a.values[at] = product.negates ? -rows.values[from] : rows.values[from];
+        a.exponents[at] = rows.exponents[from];
+      }
+    }
     for (std::size_t first = 0; first < product.columns; first += kColumnsAtOnce) {
       const std::size_t columns = std::min<std::size_t>(kColumnsAtOnce, product.columns - first);
-      Terms b(columns, depth);
+      Terms b(columns * depth);
       read_factor(b, std::span(product.b).subspan(first, columns), product.b_type);
-      Terms c(WarpProduct::kRows, columns);
+      Terms c(WarpProduct::kRows * columns);
       u32* const sums = &product.sums[first * WarpProduct::kRows];
       if (has_halves) {
-        tensor::for_each_cell(c.size(),
-                              [&](std::size_t at) { c.values[at] = widen_half(sums[at]); });
+        tensor::for_each_cell(c.size, [&](std::size_t at) { c.values[at] = widen_half(sums[at]); });
       } else {
-        std::memcpy(c.values.data(), sums, c.size() * sizeof(float));
+        std::memcpy(c.values.data(), sums, c.size * sizeof(float));
       }
       c.find_exponents(has_halves ? tensor::kLeastHalfExponent : tensor::kLeastFloatExponent);
-      tensor::Accumulation{a, b, c, 0, depth, is_float8 ? kKeptBitsOfFloat8 : tensor::kKeptBits}
-          .sum();
+      const i32 kept_bits = is_float8 ? kKeptBitsOfFloat8 : tensor::kKeptBits;
+      tensor::Accumulation{a, b, {depth, tensor::kTermsAtOnce}, c, 0, depth, kept_bits}.sum();
       write_sums(sums, c, has_halves, is_float8);
     }
   }
 
   static void write_sums(u32* sums, const Terms& c, bool has_halves, bool is_float8) {
     if (has_halves) {
-      return tensor::for_each_cell(c.size(), [&](std::size_t at) {
+      return tensor::for_each_cell(c.size, [&](std::size_t at) {
         const u32 half = narrow_float<5, 10>(c.values[at], Rounding::nearest_even);
         sums[at] = half == 0x8000 ? 0 : half;  // what rounds to 0 loses its sign
       });
     }
     const u32 kept = is_float8 ? ~0U << (23 - kKeptBitsOfFloat8) : ~0U;
-    tensor::for_each_cell(c.size(), [&](std::size_t at) {
+    tensor::for_each_cell(c.size, [&](std::size_t at) {
       const u32 bits = std::bit_cast<u32>(c.values[at]);
       sums[at] = bits == kCanonicalNan ? bits : bits & kept;
     });
@@ -125,19 +127,11 @@ struct MultiplyBytes {
   }
 };
 
-template <class Body>
-void run_on_widest(WarpProduct& product) {
-  if constexpr (kWithAvx512) {
-    if (vector_unit() == VectorUnit::avx512) return run_on<VectorUnit::avx512, Body>(product);
-  }
-  if (vector_unit() == VectorUnit::avx2) return run_on<VectorUnit::avx2, Body>(product);
-  run_on<VectorUnit::portable, Body>(product);
-}
-
 }  // namespace
 
 void WarpProduct::compute() {
-  a_type.is_integer() ? run_on_widest<MultiplyBytes>(*this) : run_on_widest<MultiplyFloats>(*this);
+  if (a_type.is_integer()) return fastest_of<MultiplyBytes, WarpProduct&>()(*this);
+  fastest_of<MultiplyFloats, WarpProduct&>()(*this);
 }
 
 }  // namespace gpulab::sim

@@ -8,6 +8,7 @@
 #include "sim/engine/async/operands.h"
 #include "sim/engine/async/shared_matrix.h"
 #include "sim/engine/barriers.h"
+#include "sim/engine/ops/literal.h"
 #include "sim/engine/ops/lowering.h"
 #include "sim/engine/ops/memory_access.h"
 
@@ -132,23 +133,43 @@ class WarpgroupProduct {
     const bool has_suspect_lines =
         std::ranges::min(row_shadows_) != kDefined || std::ranges::min(column_shadows_) != kDefined;
     for (std::size_t i = 0; i < op_.detail->outputs.size(); ++i) {
+      const Slot output = op_.detail->outputs[i];
       const LaneMask suspect =
           old_sums.empty()
               ? 0
               : shadows.tainted(old_sums[i]) &
                     ~shadows.lanes_with(old_sums[i], kFirstInFlight, kNeverAssigned - 1);
-      std::array<Shadow, kWarpSize> own;
-      const EachLane lanes{has_suspect_lines ? kAllLanes : suspect};
-      for (const unsigned lane : lanes) {
-        const std::size_t cell = cell_of(i, lane);
-        own[lane] =
-            has_lane(suspect, lane)
-                ? shadow_in_use(op_, warp_, old_sums[i], lane)
-                : std::min({row_shadows_[cell % kRows], column_shadows_[cell / kRows], in_flight});
+      const LaneShadows kept =
+          suspect != 0 ? shadows_in_use(op_, warp_, old_sums[i], suspect) : LaneShadows{};
+      if (has_suspect_lines) {
+        shadows.set_lanes(output, kAllLanes, shadows_of_lines(i, in_flight));
+      } else {
+        shadows.fill(output, in_flight);
       }
-      shadows.fill(op_.detail->outputs[i], in_flight);
-      for (const unsigned lane : lanes) shadows.set(op_.detail->outputs[i], lane, own[lane]);
+      if (suspect != 0) shadows.set_lanes(output, suspect, kept);
     }
+  }
+
+  // For a register of sums: each lane's row's or column's, or else `otherwise`.
+  LaneShadows shadows_of_lines(std::size_t index, Shadow otherwise) const {
+    constexpr u32 kInEachByte = 0x01010101;
+    const std::size_t cell = cell_of(index, 0);
+    std::array<Shadow, 4> of_columns;
+    for (std::size_t i = 0; i < of_columns.size(); ++i) {
+      of_columns[i] = std::min(column_shadows_[cell / kRows + 2 * i], otherwise);
+    }
+    std::array<u32, kOctet> rows;
+    std::array<u32, kOctet> columns;
+    for (std::size_t i = 0; i < kOctet; ++i) {
+      rows[i] = row_shadows_[cell % kRows + i] * kInEachByte;
+      columns[i] = std::bit_cast<u32>(of_columns);
+    }
+    auto shadows = std::bit_cast<LaneShadows>(rows);
+    const auto others = std::bit_cast<LaneShadows>(columns);
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      shadows[lane] = std::min(shadows[lane], others[lane]);
+    }
+    return shadows;
   }
 
   const Op& op_;

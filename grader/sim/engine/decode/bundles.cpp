@@ -1,9 +1,10 @@
-// Joins the loads that go through one register, as in an unrolled loop, into a bundle: one op that
-// checks their addresses once.
+// A *bundle* is one op that stands for several of an unrolled loop's. The loads that go through one
+// register have their addresses checked once, and multiply-adds in a row are dispatched once.
 #include <algorithm>
 
 #include "sim/engine/decode/draft.h"
 #include "sim/engine/ops/memory_access.h"
+#include "sim/engine/ops/multiply_add.h"
 
 namespace gpulab::sim {
 namespace {
@@ -91,6 +92,21 @@ void bundle_loads(Draft& draft) {
       ops[first] = make_bundle(draft, std::move(loads));
       std::erase_if(ops, [](const Op& op) { return op.detail == nullptr; });
     }
+  }
+}
+
+void bundle_multiply_adds(Program& program) {
+  constexpr std::ptrdiff_t kFewest = 4;
+  constexpr std::uint32_t kLargeGang = 4;  // which makes dispatch cheap enough
+  for (BasicBlock& block : program.blocks) {
+    if (block.strip >= kLargeGang) continue;
+    std::vector<Op>& ops = block.ops;
+    for (auto first = ops.begin(); first != ops.end();) {
+      const auto end = std::find_if_not(first, ops.end(), is_plain_multiply_add);
+      if (end - first >= kFewest) *first = bundle_of_multiply_adds({first, end});
+      first = std::max(end, first + 1);
+    }
+    std::erase_if(ops, [](const Op& op) { return op.detail == nullptr; });
   }
 }
 

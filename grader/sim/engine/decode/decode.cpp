@@ -124,6 +124,7 @@ Kernel decode(const ir::Module& module, const ir::Function& kernel, const Symbol
   note_variation(draft);
   bundle_loads(draft);
   assign_slots(draft);
+  bundle_multiply_adds(draft.program);
   draft.kernel.program = std::make_shared<const Program>(std::move(draft.program));
   draft.kernel.hints = std::make_shared<SpeculationHints>();
   return std::move(draft.kernel);

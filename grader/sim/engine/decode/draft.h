@@ -66,5 +66,6 @@ void find_overwritten_loads(Program& program);
 void note_variation(Draft& draft);
 void bundle_loads(Draft& draft);
 void assign_slots(Draft& draft);
+void bundle_multiply_adds(Program& program);
 
 }  // namespace gpulab::sim

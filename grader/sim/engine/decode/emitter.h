@@ -30,6 +30,7 @@ struct Lanewise {
   std::array<GangHandler, 4> uniform_from{};
 };
 
+// Some methods are marked cold. So then is every lowering, which is quicker to compile that way.
 class Emitter {
  public:
   Emitter(Draft& draft, std::size_t routine);
@@ -39,30 +40,31 @@ class Emitter {
   // The instruction. A modifier that its lowering never asks about makes it unsupported.
   const ir::Instruction& instruction() const { return *instruction_; }
   bool is(Opcode opcode) const { return instruction_->opcode == opcode; }
-  bool has(Modifier modifier);
-  std::optional<std::size_t> which(std::initializer_list<Modifier> modifiers);
-  ir::Type type(std::size_t index = 0) const;
+  [[gnu::cold]] bool has(Modifier modifier);
+  [[gnu::cold]] std::optional<std::size_t> which(std::initializer_list<Modifier> modifiers);
+  [[gnu::cold]] ir::Type type(std::size_t index = 0) const;
   const ir::Operand& operand(std::size_t index) const;
   // The parts of a list, or the operand alone.
   std::span<const ir::Operand> parts(std::size_t index) const;
   [[noreturn]] void refuse() const;
 
   // Integers narrower than 32 bits are extended on reading, and truncated only by their readers.
-  Value read(const ir::Operand& operand, ir::Type type);
+  [[gnu::cold]] Value read(const ir::Operand& operand, ir::Type type);
   Value read(std::size_t index, ir::Type type) { return read(operand(index), type); }
-  void write(const ir::Operand& operand, ir::Type type, Value value);
+  [[gnu::cold]] void write(const ir::Operand& operand, ir::Type type, Value value);
   void write(std::size_t index, ir::Type type, Value value) { write(operand(index), type, value); }
   // A register, a literal or a symbol's address, in the width that it has.
   Value read_natural(const ir::Operand& operand);
   bool is_predicate(const ir::Operand& operand) const;
-  Value constant(std::uint64_t bits, bool wide = false);
+  [[gnu::cold]] Value constant(std::uint64_t bits, bool wide = false);
   Value carry() const { return carry_; }
 
-  Value apply(Lanewise function, std::initializer_list<Value> inputs, Flow flow = Flow::any);
-  Op& emit(Handler run, const std::vector<Value>& inputs, const std::vector<Value>& outputs,
-           std::uint32_t mode = 0);
-  Op& emit(GangHandler run, const std::vector<Value>& inputs, const std::vector<Value>& outputs,
-           std::uint32_t mode = 0);
+  [[gnu::cold]] Value apply(Lanewise function, std::initializer_list<Value> inputs,
+                            Flow flow = Flow::any);
+  [[gnu::cold]] Op& emit(Handler run, const std::vector<Value>& inputs,
+                         const std::vector<Value>& outputs, std::uint32_t mode = 0);
+  [[gnu::cold]] Op& emit(GangHandler run, const std::vector<Value>& inputs,
+                         const std::vector<Value>& outputs, std::uint32_t mode = 0);
   Op& last_op() { return *last_op_; }
   // Makes `wrapper` run in place of the last op, which becomes its `inner`.
   void wrap_last_op(Handler wrapper);
@@ -71,8 +73,9 @@ class Emitter {
   std::uint32_t add_site(Site site);
 
   // Ends the basic block with a control op; what follows goes in a new one.
-  void end_block(Exit exit, Handler run = nullptr, const std::vector<Value>& inputs = {},
-                 const std::vector<Value>& outputs = {}, std::uint32_t mode = 0);
+  [[gnu::cold]] void end_block(Exit exit, Handler run = nullptr,
+                               const std::vector<Value>& inputs = {},
+                               const std::vector<Value>& outputs = {}, std::uint32_t mode = 0);
   void branch_to(const ir::Operand& label, std::optional<Value> condition = {},
                  bool negated = false);
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "sim/engine/ops/careful_access.h"
+#include "sim/engine/ops/literal.h"
 #include "sim/engine/ops/lowering.h"
 #include "sim/engine/ops/memory_access.h"
 
@@ -54,17 +55,6 @@ Extent extent_of_row(const PendingCopy& copy, const Site& site, const Region& re
           std::size_t{kWarpSize} * site.lane_bytes()};
 }
 
-Shape row_of(unsigned lane_bytes) {
-  Shape row{.lanes = kAllLanes,
-            .dense = kAllLanes,
-            .is_row = true,
-            .is_rising = true,
-            .lane_bytes = lane_bytes,
-            .span = kWarpSize * lane_bytes};
-  for (unsigned lane = 0; lane < kWarpSize; ++lane) row.offsets[lane] = lane * lane_bytes;
-  return row;
-}
-
 Region* find_row(Warp& warp, const PendingCopy& copy, const Site& site) {
   u32 out_of_row = ~copy.lanes;
   for (u32 lane = 0; lane < kWarpSize; ++lane) {
@@ -79,22 +69,47 @@ Region* find_row(Warp& warp, const PendingCopy& copy, const Site& site) {
              : nullptr;
 }
 
+// Where a whole warp's copy begins, if it fits the binding and is to screened memory.
+std::optional<std::size_t> screened_begin(const PendingCopy& copy, const Binding& binding) {
+  if (binding.lanes != kAllLanes || !is_screened(*binding.region)) return std::nullopt;
+  const Shape& shape = *binding.pattern;
+  const u32 lowest = copy.addresses[0] - shape.offsets[0];
+  const Address address = lowest + binding.site->offset;
+  const bool fits = binding.region->contains(address, shape.span) &&
+                    Vectors<VectorUnit::portable>::follows(copy.addresses.data(), lowest,
+                                                           shape.offsets.data(), kAllLanes);
+  return fits ? std::optional(address - binding.region->address) : std::nullopt;
+}
+
+void complete_screened_copy(Warp& warp, const PendingCopy& copy, const Binding& binding,
+                            std::size_t begin) {
+  Region& region = *binding.region;
+  const Shape& shape = *binding.pattern;
+  if (copy.row != nullptr) {
+    region.set_shadows(begin, shape.span, kDefined);
+  } else {
+    for_each_destination(warp, copy, kAllLanes, [&](Region& /*same*/, auto piece, unsigned lane) {
+      region.set_shadows(piece, copy.shadows[lane]);
+    });
+  }
+  Screen& screen = warp.worker.events.screen();
+  if (moment_of(warp) != copy.moment &&
+      screen.shared().note(region, {begin, begin + shape.span, shape.is_rising}, AccessKind::store,
+                           binding.site->access)) {
+    screen.check<AccessKind::store>(region, shape, begin, warp.index);
+  }
+}
+
 // To the screen a copy is a store when it starts, and another when it lands.
 void complete_copy(Warp& warp, PendingCopy& copy, LaneMask lanes) {
   copy.lanes &= ~lanes;
+  const Binding& binding = *warp.worker.sites.binding_of(*copy.op);
+  if (const auto begin = screened_begin(copy, binding); begin && lanes == kAllLanes) {
+    return complete_screened_copy(warp, copy, binding, *begin);
+  }
   Events& events = warp.worker.events;
   const Site& site = warp.worker.program.sites[copy.op->mode];
   const bool is_later = moment_of(warp) != copy.moment;
-  if (lanes == kAllLanes && copy.row != nullptr && is_screened(*copy.row)) {
-    const auto [offset, size] = extent_of_row(copy, site, *copy.row);
-    copy.row->set_shadows(offset, size, kDefined);
-    if (is_later && events.screen().shared().note(*copy.row, {offset, offset + size, true},
-                                                  AccessKind::store, site.access)) {
-      events.screen().check<AccessKind::store>(*copy.row, row_of(site.lane_bytes()), offset,
-                                               warp.index);
-    }
-    return;
-  }
   for_each_destination(warp, copy, lanes, [&](Region& region, auto piece, unsigned lane) {
     region.set_shadows(piece, copy.row != nullptr ? kDefined : copy.shadows[lane]);
     const Touch touch = warp.touch(site, lane, region, piece.offset, piece.kBytes);
@@ -145,11 +160,6 @@ void wait_for_copies(const Op& op, Warp& warp) {
   std::erase_if(warp.copies, [](const PendingCopy& copy) { return copy.lanes == 0; });
 }
 
-u32 literal(Emitter& e, std::size_t index) {
-  if (e.operand(index).kind != ir::Operand::integer) e.refuse();
-  return e.operand(index).value;
-}
-
 // The optional fourth operand is a byte count, or a predicate that says to read nothing.
 std::optional<Value> source_size(Emitter& e, u32 bytes) {
   if (e.instruction().operands.size() < (e.has(Modifier::cache_policy) ? 5U : 4U))
@@ -161,7 +171,7 @@ std::optional<Value> source_size(Emitter& e, u32 bytes) {
 }
 
 void lower_copy(Emitter& e) {
-  const u32 bytes = literal(e, 2);
+  const u32 bytes = literal_operand(e, 2);
   const Site site{.element_bytes = 4, .elements = bytes / 4};
   const std::optional<Value> size = source_size(e, bytes);
   const Pointer to = pointer_of(e, e.operand(0), Space::shared);
@@ -176,7 +186,7 @@ void lower_copy(Emitter& e) {
 }
 
 void lower_commit(Emitter& e) { e.emit(commit_copies, {}, {}); }
-void lower_wait_for_group(Emitter& e) { e.emit(wait_for_copies, {}, {}, literal(e, 0)); }
+void lower_wait_for_group(Emitter& e) { e.emit(wait_for_copies, {}, {}, literal_operand(e, 0)); }
 
 void lower_wait_for_all(Emitter& e) {
   lower_commit(e);

@@ -15,13 +15,9 @@
 namespace gpulab::sim {
 namespace {
 
-float without_subnormals(float x) {
-  return std::abs(x) < std::numeric_limits<float>::min() ? std::copysign(0.0F, x) : x;
-}
-
 template <bool kFlushes>
 u64 add_floats(u64 old, u64 a, u64 /*b*/) {
-  const auto flush = [](float x) { return kFlushes ? without_subnormals(x) : x; };
+  const auto flush = [](float x) { return kFlushes ? flushed(x) : x; };
   const auto value = [&](u64 bits) { return flush(std::bit_cast<float>(static_cast<u32>(bits))); };
   return std::bit_cast<u32>(canonical(flush(value(old) + value(a))));
 }

@@ -40,7 +40,14 @@ struct Loaded {
 Loaded load_element(const Op& op, Warp& warp, unsigned lane, const Region& region,
                     std::size_t offset, unsigned bytes) {
   Loaded loaded;
-  copy_element(&loaded.value, region.data + offset, bytes);
+  if (bytes == kWordBytes) {
+    // Apart, since reading all of `value` after writing half of it stalls the processor.
+    std::uint32_t word = 0;
+    std::memcpy(&word, region.data + offset, sizeof word);
+    loaded.value = word;
+  } else {
+    copy_element(&loaded.value, region.data + offset, bytes);
+  }
   if (region.undefined_bytes == 0 || !warp.worker.checking) return loaded;
   loaded.shadow = region.shadow_of(offset, bytes);
   if (loaded.shadow == kDefined) return loaded;

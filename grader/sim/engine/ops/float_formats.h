@@ -5,6 +5,7 @@
 #include <bit>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 
 namespace gpulab::sim {
 
@@ -15,6 +16,11 @@ constexpr std::uint32_t kCanonicalNan = 0x7fffffff;
 // The chip gives every NaN that it computes the same bits.
 inline float canonical(float x) { return x == x ? x : std::bit_cast<float>(kCanonicalNan); }
 inline double canonical(double x) { return x; }
+
+// What is below the least normal number becomes a zero.
+inline float flushed(float x, float least = std::numeric_limits<float>::min()) {
+  return std::abs(x) < least ? std::copysign(0.0F, x) : x;
+}
 
 template <int kExponentBits, int kFractionBits>
 std::uint32_t narrow_float(float x, Rounding rounding) {
@@ -51,6 +57,9 @@ inline float widen_half(std::uint32_t half) {
 }
 
 inline float widen_bfloat(std::uint32_t bfloat) { return std::bit_cast<float>(bfloat << 16); }
+
+// The tensor cores ignore the bits that it has no room for.
+inline float widen_tf32(std::uint32_t bits) { return std::bit_cast<float>(bits & 0xffffe000); }
 
 // E5M2 is the upper byte of a half. E4M3 has no infinity, and one NaN of each sign.
 inline float widen_e5m2(std::uint32_t byte) { return widen_half((byte & 0xff) << 8); }

@@ -6,6 +6,7 @@
 #include "sim/engine/ops/approximations.h"
 #include "sim/engine/ops/floats.h"
 #include "sim/engine/ops/lowering.h"
+#include "sim/engine/ops/multiply_add.h"
 #include "sim/engine/ops/vectorised_if.h"
 
 namespace gpulab::sim {
@@ -97,9 +98,9 @@ void lower_fused(Emitter& e) {
     return lower_arithmetic(
         e, scalar([](double a, double b, double c) { return Watched{std::fma(a, b, c)}; }));
   }
-  lower_by_width(e, []<class T>(T) {
-    return vectorised<2>([](T a, T b, T c) { return computed(std::fma(a, b, c)); });
-  });
+  if (!on_doubles(e)) return lower_arithmetic(e, float_multiply_add());
+  lower_arithmetic(e,
+                   vectorised<2>([](double a, double b, double c) { return std::fma(a, b, c); }));
 }
 
 Lanewise float_division(bool wide) {

@@ -14,11 +14,6 @@ void run_rounded(const Op& op, Warp& warp) {
   std::fesetround(FE_TONEAREST);
 }
 
-template <class T>
-T flushed(T x, T smallest) {
-  return std::abs(x) < smallest ? std::copysign(T{0}, x) : x;
-}
-
 Value flush_subnormals(Emitter& e, Value value, ir::Type type) {
   if (!e.has(Modifier::ftz) || value.wide) return value;
   const bool half = type.kind == ir::Type::floating && type.width == 16;

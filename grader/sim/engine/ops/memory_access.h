@@ -42,7 +42,7 @@ Handler frame_load();
 Handler frame_store();
 GangHandler local_word_load();
 
-// Runs a bundle's loads one by one.
+// Runs a bundle's ops one by one.
 [[gnu::noinline]] void run_unbundled(const Op& op, Warp& warp);
 
 }  // namespace gpulab::sim

@@ -89,6 +89,12 @@ void with_fetch(const Binding& binding, Visit visit) {
       GPULAB_KEEP_LOOP
       for (unsigned lane = 0; lane < kOctet; ++lane) out[lane] = element;
     });
+  } else if (sizeof(Element) == 4 && pattern.layout == Pattern::Layout::short_rows) {
+    visit([&](Lane* __restrict out, const std::byte* lowest) {
+      for (unsigned lane = 0; lane < kWarpSize; lane += 4) {
+        std::memcpy(out + lane, lowest + pattern.offsets[lane], Pattern::kQuadBytes);
+      }
+    });
   } else if (sizeof(Element) < 4 && pattern.layout == Pattern::Layout::quads &&
              binding.region->global_screen == nullptr) {  // it reads between the lanes' bytes too
     visit([&](Lane* out, const std::byte* lowest) {

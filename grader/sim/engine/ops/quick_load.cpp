@@ -48,6 +48,32 @@ struct AdmitLoad {
   }
 };
 
+// For `float4` and the like, where each lane has an address of its own.
+struct LoadQuads {
+  static bool suits(const Binding& binding) {
+    return binding.site->elements == 4 && binding.pattern->layout != Pattern::Layout::splats;
+  }
+
+  template <VectorUnit kUnit>
+  static void run(const Op& op, const Streak& streak, const Binding& binding) {
+    const std::size_t* begin = streak.begins.data();
+    for (const Warp& warp : streak.gang) {
+      const std::byte* const lowest = binding.region->data + *begin++;
+      const Slot* slots = op.detail->outputs.data();
+      for (const Strand strand : binding.site->strands) {
+        std::array<u32*, 4> outs;
+        for (u32*& out : outs) out = warp.lanes<u32>(*slots++);
+        for (unsigned first = 0; first < kWarpSize; first += kOctet) {
+          const u32* const offsets = &binding.pattern->offsets[first];
+          Vectors<kUnit>::transpose_quads(
+              {outs[0] + first, outs[1] + first, outs[2] + first, outs[3] + first},
+              [&](std::size_t lane) { return lowest + strand.offset + offsets[lane]; });
+        }
+      }
+    }
+  }
+};
+
 template <class Element>
 struct LoadStreak {
   template <VectorUnit kUnit>
@@ -63,6 +89,9 @@ struct LoadStreak {
     }
     const Gang gang = streak.gang;
     const bool whole = gang.is_whole() || op.free_lanes != 0;
+    if (sizeof(Element) == kWordBytes && whole && LoadQuads::suits(binding)) {
+      return run_on<kUnit, LoadQuads>(op, std::as_const(streak), std::as_const(binding));
+    }
     const Slot* output = op.detail->outputs.data();
     with_fetch<kUnit, Element>(binding, [&](auto fetch) {
       for (const std::uint32_t offset : binding.site->output_offsets) {
@@ -126,7 +155,7 @@ GangHandler quick_load(const Site& site) {
 }
 
 void run_unbundled(const Op& op, Warp& warp) {
-  for (const Op& load : op.detail->bundled) run_op(load, warp);
+  for (const Op& member : op.detail->bundled) run_op(member, warp);
 }
 
 }  // namespace gpulab::sim

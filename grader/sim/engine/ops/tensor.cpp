@@ -146,7 +146,7 @@ void lower_move_matrix(Emitter& e) {
 
 ProductShape shape_of(Emitter& e) {
   const std::optional<ir::TileShape> shape = e.instruction().tile;
-  if (!shape || shape->m > 32) e.refuse();
+  if (!shape || std::max({shape->m, shape->n, shape->k}) > 32) e.refuse();
   return {static_cast<std::uint8_t>(shape->m), static_cast<std::uint8_t>(shape->n),
           static_cast<std::uint8_t>(shape->k)};
 }

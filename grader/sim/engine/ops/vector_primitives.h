@@ -1,6 +1,7 @@
 // The steps that compilers do not vectorise well from plain loops.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstddef>
@@ -77,6 +78,20 @@ struct Vectors {
     for (unsigned lane = 0; lane < kWarpSize; lane += 4) {
       reinterpret_cast<Quad*>(out)[lane / 4] =
           Quad{at(lane), at(lane + 1), at(lane + 2), at(lane + 3)};
+    }
+  }
+
+  // Sets outs[i][n] to word i of quad_at(n), for an octet of n. Nothing need be aligned.
+  template <class QuadAt>
+  static void transpose_quads(std::array<std::uint32_t*, 4> outs, QuadAt quad_at) {
+    using Quad [[gnu::vector_size(16)]] = std::uint32_t;
+    for (std::size_t first = 0; first < kOctet; first += 4) {
+      Quad in[4];
+      for (std::size_t n = 0; n < 4; ++n) std::memcpy(&in[n], quad_at(first + n), sizeof(Quad));
+      for (std::size_t i = 0; i < 4; ++i) {
+        const Quad out{in[0][i], in[1][i], in[2][i], in[3][i]};
+        std::memcpy(outs[i] + first, &out, sizeof out);
+      }
     }
   }
 
@@ -166,6 +181,23 @@ struct Vectors<VectorUnit::avx2> : Vectors<VectorUnit::portable> {
       agreeing |= bits << i * kLanes;
     }
     return (lanes & ~agreeing) == 0;
+  }
+
+  template <class QuadAt>
+  [[GPULAB_AVX2]] static void transpose_quads(std::array<std::uint32_t*, 4> outs, QuadAt quad_at) {
+    __m256 in[4];
+    for (std::size_t n = 0; n < 4; ++n) {
+      in[n] = _mm256_loadu2_m128(reinterpret_cast<const float*>(quad_at(n + 4)),
+                                 reinterpret_cast<const float*>(quad_at(n)));
+    }
+    const __m256 pairs[] = {_mm256_unpacklo_ps(in[0], in[1]), _mm256_unpacklo_ps(in[2], in[3]),
+                            _mm256_unpackhi_ps(in[0], in[1]), _mm256_unpackhi_ps(in[2], in[3])};
+    for (std::size_t i = 0; i < 4; i += 2) {
+      _mm256_storeu_ps(reinterpret_cast<float*>(outs[i]),
+                       _mm256_shuffle_ps(pairs[i], pairs[i + 1], _MM_SHUFFLE(1, 0, 1, 0)));
+      _mm256_storeu_ps(reinterpret_cast<float*>(outs[i + 1]),
+                       _mm256_shuffle_ps(pairs[i], pairs[i + 1], _MM_SHUFFLE(3, 2, 3, 2)));
+    }
   }
 
   [[GPULAB_AVX2]] static void shuffle_quads(std::uint32_t* out, const std::byte* lowest,

@@ -122,3 +122,29 @@ KERNEL(sums_scattered_pairs) {
   }
   out[own_index()] = sum;
 }
+
+// Adds outer products to a patch in registers, and gives the sum of its first `columns` columns.
+// The last column's factors come from `last`.
+__device__ int sum_of_patch(const int* in, const int* last, int columns) {
+  float sums[8][8] = {};
+#pragma unroll 1
+  for (int step = 0; step < in[2]; ++step) {
+    float a[8], b[8];
+    for (int i = 0; i < 8; ++i) {
+      a[i] = in[threadIdx.x + i + step];
+      b[i] = (i == 7 ? last : in)[512 + threadIdx.x] - 512 + i;
+    }
+    for (int i = 0; i < 64; ++i) sums[i / 8][i % 8] += a[i / 8] * b[i % 8];
+  }
+  float total = 0;
+  for (int i = 0; i < 64; ++i) total = i % 8 < columns ? total + sums[i / 8][i % 8] : total;
+  return total;
+}
+KERNEL(whole_patch) { out[threadIdx.x] = sum_of_patch(in, in, in[8]); }
+KERNEL(patch_in_odd_lanes) {
+  if (threadIdx.x % 2 == 1) in[900 + threadIdx.x] = sum_of_patch(in, in, in[8]);
+  __syncwarp();
+  out[threadIdx.x] = in[900 + threadIdx.x];
+}
+KERNEL(patch_beside_unset) { out[threadIdx.x] = sum_of_patch(in, out, in[7]); }
+KERNEL(patch_with_unset) { out[threadIdx.x] = sum_of_patch(in, out, in[8]); }

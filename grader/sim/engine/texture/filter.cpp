@@ -60,8 +60,6 @@ std::uint32_t bits_of_half(std::uint32_t half) {
   return (half & 0x8000) << 16 | 0x7f800000 | (half & 0x3ff) << 13;
 }
 
-float flushed(float x) { return std::abs(x) < 0x1p-126F ? std::copysign(0.0F, x) : x; }
-
 }  // namespace
 
 ChannelFilter::ChannelFilter(const TextureObject& texture, unsigned channel)
