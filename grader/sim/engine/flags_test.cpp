@@ -17,8 +17,14 @@ TEST(Volatile, DoesNotMakeAnUpdateAtomic) {
               IsError(Kind::race, {"*largest ="}));
 }
 
+TEST(Volatile, DoesNotMakeAFlagOfALoopsBound) {
+  EXPECT_THAT(run_flags("volatile_bound_of_a_loop", threads(32)).findings,
+              IsError(Kind::race, {"length = in[9]", "= length"}));
+}
+
 TEST(Volatile, MakesAFlagOfAWordThatIsPolledOrOnlyTested) {
-  for (const char* kernel : {"stops_searching_once_found", "one_thread_polls_for_its_block"}) {
+  for (const char* kernel : {"stops_searching_once_found", "one_thread_polls_for_its_block",
+                             "volatile_flag_in_shared_memory"}) {
     EXPECT_THAT(run_flags(kernel, threads(64, 2)).findings, IsEmpty()) << kernel;
   }
 }

@@ -45,6 +45,24 @@ Slice sources_of_loop_exits(const Function& function, const RegisterUses& uses,
   return uses.sources_of(roots, is_computation);
 }
 
+// A shared word that is read once, to serve as a loop's bound, is data and no flag:
+//
+//   if (lane == 0) ends[warp] = starts[row + 1];   // `ends` is volatile
+//   for (int i = start, end = ends[warp]; i < end; i += 32) ...
+bool is_only_a_bound(const Instruction& load, const RegisterUses& uses, const FlowGraph& flow) {
+  const auto own_loop = flow.loop_of(load);
+  const auto is_outside = [&](FlowGraph::Node node) { return !flow.is_in_loop(node, *own_loop); };
+  const auto may_lead_to_another_read = [&](const Instruction* user) {
+    if (user->does(kWrites) && user->space != Space::global) return true;
+    if (!own_loop || !flow.exits_loop(*user)) return false;
+    const FlowGraph::Node node = flow.node_of(*user);
+    return flow.is_in_loop(flow.node_of(load), *flow.loop_of(*user)) ||
+           (!is_outside(node) && std::ranges::any_of(flow.successors(node), is_outside));
+  };
+  return load.space == Space::shared && load.order == Order::volatile_ &&
+         std::ranges::none_of(uses.users_of(load, is_computation), may_lead_to_another_read);
+}
+
 // What addresses and stored values depend on.
 Slice sources_of_data(const Function& function, const RegisterUses& uses) {
   Registers roots;
@@ -163,8 +181,16 @@ Polls::Polls(const Function& function, const RegisterUses& uses, const FlowGraph
   const Slice is_data = sources_of_data(function, uses);
   Instructions polled;
   Instructions others;
+  // The tail of a queue that atomics fill is rightly read just once.
+  const bool may_have_queue =
+      std::ranges::any_of(function.instructions, [](const Instruction& one) {
+        return facts_of(one.opcode).pipe == Pipe::atomic && one.space != Space::global;
+      });
   for (const Instruction& one : function.instructions) {
-    if (asks_for_fresh_value(one)) (ends_loops.contains(&one) ? polled : others).push_back(&one);
+    if (!asks_for_fresh_value(one)) continue;
+    const bool is_polled =
+        ends_loops.contains(&one) && (may_have_queue || !is_only_a_bound(one, uses, flow));
+    (is_polled ? polled : others).push_back(&one);
   }
   for (const Instruction* poll : polled) found_.try_emplace(poll, Polling::polled);
   // A loop's first poll often stands before it. No real kernel has more loops of polls than this.

@@ -9,6 +9,20 @@ KERNEL(volatile_maximum) {
   volatile int* const largest = in;
   if (own_index() > *largest) *largest = own_index();
 }
+KERNEL(volatile_bound_of_a_loop) {
+  __shared__ volatile int length;
+  if (threadIdx.x == 0) length = in[9];
+  const int end = length;
+  for (int i = threadIdx.x; i < end; i += 32) out[i] = in[i];
+}
+KERNEL(volatile_flag_in_shared_memory) {
+  __shared__ volatile int is_ready;
+  if (threadIdx.x == 0) is_ready = 0;
+  __syncthreads();
+  if (threadIdx.x == 32) is_ready = 1;
+  while (threadIdx.x == 0 && is_ready == 0) {
+  }
+}
 KERNEL(block_scoped_total) { atomicAdd_block(in, 1); }
 
 enum class Fence { right, never_runs, narrow, late };
