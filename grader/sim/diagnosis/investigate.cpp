@@ -123,7 +123,8 @@ struct Investigation {
   void operator()(const fault::Overrun& overrun) const {
     const AddressParts address(whole, *whole.instruction, overrun.writes);
     const Element& element = overrun.element;
-    if (element.space != Space::global ||
+    const bool is_allocated = element.space == Space::global || element.space == Space::constant;
+    if (!is_allocated ||
         !take_as_overrun(address, element.start + element.offset, overrun.writes)) {
       explain_overrun(address, overrun);
     }
