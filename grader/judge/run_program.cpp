@@ -236,8 +236,11 @@ Result run_program(const RunOptions& options) {
   const submission::PlainProgram plain = submission::plain_program(options.files);
   SourceNamer namer(plain, result);
   try {
-    const build::Program program = build::build_own_program(
-        plain.files, {.nvcc_args = options.nvcc_args, .include_folders = plain.include_folders});
+    const build::Program program =
+        options.built != nullptr
+            ? *options.built
+            : build::build_own_program(plain.files, {.nvcc_args = options.nvcc_args,
+                                                     .include_folders = plain.include_folders});
     add_from_compiler(program.findings, namer, result);
     if (program.ok()) {
       execute(program, options, namer, result);

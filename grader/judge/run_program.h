@@ -10,6 +10,10 @@
 #include "judge/result.h"
 #include "judge/why/question.h"
 
+namespace gpulab::build {
+struct Program;
+}
+
 namespace gpulab::judge {
 
 struct RunOptions {
@@ -19,6 +23,7 @@ struct RunOptions {
   bool estimate = false;
   Question question;
   std::function<void(const std::string&)> on_progress;  // given a line now and then in a long run
+  const build::Program* built = nullptr;  // from `files`, by a caller that runs them many times
 };
 
 constexpr int kSignalStatus = 128;

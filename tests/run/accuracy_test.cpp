@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "judge/run_program.h"
+#include "programs.h"
 #include "support/files.h"
 #include "support/paths.h"
 #include "support/text.h"
@@ -30,9 +30,7 @@ double recorded_ms(const RecordedCase& one) {
 
 double error_of(const RecordedCase& one) {
   const Result result =
-      run_program({.files = {data_file("benchmarks/kernels/" + one.program + ".cu")},
-                   .arguments = {one.name},
-                   .estimate = true});
+      run_built(kAllPrograms, {.arguments = {one.program, one.name}, .estimate = true});
   EXPECT_FALSE(result.kernels.at(0).time.is_guess) << one.name;
   return std::abs(result.kernels.at(0).time.ms / recorded_ms(one) - 1);
 }

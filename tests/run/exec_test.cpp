@@ -230,7 +230,7 @@ TEST_F(Exec, ReportsACompilersWarningsOfUnsetValues) {
 
 TEST_F(Exec, RunLinksDeviceCodeWhenFilesShareIt) {
   write_file(project() / "start.c", "int old_style();\nint main() { return old_style(5); }\n");
-  write_file(project() / "old_style.cu", R"(
+  write_file(project() / "old_style.cpp", R"(#include <cuda_runtime.h>
 void launch_scaling(int* values, int threads, int by);
 extern "C" int old_style(int threads) {
   int* values;
@@ -240,7 +240,7 @@ extern "C" int old_style(int threads) {
   return cudaFree(values);
 })");
   std::vector<fs::path> files;
-  for (const char* name : {"start.c", "old_style.cu", "kernels.cu", "scale.cu"}) {
+  for (const char* name : {"start.c", "old_style.cpp", "kernels.cu", "scale.cu"}) {
     files.push_back(project() / name);
   }
 

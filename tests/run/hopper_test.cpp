@@ -1,7 +1,7 @@
 // Hopper's own instructions, from nvcc through tensor maps to the simulator.
 #include <gtest/gtest.h>
 
-#include "judge/run_program.h"
+#include "programs.h"
 #include "support/files.h"
 #include "support/paths.h"
 
@@ -10,7 +10,7 @@ namespace {
 
 TEST(Run, HoppersOwnInstructionsGiveWhatTheCardGives) {
   testing::internal::CaptureStdout();
-  const Result result = run_program({.files = {data_file("grader/sim/conformance/hopper.cu")}});
+  const Result result = run_built(kAllPrograms, {.arguments = {"hopper"}});
 
   EXPECT_EQ(testing::internal::GetCapturedStdout(),
             read_file(data_file("grader/sim/conformance/hopper_h200.txt")));

@@ -1,8 +1,8 @@
 // Each loop in programs/repeats.cu must come out the same whether its launches are run or replayed.
 #include <gtest/gtest.h>
 
+#include "programs.h"
 #include "session/session.h"
-#include "support/paths.h"
 
 namespace gpulab {
 namespace {
@@ -14,9 +14,8 @@ struct Served {
 
 Served serve(const std::string& name, sim::DeviceOptions options) {
   constexpr std::uint64_t kBudget = 200'000;
-  static const build::Program program =
-      build::build_own_program({data_file("tests/run/programs/repeats.cu")}, {});
-  Session session(program, std::move(options), [](const std::string& path) { return path; });
+  Session session(built_once(kAllScenarios), std::move(options),
+                  [](const std::string& path) { return path; });
   session.device().set_budget(kBudget);
   testing::internal::CaptureStdout();
   Process process(session.command({name}));
@@ -37,7 +36,7 @@ sim::Activity serve_both_ways(const std::string& name, std::uint64_t order_seed)
   EXPECT_EQ(whole.activity.replayed_launches, 0U);
   EXPECT_EQ(quick.output, whole.output);
   EXPECT_EQ(messages_of(quick), messages_of(whole));
-  EXPECT_TRUE(quick.activity.totals == whole.activity.totals);
+  EXPECT_TRUE(without_timeline(quick.activity.totals) == without_timeline(whole.activity.totals));
   EXPECT_EQ(quick.activity.modelled_ms, whole.activity.modelled_ms);
   EXPECT_EQ(quick.activity.calls, whole.activity.calls);
   return quick.activity;

@@ -7,9 +7,8 @@
 #include <utility>
 
 #include "build/toolchain.h"
-#include "judge/run_program.h"
+#include "programs.h"
 #include "support/files.h"
-#include "support/paths.h"
 #include "support/text.h"
 
 namespace gpulab::judge {
@@ -20,10 +19,6 @@ using testing::HasSubstr;
 using testing::IsEmpty;
 using testing::IsSupersetOf;
 
-std::filesystem::path program_file(const std::string& name) {
-  return data_file("tests/run/programs/" + name);
-}
-
 struct Ran {
   Result result;
   std::string output;
@@ -33,9 +28,7 @@ struct Ran {
 Ran run(const std::string& file, std::vector<std::string> arguments = {}) {
   std::signal(SIGINT, SIG_DFL);  // a shell starts background jobs deaf to it
   testing::internal::CaptureStdout();
-  RunOptions options{.files = {program_file(file)}, .arguments = std::move(arguments)};
-  if (file == "child_launches.cu") options.nvcc_args = {"-rdc=true"};  // saves a compile each time
-  Ran ran{run_program(options)};
+  Ran ran{run_built(file, {.arguments = std::move(arguments)})};
   ran.output = testing::internal::GetCapturedStdout();
   ran.faults = ran.result.findings;
   std::erase_if(ran.faults, [](const Finding& one) {
@@ -72,6 +65,7 @@ std::string words_of(const Finding& finding) {
 // See programs/scenario.h.
 struct Scenario {
   std::string file;
+  std::string compiled_in;
   std::string name;
   std::string expected;
   std::vector<int> lines;
@@ -80,7 +74,7 @@ struct Scenario {
 
 void PrintTo(const Scenario& scenario, std::ostream* out) { *out << scenario.file; }
 
-std::vector<Scenario> scenarios_in(const std::string& file) {
+std::vector<Scenario> scenarios_in(const std::string& file, const std::string& compiled_in) {
   constexpr std::string_view kOpening = "SCENARIO(";
   constexpr std::string_view kSays = "// says: ";
   const std::string text = read_file(program_file(file));
@@ -102,6 +96,7 @@ std::vector<Scenario> scenarios_in(const std::string& file) {
     }
     if (line.starts_with(kOpening)) {
       found.push_back({.file = file,
+                       .compiled_in = compiled_in,
                        .name = std::string(split(line.substr(kOpening.size()), ',').front()),
                        .expected = std::string(split(line, '"').at(1)),
                        .says = std::exchange(says, {})});
@@ -124,7 +119,7 @@ TEST_P(Program, DrawsItsOneFindingAtItsLinesOrNone) {
     GTEST_SKIP() << "this toolkit has no headers for NVIDIA's libraries";
   }
 
-  const Ran ran = run(scenario.file, {scenario.name});
+  const Ran ran = run(scenario.compiled_in, {scenario.name});
 
   if (scenario.expected == "none") {
     EXPECT_THAT(verdicts_of(ran), IsEmpty()) << ran.faults[0].message;
@@ -140,21 +135,23 @@ TEST_P(Program, DrawsItsOneFindingAtItsLinesOrNone) {
       << ran.output;
 }
 
-#define SCENARIOS_IN(file)                                                              \
-  INSTANTIATE_TEST_SUITE_P(file, Program, testing::ValuesIn(scenarios_in(#file ".cu")), \
-                           scenario_name)
+#define SCENARIOS_IN(file, compiled_in) \
+  INSTANTIATE_TEST_SUITE_P(             \
+      file, Program, testing::ValuesIn(scenarios_in(#file ".cu", compiled_in)), scenario_name)
 
-SCENARIOS_IN(host_faults);
-SCENARIOS_IN(kernel_faults);
-SCENARIOS_IN(kernel_causes);
-SCENARIOS_IN(order_faults);
-SCENARIOS_IN(timers);
-SCENARIOS_IN(odd_but_right);
-SCENARIOS_IN(kernel_odd_but_right);
-SCENARIOS_IN(libraries);
-SCENARIOS_IN(textures);
-SCENARIOS_IN(graphs);
-SCENARIOS_IN(child_launches);
+SCENARIOS_IN(host_faults, kAllScenarios);
+SCENARIOS_IN(kernel_faults, kAllScenarios);
+SCENARIOS_IN(kernel_causes, kAllScenarios);
+SCENARIOS_IN(order_faults, kAllScenarios);
+SCENARIOS_IN(timers, kAllScenarios);
+SCENARIOS_IN(odd_but_right, kAllScenarios);
+SCENARIOS_IN(kernel_odd_but_right, kAllScenarios);
+SCENARIOS_IN(libraries, kAllScenarios);
+SCENARIOS_IN(textures, kAllScenarios);
+SCENARIOS_IN(graphs, kAllScenarios);
+SCENARIOS_IN(child_launches, "child_launches.cu");
+SCENARIOS_IN(unset_nans, "unset_nans.cu");
+SCENARIOS_IN(meant_nan, "meant_nan.cu");
 
 TEST(Run, ReturnsTheErrorCodesThatAnH100Does) {
   if (!build::toolchain().cuda_version.starts_with("13.")) {
@@ -162,18 +159,19 @@ TEST(Run, ReturnsTheErrorCodesThatAnH100Does) {
   }
   for (const std::string name :
        {"error_codes", "graph_codes", "launch_codes", "runtime_codes", "texture_codes"}) {
-    EXPECT_EQ(run(name + ".cu").output, read_file(program_file(name + ".txt"))) << name;
+    EXPECT_EQ(run(kAllPrograms, {name}).output, read_file(program_file(name + ".txt"))) << name;
   }
 }
 
 TEST(Run, ComputesWhatCublasAndCurandDo) {
   if (!has_library_headers()) GTEST_SKIP() << "this toolkit has no headers for NVIDIA's libraries";
 
-  EXPECT_EQ(run("library_codes.cu").output, read_file(program_file("library_codes.txt")));
+  EXPECT_EQ(run(kAllPrograms, {"library_codes"}).output,
+            read_file(program_file("library_codes.txt")));
 }
 
 TEST(Run, FetchesFromTexturesWhatTheCardDoes) {
-  const Ran ran = run("texture_samples.cu", {program_file("texture_samples.txt")});
+  const Ran ran = run(kAllPrograms, {"texture_samples", program_file("texture_samples.txt")});
 
   EXPECT_EQ(ran.output, "293 agree\n");
   EXPECT_THAT(verdicts_of(ran), IsEmpty());
@@ -181,7 +179,7 @@ TEST(Run, FetchesFromTexturesWhatTheCardDoes) {
 
 TEST(Run, AKernelsFaultSticksAsOnAnH100) {
   for (const std::string fault : {"address", "misaligned", "assert", "trap"}) {
-    const Ran ran = run("error_codes.cu", {fault});
+    const Ran ran = run(kAllPrograms, {"error_codes", fault});
 
     EXPECT_EQ(ran.output, read_file(program_file("error_codes_" + fault + ".txt")));
     EXPECT_EQ(ran.faults.size(), 1U) << fault;
@@ -189,36 +187,33 @@ TEST(Run, AKernelsFaultSticksAsOnAnH100) {
 }
 
 TEST(Run, NamesAnAllocationAfterItsVariable) {
-  const Ran ran = run("host_faults.cu", {"allocation_in_elements_not_bytes"});
+  const Ran ran = run(kAllScenarios, {"allocation_in_elements_not_bytes"});
 
   EXPECT_EQ(ran.faults.at(0).message,
             "`cudaMemcpy` writes 1024 bytes of `values`, which has only 256");
 }
 
 TEST(Run, TakesItsAdviceOnHostCodeFromTheFacts) {
-  const auto first_fault = [](const std::string& file, const std::string& scenario) {
-    return run(file, {scenario}).faults.at(0);
+  const auto first_fault = [](const std::string& scenario) {
+    return run(kAllScenarios, {scenario}).faults.at(0);
   };
 
-  EXPECT_THAT(first_fault("host_faults.cu", "copy_of_an_array_of_rows").help,
-              HasSubstr("pointers"));
-  EXPECT_THAT(first_fault("host_faults.cu", "last_piece_runs_past_a_vector").help,
-              HasSubstr("offset"));
-  EXPECT_EQ(first_fault("host_faults.cu", "copy_to_the_address_of_a_device_pointer").help,
+  EXPECT_THAT(first_fault("copy_of_an_array_of_rows").help, HasSubstr("pointers"));
+  EXPECT_THAT(first_fault("last_piece_runs_past_a_vector").help, HasSubstr("offset"));
+  EXPECT_EQ(first_fault("copy_to_the_address_of_a_device_pointer").help,
             "pass `copy` itself, with no `&`");
-  EXPECT_THAT(first_fault("order_faults.cu", "a_query_is_not_a_wait").notes,
+  EXPECT_THAT(first_fault("a_query_is_not_a_wait").notes,
               testing::Contains(HasSubstr("a query does not wait")));
 }
 
 TEST(Run, PassesAKernelsOutputThrough) {
-  EXPECT_EQ(run("odd_but_right.cu", {"reset_frees_everything_and_flushes_printf"}).output,
-            "hello\n");
-  EXPECT_EQ(run("kernel_odd_but_right.cu", {"printf_formats"}).output,
+  EXPECT_EQ(run(kAllScenarios, {"reset_frees_everything_and_flushes_printf"}).output, "hello\n");
+  EXPECT_EQ(run(kAllScenarios, {"printf_formats"}).output,
             "-1  2.50 three 4 5497558138880 6.000000e-07 %|ab  |\n");
 }
 
 TEST(Run, SumsAKernelsLaunches) {
-  const Ran ran = run("odd_but_right.cu", {"streams_add_atomically_to_one_total"});
+  const Ran ran = run(kAllScenarios, {"streams_add_atomically_to_one_total"});
 
   ASSERT_EQ(ran.result.kernels.size(), 1U);
   EXPECT_EQ(ran.result.kernels[0].counters.launches, 3U);
@@ -232,9 +227,8 @@ TEST(Run, NamesHostCodeThatSetsAVariableOnTheDevice) {
 }
 
 TEST(Run, EstimatesEachLaunchOfATimingLoopAlike) {
-  const Result result = run_program({.files = {program_file("odd_but_right.cu")},
-                                     .arguments = {"a_large_launch_is_repeated"},
-                                     .estimate = true});
+  const Result result =
+      run_built(kAllScenarios, {.arguments = {"a_large_launch_is_repeated"}, .estimate = true});
 
   const sim::KernelReport& kernel = result.kernels.at(0);
   EXPECT_TRUE(kernel.is_estimate);

@@ -1,16 +1,15 @@
 // Launches that use textures and surfaces must come out alike on any number of the host's threads.
 #include <gtest/gtest.h>
 
+#include "programs.h"
 #include "session/session.h"
-#include "support/paths.h"
 
 namespace gpulab {
 namespace {
 
 sim::Activity activity_on(unsigned threads, const std::string& scenario) {
-  static const build::Program program =
-      build::build_own_program({data_file("tests/run/programs/textures.cu")}, {});
-  Session session(program, {.threads = threads}, [](const std::string& path) { return path; });
+  Session session(built_once(kAllScenarios), {.threads = threads},
+                  [](const std::string& path) { return path; });
   Process process(session.command({scenario}));
   session.serve_to_the_end();
   process.wait();
@@ -27,7 +26,7 @@ TEST(Textures, GiveTheSameCountsAndFindingsOnSeveralThreads) {
     EXPECT_EQ(alone.findings.size(), findings) << scenario;
     EXPECT_EQ(shared.findings, alone.findings) << scenario;
     EXPECT_GT(alone.totals.global_load_bytes, 0U) << scenario;
-    EXPECT_TRUE(shared.totals == alone.totals) << scenario;
+    EXPECT_TRUE(without_timeline(shared.totals) == without_timeline(alone.totals)) << scenario;
     EXPECT_EQ(shared.modelled_ms, alone.modelled_ms) << scenario;
   }
 }

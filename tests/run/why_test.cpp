@@ -2,10 +2,9 @@
 #include <gmock/gmock.h>
 #include <gtest/gtest.h>
 
-#include "judge/run_program.h"
+#include "programs.h"
 #include "support/errors.h"
 #include "support/files.h"
-#include "support/paths.h"
 #include "support/text.h"
 
 namespace gpulab::judge {
@@ -17,10 +16,8 @@ using testing::ElementsAre;
 using testing::Field;
 using testing::HasSubstr;
 
-const std::filesystem::path kWhyProgram = data_file("tests/run/programs/why.cu");
-
 Result ask(const std::string& way, const Question& question) {
-  Result result = run_program({.files = {kWhyProgram}, .arguments = {way}, .question = question});
+  Result result = run_built(kAllPrograms, {.arguments = {"why", way}, .question = question});
   EXPECT_EQ(exit_status(result), 0) << way << result.compiler_output;
   return result;
 }
@@ -30,7 +27,7 @@ Trace why(const std::string& way, const std::string& element) {
 }
 
 int line_with(std::string_view comment) {
-  const std::string text = read_file(kWhyProgram);
+  const std::string text = read_file(program_file("why.cu"));
   return static_cast<int>(split(text.substr(0, text.find(comment)), '\n').size());
 }
 

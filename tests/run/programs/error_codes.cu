@@ -192,4 +192,5 @@ int main(int argc, char** argv) {
   copies();
   allocations();
   streams_and_events();
+  return 0;
 }

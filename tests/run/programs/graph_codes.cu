@@ -483,4 +483,5 @@ int main() {
                          calls_during_capture}) {
     run();
   }
+  return 0;
 }

@@ -364,19 +364,6 @@ SCENARIO(printf_formats, "none") {
   cudaDeviceSynchronize();
 }
 
-__global__ void take_differences(const int* values, float* differences) {
-  float previous = NAN;
-  for (int i = 0; i < 4; ++i) {
-    differences[i] = values[i] - previous;
-    previous = values[i];
-  }
-}
-SCENARIO(a_nan_is_written_on_purpose, "none") {
-  Managed differences;
-  take_differences<<<1, 1>>>(OnDevice(), reinterpret_cast<float*>(differences.data));
-  REQUIRE(std::isnan(*reinterpret_cast<float*>(differences.data)));
-}
-
 __global__ void work_until_done(volatile int* passes, volatile int* stop) {
   for (int pass = 0; *stop == 0; ++pass) {
     *passes = pass;

@@ -174,4 +174,5 @@ int main() {
   clusters();
   other_attributes();
   SHOW(cudaDeviceSynchronize());
+  return 0;
 }

@@ -269,4 +269,5 @@ int main() {
   matrices_and_vectors();
   matrices();
   helpers();
+  return 0;
 }

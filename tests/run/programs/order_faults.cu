@@ -118,7 +118,11 @@ SCENARIO(interruption_keeps_what_was_found_and_looks_no_further, "error missing-
   Managed values;
   increment<<<1, kCount>>>(values, kCount);
   sink = values[0];  // <-
+  // gpulab passes the signal on, and by then has surely seen it.
+  static volatile std::sig_atomic_t is_interrupted = 0;
+  std::signal(SIGINT, [](int) { is_interrupted = 1; });
   kill(getppid(), SIGINT);
+  while (is_interrupted == 0) usleep(1000);
   fill<<<1, 1>>>(nullptr, 1, 1);
 }
 

@@ -308,4 +308,5 @@ int main() {
                          host_memory, callbacks, limits_and_reset}) {
     run();
   }
+  return 0;
 }

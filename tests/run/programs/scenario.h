@@ -9,17 +9,21 @@
 
 #include <cstdio>
 #include <cstdlib>
-#include <map>
-#include <string>
+#include <cstring>
 
-inline std::map<std::string, void (*)()>& scenarios() {
-  static std::map<std::string, void (*)()> all;
-  return all;
-}
+// A list, since <map> and <string> would double the time that a small file takes to compile.
+struct Scenario {
+  Scenario(const char* name, void (*run)()) : name(name), run(run), earlier(last) { last = this; }
 
-#define SCENARIO(name, expected)                                          \
-  static void name();                                                     \
-  static const bool has_##name = scenarios().emplace(#name, name).second; \
+  static inline const Scenario* last = nullptr;
+  const char* name;
+  void (*run)();
+  const Scenario* earlier;
+};
+
+#define SCENARIO(name, expected)                    \
+  static void name();                               \
+  static const Scenario listed_##name(#name, name); \
   static void name()
 
 #define REQUIRE(condition)                                        \
@@ -89,4 +93,8 @@ inline cudaEvent_t recorded_event(cudaStream_t stream = nullptr) {
   return event;
 }
 
-int main(int /*argc*/, char** argv) { scenarios().at(argv[1])(); }
+int main(int /*argc*/, char** argv) {
+  const Scenario* scenario = Scenario::last;
+  while (std::strcmp(scenario->name, argv[1]) != 0) scenario = scenario->earlier;
+  scenario->run();
+}

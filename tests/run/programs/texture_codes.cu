@@ -291,4 +291,5 @@ int main() {
   copies();
   objects();
   mipmaps();
+  return 0;
 }

@@ -210,4 +210,5 @@ int main(int /*argc*/, char** argv) {
   }
   std::cout << agreed << " agree\n";
   cudaDeviceReset();
+  return 0;
 }
