@@ -1,4 +1,6 @@
 // Measures the GPU and prints the `measured` table of its file in chips/.
+#include "constant_cache.cuh"
+#include "hopper_costs.cuh"
 #include "host.cuh"
 #include "memory.cuh"
 #include "pipes.cuh"
@@ -14,6 +16,8 @@ int main() {
 
   print_pipes();
   print_memory(sms, cycles_per_ms);
+  print_constant_cache();
+  print_hopper_costs();
   print_launches(sms, cycles_per_ms);
   print_copies();
 }

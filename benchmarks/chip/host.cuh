@@ -45,6 +45,32 @@ inline void print_launches(int sms, double cycles_per_ms) {
                  "from a block's end to its successor's start");
 }
 
+// How much longer a pinned copy takes while another goes the other way.
+inline double two_way_slowdown() {
+  constexpr std::size_t kBytes = 64 * kMiB;
+  const Buffer<char> device(2 * kBytes);
+  char* pinned = nullptr;
+  check(cudaMallocHost(&pinned, 2 * kBytes));
+  cudaStream_t in, out;
+  check(cudaStreamCreate(&in));
+  check(cudaStreamCreate(&out));
+  const auto copy_in = [&] {
+    check(cudaMemcpyAsync(device, pinned, kBytes, cudaMemcpyDefault, in));
+  };
+  const auto copy_out = [&] {
+    check(cudaMemcpyAsync(pinned + kBytes, device + kBytes, kBytes, cudaMemcpyDefault, out));
+  };
+  const double both_ms = host_ms([&] {
+    copy_in();
+    copy_out();
+  });
+  const double alone_ms = std::max(host_ms(copy_in), host_ms(copy_out));
+  check(cudaStreamDestroy(in));
+  check(cudaStreamDestroy(out));
+  check(cudaFreeHost(pinned));
+  return both_ms / alone_ms;
+}
+
 inline void print_copies() {
   constexpr std::size_t kBytes = 16 * kMiB;
   const Buffer<char> device(64 * kBytes);
@@ -82,5 +108,7 @@ inline void print_copies() {
   print_constant("within_device_bytes",
                  32 * kBytes / copy_ms(device, device + 32 * kBytes, 32 * kBytes),
                  "512 MiB at a time");
+  print_constant("two_way_slowdown", two_way_slowdown(),
+                 "of a pinned copy, beside one the other way");
   check(cudaFreeHost(pinned));
 }

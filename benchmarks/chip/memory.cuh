@@ -138,11 +138,12 @@ double shared_atomic_cycles(int warps, unsigned addresses) {
 }
 
 // Milliseconds for each warp's request.
-inline double global_atomic_ms(unsigned count, unsigned spacing, unsigned lanes) {
+template <class Value = float>
+double global_atomic_ms(unsigned count, unsigned spacing, unsigned lanes) {
   constexpr int kBlocks = 528;
-  const Buffer<float> data(count);
+  const Buffer<Value> data(count);
   const double ms =
-      device_ms([&] { add_globally<float><<<kBlocks, 512>>>(data, count, spacing, lanes); }, 3);
+      device_ms([&] { add_globally<Value><<<kBlocks, 512>>>(data, count, spacing, lanes); }, 3);
   return (ms - launch_ms()) / (kBlocks * 16 * kAtomicSteps);
 }
 
@@ -198,6 +199,8 @@ inline void print_memory(int sms, double cycles_per_ms) {
                  "a lone warp's, for such a round");
   print_constant("atomic_clash_cycles", global_atomic_ms(1, 1, 1) * cycles_per_ms,
                  "L2's, for each float added to one address");
+  print_constant("integer_clash_cycles", global_atomic_ms<unsigned>(1, 1, 1) * cycles_per_ms,
+                 "the same, for an integer");
   print_constant("atomic_sector_cycles", global_atomic_ms(kMiB, 8, 32) * cycles_per_ms / 32,
                  "L2's, for each sector when they are spread out");
 }

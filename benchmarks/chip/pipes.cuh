@@ -46,6 +46,11 @@ struct Special {
   }
 };
 
+struct Fence {
+  using Value = unsigned;
+  __device__ static void step(Value&, Value) { __threadfence(); }
+};
+
 struct Shuffle {
   using Value = unsigned;
   __device__ static void step(Value& x, Value) { x = __shfl_xor_sync(~0U, x, 1); }
@@ -185,6 +190,7 @@ inline void print_pipes() {
   }
   print_constant("barrier_latency", lone_barrier, "a barrier");
   constexpr double kScheduledCycles = 24;  // the stall counts in that loop's machine code
+  print_constant("fence_latency", latency<Fence>(), "__threadfence");
   print_constant("taken_branch_cycles", sm_cycles(branches) / 4096 - kScheduledCycles,
                  "beyond what ptxas allows for");
 }

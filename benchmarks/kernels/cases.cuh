@@ -34,7 +34,18 @@ struct Case {
   std::string name;
   std::size_t words;  // in each of the three buffers
   std::function<void(const Data&)> launch;
+  std::function<unsigned(unsigned index)> first_input = nullptr;  // if it is not to be random
 };
+
+__host__ __device__ inline unsigned scramble(unsigned x) {
+  x *= 0x9e3779b1;
+  x = (x ^ x >> 15) * 0x85ebca6b;
+  return x ^ x >> 13;
+}
+
+inline std::string named(std::string name, std::size_t number) {
+  return name + "/" + std::to_string(number);
+}
 
 __device__ inline int thread_index() { return blockIdx.x * blockDim.x + threadIdx.x; }
 
@@ -52,6 +63,13 @@ inline void fill_randomly(unsigned* device, std::size_t words) {
   }
 }
 
+inline void fill_first_input(unsigned* device, const Case& one) {
+  if (!one.first_input) return fill_randomly(device, one.words);
+  std::vector<unsigned> values(one.words);
+  for (std::size_t i = 0; i < one.words; ++i) values[i] = one.first_input(i);
+  check(cudaMemcpy(device, values.data(), 4 * one.words, cudaMemcpyHostToDevice));
+}
+
 inline int run_cases(const std::vector<Case>& cases, int argc, char** argv) {
   const std::string wanted = argc > 1 ? argv[1] : "";
   bool found = false;
@@ -59,7 +77,7 @@ inline int run_cases(const std::vector<Case>& cases, int argc, char** argv) {
     if (!wanted.empty() && wanted != "once" && wanted != one.name) continue;
     found = true;
     const Buffer<unsigned> a(one.words), b(one.words), out(one.words);
-    fill_randomly(a, one.words);
+    fill_first_input(a, one);
     fill_randomly(b, one.words);
     const auto launch = [&] { one.launch({a, b, out}); };
     if (wanted.empty()) {

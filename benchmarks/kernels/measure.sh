@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# On a GPU: times every case, reads its counters with Nsight Compute, and prints h100.tsv.
+# On an H100 or H200: times every case, reads its counters with Nsight Compute, and prints a table
+# like h100.tsv.
 set -euo pipefail
 cd "$(dirname "$0")"
 work=$(mktemp -d)
@@ -33,7 +34,7 @@ read_counters() {
 
 (IFS=$'\t' && printf 'program\tcase\tms\t%s\n' "${columns[*]%=*}")
 for source in *.cu; do
-  nvcc -std=c++17 -O2 -arch=sm_90 "$source" -o "$work/program"
+  nvcc -std=c++17 -O2 -gencode=arch=compute_90a,code=sm_90a "$source" -o "$work/program"
   "$work/program" | sed "s/^/${source%.cu}\t/" >"$work/times"
   read_counters "$work/program" | paste "$work/times" -
 done

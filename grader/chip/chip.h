@@ -23,7 +23,10 @@
   X(queued_launch_ms) X(block_start_cycles) X(block_turnover_cycles) X(copy_ms) \
   X(allocation_ms) X(pinning_ms) X(pinning_ms_per_mib) X(pageable_to_device_bytes) \
   X(device_to_pageable_bytes) X(pinned_to_device_bytes) X(device_to_pinned_bytes) \
-  X(within_device_bytes)
+  X(within_device_bytes) X(two_way_slowdown) X(fence_latency) X(integer_clash_cycles) \
+  X(constant_address_cycles) X(constant_cache_bytes) X(constant_miss_cycles) \
+  X(constant_miss_latency) X(warpgroup_fp16_cycles) X(warpgroup_latency) X(bulk_copy_cycles) \
+  X(bulk_copy_latency) X(cluster_barrier_latency) X(remote_shared_latency)
 // clang-format on
 
 namespace gpulab {

@@ -55,6 +55,14 @@ TEST(Profiles, OnlyAMeasuredChipIsTimedAsItselfAndItsOtherSpeedsAreTheH100s) {
   EXPECT_EQ(measured.l1_latency, default_chip().l1_latency);
 }
 
+TEST(Profiles, TheH200HasTheH100sSmsAndQuickerMemory) {
+  const Chip& h200 = chip_named("H200");
+
+  EXPECT_EQ(&timed_chip(h200), &h200);
+  EXPECT_EQ(h200.warpgroup_latency, default_chip().warpgroup_latency);
+  EXPECT_GT(h200.dram_read_bytes, 1.4 * default_chip().dram_read_bytes);
+}
+
 TEST(Profiles, AreRefusedInWordsIfNoCardCouldBeSo) {
   const std::pair<std::string, std::string> mistakes[] = {
       {t4_with("Count = 40", "Count = 0"), "`MultiProcessorCount` must be a whole number, 1 or"},

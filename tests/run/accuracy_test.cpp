@@ -1,9 +1,11 @@
-// Holds the time model to what an H100 was measured to take. benchmarks/kernels/compare.sh goes
-// through all the cases; these are enough of them to lean on each of the model's rules.
+// Holds the time model to what an H100 and an H200 were measured to take.
+// benchmarks/kernels/compare.sh goes through all the cases; these are enough of them to lean on
+// each of the model's rules.
 #include <gtest/gtest.h>
 
 #include <cmath>
 
+#include "chip/profiles.h"
 #include "programs.h"
 #include "support/files.h"
 #include "support/paths.h"
@@ -15,10 +17,11 @@ namespace {
 struct RecordedCase {
   std::string program;
   std::string name;
+  std::string card = "h100";
 };
 
 double recorded_ms(const RecordedCase& one) {
-  const std::string table = read_file(data_file("benchmarks/kernels/h100.tsv"));
+  const std::string table = read_file(data_file("benchmarks/kernels/" + one.card + ".tsv"));
   for (const std::string_view row : split_lines(table)) {
     const std::vector<std::string_view> cells = split(row, '\t');
     if (cells.at(0) == one.program && cells.at(1) == one.name) {
@@ -29,6 +32,7 @@ double recorded_ms(const RecordedCase& one) {
 }
 
 double error_of(const RecordedCase& one) {
+  const ChipInUse in_use(chip_named(one.card));
   const Result result =
       run_built(kAllPrograms, {.arguments = {one.program, one.name}, .estimate = true});
   EXPECT_FALSE(result.kernels.at(0).time.is_guess) << one.name;
@@ -53,11 +57,17 @@ TEST(Accuracy, ModelledTimesStayNearTheRecordedOnes) {
       {"folds", "scan_by_doubling"},
       {"tensor", "wmma_direct/1024"},
       {"tensor", "mma_pipelined/1024"},
+      {"atomics", "integers/1", "h200"},
+      {"atomics", "floats/32", "h200"},
+      {"caches", "fill_one_field/8", "h200"},
+      {"caches", "count_in_local/16", "h200"},
+      {"caches", "constant_addresses/8", "h200"},
+      {"hopper_kernels", "bulk_copies/2/512/16384", "h200"},
   };
   double sum = 0;
   for (const RecordedCase& one : cases) {
     const double error = error_of(one);
-    EXPECT_LT(error, 0.13) << one.name;
+    EXPECT_LT(error, 0.12) << one.name;
     sum += error;
   }
 

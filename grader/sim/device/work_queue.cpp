@@ -4,6 +4,8 @@
 #include <ranges>
 #include <utility>
 
+#include "chip/chip.h"
+
 namespace gpulab::sim {
 namespace {
 
@@ -211,9 +213,15 @@ void WorkQueue::run(const std::shared_ptr<Issued>& issued) {
 
   const bool is_watched = on_conflict_ && may_be_overlapped(*issued);
   const auto action = std::exchange(issued->work.run, nullptr);
-  const Cost cost = action(is_watched ? &issued->footprint : nullptr);
+  Cost cost = action(is_watched ? &issued->footprint : nullptr);
   double& engine_free_ms = engine_free_ms_.at(static_cast<std::size_t>(cost.engine));
   if (cost.engine != Engine::none) start_ms = std::max(start_ms, engine_free_ms);
+  // Copies in opposite directions slow each other a little. The later one pays for both.
+  if (cost.engine == Engine::to_device || cost.engine == Engine::to_host) {
+    const Engine opposite = cost.engine == Engine::to_host ? Engine::to_device : Engine::to_host;
+    const double beside_ms = engine_free_ms_.at(static_cast<std::size_t>(opposite)) - start_ms;
+    cost.ms += std::clamp(beside_ms, 0.0, cost.ms) * std::max(0.0, chip().two_way_slowdown - 1);
+  }
   issued->end_ms = engine_free_ms = start_ms + cost.ms;
   if (on_run_) on_run_(*issued, cost);
   if (!is_watched) return;

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "chip/chip.h"
+
 namespace gpulab::sim {
 namespace {
 
@@ -88,6 +90,15 @@ TEST_F(WorkQueueTest, StreamsOverlapInTimeOnlyOnDifferentEngines) {
 
   EXPECT_EQ(copy->end_ms, 1);
   EXPECT_EQ(kernel->end_ms, 2);
+}
+
+TEST_F(WorkQueueTest, CopiesInOppositeDirectionsSlowEachOther) {
+  push(kOneStream, Engine::to_device);
+  const Ticket copy = push(kOtherStream, Engine::to_host);
+
+  queue.wait_for_all();
+
+  EXPECT_DOUBLE_EQ(copy->end_ms, chip().two_way_slowdown);
 }
 
 }  // namespace

@@ -65,7 +65,8 @@ class Signals {
 
 // The signal goes to L2, and a poll brings it back. Each fence in between takes another trip, and
 // so do the loads together.
-double trips_for_a_link(const Code& code, const Counts& counts, std::size_t wait, std::size_t end) {
+double cycles_for_a_link(const Code& code, const Counts& counts, std::size_t wait,
+                         std::size_t end) {
   double fences = 0;
   double loads = 0;
   for (std::size_t i = wait + 1; i <= end; ++i) {
@@ -74,7 +75,7 @@ double trips_for_a_link(const Code& code, const Counts& counts, std::size_t wait
     if (instruction.opcode == ir::Opcode::fence || instruction.releases()) ++fences;
     if (code.steps()[i].role == Role::load && instruction.space == Space::global) loads = 1;
   }
-  return 1.5 + fences + loads;
+  return (1.5 + loads) * chip().l2_latency + fences * chip().fence_latency;
 }
 
 }  // namespace
@@ -100,8 +101,8 @@ double chain_cycles(const Code& code, const Workload& work) {
   double longest = 0;
   for (const Traffic& traffic : work.counts.traffic) {
     if (const std::optional<std::size_t> wait = work.locality[traffic.step].ends_wait_at) {
-      const double trips = trips_for_a_link(code, work.counts, *wait, traffic.step);
-      longest = std::max(longest, (traffic.requests - 1) * trips * chip().l2_latency);
+      const double link = cycles_for_a_link(code, work.counts, *wait, traffic.step);
+      longest = std::max(longest, (traffic.requests - 1) * link);
     }
   }
   return longest;

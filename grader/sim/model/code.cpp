@@ -45,7 +45,7 @@ void describe_access(Step& step) {
       instruction.opcode == ir::Opcode::bulk_copy || instruction.opcode == ir::Opcode::bulk_reduce;
   step.bypasses_l1 = instruction.bypasses_l1 || instruction.order == ir::Order::volatile_ ||
                      step.role == Role::atomic || step.is_bulk;
-  step.is_combined = is_word && instruction.has(ir::Modifier::add);
+  step.fills_by_sector = instruction.opcode == ir::Opcode::cp_async && instruction.bypasses_l1;
   step.needs_swap_loop =
       !is_word && !instruction.has(ir::Modifier::cas) && !instruction.has(ir::Modifier::exch);
 }
@@ -60,6 +60,18 @@ void mark_spins(const ir::Function& function, std::span<Step> steps) {
   const ir::Polls polls(function, ir::RegisterUses(function), ir::FlowGraph(function));
   for (Step& step : steps) {
     step.spins = may_spin(step) && polls.of(*step.instruction) == ir::Polling::spun;
+  }
+}
+
+// nvcc names the space of a block's own shared memory, so what is left unnamed beside a `mapa` is
+// taken to be another block's.
+void mark_remote_accesses(std::span<Step> steps) {
+  const auto maps = [](const Step& step) { return step.instruction->opcode == ir::Opcode::mapa; };
+  if (std::ranges::none_of(steps, maps)) return;
+  for (Step& step : steps) {
+    const ir::Instruction& one = *step.instruction;
+    step.may_be_remote =
+        !step.is_bulk && (one.space == Space::generic || one.has(ir::Modifier::shared_cluster));
   }
 }
 
@@ -108,6 +120,7 @@ void Code::append(const ir::Function& function) {
     steps_.push_back(step);
   }
   mark_spins(function, std::span(steps_).subspan(first));
+  mark_remote_accesses(std::span(steps_).subspan(first));
 }
 
 void Code::number_lines(const ir::Module& module) {

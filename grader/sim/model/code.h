@@ -24,13 +24,15 @@ struct Step {
   bool bypasses_l1 = false;
   bool spins = false;            // a read that waits for another thread's signal, and no lock
   bool is_bulk = false;          // a copy that goes past L1's tags and banks
-  bool is_combined = false;      // an atomic that a warp sends once if its lanes share the address
+  bool fills_by_sector = false;  // a cp.async that L2 answers straight into shared memory
+  bool may_be_remote = false;    // if it reaches shared memory, that is another block's
   bool needs_swap_loop = false;  // an atomic that shared memory has no instruction for
 
-  // What ptxas did to a load or a store.
+  // What ptxas did to an access.
   unsigned widened_to = 0;    // bytes for each lane, if it took in its neighbours
   bool counts_lanes = false;  // see Form
-  bool is_absorbed = false;   // by a wider neighbour, or by a load of the same address
+  bool is_combined = false;  // an atomic that one lane makes for all, as they must share an address
+  bool is_absorbed = false;  // by a wider neighbour, or by a load of the same address
 };
 
 class Code {

@@ -20,12 +20,14 @@ enum class Unit : std::uint8_t {
   multiply,
   special,
   tensor,
+  constants,
   l1_data,  // shared memory and shuffles too
   l1_tags,
   sm_reads,
   sm_writes,
   // All SMs share these.
-  l2,
+  l2,  // its bytes
+  l2_requests,
   dram,
   atomics,
   host_link,

@@ -15,6 +15,9 @@ struct RequestTiming {
   MissChances straggler_chances;  // for a lane that goes on after its neighbours
 };
 
+// Beyond L1, of a warp's store of so many bytes to the same place in each of its frames.
+Demand local_store_demand(unsigned bytes);
+
 // One for each element of `counts.traffic`.
 std::vector<RequestTiming> time_requests(const Code& code, const Workload& work);
 

@@ -18,26 +18,28 @@ constexpr std::uint32_t kLinesKeptPerRequest = 8;  // on average
 constexpr std::uint64_t kBlocksForTwoTraces = 16;
 constexpr std::uint64_t kBlocksForEachNeighbour = 128;
 
-unsigned passes_over(const Footprint::Line& line, const WarpAccess& access) {
-  constexpr unsigned kSectorWords = kSectorBytes / 4;
+BlockTrace::Line with_passes(const Footprint::Line& line, const WarpAccess& access) {
+  BlockTrace::Line traced{line};
   std::array<std::uint8_t, kLineBytes / 4> lanes{};
   for (const unsigned lane : EachLane{access.lanes}) {
     const Address address = access.addresses[lane];
-    if (address / kLineBytes == line.number) ++lanes[address % kLineBytes / 4];
+    if (address / kLineBytes != line.number) continue;
+    std::uint8_t& passes = traced.passes[address % kLineBytes / kSectorBytes];
+    passes = std::max(passes, ++lanes[address % kLineBytes / 4]);
   }
-  unsigned passes = 0;
-  for (const auto sector : lanes | std::views::chunk(kSectorWords)) {
-    passes += std::ranges::max(sector);
+  return traced;
+}
+
+// Shared memory is cut out of L1 in steps. A kernel that uses none was measured to lose the first.
+double carve_out_for(double shared_bytes) {
+  for (const double kib : {32, 64, 100, 132, 164, 196}) {
+    const double bytes = 1024 * kib * chip().l1_bytes / (256 << 10);
+    if (bytes >= shared_bytes) return bytes;
   }
-  return passes;
+  return timed_chip().sm_shared_bytes;
 }
 
 }  // namespace
-
-void AddressRange::include(const AddressRange& other) {
-  begin = std::min(begin, other.begin);
-  end = std::max(end, other.end);
-}
 
 Residency residency_of(const Occupancy& occupancy, double blocks, double shared_bytes) {
   constexpr double kLeastL1Bytes = 4096;
@@ -45,7 +47,7 @@ Residency residency_of(const Occupancy& occupancy, double blocks, double shared_
                                           std::max(1U, occupancy.blocks_per_sm));
   const double shared = on_sm * (shared_bytes + timed_chip().reserved_shared_bytes);
   return {on_sm, std::min(blocks, on_sm * timed_chip().sms),
-          std::max(kLeastL1Bytes, chip().l1_bytes - shared)};
+          std::max(kLeastL1Bytes, chip().l1_bytes - carve_out_for(shared))};
 }
 
 Tracer::Tracer(const Code& code, const Launch& launch, const Residency& residency)
@@ -102,11 +104,9 @@ void Tracer::trace(const WarpAccess& access, std::uint64_t block, unsigned warp,
                             .warp = static_cast<std::uint8_t>(warp),
                             .lines = static_cast<std::uint8_t>(footprint.line_count()),
                             .kind = access.kind});
-  const bool is_combined = step.is_combined && footprint.distinct_bytes() == access.bytes;
   for (const Footprint::Line& line : footprint) {
-    const bool takes_turns = access.kind == AccessKind::atomic && !is_combined;
-    const unsigned passes = takes_turns ? passes_over(line, access) : 1;
-    kept->lines.push_back({line, static_cast<std::uint8_t>(passes)});
+    const bool takes_turns = access.kind == AccessKind::atomic && !step.is_combined;
+    kept->lines.push_back(takes_turns ? with_passes(line, access) : BlockTrace::Line{line, {1}});
   }
 }
 

@@ -14,14 +14,6 @@
 
 namespace gpulab::sim::model {
 
-struct AddressRange {
-  Address begin = ~Address{0};
-  Address end = 0;
-
-  double size() const { return end > begin ? static_cast<double>(end - begin) : 0; }
-  void include(const AddressRange& other);
-};
-
 // What one instruction's traced requests to global memory did.
 struct Reuse {
   bool is_cached = false;  // in L1
@@ -29,6 +21,7 @@ struct Reuse {
   double waiting_requests = 0;  // that missed L1, or hit data still on its way there
   double sectors = 0;
   double missed_sectors = 0;  // that went on to L2
+  double missed_bursts = 0;   // halves of lines
   double missed_lines = 0;
 
   // Requests, and those that wait, weighted by how far on in their warps they come. By then few
@@ -43,11 +36,12 @@ struct Reuse {
 
   // L2 applies an atomic to a sector in as many passes as the most lanes on one of its words.
   double passes = 0;
-  double clash_chance = 0;  // that passes from two blocks want the same slice of L2
+  double clash_chance = 0;         // that passes from two blocks want the same slice of L2
+  double sector_clash_chance = 0;  // or the same sector
 
   double first_block_requests = 0;
   AddressRange first_block;
-  AddressRange last_block;
+  AddressRange other_blocks;
 
   // What a load would have missed too, had no other block on the SM just read it.
   double borrowed_sectors = 0;
@@ -70,7 +64,7 @@ struct BlockTrace {
     AccessKind kind = AccessKind::load;
   };
   struct Line : Footprint::Line {
-    std::uint8_t passes = 0;  // of an atomic
+    std::array<std::uint8_t, kLineSectors> passes{};  // of an atomic, over each sector
   };
   struct WarpProgress {
     std::uint64_t phase = 0;

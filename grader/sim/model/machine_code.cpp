@@ -111,6 +111,9 @@ void MachineCode::mark_merges(Code& code) const {
     for (std::size_t i = block.begin; i < block.end; ++i) {
       const Op& op = ops_[i];
       if (op.form == Form::lane_count) code.step(op.step).counts_lanes = true;
+      if (op.form == Form::lane_vote && steps_[op.step].role == Role::atomic) {
+        code.step(op.step).is_combined = true;
+      }
       if (!is_principal(op) || op.is_local || (op.role != Role::load && op.role != Role::store)) {
         continue;
       }

@@ -19,7 +19,7 @@ enum MachineOpcode : std::uint16_t {
   I2I, I2IP, MOVM, LDSM, HMMA, BMMA, F2FP, DMMA, HMNMX2,
   F2IP = 0x043, STSM, I2FP, VIADDMNMX, VHMNMX, VIMNMX,
   // Those in between work on a warp's uniform registers.
-  FIRST_UNIFORM = 0x080, LAST_UNIFORM = 0x0ca,
+  FIRST_UNIFORM = 0x080, VOTEU = 0x086, LAST_UNIFORM = 0x0ca,
   FLO = 0x100, BREV, FCHK, F2F = 0x104, F2I, I2F, FRND, MUFU, POPC,
   F2F_64 = 0x110, F2I_64, I2F_64, FRND_64,
   NOP = 0x118, S2R, DEPBAR, ENDCOLLECTIVE, B2R, BAR,
@@ -63,7 +63,8 @@ inline constexpr std::array<OpClass, 512> kClasses = [] {
   add({Role::arithmetic, Unit::fp64}, {DMUL, DADD, DFMA});
   add({Role::product, Unit::tensor}, {IMMA, HMMA, BMMA, DMMA});
   add({Role::product, Unit::tensor, Form::warpgroup_product}, {HGMMA, IGMMA, QGMMA});
-  add({Role::load}, {LD, LDG, LDC, LDL, LDS, LDSM, TEX, TLD4, TLD, TXD, SULD});
+  add({Role::load}, {LD, LDG, LDL, LDS, LDSM, TEX, TLD4, TLD, TXD, SULD});
+  add({Role::load, Unit::constants}, {LDC});
   add({Role::store}, {ST, STG, STL, STS, STSM, SUST, STAS});
   add({Role::atomic}, {ATOM, ATOM_CAS, ATOMS, ATOMS_CAS, REDG, ATOM_FLOAT, ATOMG_FLOAT, REDG_FLOAT,
                        ATOMG, ATOMG_CAS, REDAS});
@@ -83,6 +84,7 @@ inline constexpr std::array<OpClass, 512> kClasses = [] {
            QSPC,   ERRBAR,        SYNCS_CCTL, SUQUERY,   UTMACMDFLUSH, UTMAPF,        UTMACCTL,
            UBLKPF, S2UR,          WARPGROUP,  FENCE,     UCGABAR,      USETMAXREG});
   for (int opcode = FIRST_UNIFORM; opcode <= LAST_UNIFORM; ++opcode) classes[opcode] = {};
+  add({.form = Form::lane_vote}, {VOTEU});
   return classes;
 }();
 

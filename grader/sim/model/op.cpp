@@ -25,6 +25,7 @@ Form form_of(const MachineWord& word) {
   constexpr unsigned kTests = 2;
   const unsigned opcode = word.bits(0, 9);
   if (opcode == ATOMS && word.bits(87, 4) == kCountsLanes) return Form::lane_count;
+  if (opcode == UCGABAR && word.bits(10, 1) != 0) return Form::cluster_wait;
   if (opcode == MEMBAR && word.bits(76, 3) >= kWholeDevice) return Form::device_fence;
   if (opcode == WARPGROUP && word.bits(80, 1) != 0) return Form::product_wait;
   if (opcode == SYNCS && word.bits(9, 3) == kTests) return Form::arrival_test;
@@ -48,7 +49,7 @@ Op decode(const MachineWord& word, std::size_t index) {
   if (opcode >= LD && opcode <= STS) op.bytes = kBytes[word.bits(73, 3)];
   if (opcode == BRA || opcode == CALL) op.target = target_of(word, index);
   if (opcode == BRX || opcode == BRXU) op.target = Op::kAnywhere;
-  if (opcode == UCGABAR && word.bits(10, 1) != 0) op.role = Role::barrier;  // the wait
+  if (op.form == Form::cluster_wait) op.role = Role::barrier;
   if (opcode == BRA) op.is_guarded |= word.bits(87, 4) != kAlways;
   // ptxas keeps a slow copy of each shuffle for warps that have split, and pads with `@!PT LDS`.
   const bool never_runs =

@@ -1,6 +1,10 @@
 #include "sim/model/phases.h"
 
 #include <algorithm>
+#include <functional>
+#include <map>
+#include <optional>
+#include <ranges>
 #include <span>
 
 #include "chip/chip.h"
@@ -31,12 +35,21 @@ PipeFigures figures_of(const Op& op) {
       return {chip().special_cycles, chip().special_latency};
     case Unit::tensor:
       return {0, chip().tensor_latency};
+    case Unit::constants:
+      return {chip().constant_address_cycles, chip().shared_latency};
     case Unit::l1_data:
       return {chip().shuffle_cycles, chip().shuffle_latency};
     default:
-      // Parameters and special registers, which are as near as shared memory.
+      // Special registers, which are as near as shared memory.
       return {0, chip().shared_latency};
   }
+}
+
+// What each run of an op asks, whatever its operands.
+void add_op(Demand& demand, const Op& op, double runs) {
+  demand[Unit::issue] += runs * op.slots * chip().issue_cycles;
+  demand[op.is_local ? Unit::l1_data : op.pipe] += runs * figures_of(op).cycles;
+  if (op.is_local && op.role == Role::store) demand.add(local_store_demand(op.bytes), runs);
 }
 
 // What a step's executions ask beyond their machine instructions, which depends on their operands.
@@ -49,9 +62,13 @@ struct StepLoad {
 };
 
 // A block can have no more on its way than its shared memory holds. So it waits out one latency
-// each time that it fills that, over all its tests of mbarriers.
-void add_waits_for_copies(const Code& code, const Workload& work, std::vector<StepLoad>& loads) {
+// each time that it fills that, over all its tests of mbarriers. `working` is a lone warp's time
+// without those waits. With n stages, each copy has all but an nth of that in which to arrive.
+void add_waits_for_copies(const Code& code, const Workload& work, double working,
+                          std::vector<StepLoad>& loads) {
+  double fills = 0;
   double waiting = 0;
+  double bulk_trips = 0;
   double longest = 0;
   for (const Traffic& traffic : work.counts.traffic) {
     if (code.steps()[traffic.step].role != Role::async_copy || traffic.space != Space::global ||
@@ -59,8 +76,12 @@ void add_waits_for_copies(const Code& code, const Workload& work, std::vector<St
       continue;
     }
     const double latency = loads[traffic.step].latency + loads[traffic.step].chances.delay();
-    waiting += latency * traffic.bytes / std::max(1.0, work.shared_bytes);
-    longest = std::max(longest, latency);
+    const double trip = code.steps()[traffic.step].is_bulk ? chip().bulk_copy_latency : 0;
+    const double times = traffic.bytes / std::max(1.0, work.shared_bytes);
+    fills += times;
+    waiting += times * latency;
+    bulk_trips += times * trip;
+    longest = std::max({longest, latency, trip});
   }
   std::vector<StepLoad*> testing;
   double tests = 0;
@@ -69,9 +90,10 @@ void add_waits_for_copies(const Code& code, const Workload& work, std::vector<St
     testing.push_back(&loads[i]);
     tests += work.counts.steps[i].warps / work.block_warps;
   }
-  for (StepLoad* load : testing) {
-    load->latency = std::min(longest, waiting / std::max(1.0, tests));
-  }
+  tests = std::max(1.0, tests);
+  // A bulk copy's measured trip takes in the instructions that start it and test for it.
+  waiting = std::max(waiting - working * std::max(0.0, 1 - fills / tests), bulk_trips - working);
+  for (StepLoad* load : testing) load->latency = std::clamp(waiting / tests, 0.0, longest);
 }
 
 // All but wgmma take their operands from registers. That is the third of a full piece's time that
@@ -104,7 +126,6 @@ std::vector<StepLoad> step_loads(const Code& code, const Workload& work) {
     load.chances = requests[i].chances;
     load.straggler_chances = requests[i].straggler_chances;
   }
-  add_waits_for_copies(code, work, loads);
   // An access goes through the pipe even if its guard holds back every lane.
   for (std::size_t i = 0; i < loads.size(); ++i) {
     const Step& step = code.steps()[i];
@@ -122,6 +143,10 @@ OpTiming timing_of(const Op& op, const StepLoad& load, MissChances chances, doub
   if (op.role == Role::product) {
     return {op.pipe, kSchedulers * load.demand[Unit::tensor] / op_runs, chip().tensor_latency};
   }
+  if (op.pipe == Unit::constants) {
+    const double busy = chip().constant_address_cycles + load.demand[Unit::constants] / op_runs;
+    return {op.pipe, busy, load.latency + busy};
+  }
   // A scheduler exchanges data with L1 at a quarter of L1's rate.
   const double busy = std::max({kSchedulers * load.least_passes, load.demand[Unit::l1_data],
                                 load.demand[Unit::l1_tags]}) /
@@ -129,9 +154,27 @@ OpTiming timing_of(const Op& op, const StepLoad& load, MissChances chances, doub
   return {Unit::l1_data, busy, load.latency + std::max(0.0, busy - kSchedulers), chances};
 }
 
+// Of a scheduler's tensor core. The line table often gives a wgmma to a neighbouring step.
+double mean_warpgroup_cycles(const Analysis& analysis, const Counts& counts) {
+  const auto& [code, machine] = analysis;
+  double cycles = 0;
+  for (const auto& [step, count] : std::views::zip(code.steps(), counts.steps)) {
+    if (step.instruction->opcode != ir::Opcode::wgmma) continue;
+    cycles += step.arithmetic.tensor_cycles * count.warps;
+  }
+  double runs = 0;
+  for (const auto& [block, times] : std::views::zip(machine.blocks(), counts.machine_blocks)) {
+    for (std::size_t at = block.begin; at < block.end; ++at) {
+      if (machine.ops()[at].form == Form::warpgroup_product) runs += times;
+    }
+  }
+  return kSchedulers * cycles / std::max(1.0, runs);
+}
+
 std::vector<OpTiming> op_timings(const Analysis& analysis, const Counts& counts,
                                  const std::vector<StepLoad>& loads, bool is_straggler) {
   const auto& [code, machine] = analysis;
+  const double warpgroup_cycles = mean_warpgroup_cycles(analysis, counts);
   std::vector<OpTiming> timings;
   timings.reserve(machine.ops().size());
   for (const Op& op : machine.ops()) {
@@ -146,9 +189,13 @@ std::vector<OpTiming> op_timings(const Analysis& analysis, const Counts& counts,
             ? timing_of(op, load, is_straggler ? load.straggler_chances : load.chances, op_runs)
             : OpTiming{op.is_local ? Unit::l1_data : op.pipe, kSchedulers * cycles, latency});
     const StepCount& count = counts.steps[op.step];
+    if (op.form == Form::warpgroup_product) timing = {op.pipe, warpgroup_cycles};
     timing.splits_often = count.divergent > count.warps / 16;
     if (op.form == Form::arrival_test) timing.holds = load.latency;
-    if (op.form == Form::device_fence) timing.holds = chip().l2_latency;
+    if (op.form == Form::device_fence) timing.holds = chip().fence_latency;
+    if (op.form == Form::cluster_wait) {
+      timing.holds = std::max(0.0, chip().cluster_barrier_latency - chip().fence_latency);
+    }
   }
   return timings;
 }
@@ -179,9 +226,34 @@ std::vector<bool> loops_without_barriers(const MachineCode& machine) {
   return is_free;
 }
 
-// Of a lone warp, for each PTX instruction. A kernel without loops is taken as a whole.
-double cycles_in_loops(const MachineCode& machine, const Counts& counts,
+// For each loop. nvcc unrolls a loop of the source into one long body, and a short one that takes
+// the few turns that are left over. Both end at the same line.
+std::vector<bool> loops_for_leftovers(const Analysis& analysis) {
+  const auto& [code, machine] = analysis;
+  struct Body {
+    std::pair<std::size_t, std::size_t> parent_and_line;
+    std::size_t ops = 0;
+  };
+  std::vector<Body> bodies;
+  std::map<std::pair<std::size_t, std::size_t>, std::size_t> longest;
+  for (const Loop& loop : machine.loops() | std::views::drop(1)) {
+    const std::size_t end = machine.blocks()[loop.end - 1].end;
+    const Body& body =
+        bodies.emplace_back(std::pair(loop.parent, code.steps()[machine.ops()[end - 1].step].line),
+                            end - machine.blocks()[loop.begin].begin);
+    longest[body.parent_and_line] = std::max(longest[body.parent_and_line], body.ops);
+  }
+  std::vector<bool> is_short(1);
+  for (const Body& body : bodies) is_short.push_back(2 * body.ops < longest[body.parent_and_line]);
+  return is_short;
+}
+
+// Of a lone warp, for each further PTX instruction in its loops. A kernel without loops is taken as
+// a whole.
+double cycles_in_loops(const Analysis& analysis, const Counts& counts,
                        const std::vector<double>& lone) {
+  const MachineCode& machine = analysis.machine;
+  const std::vector<bool> takes_leftovers = loops_for_leftovers(analysis);
   struct Sums {
     double ops = 0;
     double cycles = 0;
@@ -191,7 +263,7 @@ double cycles_in_loops(const MachineCode& machine, const Counts& counts,
     for (Sums* sums : {&all, &in_loops}) {
       sums->ops += counts.machine_blocks[i] * static_cast<double>(block.end - block.begin);
       sums->cycles += lone[i];
-      if (block.loop == 0) break;
+      if (block.loop == 0 || takes_leftovers[block.loop]) break;
     }
   }
   double instructions = 0;
@@ -221,19 +293,24 @@ AverageBlock average_block(const Analysis& analysis, const Workload& work) {
   const auto& [code, machine] = analysis;
   const std::vector<Op>& ops = machine.ops();
   const std::vector<double>& runs = work.counts.machine_blocks;
-  const std::vector<StepLoad> loads = step_loads(code, work);
+  std::vector<StepLoad> loads = step_loads(code, work);
   const auto walk = [&](bool is_straggler) {
     return lone_cycles(analysis.code, analysis.machine, runs,
                        op_timings(analysis, work.counts, loads, is_straggler), is_straggler);
   };
-  const std::vector<double> lone = walk(/*is_straggler=*/false);
+  std::vector<double> lone = walk(/*is_straggler=*/false);
+  if (std::ranges::contains(ops, Form::arrival_test, &Op::form)) {
+    const double working = std::ranges::fold_left(lone, 0.0, std::plus()) / work.block_warps;
+    add_waits_for_copies(code, work, working, loads);
+    lone = walk(/*is_straggler=*/false);
+  }
   const std::vector<double> warps = sharing_warps(code, work);
 
   const std::vector<bool> is_free = loops_without_barriers(machine);
   double entries = 1;  // of the loop that a block is in, if that has no barrier
 
   std::vector<Phase> phases(1);
-  std::vector<std::size_t> phase_of_step(loads.size());
+  std::vector<std::optional<std::size_t>> phase_of_step(loads.size());
   for (std::size_t i = 0; i < runs.size(); ++i) {
     if (runs[i] == 0) continue;
     const Block& block = machine.blocks()[i];
@@ -242,9 +319,7 @@ AverageBlock average_block(const Analysis& analysis, const Workload& work) {
     double sharing = 1;
     for (std::size_t at = block.begin; at < block.end; ++at) {
       const Op& op = ops[at];
-      const double cycles = figures_of(op).cycles;
-      phase.demand[Unit::issue] += each * op.slots * chip().issue_cycles;
-      phase.demand[op.is_local ? Unit::l1_data : op.pipe] += each * cycles;
+      add_op(phase.demand, op, each);
       if (machine.is_principal(op)) phase_of_step[op.step] = phases.size() - 1;
       sharing = std::max(sharing, warps[op.step]);
     }
@@ -259,8 +334,11 @@ AverageBlock average_block(const Analysis& analysis, const Workload& work) {
         block.loop != 0 && i + 1 < runs.size() && machine.blocks()[i + 1].loop == 0;
     if (phase.barriers > 0 || ends_loop) phases.emplace_back();
   }
-  for (std::size_t i = 0; i < loads.size(); ++i) {
-    phases[phase_of_step[i]].demand.add(loads[i].demand, 1 / work.blocks);
+  // A step that was given no op of its own lies beside one that was.
+  std::size_t latest = 0;
+  for (const auto& [phase, load] : std::views::zip(phase_of_step, loads) | std::views::reverse) {
+    latest = phase.value_or(latest);
+    phases[latest].demand.add(load.demand, 1 / work.blocks);
   }
   double path = 0;
   for (std::size_t i = 0; i < warps.size(); ++i) {
@@ -271,7 +349,7 @@ AverageBlock average_block(const Analysis& analysis, const Workload& work) {
                           [&](const GridStretch& one) { return one.longest_warp > 1.05 * path; });
   return {
       std::move(phases), path,
-      cycles_in_loops(machine, work.counts, has_stragglers ? walk(/*is_straggler=*/true) : lone),
+      cycles_in_loops(analysis, work.counts, has_stragglers ? walk(/*is_straggler=*/true) : lone),
       rare_path(machine, work, lone, warps)};
 }
 
@@ -290,10 +368,9 @@ std::vector<StepEffort> step_efforts(const Analysis& analysis, const Workload& w
     // A block's loads are taken to be in flight together.
     const auto in_flight = static_cast<double>(std::ranges::count_if(ops, is_awaited));
     for (const Op& op : ops) {
-      const auto [cycles, latency] = figures_of(op);
+      const double latency = figures_of(op).latency;
       Effort& effort = op.is_local ? efforts[op.step].local_ops : efforts[op.step].ops;
-      effort.demand[Unit::issue] += runs * op.slots * chip().issue_cycles;
-      effort.demand[op.is_local ? Unit::l1_data : op.pipe] += runs * cycles;
+      add_op(effort.demand, op, runs);
       const double fetching =
           machine.is_principal(op) ? loads[op.step].latency + loads[op.step].chances.delay() : 0;
       const double wait = is_awaited(op) ? std::max(latency, fetching) / in_flight : 0;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <map>
 #include <random>
+#include <ranges>
 #include <tuple>
 #include <unordered_map>
 
@@ -12,6 +13,8 @@
 
 namespace gpulab::sim::model {
 namespace {
+
+constexpr unsigned kMostMergedLines = 6;  // structs of 6 words were merged, and those of 7 not
 
 using Request = BlockTrace::Request;
 using Lines = std::span<const BlockTrace::Line>;
@@ -87,6 +90,7 @@ class SmReplay {
       cache_.touch(line.number);
     }
     const bool follows_store = request.kind == AccessKind::store && before != nullptr &&
+                               request.lines <= kMostMergedLines &&
                                before->kind == AccessKind::store && before->step < request.step &&
                                before->phase == request.phase;
     pass_on(lines, follows_store ? lines_of(*before, block) : Lines{}, reuse);
@@ -108,7 +112,7 @@ class SmReplay {
         reuse.reread_sectors += reread;
         reuse.stale_sectors +=
             reread * lost_from_l2((passed_on_ - entry.once_filled_at) * chip_bytes_per_sector_);
-        count_miss(std::popcount(missing), reuse);
+        count_miss(missing, reuse);
         entry.sectors |= missing;
         entry.ever_held |= missing;
         entry.filled_by = &request;
@@ -122,19 +126,21 @@ class SmReplay {
     reuse.late_waiting_requests += waits ? lateness : 0;
   }
 
-  // L1 merges a store into the one just before it, as with the fields of a struct.
+  // L1 merges a store into the one just before it, as with the fields of a small struct.
   void pass_on(Lines lines, Lines waiting, Reuse& reuse) {
     for (const Footprint::Line& line : lines) {
       const auto same = std::ranges::find(waiting, line.number, &Footprint::Line::number);
       const std::uint32_t fresh = line.sectors() & ~(same != waiting.end() ? same->sectors() : 0);
-      if (fresh != 0) count_miss(std::popcount(fresh), reuse);
+      if (fresh != 0) count_miss(fresh, reuse);
     }
   }
 
-  void count_miss(int sectors, Reuse& reuse) {
-    reuse.missed_sectors += sectors;
+  // `sectors` are as Footprint::Line gives them.
+  void count_miss(std::uint32_t sectors, Reuse& reuse) {
+    reuse.missed_sectors += std::popcount(sectors);
+    reuse.missed_bursts += std::popcount((sectors | sectors >> 8) & 0x00010001);
     ++reuse.missed_lines;
-    passed_on_ += sectors;
+    passed_on_ += std::popcount(sectors);
   }
 
   const Code& code_;
@@ -143,6 +149,55 @@ class SmReplay {
   double passed_on_ = 0;
   Locality& locality_;
 };
+
+struct Clashes {
+  double passes = 0;
+  double chance = 0;  // that two of them, from different blocks, go to the same place
+};
+
+// For each step that is an atomic, with memory cut into places of so many bytes. Counting pairs
+// gives a fair estimate from few passes, which the fullest place's count does not.
+std::map<std::uint32_t, Clashes> clashes_within(Address bytes, std::span<const BlockTrace> blocks) {
+  struct Pairs {
+    double sum = 0;
+    double within_blocks = 0;
+
+    void add_block(double passes) {
+      sum += passes;
+      within_blocks += passes * passes;
+    }
+    double across_blocks() const { return sum * sum - within_blocks; }
+  };
+  std::map<std::uint32_t, Pairs> of_step;
+  std::map<std::pair<std::uint32_t, Address>, Pairs> of_place;
+  for (const BlockTrace& block : blocks) {
+    std::map<std::uint32_t, double> steps;
+    std::map<std::pair<std::uint32_t, Address>, double> places;
+    for (const Request& request : block.requests) {
+      if (request.kind != AccessKind::atomic) continue;
+      for (const BlockTrace::Line& line : lines_of(request, block)) {
+        for (const auto [sector, passes] : std::views::enumerate(line.passes)) {
+          if (passes == 0) continue;
+          steps[request.step] += passes;
+          const Address address = line.number * kLineBytes + sector * kSectorBytes;
+          places[{request.step, address / bytes}] += passes;
+        }
+      }
+    }
+    for (const auto& [step, passes] : steps) of_step[step].add_block(passes);
+    for (const auto& [place, passes] : places) of_place[place].add_block(passes);
+  }
+  std::map<std::uint32_t, Clashes> clashes;
+  for (const auto& [place, pairs] : of_place) {
+    const Pairs& all = of_step.at(place.first);
+    Clashes& sum = clashes[place.first];
+    sum.passes = all.sum;
+    // A block that was traced alone stands for the others too.
+    sum.chance += blocks.size() == 1 ? pairs.within_blocks / all.within_blocks
+                                     : pairs.across_blocks() / std::max(1.0, all.across_blocks());
+  }
+  return clashes;
+}
 
 }  // namespace
 
@@ -170,50 +225,22 @@ void replay(const std::vector<const BlockTrace*>& blocks, const Code& code,
   }
 }
 
-// Counting pairs gives a fair estimate from few passes, which the fullest slice's count does not.
 void find_clashes(std::span<const BlockTrace> blocks, Locality& locality) {
-  constexpr Address kSliceLines = 512 / kLineBytes;
-  struct Pairs {
-    double sum = 0;
-    double within_blocks = 0;
-
-    void add_block(double passes) {
-      sum += passes;
-      within_blocks += passes * passes;
-    }
-    double across_blocks() const { return sum * sum - within_blocks; }
-  };
-  std::map<std::uint32_t, Pairs> of_step;
-  std::map<std::pair<std::uint32_t, Address>, Pairs> of_slice;
-  for (const BlockTrace& block : blocks) {
-    std::map<std::uint32_t, double> steps;
-    std::map<std::pair<std::uint32_t, Address>, double> slices;
-    for (const Request& request : block.requests) {
-      if (request.kind != AccessKind::atomic) continue;
-      for (const BlockTrace::Line& line : lines_of(request, block)) {
-        steps[request.step] += line.passes;
-        slices[{request.step, line.number / kSliceLines}] += line.passes;
-      }
-    }
-    for (const auto& [step, passes] : steps) of_step[step].add_block(passes);
-    for (const auto& [place, passes] : slices) of_slice[place].add_block(passes);
+  constexpr Address kSliceRunBytes = 512;  // that lie together in one slice of L2
+  for (const auto& [step, clashes] : clashes_within(kSliceRunBytes, blocks)) {
+    locality[step].passes = clashes.passes;
+    locality[step].clash_chance = clashes.chance;
   }
-  for (const auto& [place, pairs] : of_slice) {
-    const Pairs& all = of_step.at(place.first);
-    Reuse& reuse = locality[place.first];
-    reuse.passes = all.sum;
-    // A block that was traced alone stands for the others too.
-    reuse.clash_chance += blocks.size() == 1
-                              ? pairs.within_blocks / all.within_blocks
-                              : pairs.across_blocks() / std::max(1.0, all.across_blocks());
+  for (const auto& [step, clashes] : clashes_within(kSectorBytes, blocks)) {
+    locality[step].sector_clash_chance = clashes.chance;
   }
 }
 
 void note_ranges(std::span<const BlockTrace> blocks, Locality& locality) {
-  for (const BlockTrace& block : blocks.first(std::min<std::size_t>(2, blocks.size()))) {
+  for (const BlockTrace& block : blocks) {
     for (const Request& request : block.requests) {
       Reuse& reuse = locality[request.step];
-      AddressRange& range = block.index == 0 ? reuse.first_block : reuse.last_block;
+      AddressRange& range = block.index == 0 ? reuse.first_block : reuse.other_blocks;
       reuse.first_block_requests += block.index == 0 ? 1 : 0;
       for (const Footprint::Line& line : lines_of(request, block)) {
         range.include({line.number * kLineBytes, (line.number + 1) * kLineBytes});

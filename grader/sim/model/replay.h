@@ -17,7 +17,6 @@ void replay(const std::vector<const BlockTrace*>& blocks, const Code& code,
 
 void find_clashes(std::span<const BlockTrace> blocks, Locality& locality);
 
-// Of the first two, which are the grid's first and last.
 void note_ranges(std::span<const BlockTrace> blocks, Locality& locality);
 
 // The share of some data that L2 has lost by the time that so many bytes have been read since.

@@ -224,6 +224,11 @@ void set_cost_of_parts(RequestCost& cost, const WarpAccess& access, unsigned byt
 
 }  // namespace
 
+void AddressRange::include(const AddressRange& other) {
+  begin = std::min(begin, other.begin);
+  end = std::max(end, other.end);
+}
+
 Footprint::Footprint(const WarpAccess& access) {
   const WordsOfLane words(access.bytes);
   KeyNumbers numbers;

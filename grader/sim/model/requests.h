@@ -11,6 +11,15 @@ namespace gpulab::sim::model {
 
 constexpr unsigned kSectorBytes = 32;
 constexpr unsigned kLineBytes = 128;  // also one word in each of the 32 banks
+constexpr unsigned kLineSectors = kLineBytes / kSectorBytes;
+
+struct AddressRange {
+  Address begin = ~Address{0};
+  Address end = 0;
+
+  double size() const { return end > begin ? static_cast<double>(end - begin) : 0; }
+  void include(const AddressRange& other);
+};
 
 // The distinct lines that a request touches, and which of their words.
 class Footprint {

@@ -29,8 +29,9 @@ Arithmetic arithmetic_of_product(const Instruction& instruction) {
   double cycles = chip().tensor_fp16_cycles * volume / (16 * 8 * 16);
   if (instruction.has_type({Type::tf32, 32}))
     cycles = chip().tensor_tf32_cycles * volume / (16 * 8 * 8);
-  // Only wgmma reaches NVIDIA's published rate, which is one such piece a cycle.
-  if (instruction.opcode == ir::Opcode::wgmma) cycles /= chip().tensor_fp16_cycles;
+  if (instruction.opcode == ir::Opcode::wgmma) {
+    cycles *= chip().warpgroup_fp16_cycles / chip().tensor_fp16_cycles;
+  }
   if (is_double) cycles = chip().fp64_cycles * volume / (2 * kWarpSize);
   if (std::ranges::contains(instruction.types, 8, &Type::width)) cycles /= 2;
   return {2 * volume / kWarpSize, volume / kWarpSize, is_double, cycles};

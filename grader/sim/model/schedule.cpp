@@ -172,10 +172,12 @@ class LoneWarp {
     const double start = std::max(clock, unit);
     unit = start + timing.busy;
     // Memory requests queue, and arithmetic holds the warp up until its pipe is free.
-    if (timing.unit != Unit::l1_data && op.form != Form::warpgroup_product) clock = start;
+    const bool queues = timing.unit == Unit::l1_data || timing.unit == Unit::constants ||
+                        op.form == Form::warpgroup_product;
+    if (!queues) clock = start;
     if (op.form == Form::product_wait && groups_left_pending(code_.steps()[op.step]) == 0) {
       clock = std::max(clock, pending.units[static_cast<std::size_t>(Unit::tensor)]) +
-              chip().tensor_latency;
+              chip().warpgroup_latency;
     }
     double done = start + timing.latency;
     if (timing.chances.l1 > 0 && (op.role == Role::load || op.result < kScoreboards)) {

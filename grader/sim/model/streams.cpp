@@ -16,13 +16,14 @@ constexpr double kDramBurstBytes = 64;
 struct Stream {
   double size = 0;
   double bytes = 0;  // that reach L2
+  double lane_bytes = 0;
   double sectors = 0;
   double lines = 0;
   double scattered_bytes = 0;  // of `bytes`, by how many of a request's lanes have a line each
   double stale_bytes = 0;      // of `bytes`: what an SM reads again after too long
   double untraced_bytes = 0;
   AddressRange first_block;
-  AddressRange last_block;
+  AddressRange other_blocks;
   double requests = 0;
   double traced_requests = 0;  // in the first block
 
@@ -33,9 +34,9 @@ struct Stream {
   }
 
   double span(double blocks) const {
-    if (first_block.size() == 0 || last_block.size() == 0) return size;
+    if (first_block.size() == 0 || other_blocks.size() == 0) return size;
     AddressRange both = first_block;
-    both.include(last_block);
+    both.include(other_blocks);
     return std::min(size, both.size() - first_block.size() + block_span(blocks));
   }
 
@@ -59,7 +60,8 @@ Misses traced_misses(const Traffic& traffic, const Reuse& reuse, double unshared
   const double scale = traffic.sectors / reuse.sectors;
   return {(reuse.missed_sectors + unshared * reuse.borrowed_sectors) * scale,
           (reuse.missed_lines + unshared * reuse.borrowed_lines) * scale,
-          reuse.waiting_requests / reuse.requests};
+          reuse.waiting_requests / reuse.requests,
+          std::max(1.0, reuse.missed_bursts / std::max(1.0, reuse.missed_lines))};
 }
 
 // The trace has an SM's blocks side by side, as only some of the first wave's are. The others come
@@ -86,9 +88,13 @@ class MissFinder {
       if (traffic.space == Space::global) take_in(traffic);
     }
     for (const auto& [key, stream] : streams_) {
-      footprint_ += stream.footprint(blocks_);
-      wave_footprint_ += stream.wave_footprint(blocks_, waves_);
       sectors_ += stream.sectors;
+      // What is changed in place takes room only once.
+      const auto read = streams_.find({key.first, true});
+      const bool is_read_too = !key.second && read != streams_.end();
+      const double held = is_read_too ? read->second.footprint(blocks_) : 0;
+      footprint_ += std::max(0.0, stream.footprint(blocks_) - held);
+      wave_footprint_ += stream.wave_footprint(blocks_, waves_);
     }
   }
 
@@ -107,7 +113,9 @@ class MissFinder {
       misses.sectors *= kept;
       misses.lines *= kept;
     }
-    share_out_dram(stream, misses);
+    share_out_dram(stream, reuse.is_cached, misses);
+    misses.scatter = traffic.lines / std::max(1.0, traffic.requests) / kWarpSize;
+    misses.unfilled_share = unfilled_share(traffic, stream);
     return misses;
   }
 
@@ -126,13 +134,14 @@ class MissFinder {
     Stream& stream = streams_[key_of(traffic)];
     if (traffic.allocation != nullptr) stream.size = static_cast<double>(traffic.allocation->size);
     stream.bytes += bytes;
+    stream.lane_bytes += traffic.bytes;
     stream.sectors += misses.sectors;
     stream.lines += misses.lines;
     stream.scattered_bytes += bytes * traffic.lines / std::max(1.0, traffic.lanes);
     stream.stale_bytes += bytes * reuse.stale_sectors / std::max(1.0, reuse.missed_sectors);
     stream.untraced_bytes += reuse.requests == 0 ? bytes : 0;
     stream.first_block.include(reuse.first_block);
-    stream.last_block.include(reuse.last_block);
+    stream.other_blocks.include(reuse.other_blocks);
     stream.requests += traffic.requests;
     stream.traced_requests += reuse.first_block_requests;
   }
@@ -144,10 +153,24 @@ class MissFinder {
     const double reads = stream.sectors * kSectorBytes / span / std::min(blocks_, timed_chip().sms);
     const double room = work_.residency.l1_bytes * stream.sectors / sectors_;
     const double later_blocks = 1 - std::min(1.0, timed_chip().sms / blocks_);
-    return later_blocks * std::min(1 + std::expm1(-reads) / reads, room / span);
+    // A line that is there may lack the sector, if it has not had many reads since it came.
+    const double line_hits = std::min(1.0, room / span);
+    const double unread = std::max(0.0, 1 - stream.sectors / stream.lines / kLineSectors);
+    return later_blocks * std::min(1 + std::expm1(-reads) / reads,
+                                   line_hits * (1 - unread) / (1 - unread * line_hits));
   }
 
-  void share_out_dram(const Stream& stream, Misses& misses) const {
+  // DRAM takes only whole sectors, so L2 first reads one that has had only a part written.
+  double unfilled_share(const Traffic& traffic, const Stream& stream) const {
+    if (traffic.kind == AccessKind::load || streams_.contains({key_of(traffic).first, true})) {
+      return 0;
+    }
+    if (traffic.kind == AccessKind::atomic) return 1;
+    const double written = std::min(stream.sectors * kSectorBytes, stream.span(blocks_));
+    return std::clamp(2 * (1 - stream.lane_bytes / std::max(1.0, written)), 0.0, 1.0);
+  }
+
+  void share_out_dram(const Stream& stream, bool is_cached, Misses& misses) const {
     const double once = stream.footprint(blocks_);
     const double in_wave = stream.wave_footprint(blocks_, waves_);
     const double in_later_waves = std::max(0.0, waves_ * in_wave - once);
@@ -165,7 +188,8 @@ class MissFinder {
         stream.bytes;
     // Blocks that are in step all wait for what one of them fetches. Later waves drift apart.
     misses.dram_wait_share = std::max(misses.dram_share, later_misses * (waves_ <= 1 ? 1 : 0.5));
-    const double at_once = 1 - unshared_ * (1 - 1 / waves_);
+    // Loads that L1 does not keep owe nothing to the blocks that share their SM.
+    const double at_once = is_cached ? 1 - unshared_ * (1 - 1 / waves_) : 1;
     misses.repeated_share = std::max(0.0, 1 - waves_ * in_wave / stream.bytes) *
                             (1 - stream.scattered_bytes / stream.bytes) * at_once;
   }
@@ -183,7 +207,7 @@ class MissFinder {
 }  // namespace
 
 double Misses::dram_bytes() const {
-  return std::max(sectors * kSectorBytes, lines * kDramBurstBytes);
+  return std::max(sectors * kSectorBytes, bursts() * kDramBurstBytes);
 }
 
 std::vector<Misses> find_misses(const Workload& work) {

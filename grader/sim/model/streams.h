@@ -11,12 +11,16 @@ namespace gpulab::sim::model {
 struct Misses {
   double sectors = 0;  // that reach L2
   double lines = 0;
-  double waiting_share = 1;  // of the requests
+  double waiting_share = 1;   // of the requests
+  double bursts_in_line = 1;  // halves of it that have such a sector
 
+  double scatter = 0;          // 1 if every lane has a line of its own
   double dram_share = 0;       // of the sectors and lines
   double dram_wait_share = 0;  // of the requests that wait
+  double unfilled_share = 0;   // of what a store sends to DRAM: sectors that must be read first
   double repeated_share = 0;   // of the sectors: what another block fetches at about the same time
 
+  double bursts() const { return lines * bursts_in_line; }
   double dram_bytes() const;  // if all went to DRAM
 };
 

@@ -76,17 +76,33 @@ constexpr std::array kSumsOfRequests{&Traffic::requests,         &Traffic::wavef
 constexpr std::array kSumsOfLanes{&Traffic::lanes, &Traffic::bytes, &Traffic::managed_bytes,
                                   &Traffic::pinned_bytes};
 
-// Threads' frames are interleaved, and the constant cache broadcasts: in both, lanes that agree
-// on the address are served together.
-[[gnu::noinline]] void add_private(Traffic& traffic, const WarpAccess& access, double times) {
-  const unsigned addresses = Footprint(access).distinct_bytes() / std::max(access.bytes, 4U);
+// The constant cache broadcasts, and serves different addresses in turn.
+[[gnu::noinline]] void add_constant(Traffic& traffic, const WarpAccess& access, double times) {
+  const Footprint footprint(access);
+  const unsigned addresses = footprint.distinct_bytes() / std::max(access.bytes, 4U);
   traffic.requests += times;
-  if (access.space == Space::constant) {
-    traffic.rounds += times * addresses;
-    return;
+  traffic.rounds += times * addresses;
+  for (const Footprint::Line& line : footprint) {
+    const Address start = line.number * kLineBytes;
+    traffic.extent.include({start + Address{4} * std::countr_zero(line.words),
+                            start + Address{4} * std::bit_width(line.words)});
   }
-  const unsigned words = std::max(access.bytes / 4, 1U);
-  traffic.tag_cycles += times * std::ceil(addresses * words / 4.0);
+}
+
+// A warp's frames are interleaved: a line holds the same word of each, and a sector that of eight.
+[[gnu::noinline]] void add_local(Traffic& traffic, const WarpAccess& access, double times) {
+  constexpr unsigned kSectorLanes = kSectorBytes / 4;
+  unsigned sectors = 0;
+  for (const unsigned lane : EachLane{access.lanes}) {
+    bool is_new = true;
+    for (unsigned other = lane; is_new && other-- > lane / kSectorLanes * kSectorLanes;) {
+      is_new = !has_lane(access.lanes, other) ||
+               access.addresses[other] / 4 != access.addresses[lane] / 4;
+    }
+    sectors += is_new ? std::max(access.bytes / 4, 1U) : 0;
+  }
+  const unsigned lines = Footprint(access).distinct_bytes() / 4;
+  add_cost(traffic, {.sectors = sectors, .lines = lines, .tag_cycles = (lines + 3) / 4}, times);
 }
 
 // PTX has registers without limit, so spills show only in the machine code: as local accesses at
@@ -116,6 +132,7 @@ void Traffic::include(const Traffic& other) {
   for (const auto sum : kSumsOfRequests) this->*sum += other.*sum;
   for (const auto sum : kSumsOfLanes) this->*sum += other.*sum;
   keep_lowest(allocation, other.allocation);
+  extent.include(other.extent);
   keep_if_costliest(costliest, other.costliest);
 }
 
@@ -223,8 +240,10 @@ struct Tally::AddRequest {
       tally.add_shared(traffic, access, times);
     } else if (access.space == Space::global) {
       tally.add_global(traffic, access, times);
+    } else if (access.space == Space::constant) {
+      add_constant(traffic, access, times);
     } else {
-      add_private(traffic, access, times);
+      add_local(traffic, access, times);
     }
   }
 };
@@ -243,7 +262,8 @@ void Tally::add_shared(Traffic& traffic, const WarpAccess& access, double times)
   const Step& step = code_.steps()[traffic.step];
   if (step.is_absorbed) return;
   if (access.kind != AccessKind::atomic) {
-    const RequestCost cost = shared_cost(access, traffic.lane_bytes);
+    RequestCost cost = shared_cost(access, traffic.lane_bytes);
+    if (step.fills_by_sector) cost.sectors = global_cost(access, traffic.lane_bytes).sectors;
     add_cost(traffic, cost, times);
     keep_if_costliest(traffic, access, nullptr, cost.wavefronts, cost.ideal_wavefronts);
     return;
@@ -253,8 +273,7 @@ void Tally::add_shared(Traffic& traffic, const WarpAccess& access, double times)
   unsigned turns = step.counts_lanes ? shared_cost(access, traffic.lane_bytes).wavefronts
                                      : most_lanes_on_a_bank(access);
   if (step.needs_swap_loop) traffic.rounds += times * most_lanes_on_an_address(access);
-  if (step.is_combined && turns == kWarpSize && most_lanes_on_an_address(access) == turns)
-    turns = 1;
+  if (step.is_combined) turns = 1;
   traffic.data_cycles += times * turns;
   traffic.atomic_conflicts += times * (turns - 1);
 }

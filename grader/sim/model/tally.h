@@ -38,6 +38,7 @@ struct Traffic {
   double atomic_conflicts = 0;  // see Counters
 
   const Allocation* allocation = nullptr;  // the lowest that it has touched, if it is global
+  AddressRange extent;                     // of constant memory
   AccessSample costliest;
 
   void scale_requests(double factor);

@@ -13,7 +13,6 @@ namespace {
 // Two things that could overlap take somewhat longer than the longer one, most of all when they
 // are equal: the root of the sum of their powers. A lower power means less overlap.
 constexpr double kUnitsOverlap = 5;
-constexpr double kStartsOverlap = 8;
 constexpr double kMemoriesOverlap = 1.5;
 constexpr double kBlocksOverlap = 2.5;
 constexpr double kGainFromTwiceTheBlocks =
@@ -43,10 +42,11 @@ double together(double busy, double alone, double working, double power) {
 double busy_cycles(const Demand& demand) {
   // A product holds its scheduler throughout, unless it is a wgmma, which hardly needs it.
   const double issue = std::max(demand[Unit::issue], demand[Unit::tensor]);
-  const double pipes = std::max(
-      {demand[Unit::fp64], demand[Unit::logic], demand[Unit::multiply], demand[Unit::special]});
+  const double pipes = std::max({demand[Unit::fp64], demand[Unit::logic], demand[Unit::multiply],
+                                 demand[Unit::special], demand[Unit::constants]});
   const double l1 = std::max(demand[Unit::l1_data], demand[Unit::l1_tags]);
-  const double l2 = std::max({demand[Unit::sm_reads], demand[Unit::sm_writes], demand[Unit::l2]});
+  const double l2 = std::max({demand[Unit::sm_reads], demand[Unit::sm_writes], demand[Unit::l2],
+                              demand[Unit::l2_requests]});
   // DRAM's rate takes in the passage through L2. The rest of L2's work gets in its way.
   const double passage = demand[Unit::dram] * chip().dram_read_bytes / chip().l2_read_bytes;
   const double beyond_l1 =
@@ -92,7 +92,7 @@ class LaunchModel {
     if (full_waves > 0) cycles += full_waves * wave_cycles(wave);
     // The launch's own overhead covers starting the first blocks.
     const double working = cycles - chip().block_turnover_cycles;
-    cycles = overlapped({working, start_cycles()}, kStartsOverlap);
+    cycles = overlapped({working, start_cycles()}, kUnitsOverlap);
     const double tail = tail_cycles(cycles, working);
     cycles = std::max(cycles, chain_cycles_);
 
@@ -198,8 +198,10 @@ class LaunchModel {
     add("FP64 pipe", all[Unit::fp64]);
     add("integer pipes", std::max(all[Unit::logic], all[Unit::multiply]));
     add("special functions", all[Unit::special]);
+    add("constant cache", all[Unit::constants]);
     add("L1 and shared memory", std::max(all[Unit::l1_data], all[Unit::l1_tags]));
-    add("L2", std::max({all[Unit::l2], all[Unit::sm_reads], all[Unit::sm_writes]}));
+    add("L2", std::max({all[Unit::l2], all[Unit::l2_requests], all[Unit::sm_reads],
+                        all[Unit::sm_writes]}));
     add("DRAM", all[Unit::dram]);
     add("atomics", all[Unit::atomics]);
     add("link to the host", all[Unit::host_link]);

@@ -48,7 +48,7 @@ TEST(Time, DoublesAreBoundByTheirPipe) {
 }
 
 TEST(Time, FragmentsAreBoundByTheTensorCores) {
-  const ModelledTime time = estimate({"multiply_fragments", {4 * kSms}, {256}, 500, 1 << 21});
+  const ModelledTime time = estimate({"multiply_fragments", {1}, {1024}, 500});
 
   EXPECT_EQ(time.bottleneck(), "tensor cores");
   EXPECT_NEAR(cycles_of(time) / (32 * 2 * 500 * chip().tensor_fp16_cycles), 1.1, 0.1);
@@ -109,6 +109,32 @@ TEST(Time, IntegersOnOneAddressTakeShorterTurnsThanFloats) {
   const double integers = profile({"count_scattered", {256}, {256}, 1}).time.limit_ms("atomics");
 
   EXPECT_LT(integers, 0.6 * floats);
+}
+
+TEST(Time, OnlyAnAddressThatPtxasKnowsToBeCommonTakesAWarpsAtomicsAtOnce) {
+  const auto cycles = [](const char* kernel) {
+    return profile({kernel, {16}, {256}, 1}).time.limit_ms("atomics") * chip().cycles_per_ms;
+  };
+
+  EXPECT_NEAR(cycles("count_scattered"), 16 * 256 * chip().integer_clash_cycles, 1);
+  EXPECT_NEAR(cycles("count_in_one_place"), 16 * 8 * chip().integer_clash_cycles, 1);
+}
+
+TEST(Time, TheConstantCacheServesAddressesInTurnAndALargeTableMoreSlowly) {
+  const auto cycles_for_each_lane = [](int step) {
+    const ModelledTime time = profile({"look_up_every_nth", {1}, {32}, step}).time;
+    return time.limit_ms("constant cache") * chip().cycles_per_ms / (32 * 32);
+  };
+
+  EXPECT_NEAR(cycles_for_each_lane(1), chip().constant_address_cycles, 0.1);
+  EXPECT_GT(cycles_for_each_lane(31), chip().constant_miss_cycles);
+}
+
+TEST(Time, StoresToALocalArrayGoOnToL2) {
+  constexpr int kStores = 100;
+  const ModelledTime time = profile({"index_an_array_of_its_own", {1}, {32}, kStores}).time;
+
+  EXPECT_GT(time.limit_ms("L2") * chip().cycles_per_ms, kStores * 32 * 32 / chip().sm_write_bytes);
 }
 
 TEST(Time, AtomicsThatSeldomMeetDoNotTakeTurns) {

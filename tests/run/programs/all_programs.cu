@@ -50,6 +50,15 @@ namespace folds {
 namespace tensor {
 #include "../../../benchmarks/kernels/tensor.cu"
 }
+namespace atomics {
+#include "../../../benchmarks/kernels/atomics.cu"
+}
+namespace caches {
+#include "../../../benchmarks/kernels/caches.cu"
+}
+namespace hopper_kernels {
+#include "../../../benchmarks/kernels/hopper_kernels.cu"
+}
 // It prints a kernel's mangled name, which a namespace would change.
 #define main runtime_codes
 #include "runtime_codes.cu"
@@ -84,6 +93,9 @@ int main(int argc, char** argv) {
   PROGRAM(maps);
   PROGRAM(folds);
   PROGRAM(tensor);
+  PROGRAM(atomics);
+  PROGRAM(caches);
+  PROGRAM(hopper_kernels);
   PROGRAM(texture_codes);
 #if __has_include(<cublas_v2.h>)
   PROGRAM(library_codes);

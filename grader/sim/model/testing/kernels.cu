@@ -75,6 +75,8 @@ KERNEL(draw_rows) {
 
 KERNEL(add_to_n_totals) { atomicAdd(out + own_index() % n, in[own_index()]); }  // atomic
 
+KERNEL(count_in_one_place) { atomicAdd(reinterpret_cast<int*>(out), n); }
+
 template <class Real>
 __device__ void iterate(const float* in, float* out, int n) {
   Real a = in[own_index()], b = a + 1, c = a + 2, d = a + 3;
