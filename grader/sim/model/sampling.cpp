@@ -17,6 +17,11 @@ constexpr std::uint64_t kEnoughSamples = 32;
 constexpr std::uint64_t kFewestBlocks = 4;
 constexpr std::uint64_t kMostBlocks = 512;
 
+bool has(const Code& code, ir::Opcode opcode) {
+  return std::ranges::contains(code.steps(), opcode,
+                               [](const Step& step) { return step.instruction->opcode; });
+}
+
 class Sampler {
  public:
   Sampler(const Launch& launch, const Code& code, Memory& memory, const LaunchOptions& options)
@@ -25,15 +30,14 @@ class Sampler {
         memory_(memory),
         options_(options),
         warps_((launch.block.count() + kWarpSize - 1) / kWarpSize),
-        needs_whole_blocks_(std::ranges::any_of(code.steps(), [](const Step& step) {
-          return step.instruction->opcode == ir::Opcode::mbarrier_test;
-        })) {}
+        needs_whole_blocks_(has(code, ir::Opcode::mbarrier_test)),
+        is_costly_(has(code, ir::Opcode::wgmma)) {}
 
   // Later launches may read what this one writes. So where points depend on their paths there is a
   // budget, and a launch that fits in it runs whole: each block once, and in its turn.
   std::optional<Counts> run_if_affordable(Tracer& tracer) {
     constexpr double kShareOfBudget = 0.75;
-    if (!options_.stops_soon_after_error) return std::nullopt;
+    if (!options_.stops_soon_after_error || is_costly_) return std::nullopt;
     const std::uint64_t blocks = launch_.grid.count();
     const auto allowed =
         static_cast<std::uint64_t>(kShareOfBudget * static_cast<double>(options_.budget));
@@ -62,7 +66,7 @@ class Sampler {
         execute_part({{0}, needs_whole_blocks_ ? ~0U : 1U}, {&probe}, options_.budget).profile;
     const std::uint64_t warp_length = std::max<std::uint64_t>(first.warp_instructions / probed, 1);
     trace(tracer, warp_length);
-    if (2 * first.warp_instructions > kSampleBudget) {
+    if (is_costly_ || 2 * first.warp_instructions > kSampleBudget) {
       probe.add(first);
       return scaled_up(std::move(probe), probed);
     }
@@ -163,6 +167,7 @@ class Sampler {
   const LaunchOptions& options_;
   std::uint64_t warps_;
   bool needs_whole_blocks_;  // a warp that ran alone would wait at an mbarrier for ever
+  bool is_costly_;  // budgets count instructions, and one `wgmma` takes as long as thousands
   std::uint64_t executed_ = 0;
   std::vector<AllocationUse> uses_;
 };
