@@ -35,7 +35,7 @@ const std::map<std::string, Remedy>& remedies() {
        {{{"AnyShape.OneToThree", "cudaDeviceSynchronize"}},
         {{"std::memcpy(c,", "cudaDeviceSynchronize(); std::memcpy(c,"}}}},
       {"01-unified-memory/mistakes/wrong_stride.cu",
-       {{{"AnyShape.ThreeDifferentSizes", "not by `n`"}}, {{"a[row * n", "a[row * k"}}}},
+       {{{"AnyShape.TinyAndHugeValues", "not by `n`"}}, {{"a[row * n", "a[row * k"}}}},
       {"02-grid-2d/mistakes/adds_into_fresh_memory.cu",
        {{{"AnySize.OneToThree", "clear `dc` with `cudaMemset` before the launch"}},
         {{"  product<<<", "  cudaMemset(dc, 0, bytes); product<<<"}}}},
