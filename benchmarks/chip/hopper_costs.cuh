@@ -96,7 +96,7 @@ inline void print_hopper_costs() {
            }) /
            kHopperRounds;
   };
-  constexpr double kPieces = 64 * 128 * 16 / (16 * 8 * 16);
+  constexpr int kPieces = 64 * 128 * 16 / (16 * 8 * 16);
   const double each = products(run_warpgroup_products<8>, 4) / 8 / 4;
   std::puts("\n# Cycles for Hopper's instructions.");
   print_constant("warpgroup_fp16_cycles", each / kPieces,

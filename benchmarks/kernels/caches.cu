@@ -96,7 +96,7 @@ __global__ void do_little(float* out) {
 void add_streams(std::vector<Case>& cases) {
   for (const unsigned mib : {16, 32, 48, 128}) {
     const unsigned quads = mib * kMi / 16;
-    const auto add = [&](const char* name, std::function<void(D)> launch) {
+    const auto add = [&](const char* name, const std::function<void(D)>& launch) {
       cases.push_back({named(name, mib), 4 * quads, launch});
     };
     add("read_mib", [=](D d) { read_all<<<1056, kBlock>>>(d.a<float4>(), d.out(), quads); });

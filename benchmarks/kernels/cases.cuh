@@ -43,7 +43,7 @@ __host__ __device__ inline unsigned scramble(unsigned x) {
   return x ^ x >> 13;
 }
 
-inline std::string named(std::string name, std::size_t number) {
+inline std::string named(const std::string& name, std::size_t number) {
   return name + "/" + std::to_string(number);
 }
 

@@ -73,6 +73,7 @@ __global__ void __launch_bounds__(128 * Groups)
 
 // Each block reads its neighbour's shared memory, `reads` times between two meetings.
 __global__ void __cluster_dims__(4) pass_round_a_cluster(float* out, int rounds, int reads) {
+#ifdef _CG_HAS_CLUSTER_GROUP  // which clang lacks
   __shared__ float values[1024];
   const auto cluster = cooperative_groups::this_cluster();
   const float* theirs = cluster.map_shared_rank(values, (cluster.block_rank() + 1) % 4);
@@ -84,6 +85,7 @@ __global__ void __cluster_dims__(4) pass_round_a_cluster(float* out, int rounds,
     cluster.sync();
   }
   out[thread_index()] = sum / reads;
+#endif
 }
 
 template <int Stages>

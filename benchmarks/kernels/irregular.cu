@@ -110,8 +110,9 @@ __global__ void fetch_rows(const float* rows, const unsigned* keys, float* out, 
 
 __global__ void rotate_image(const float* in, float* out, int n) {
   const int x = thread_index(), y = blockIdx.y * blockDim.y + threadIdx.y;
-  const float u = 0.8F * (x - n / 2) - 0.6F * (y - n / 2) + n / 2;
-  const float v = 0.6F * (x - n / 2) + 0.8F * (y - n / 2) + n / 2;
+  const int centre = n / 2;
+  const float u = 0.8F * (x - centre) - 0.6F * (y - centre) + centre;
+  const float v = 0.6F * (x - centre) + 0.8F * (y - centre) + centre;
   float value = 0;
   if (u >= 0 && v >= 0 && u < n - 1 && v < n - 1) {
     const float* at = in + static_cast<int>(v) * n + static_cast<int>(u);
