@@ -22,10 +22,9 @@ TEST(Edges, MillionsOfCells) { check_matmul({2031, 2003, 19}); }
 TEST(Edges, LinesOfZeros) { check_matmul_with_zero_lines({40, 71, 35}); }
 TEST(Edges, TinyAndHugeValues) { check_matmul({40, 71, 19}, {.values = Values::scaled}); }
 TEST(Edges, LongAndRagged) { check_matmuls(longest_shapes()); }
-// Apart, so that they can run side by side.
 TEST(Edges, LargestC) { check_matmul(largest_shapes(1 << 24)[0]); }
-TEST(Edges, LargestA) { check_matmul(largest_shapes(1 << 24)[1]); }
-TEST(Edges, LargestB) { check_matmul(largest_shapes(1 << 24)[2]); }
+// Less than matmul.h allows, so that `check` stays quick. `grade` goes all the way.
+TEST(Edges, LargeAOrB) { check_matmuls({largest_shapes(5 << 19)[1], largest_shapes(5 << 19)[2]}); }
 
 TEST(Repeats, NewValuesInTheSameArrays) { check_matmul({33, 47, 150}, {.calls = 2}); }
 TEST(Repeats, AMillionCells) { check_matmul({1024, 1024, 8}, {.calls = 2}); }

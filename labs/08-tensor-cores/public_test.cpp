@@ -59,14 +59,12 @@ TEST(Scales, WideInOneMatrixOnly) {
 TEST(Scales, OneWideLine) {
   check_wide_lines(kManyCells, {{.in_b = false, .only = 251, .term = 36},
                                 {.in_b = true, .only = 381, .term = 13}});
-  check_wide_lines({1801, 1867, 32}, {{.in_b = true, .only = 1531, .term = 22}});
 }
 TEST(Scales, WideFirstOrLastLine) {
   check_wide_lines(kManyCells, {{.in_b = false, .only = kManyCells.m - 1, .term = 5},
                                 {.in_b = true, .only = 0, .term = 20, .is_negative = true}});
 }
 TEST(Scales, WideLineWithManyTerms) {
-  check_wide_lines({517, 531, 163}, {{.in_b = true, .only = 530, .term = 161}});
   check_wide_lines({24, 40, 2100}, {{.in_b = false, .only = 0, .term = 2077}});
 }
 TEST(Scales, LinesOfZeros) {

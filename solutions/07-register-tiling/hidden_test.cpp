@@ -20,6 +20,8 @@ TEST(Edges, RandomTallWideAndDeep) { check_matmuls(skinny_shapes()); }
 TEST(Edges, ManyCells) {
   check_matmul({ragged_size(1985, 2047), ragged_size(1985, 2047), ragged_size(17, 23)});
 }
+TEST(Edges, LargestA) { check_matmul(largest_shapes(1 << 24)[1]); }
+TEST(Edges, LargestB) { check_matmul(largest_shapes(1 << 24)[2]); }
 
 TEST(Repeats, RandomShape) { check_matmul(ragged_shape(), {.calls = 3}); }
 

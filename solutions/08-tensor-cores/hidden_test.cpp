@@ -51,6 +51,10 @@ TEST(Scales, OneRandomWideLine) {
   };
   check_wide_lines(shape, {anywhere(false), anywhere(true)});
 }
+TEST(Scales, OneWideLineOfALargeProduct) {
+  check_wide_lines({1801, 1867, 32}, {{.in_b = true, .only = 1531, .term = 22}});
+  check_wide_lines({517, 531, 163}, {{.in_b = true, .only = 530, .term = 161}});
+}
 
 TEST(LargeEdges, Ragged) { check_matmul(large_ragged_shape(), kPlain); }
 TEST(LargeAccuracy, Positive) { check_accurate({{2048, 2048, 4096}}, Values::positive); }
