@@ -99,6 +99,7 @@ struct Stages {
   double plain_share = 0;                      // of the lab's points, the most that it may earn
   std::vector<std::filesystem::path> answers;  // one for each stage before the solution, in order
   TestPattern skip;  // hidden tests that are too costly to run on these answers too
+  TestPattern skip_for_fastest;
   int line = 0;
 };
 

@@ -223,7 +223,7 @@ Stages find_stages(const Lab& lab) {
 }
 
 void read_stages(const TableReader& table, Lab& lab) {
-  table.allow({"plain", "plain_share", "answers", "skip"});
+  table.allow({"plain", "plain_share", "answers", "skip", "skip_for_fastest"});
   Stages& stages = lab.stages;
   stages.line = table.line("plain");
   if (table.has("plain")) stages.plain = lab.staff_folder / table.text("plain");
@@ -232,6 +232,8 @@ void read_stages(const TableReader& table, Lab& lab) {
     throw table.error("plain_share", "`plain_share` is a share of the points, such as 0.3");
   }
   if (table.has("skip")) stages.skip = read_pattern(table, "skip");
+  if (table.has("skip_for_fastest"))
+    stages.skip_for_fastest = read_pattern(table, "skip_for_fastest");
   if (!table.has("answers")) return;
   stages.answers.clear();
   for (const std::string& name : table.texts("answers")) {

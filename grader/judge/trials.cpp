@@ -229,9 +229,9 @@ bool is_beside_the_gate(const Result& result) {
   });
 }
 
-NeedsTest all_but_skipped(const Lab& lab) {
-  return [&lab](const TestResult& test, Earlier) {
-    return !test.hidden || !lab.stages.skip.matches(test.name);
+NeedsTest all_but_hidden(const course::TestPattern& skipped) {
+  return [&skipped](const TestResult& test, Earlier) {
+    return !test.hidden || !skipped.matches(test.name);
   };
 }
 
@@ -239,7 +239,7 @@ void add_stages(const Lab& lab, std::vector<Trial>& trials) {
   const course::Stages& stages = lab.stages;
   const auto add = [&](Trial trial) {
     if (!fs::exists(trial.file)) throw lab.error_at(stages.line, shown(trial.file) + " is missing");
-    trial.options.scope.needs_test = all_but_skipped(lab);
+    trial.options.scope.needs_test = all_but_hidden(stages.skip);
     trials.push_back(std::move(trial));
   };
   const double most = stages.plain_share * lab.total_points;
@@ -300,7 +300,7 @@ std::vector<Trial> trials_of(const Lab& lab) {
     trials.push_back({lab.fastest(), "is right on the " + default_chip().name, unless_right,
                       asking_no_time(Mode::grade)});
     trials.back().options.chip = default_chip().name;
-    trials.back().options.scope.needs_test = all_but_skipped(lab);
+    trials.back().options.scope.needs_test = all_but_hidden(lab.stages.skip_for_fastest);
   }
   for (const fs::path& file : answers_in(lab.staff_folder / "mistakes")) {
     trials.push_back(mistakes_trial(lab, file));
