@@ -46,6 +46,22 @@ TEST(Why, OwnSizesPrintEachArrayAndFollowAThread) {
   EXPECT_EQ(seen.status, 1);
 }
 
+TEST(Why, AnAnswerThatIsRightOnlyInTheOrderOfItsLanesIsToldSo) {
+  const Answer answer = Answer()
+                            .declaring(R"(__global__ void take_turns(float* c) {
+  __shared__ unsigned next;
+  if (threadIdx.x == 0) next = 0;
+  __syncwarp();
+  if (atomicAdd(&next, 1) != threadIdx.x) atomicAdd(c, 100);
+})")
+                            .after_launch("take_turns<<<1, 32>>>(c);");
+
+  const Grading& seen = check(answer, {"--size", "m=1,n=2,k=1"});
+
+  EXPECT_EQ(seen.status, 1);
+  EXPECT_THAT(seen.terminal, HasSubstr("atomics serve threads in any order"));
+}
+
 TEST(Why, ASizeThatTheLabLacksIsNoVerdict) {
   const Grading& seen = check(first_column_only(), {"--size", "q=2"});
 
