@@ -109,6 +109,11 @@ std::string disagreement(const Usage& checked, const Usage& sampled,
   const KernelReport& same = checked.kernels[longest - sampled.kernels.begin()];
   for (Allowance allowance : kAllowances) {
     if (!why.empty()) break;
+    // A warp's one barrier is set-up, as before a ring of mbarriers, and does not grow with the
+    // work.
+    const bool is_set_up = allowance.counter == "barriers" &&
+                           same.counters.barriers * kWarpSize <= same.counters.threads;
+    if (is_set_up) allowance.least = 0;
     // Only scaling up can make a rise that is not real.
     if (!longest->ran_in_part) allowance.most = std::numeric_limits<double>::max();
     why = breach({same.counters, checked.work}, {longest->counters, sampled.work}, allowance);

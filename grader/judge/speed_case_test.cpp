@@ -40,6 +40,17 @@ TEST(LargeCase, IsDoubtedIfItSkipsWork) {
   EXPECT_THAT(doubt_if(&sim::Counters::global_load_bytes, 0), testing::HasSubstr("`global_load"));
 }
 
+TEST(LargeCase, IsBelievedIfItsOnlyBarrierIsForSettingUp) {
+  Usage checked = tiled_usage(1);
+  Usage large = tiled_usage(64);
+  for (Usage* usage : {&checked, &large}) {
+    usage->kernels[0].counters.threads = 3200;
+    usage->kernels[0].counters.barriers = 100;
+  }
+
+  EXPECT_EQ(disagreement(checked, large, "multiply_adds"), "");
+}
+
 TEST(LargeCase, IsDoubtedIfItTakesAMuchLongerWay) {
   EXPECT_THAT(doubt_if(&sim::Counters::warp_instructions, 3), testing::HasSubstr("`warp_instr"));
 }
