@@ -35,7 +35,8 @@ struct Advice {
 
 // The last that matches is given.
 constexpr Advice kAdvice[] = {
-    {"No such file or directory", "check the name, and keep your own headers beside this file"},
+    {"No such file or directory",
+     "check the name; keep your own headers beside this file, and hand them in with it"},
     {"conio.h: No such", "only Windows has this header; remove it, and calls such as `getch`"},
     {"indows.h: No such", "only Windows has this header; for timing, use `<chrono>`"},
     {"helper_cuda.h: No such", "it is part of NVIDIA's samples, not of CUDA; copy it, or drop it"},

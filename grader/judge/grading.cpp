@@ -28,6 +28,13 @@ namespace fs = std::filesystem;
 // A suite draws its inputs from the secret seed.
 bool is_known_to_students(const PlannedTest& test) { return !test.hidden && test.suite.empty(); }
 
+bool is_staffs_own(const course::Lab& lab, const std::vector<fs::path>& paths) {
+  return std::ranges::all_of(paths, [&](const fs::path& path) {
+    return is_within(fs::weakly_canonical(fs::absolute(path)),
+                     fs::weakly_canonical(lab.staff_folder));
+  });
+}
+
 }  // namespace
 
 Grading::Grading(course::Course its_course, const course::Lab& its_lab,
@@ -45,7 +52,7 @@ bool Grading::set_up() {
   course::require_chip_for(lab, chip());
   if (options.mode == Mode::grade) require_secrecy();
   subject.seed = result.seed = choose_seed();
-  answer_ = load_answer(lab, paths, options.is_own_work);
+  answer_ = load_answer(lab, paths, options.is_own_work || is_staffs_own(lab, paths));
   result.notes.append_range(answer_.notes);
   if (!compile()) return false;
   tests = plan_tests(lab, suites);
@@ -96,10 +103,7 @@ void Grading::require_secrecy() {
         fmt::format("only staff have the hidden tests; `gpulab check {}` runs the public ones",
                     lab.short_name()));
   }
-  const auto is_staffs_own = [&](const fs::path& path) {
-    return is_within(fs::weakly_canonical(fs::absolute(path)), fs::canonical(lab.staff_folder));
-  };
-  if (std::all_of(paths.begin(), paths.end(), is_staffs_own)) return;
+  if (is_staffs_own(lab, paths)) return;
   if (const auto why = sandbox::why_unprotected({course.root / "solutions", cache_folder()})) {
     throw Failure(*why);
   }
@@ -138,8 +142,13 @@ void Grading::side_by_side(const std::vector<std::function<void()>>& steps) cons
 
 bool Grading::compile() {
   build::Program& program = subject.program;
-  side_by_side({[&] { program = build_for_lab(lab, answer_, build_options(Device::sim)); },
-                [&] { suites = build_suites(lab, options.mode == Mode::grade); }});
+  std::vector<std::function<void()>> steps = {
+      [&] { program = build_for_lab(lab, answer_, build_options(Device::sim)); },
+      [&] { suites = build_suites(lab, options.mode == Mode::grade); }};
+  // A wrong answer needs no build for the GPU, so only idle cores put it in the cache this early.
+  if (card && jobs() > 2)
+    steps.emplace_back([&] { build_for_lab(lab, answer_, build_options(Device::gpu)); });
+  side_by_side(steps);
   result.findings = program.findings;
   for (const submission::Source& source : program.sources) {
     std::error_code in_an_archive;

@@ -110,6 +110,20 @@ TEST_F(Authoring, TuneNamesTheLineThatFixesAValue) {
               HasSubstr("scale.cu:4 sets `kBlock` itself"));
 }
 
+TEST_F(Authoring, OnlyTheStaffsOwnAnswerIsGradedWithAHeaderThatLiesBesideIt) {
+  const auto grade_in = [&](const std::filesystem::path& place) {
+    make_folders(place);
+    write_file(place / "tool.cuh", "#error the header was read\n");
+    write_file(place / "scale.cu", "#include \"tool.cuh\"\n" + read_file(solution()));
+    const std::string report = run({"grade", "scale", place / "scale.cu", "--device", "sim"}).out;
+    std::filesystem::remove_all(place);
+    return report;
+  };
+
+  EXPECT_THAT(grade_in(solution().parent_path() / "drafts"), HasSubstr("the header was read"));
+  EXPECT_THAT(grade_in(folder() / "downloads"), HasSubstr("and hand them in with it"));
+}
+
 TEST_F(Authoring, TheStaffsOwnSolutionIsGradedWhereAStudentsAnswerWouldBeRefused) {
   Command command = gpulab_command({"grade", "scale", solution(), "--device", "sim"}, folder());
   command.environment.emplace_back("GPULAB_WITHHOLD=seccomp");
