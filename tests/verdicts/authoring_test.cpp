@@ -120,7 +120,7 @@ TEST_F(Authoring, OnlyTheStaffsOwnAnswerIsGradedWithAHeaderThatLiesBesideIt) {
     return report;
   };
 
-  EXPECT_THAT(grade_in(solution().parent_path() / "drafts"), HasSubstr("the header was read"));
+  EXPECT_THAT(grade_in(folder() / "solutions/00-scale/drafts"), HasSubstr("the header was read"));
   EXPECT_THAT(grade_in(folder() / "downloads"), HasSubstr("and hand them in with it"));
 }
 
