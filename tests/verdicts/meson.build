@@ -24,14 +24,16 @@ verdicts_test = executable(
   'why_test.cpp',
   dependencies: [report, gtest_main],
 )
-# These are the longest, so they start first and the others run beside them.
-foreach name, filter : {'verdicts': '-*/Advice.*', 'advice': '*/Advice.*'}
-  test(
-    name,
-    verdicts_test,
-    args: '--gtest_filter=' + filter,
-    depends: [product, fake_driver],
-    priority: 1,
-    timeout: 1200,
-  )
-endforeach
+# It is the longest, so it starts first and the others run beside it.
+test(
+  'verdicts',
+  verdicts_test,
+  args: '--gtest_filter=-*/Advice.*',
+  depends: [product, fake_driver],
+  priority: 1,
+  timeout: 1200,
+)
+
+# This tests the course, as `verify` does, and shares that command's compiles. So CI runs it next.
+test('advice', verdicts_test, args: '--gtest_filter=*/Advice.*', suite: 'course', depends: product, timeout: 1200)
+add_test_setup('gpulab', exclude_suites: 'course', is_default: true)
