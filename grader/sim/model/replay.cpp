@@ -153,7 +153,26 @@ class SmReplay {
 struct Clashes {
   double passes = 0;
   double chance = 0;  // that two of them, from different blocks, go to the same place
+
+  double turns() const { return passes * chance; }
 };
+
+constexpr std::uint32_t kEveryStep = ~0U;
+
+// Steps' turns add up only if they go to the same places. The copies of an unrolled loop that each
+// count in a row of their own work side by side, though none sooner than it would alone.
+void let_steps_overlap(std::map<std::uint32_t, Clashes>& clashes) {
+  const auto all = clashes.extract(kEveryStep);
+  if (!all) return;
+  double together = all.mapped().turns();
+  double in_turn = 0;
+  for (const auto& [step, one] : clashes) {
+    together = std::max(together, one.turns());
+    in_turn += one.turns();
+  }
+  if (together >= in_turn) return;
+  for (auto& [step, one] : clashes) one.chance *= together / in_turn;
+}
 
 // For each step that is an atomic, with memory cut into places of so many bytes. Counting pairs
 // gives a fair estimate from few passes, which the fullest place's count does not.
@@ -178,9 +197,11 @@ std::map<std::uint32_t, Clashes> clashes_within(Address bytes, std::span<const B
       for (const BlockTrace::Line& line : lines_of(request, block)) {
         for (const auto [sector, passes] : std::views::enumerate(line.passes)) {
           if (passes == 0) continue;
-          steps[request.step] += passes;
           const Address address = line.number * kLineBytes + sector * kSectorBytes;
-          places[{request.step, address / bytes}] += passes;
+          for (const std::uint32_t step : {request.step, kEveryStep}) {
+            steps[step] += passes;
+            places[{step, address / bytes}] += passes;
+          }
         }
       }
     }
@@ -196,6 +217,7 @@ std::map<std::uint32_t, Clashes> clashes_within(Address bytes, std::span<const B
     sum.chance += blocks.size() == 1 ? pairs.within_blocks / all.within_blocks
                                      : pairs.across_blocks() / std::max(1.0, all.across_blocks());
   }
+  let_steps_overlap(clashes);
   return clashes;
 }
 

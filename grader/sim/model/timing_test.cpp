@@ -137,6 +137,14 @@ TEST(Time, StoresToALocalArrayGoOnToL2) {
   EXPECT_GT(time.limit_ms("L2") * chip().cycles_per_ms, kStores * 32 * 32 / chip().sm_write_bytes);
 }
 
+TEST(Time, AtomicsOfSeveralInstructionsTakeTurnsOnlyInOneSliceOfL2) {
+  const auto ms_if_apart_by = [](int words) {
+    return profile({"count_in_four_places", {64}, {256}, words}).time.limit_ms("atomics");
+  };
+
+  EXPECT_NEAR(ms_if_apart_by(2) / ms_if_apart_by(256), 4, 0.01);
+}
+
 TEST(Time, AtomicsThatSeldomMeetDoNotTakeTurns) {
   const ModelledTime time = profile({"count_scattered", {4096}, {32}, 1 << 20, 1 << 20}).time;
 

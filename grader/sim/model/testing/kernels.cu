@@ -75,6 +75,10 @@ KERNEL(draw_rows) {
 
 KERNEL(add_to_n_totals) { atomicAdd(out + own_index() % n, in[own_index()]); }  // atomic
 
+KERNEL(count_in_four_places) {
+  for (int i = 0; i < 4; ++i) atomicAdd(reinterpret_cast<int*>(out) + i * n + own_index() % 2, 1);
+}
+
 KERNEL(count_in_one_place) { atomicAdd(reinterpret_cast<int*>(out), n); }
 
 template <class Real>
