@@ -8,7 +8,6 @@ namespace {
 
 constexpr Shape kRagged{.m = 19, .n = 40, .k = 53};
 constexpr Shape kWholeSquare{.m = 64, .n = 64, .k = 64};
-constexpr int kMostCells = 5 << 20;
 
 std::vector<Shape> tiny_and_skinny() {
   return {{1, 1, 1}, {1, 2, 3}, {3, 1, 2}, {2, 3, 1}, {1100, 3, 5}, {3, 1100, 5}, {9, 8, 1100}};
@@ -55,7 +54,7 @@ TEST(Rectangular, TinyAndHugeValues) {
 }
 TEST(Rectangular, LongAndRagged) { check_sgemms(longest_shapes()); }
 TEST(Rectangular, WideAndRagged) { check_sgemm({1031, 1021, 3}); }
-TEST(Rectangular, Largest) { check_sgemms(largest_shapes(kMostCells)); }
+TEST(Rectangular, Largest) { check_sgemms(largest_shapes(5 << 20)); }
 
 TEST(Scaled, LeadingDimensions) {
   check_gaps({});
@@ -91,7 +90,6 @@ TEST(Transposed, LongAndRagged) {
   check_sgemms(longest_shapes(), {'T', 'N'});
   check_sgemms(longest_shapes(), {'N', 'T'});
 }
-TEST(Transposed, Largest) { check_sgemms(largest_shapes(kMostCells), {'T', 'T'}); }
 
 TEST(Speed, Product) { check_sgemm(on_gpu() ? Shape{2048, 2048, 1024} : Shape{512, 512, 128}); }
 

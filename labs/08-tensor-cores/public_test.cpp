@@ -26,7 +26,7 @@ TEST(Edges, OffSixteenBytes) {
 TEST(Edges, RaggedMillionsOfCells) { check_matmul({1801, 1867, 9}, kPlain); }
 TEST(Edges, LongAndRagged) { check_matmuls(longest_shapes(), kPlain); }
 // Less than matmul.h allows, so that `check` stays quick. `grade` goes all the way.
-TEST(Edges, OverAMillionCells) { check_matmuls(largest_shapes(5 << 18), kPlain); }
+TEST(Edges, OverAMillionCells) { check_matmuls({{254, 4, 4160}, {4, 4160, 254}}, kPlain); }
 TEST(Repeats, NewValuesInTheSameArrays) {
   check_matmul({33, 47, 150}, {.calls = 2, .tolerance = kPlain.tolerance});
 }

@@ -33,6 +33,7 @@ TEST(Transposed, RandomA) { check_everything(every_order(ragged_shape()), 't', '
 TEST(Transposed, RandomB) { check_everything(every_order(ragged_shape()), 'n', 't'); }
 TEST(Transposed, BothTiny) { check_everything(tiny_shapes(), 'T', 'T'); }
 TEST(Transposed, BothSkinny) { check_everything(skinny_shapes(), 'T', 'T'); }
+TEST(Transposed, Largest) { check_sgemms(largest_shapes(5 << 20), {'T', 'T'}); }
 
 TEST(Rectangular, Large) { check_sgemm(large_ragged_shape()); }
 TEST(Transposed, Large) { check_everything({large_ragged_shape()}, 'T', 'T'); }
