@@ -24,7 +24,8 @@ constexpr std::size_t kMostOutputFiles = 16;
 // levels of a pixel, would pass a wrong blur.
 constexpr double kLibwbAbsolute = 0.02;
 constexpr double kLibwbRelative = 1e-5;
-constexpr double kLibwbPixelLevels = 2;
+// Pixels are rounded on the way too: exact arithmetic misses a real course's equalised images by 6.
+constexpr double kLibwbPixelLevels = 12;
 
 // The paths that `pattern` matches, with "2" before "10".
 std::vector<fs::path> matching(const std::set<fs::path>& paths, const std::string& pattern) {

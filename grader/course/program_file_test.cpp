@@ -48,6 +48,13 @@ TEST_F(ProgramFile, MakesACaseOfEachDataSet) {
   EXPECT_THAT(cases.at(2).inputs, testing::ElementsAre("input0.raw", "input1.raw"));
 }
 
+TEST_F(ProgramFile, AllowsALibwbImageTheRoundingOfRightAnswersAndFarLessThanLibwbDoes) {
+  const std::vector<Case> cases = cases_of("folders = 'data/*'\nlibwb = 'image'");
+
+  EXPECT_THAT(cases.at(0).expectations.at(0).absolute,
+              testing::Optional(testing::AllOf(testing::Gt(6), testing::Lt(20))));
+}
+
 TEST_F(ProgramFile, NeverHandsTheProgramWhatItMustProduce) {
   expect_refusal("folders = 'data/*'\nlibwb = 'vector'\ninputs = ['*']",
                  "lab.toml:11: `inputs` would hand the program `output.raw`");
