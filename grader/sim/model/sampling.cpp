@@ -31,13 +31,13 @@ class Sampler {
         options_(options),
         warps_((launch.block.count() + kWarpSize - 1) / kWarpSize),
         needs_whole_blocks_(has(code, ir::Opcode::mbarrier_test)),
-        is_costly_(has(code, ir::Opcode::wgmma)) {}
+        uses_wgmma_(has(code, ir::Opcode::wgmma)) {}
 
   // Later launches may read what this one writes. So where points depend on their paths there is a
   // budget, and a launch that fits in it runs whole: each block once, and in its turn.
   std::optional<Counts> run_if_affordable(Tracer& tracer) {
     constexpr double kShareOfBudget = 0.75;
-    if (!options_.stops_soon_after_error || is_costly_) return std::nullopt;
+    if (!options_.stops_soon_after_error || uses_wgmma_) return std::nullopt;
     const std::uint64_t blocks = launch_.grid.count();
     const auto allowed =
         static_cast<std::uint64_t>(kShareOfBudget * static_cast<double>(options_.budget));
@@ -66,7 +66,7 @@ class Sampler {
         execute_part({{0}, needs_whole_blocks_ ? ~0U : 1U}, {&probe}, options_.budget).profile;
     const std::uint64_t warp_length = std::max<std::uint64_t>(first.warp_instructions / probed, 1);
     trace(tracer, warp_length);
-    if (is_costly_ || 2 * first.warp_instructions > kSampleBudget) {
+    if (uses_wgmma_ || 2 * first.warp_instructions > kSampleBudget) {
       probe.add(first);
       return scaled_up(std::move(probe), probed);
     }
@@ -128,11 +128,11 @@ class Sampler {
         affordable_blocks >= launch_.grid.count();
     if (!takes_blocks) return sample_warps(std::min(affordable_warps, kMostBlocks));
     // The tensor cores' products take by far the longest to simulate.
-    const bool is_dear = std::ranges::any_of(
+    const bool uses_tensor_cores = std::ranges::any_of(
         code_.steps(), [](const Step& step) { return step.arithmetic.tensor_cycles > 0; });
-    const std::uint64_t wanted =
-        is_dear ? std::max(affordable_blocks / 2, kFewestBlocks) : kMostBlocks;
-    return sample_blocks(std::min({affordable_blocks, wanted, kMostBlocks}));
+    const std::uint64_t share =
+        uses_tensor_cores ? std::max(affordable_blocks / 2, kFewestBlocks) : affordable_blocks;
+    return sample_blocks(std::min({affordable_blocks, share, kMostBlocks}));
   }
 
   Counts sample_blocks(std::uint64_t wanted) {
@@ -167,7 +167,7 @@ class Sampler {
   const LaunchOptions& options_;
   std::uint64_t warps_;
   bool needs_whole_blocks_;  // a warp that ran alone would wait at an mbarrier for ever
-  bool is_costly_;  // budgets count instructions, and one `wgmma` takes as long as thousands
+  bool uses_wgmma_;  // budgets count instructions, and one `wgmma` takes as long as thousands
   std::uint64_t executed_ = 0;
   std::vector<AllocationUse> uses_;
 };
