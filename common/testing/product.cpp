@@ -87,12 +87,9 @@ template <typename T>
 bool check_product(const Problem& problem, Shape shape, const ProductOptions& options,
                    const ProductCall<T>& call) {
   const auto [m, n, k] = shape;
-  const Buffer<T> a = problem.input("a", std::vector<T>(cell_count(m, k))).in_rows_of(k);
-  const Buffer<T> b = problem.input("b", std::vector<T>(cell_count(k, n))).in_rows_of(n);
-  // Not zeroed, since a sampled case never touches it.
-  const Buffer<T> c =
-      Buffer<T>(make_unset_storage("c", Role::output, cell_count(m, n), sizeof(T), kNumberIn<T>))
-          .in_rows_of(n);
+  const Buffer<T> a = problem.blank_input<T>("a", cell_count(m, k)).in_rows_of(k);
+  const Buffer<T> b = problem.blank_input<T>("b", cell_count(k, n)).in_rows_of(n);
+  const Buffer<T> c = problem.output<T>("c", cell_count(m, n)).in_rows_of(n);
   const Product<T> product{.a = {a.values().data(), m, k}, .b = {b.values().data(), k, n}};
   for (int i = 0; i < options.calls; ++i) {
     fill_operands(shape, options.values, a.values(), b.values());

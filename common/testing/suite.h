@@ -150,7 +150,7 @@ struct Argument {
 std::shared_ptr<Storage> make_storage(std::string name, Role role, std::span<std::byte> bytes,
                                       std::shared_ptr<void> owner, std::size_t element_bytes,
                                       Number number);
-std::shared_ptr<Storage> make_unset_storage(std::string name, Role role, std::size_t count,
+std::shared_ptr<Storage> make_blank_storage(std::string name, Role role, std::size_t count,
                                             std::size_t element_bytes, Number number);
 bool expect_part_within(const std::string& name, std::size_t size, std::size_t start,
                         std::size_t count);
@@ -245,10 +245,16 @@ class Problem {
     return {std::move(name), Role::input, std::move(values)};
   }
 
+  // The same, of zeros, for the test to fill. Quicker for a large one.
+  template <typename T>
+  Buffer<T> blank_input(std::string name, std::size_t count) const {
+    return blank<T>(std::move(name), Role::input, count);
+  }
+
   // Unset before each call: reading it is a finding, and what is not written stays `is_unwritten`.
   template <typename T>
   Buffer<T> output(std::string name, std::size_t count) const {
-    return {std::move(name), Role::output, std::vector<T>(count)};
+    return blank<T>(std::move(name), Role::output, count);
   }
 
   template <typename T>
@@ -259,8 +265,7 @@ class Problem {
   // Room for the student's code to work in. It is unset before each call, and never looked at.
   template <typename T = std::byte>
   Buffer<T> scratch(std::string name, std::size_t count) const {
-    return Buffer<T>(
-        make_unset_storage(std::move(name), Role::scratch, count, sizeof(T), kNumberIn<T>));
+    return blank<T>(std::move(name), Role::scratch, count);
   }
 
   // Calls an entry point with buffers, numbers and plain structs, and waits for its kernels. A
@@ -279,7 +284,7 @@ class Problem {
     // Student code could leave a byte that is neither true nor false.
     using Stored = std::conditional_t<std::is_same_v<Result, bool>, unsigned char, Result>;
     const auto result =
-        make_unset_storage("result", Role::output, 1, sizeof(Result), kNumberIn<Result>);
+        make_blank_storage("result", Role::output, 1, sizeof(Result), kNumberIn<Result>);
     if (!call_with(entry_point, {to_argument(arguments)...}, result)) return std::nullopt;
     return static_cast<Result>(Buffer<Stored>(result)[0]);
   }
@@ -290,6 +295,11 @@ class Problem {
   double terms() const { return terms_; }
 
  private:
+  template <typename T>
+  static Buffer<T> blank(std::string name, Role role, std::size_t count) {
+    return Buffer<T>(make_blank_storage(std::move(name), role, count, sizeof(T), kNumberIn<T>));
+  }
+
   static Argument to_argument(const Argument& argument) { return argument; }
 
   template <typename T>

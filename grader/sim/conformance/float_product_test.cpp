@@ -104,6 +104,25 @@ TEST_P(FloatProduct, FollowsTheRuleFromSubnormalsToOverflow) {
   }
 }
 
+// Floats give way to doubles at both ends, and there one factor may be subnormal.
+TEST_P(FloatProduct, FollowsTheRuleAtEverySizeOfProduct) {
+  for (int of_product = -140; of_product <= 130; ++of_product) {
+    const int least = std::max(-130, of_product - 127);
+    for (const int of_a : {least, of_product / 2}) {
+      SCOPED_TRACE(::testing::Message() << of_a << ", " << of_product);
+      const int of_c = of_a == least ? -200 : std::min(of_product, 127);
+      expect_the_rule(square_below(of_a), square_below(of_product - of_a), square_below(of_c, ~0U));
+    }
+  }
+}
+
+TEST_P(FloatProduct, ProductsOfZeroLeaveEvenASubnormalSumAsItIs) {
+  const Square zeros(kOrder * kOrder);
+  for (const int of_c : {-140, -120, 0, 127}) {
+    expect_the_rule(zeros, square_below(127), square_below(of_c, ~0U));
+  }
+}
+
 TEST_P(FloatProduct, HoldsTheLargestSumOfTermsThatAreAllAlike) {
   constexpr float kJustUnderTwo = 0x1.fep0F;
   for (const float sign : {1.0F, -1.0F}) {

@@ -278,14 +278,7 @@ UnsetBytes Device::read(Address from, std::span<std::byte> bytes) {
   return unset;
 }
 
-void Device::unset(Address buffer) {
-  Memory& memory = state_->context.memory;
-  Allocation& used = state_->lent_buffer(buffer, 0);
-  Allocation* fresh = memory.allocate(used.size, Residence::device, {});
-  if (fresh == nullptr) throw lacking("this many allocations in one run");
-  memory.copy(used, 0, *fresh, 0, used.size);
-  memory.release(*fresh, {});
-}
+void Device::unset(Address buffer) { state_->context.memory.unset(state_->lent_buffer(buffer, 0)); }
 
 void Device::release(Address buffer) {
   state_->context.memory.release(state_->lent_buffer(buffer, 0), {});

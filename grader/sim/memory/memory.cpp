@@ -161,6 +161,13 @@ void Memory::expect_whole_write(Allocation& to) {
   note_change(to);
 }
 
+void Memory::unset(Allocation& to) {
+  if (to.region->is_blank()) return;  // so its pages stay untouched
+  to.region->set_shadows(0, to.size, kNeverWritten);
+  fill_with_poison(to.data, 0, to.size);
+  note_change(to);
+}
+
 void Memory::fill(Allocation& to, std::size_t offset, std::size_t size, std::byte value) {
   std::memset(to.data + offset, static_cast<int>(value), size);
   shadow_set(*to.region, offset, size);

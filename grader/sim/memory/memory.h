@@ -119,6 +119,8 @@ class Memory {
   void write(Allocation& to, std::size_t offset, std::span<const std::byte> bytes);
   // Before writes that together cover it all, which then need not be tracked.
   void expect_whole_write(Allocation& to);
+  // As if nothing had ever written to it.
+  void unset(Allocation& to);
   void fill(Allocation& to, std::size_t offset, std::size_t size, std::byte value);
   void copy(Allocation& to, std::size_t to_offset, Allocation& from, std::size_t from_offset,
             std::size_t size);

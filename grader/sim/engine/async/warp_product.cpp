@@ -8,88 +8,84 @@
 namespace gpulab::sim {
 namespace {
 
-using tensor::Terms;
-using Lines = std::span<const WarpProduct::Line>;
+using tensor::Cells;
+using tensor::Factor;
+using tensor::Format;
 
 constexpr unsigned kColumnsAtOnce = 16;
+constexpr std::size_t kLineWords = sizeof(WarpProduct::Line) / sizeof(u32);
 // With 8-bit floats the tensor cores keep only so many bits, of the terms and of the sum.
 constexpr i32 kKeptBitsOfFloat8 = 13;
 
-// Line by line, as they come.
-template <class Element, class Widen>
-void read_lines(Terms& terms, Lines lines, tensor::Exponent least, Widen widen) {
-  const std::byte* const elements = std::as_bytes(lines).data();
-  tensor::for_each_cell(terms.size, [&](std::size_t at) {
-    terms.values[at] = widen(read_unaligned<Element>(elements + at * sizeof(Element)));
-  });
-  terms.find_exponents(least);
-}
-
-void read_factor(Terms& terms, Lines lines, ir::Type type) {
-  constexpr tensor::Exponent kLeastE4m3Exponent = -6;
+Format format_of(ir::Type type) {
   switch (type.kind) {
     case ir::Type::bfloat:
-      return read_lines<std::uint16_t>(terms, lines, tensor::kLeastFloatExponent,
-                                       [](u32 x) { return widen_bfloat(x); });
+      return Format::bf16;
     case ir::Type::tf32:
-      return read_lines<u32>(terms, lines, tensor::kLeastFloatExponent,
-                             [](u32 x) { return widen_tf32(x); });
+      return Format::tf32;
     case ir::Type::e4m3:
-      return read_lines<std::uint8_t>(terms, lines, kLeastE4m3Exponent,
-                                      [](u32 x) { return widen_e4m3(x); });
+      return Format::e4m3;
     case ir::Type::e5m2:
-      return read_lines<std::uint8_t>(terms, lines, tensor::kLeastHalfExponent,
-                                      [](u32 x) { return widen_e5m2(x); });
+      return Format::e5m2;
     default:
-      return read_lines<std::uint16_t>(terms, lines, tensor::kLeastHalfExponent,
-                                       [](u32 x) { return widen_half(x); });
+      return Format::f16;
   }
 }
 
+// Lays the lines' words out as a `Factor` takes them, with `kRun` of one line side by side.
+template <std::size_t kRun>
+Factor factor_of(std::span<const WarpProduct::Line> lines, ir::Type type) {
+  Cells<u32> words;
+  u32* next = words.data();
+  for (std::size_t word = 0; word < kLineWords; word += kRun) {
+    for (const WarpProduct::Line& line : lines) {
+      std::memcpy(next, &line[word * sizeof(u32)], kRun * sizeof(u32));
+      next += kRun;
+    }
+  }
+  return {words.data(), lines.size() * kLineWords, format_of(type)};
+}
+
 struct MultiplyFloats {
-  template <VectorUnit>
+  template <VectorUnit kUnit>
   static void run(WarpProduct& product) {
-    const std::size_t depth = sizeof(WarpProduct::Line) / product.a_type.bytes();
     const bool has_halves = product.sum_type.width == 16;
     const bool is_float8 = product.a_type.is_float8();
-    Terms rows(WarpProduct::kRows * depth);
-    read_factor(rows, product.a, product.a_type);
-    Terms a(rows.size);
-    a.furthest_exponent = rows.furthest_exponent;
-    for (std::size_t term = 0, at = 0; term < depth; ++term) {
-      for (std::size_t from = term; from < rows.size; from += depth, ++at) {
-        a.values[at] = product.negates ? -rows.values[from] : rows.values[from];
-        a.exponents[at] = rows.exponents[from];
-      }
+    const i32 least_exponent =
+        has_halves ? tensor::kLeastHalfExponent : tensor::kLeastFloatExponent;
+    const i32 kept_bits = is_float8 ? kKeptBitsOfFloat8 : tensor::kKeptBits;
+    Factor a = factor_of<1>(product.a, product.a_type);
+    if (product.negates) {
+      tensor::for_each_cell(a.size, [&](std::size_t at) { a.values[at] = -a.values[at]; });
     }
     for (std::size_t first = 0; first < product.columns; first += kColumnsAtOnce) {
       const std::size_t columns = std::min<std::size_t>(kColumnsAtOnce, product.columns - first);
-      Terms b(columns * depth);
-      read_factor(b, std::span(product.b).subspan(first, columns), product.b_type);
-      Terms c(WarpProduct::kRows * columns);
-      u32* const sums = &product.sums[first * WarpProduct::kRows];
+      const Factor b = factor_of<tensor::kTermsAtOnce>(std::span(product.b).subspan(first, columns),
+                                                       product.b_type);
+      const std::span sums(&product.sums[first * WarpProduct::kRows], columns * WarpProduct::kRows);
+      Cells<float> c;
       if (has_halves) {
-        tensor::for_each_cell(c.size, [&](std::size_t at) { c.values[at] = widen_half(sums[at]); });
+        tensor::for_each_cell(sums.size(), [&](std::size_t at) { c[at] = widen_half(sums[at]); });
       } else {
-        std::memcpy(c.values.data(), sums, c.size * sizeof(float));
+        std::memcpy(c.data(), sums.data(), sums.size_bytes());
       }
-      c.find_exponents(has_halves ? tensor::kLeastHalfExponent : tensor::kLeastFloatExponent);
-      const i32 kept_bits = is_float8 ? kKeptBitsOfFloat8 : tensor::kKeptBits;
-      tensor::Accumulation{a, b, {depth, tensor::kTermsAtOnce}, c, 0, depth, kept_bits}.sum();
+      tensor::Accumulation<kUnit>{a, b, c, sums.size(), least_exponent, kept_bits}.sum(
+          product.is_exact);
       write_sums(sums, c, has_halves, is_float8);
     }
   }
 
-  static void write_sums(u32* sums, const Terms& c, bool has_halves, bool is_float8) {
+  static void write_sums(std::span<u32> sums, const Cells<float>& c, bool has_halves,
+                         bool is_float8) {
     if (has_halves) {
-      return tensor::for_each_cell(c.size, [&](std::size_t at) {
-        const u32 half = narrow_float<5, 10>(c.values[at], Rounding::nearest_even);
+      return tensor::for_each_cell(sums.size(), [&](std::size_t at) {
+        const u32 half = narrow_float<5, 10>(c[at], Rounding::nearest_even);
         sums[at] = half == 0x8000 ? 0 : half;  // what rounds to 0 loses its sign
       });
     }
     const u32 kept = is_float8 ? ~0U << (23 - kKeptBitsOfFloat8) : ~0U;
-    tensor::for_each_cell(c.size, [&](std::size_t at) {
-      const u32 bits = std::bit_cast<u32>(c.values[at]);
+    tensor::for_each_cell(sums.size(), [&](std::size_t at) {
+      const u32 bits = std::bit_cast<u32>(c[at]);
       sums[at] = bits == kCanonicalNan ? bits : bits & kept;
     });
   }

@@ -23,6 +23,7 @@ struct WarpProduct {
   unsigned columns = 0;
   bool negates = false;
   bool saturates = false;
+  bool is_exact = true;  // rounds as the tensor cores do
   alignas(64) std::array<Line, kRows> a;
   alignas(64) std::array<Line, kMostColumns> b;
   // By column, then by row. A half takes a whole word.

@@ -62,6 +62,7 @@ class WarpgroupProduct {
     } else {
       std::fill_n(product_.sums.begin(), kRows * product_.columns, 0);
     }
+    product_.is_exact = warp_.worker.checking;
     product_.compute();
     write_sums();
     if (warp_.worker.checking) mark_in_flight(adds ? old_sums : old_sums.first(0));

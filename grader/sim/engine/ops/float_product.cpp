@@ -25,10 +25,12 @@ struct Strip {
     });
   }
 
-  void read(Cells<u32>& words, const Warp& warp, const Slot* slots) const {
-    if (fragment.lines < kRowsAtOnce) words.fill(0);
+  template <class T>
+  void read(Cells<T>& cells, const Warp& warp, const Slot* slots) const {
+    if (fragment.lines < kRowsAtOnce) cells.fill(0);
     for_each_register(slots, [&](Slot slot, std::size_t cell, std::size_t step) {
-      u32* const first = &words[cell];
+      // It stores bytes, so the cells may be of any type.
+      u32* const first = reinterpret_cast<u32*>(&cells[cell]);
       const u32* const lanes = warp.lanes<u32>(slot);
       Vectors<kUnit>::transpose_quads({first, first + step, first + 2 * step, first + 3 * step},
                                       [&](std::size_t line) { return lanes + 4 * line; });
@@ -38,15 +40,9 @@ struct Strip {
   void write(const Cells<float>& values, Warp& warp, const Slot* slots) const {
     const bool is_whole = warp.active == kAllLanes;
     for_each_register(slots, [&](Slot slot, std::size_t cell, std::size_t step) {
-      u32* const lanes = warp.lanes<u32>(is_whole ? slot : kSpareSlot);
-      GPULAB_KEEP_LOOP
-      GPULAB_INDEPENDENT_LANES
-      for (std::size_t line = 0; line < kOctet; ++line) {
-#pragma GCC unroll 4
-        for (std::size_t i = 0; i < 4; ++i) {
-          lanes[4 * line + i] = std::bit_cast<u32>(values[cell + i * step + line]);
-        }
-      }
+      const float* const first = &values[cell];
+      Vectors<kUnit>::gather_quads(warp.lanes<u32>(is_whole ? slot : kSpareSlot),
+                                   {first, first + step, first + 2 * step, first + 3 * step});
       if (is_whole) return;
       Vectors<kUnit>::blend(warp.lanes<u32>(slot), warp.lanes<u32>(kSpareSlot), warp.active);
     });
@@ -66,25 +62,9 @@ void read_columns(Cells<u32>& words, const Fragment& fragment, const Warp& warp,
   });
 }
 
-// Where a word holds two terms, all the lower ones come first.
-void widen_factors(Terms& terms, const Cells<u32>& words, Operands operands) {
-  const auto widen_pairs = [&](auto widen) {
-    const std::size_t pairs = terms.size / 2;
-    float* __restrict const lower = terms.values.data();
-    float* __restrict const upper = lower + pairs;
-    for_each_cell(pairs, [&](std::size_t at) {
-      lower[at] = widen(words[at] & 0xffff);
-      upper[at] = widen(words[at] >> 16);
-    });
-  };
-  if (operands == Operands::f16) {
-    widen_pairs([](u32 half) { return widen_half(half); });
-  } else if (operands == Operands::bf16) {
-    widen_pairs([](u32 bfloat) { return widen_bfloat(bfloat); });
-  } else {
-    for_each_cell(terms.size, [&](std::size_t at) { terms.values[at] = widen_tf32(words[at]); });
-  }
-  terms.find_exponents(operands == Operands::f16 ? kLeastHalfExponent : kLeastFloatExponent);
+Format format_of(Operands operands) {
+  if (operands == Operands::tf32) return Format::tf32;
+  return operands == Operands::bf16 ? Format::bf16 : Format::f16;
 }
 
 struct FloatProduct {
@@ -94,31 +74,28 @@ struct FloatProduct {
     const Slot* const of_a = op.detail->inputs.data();
     const Slot* const of_b = of_a + shape.a().registers();
     const Slot* const of_c = of_b + shape.b().registers();
+    const Format format = format_of(shape.operands);
+    const std::size_t words = shape.k * shape.operand_bits() / 32;  // in a line
     // ptxas makes wmma's TF32 product out of two shallow ones.
-    const std::size_t depth = shape.operands == Operands::tf32 && shape.n == 16 ? 4 : shape.k;
+    const std::size_t depth = format == Format::tf32 && shape.n == 16 ? 4 : words;
 
-    Cells<u32> words;
-    Terms b(std::size_t{shape.n} * shape.k);
-    read_columns(words, shape.b(), warp, of_b);
-    widen_factors(b, words, shape.operands);
+    Cells<u32> rows;
+    Cells<u32> columns;
+    read_columns(columns, shape.b(), warp, of_b);
     // All is read before any is written, as an output may be an input too.
-    std::array<Terms, 2> sums{Terms(kRowsAtOnce * shape.n), Terms(kRowsAtOnce * shape.n)};
+    std::array<Cells<float>, 2> sums;
     for (unsigned top = 0; top < shape.m; top += kRowsAtOnce) {
-      Terms a(kRowsAtOnce * shape.k);
-      Strip<kUnit>{shape.a(), top}.read(words, warp, of_a);
-      widen_factors(a, words, shape.operands);
-      Terms& c = sums[top / kRowsAtOnce];
-      Strip<kUnit>{shape.c(), top}.read(words, warp, of_c);
-      for_each_cell(c.size,
-                    [&](std::size_t at) { c.values[at] = std::bit_cast<float>(words[at]); });
-      for (std::size_t first = 0; first < shape.k; first += depth) {
-        c.find_exponents(kLeastFloatExponent);
-        Accumulation{a, b, {kTermsAtOnce, kTermsAtOnce * shape.n}, c, first, first + depth}.sum();
+      Cells<float>& c = sums[top / kRowsAtOnce];
+      Strip<kUnit>{shape.a(), top}.read(rows, warp, of_a);
+      Strip<kUnit>{shape.c(), top}.read(c, warp, of_c);
+      for (std::size_t first = 0; first < words; first += depth) {
+        const Factor a(&rows[first * kRowsAtOnce], depth * kRowsAtOnce, format);
+        const Factor b(&columns[first * shape.n], depth * shape.n, format);
+        Accumulation<kUnit>{a, b, c, kRowsAtOnce * shape.n}.sum(warp.worker.checking);
       }
     }
     for (unsigned top = 0; top < shape.m; top += kRowsAtOnce) {
-      Strip<kUnit>{shape.c(), top}.write(sums[top / kRowsAtOnce].values, warp,
-                                         op.detail->outputs.data());
+      Strip<kUnit>{shape.c(), top}.write(sums[top / kRowsAtOnce], warp, op.detail->outputs.data());
     }
   }
 };

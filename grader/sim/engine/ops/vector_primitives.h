@@ -95,6 +95,13 @@ struct Vectors {
     }
   }
 
+  // The reverse: sets word i of quad n to ins[i][n].
+  static void gather_quads(std::uint32_t* quads, std::array<const float*, 4> ins) {
+    for (std::size_t at = 0; at < 4 * kOctet; ++at) {
+      quads[at] = std::bit_cast<std::uint32_t>(ins[at % 4][at / 4]);
+    }
+  }
+
   // No pattern has quads on this unit.
   static void shuffle_quads(std::uint32_t* /*out*/, const std::byte* /*lowest*/,
                             const Pattern& /*pattern*/) {}
@@ -197,6 +204,21 @@ struct Vectors<VectorUnit::avx2> : Vectors<VectorUnit::portable> {
                        _mm256_shuffle_ps(pairs[i], pairs[i + 1], _MM_SHUFFLE(1, 0, 1, 0)));
       _mm256_storeu_ps(reinterpret_cast<float*>(outs[i + 1]),
                        _mm256_shuffle_ps(pairs[i], pairs[i + 1], _MM_SHUFFLE(3, 2, 3, 2)));
+    }
+  }
+
+  [[GPULAB_AVX2]] static void gather_quads(std::uint32_t* quads, std::array<const float*, 4> ins) {
+    const __m256 rows[] = {_mm256_loadu_ps(ins[0]), _mm256_loadu_ps(ins[1]),
+                           _mm256_loadu_ps(ins[2]), _mm256_loadu_ps(ins[3])};
+    const __m256 pairs[] = {
+        _mm256_unpacklo_ps(rows[0], rows[1]), _mm256_unpacklo_ps(rows[2], rows[3]),
+        _mm256_unpackhi_ps(rows[0], rows[1]), _mm256_unpackhi_ps(rows[2], rows[3])};
+    auto* const out = reinterpret_cast<float*>(quads);
+    for (std::size_t n = 0; n < 4; n += 2) {
+      _mm256_storeu2_m128(out + 4 * (n + 4), out + 4 * n,
+                          _mm256_shuffle_ps(pairs[n], pairs[n + 1], _MM_SHUFFLE(1, 0, 1, 0)));
+      _mm256_storeu2_m128(out + 4 * (n + 5), out + 4 * (n + 1),
+                          _mm256_shuffle_ps(pairs[n], pairs[n + 1], _MM_SHUFFLE(3, 2, 3, 2)));
     }
   }
 
