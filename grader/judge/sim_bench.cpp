@@ -1,6 +1,10 @@
 // Calls on the simulator, where everything is checked and counted.
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <map>
+#include <memory>
 
 #include "judge/buffers.h"
 #include "judge/call_time.h"
@@ -51,12 +55,15 @@ class SimulatedProcess {
         process_(session_.command(), {.limits = kHostLimits}, host_memory_, *subject.lab) {}
 
   // Leaves the outputs in the arena.
-  CallOutcome run(const Call& call, std::uint64_t budget,
-                  std::optional<std::uint64_t> host_steps = {}) {
+  CallOutcome run(const Call& call, std::uint64_t budget) {
     buffers_.upload(call);
+    return run_uploaded(call, budget, host_steps_for(call.work));
+  }
+
+  CallOutcome run_uploaded(const Call& call, std::uint64_t budget, std::uint64_t host_steps) {
     session_.device().set_budget(budget);
     harness::Request request = buffers_.request_for(call);
-    request.host_steps = host_steps.value_or(host_steps_for(call.work));
+    request.host_steps = host_steps;
     process_.send(request);
     if (!session_.serve_until_reply(process_.socket())) return {};
     CallOutcome outcome = process_.outcome_of(call, process_.receive());
@@ -145,6 +152,15 @@ void mark_outputs_unwritten(const Call& call) {
   }
 }
 
+// Gives the memory of whole pages back, which then read as zeros.
+void discard_pages(std::span<std::byte> bytes) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  void* first = bytes.data();
+  std::size_t size = bytes.size();
+  if (std::align(page, page, first, size) != nullptr)
+    madvise(first, size / page * page, MADV_DONTNEED);
+}
+
 class SimBench final : public Bench {
  public:
   SimBench(const Subject& subject, bool is_speed_test, const std::string& test,
@@ -197,9 +213,10 @@ class SimBench final : public Bench {
   CallOutcome sample(const Call& call) {
     // Host code cannot be sampled, and a check by plain loops would take minutes at this size.
     constexpr std::uint64_t kHostSteps = 400'000'000;
-    if (call.work < subject_.sampled_from_work ||
-        !student_.run(call, subject_.sample_budget, kHostSteps).returned)
-      return {};
+    if (call.work < subject_.sampled_from_work) return {};
+    student_.buffers().upload(call);
+    for (const auto& buffer : call.buffers()) discard_pages(buffer->bytes);
+    if (!student_.run_uploaded(call, subject_.sample_budget, kHostSteps).returned) return {};
     const sim::Activity activity = student_.session().take_activity();
     if (has_error(activity.findings)) return {};
     return {.usage = Usage{.work = call.work,

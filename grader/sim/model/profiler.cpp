@@ -39,6 +39,12 @@ KernelReport describe_launch(const Launch& launch, const KernelResources& resour
   return report;
 }
 
+// A try that overruns is wasted, and warps seldom run less than a quarter of their kernel.
+bool may_be_small(const KernelReport& launch, const model::Code& code) {
+  const std::uint64_t shortest_warp = std::max(16UZ, code.steps().size() / 4);
+  return launch.counters.threads / kWarpSize <= kSmallLaunch / shortest_warp;
+}
+
 // All but what the run will show.
 model::Workload plan_workload(const Launch& launch, const KernelReport& report) {
   model::Workload work{
@@ -125,8 +131,7 @@ ProfiledLaunch Profiler::run(const Launch& launch, const Compiled& compiled, Mem
   if (coverage == Coverage::full) {
     return run_whole(launch, analysis, std::move(report), memory, findings, std::move(options));
   }
-  constexpr std::uint64_t kShortestWarp = 16;
-  if (!state_->has_sampled && report.counters.threads / kWarpSize <= kSmallLaunch / kShortestWarp) {
+  if (!state_->has_sampled && may_be_small(report, analysis.code)) {
     LaunchOptions limited = options;
     limited.budget = std::min(options.budget, kSmallLaunch);
     Findings found;
