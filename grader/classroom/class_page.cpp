@@ -56,7 +56,7 @@ Html score_spread(const ClassSummary& summary) {
   }
   if (values.empty()) return html("<p>Nobody has a mark.</p>");
   return html("<p>{} of {} have a mark. The mean is {} and the median {}, out of {}.</p>\n",
-              values.size(), summary.marks.size(), format_mark(mean_of(values)),
+              values.size(), summary.marks.size(), format_mark(mean(values)),
               format_mark(median(values)), format_mark(summary.maximum)) +
          bar_chart(bins, "accent");
 }

@@ -1,16 +1,11 @@
 #include "classroom/page_parts.h"
 
 #include <algorithm>
-#include <functional>
 
 namespace gpulab::classroom {
 
 using report::Html;
 using report::html;
-
-double mean_of(const std::vector<double>& values) {
-  return std::ranges::fold_left(values, 0.0, std::plus()) / static_cast<double>(values.size());
-}
 
 Html html_table(const Row& titles, const HtmlTable& rows, std::string_view style) {
   if (rows.empty()) return {};

@@ -13,8 +13,6 @@ namespace gpulab::classroom {
 
 using HtmlTable = std::vector<std::vector<report::Html>>;
 
-double mean_of(const std::vector<double>& values);
-
 // Without rows there is no table.
 report::Html html_table(const Row& titles, const HtmlTable& rows, std::string_view style = "");
 

@@ -61,6 +61,16 @@ TEST(Sheet, TakesNoSummaryForAStudent) {
               testing::ElementsAre(testing::HasSubstr("`Total`")));
 }
 
+TEST(Sheet, TellsAStudentWhoIsNamedLikeASummaryByTheNumbers) {
+  const auto students = [](const std::string& text) { return parse_sheet(text).rows.size(); };
+  const std::string by_number = "Student,ID,Lab\nAl,1001,4\nBo,1004,7\n";
+  EXPECT_EQ(students(by_number + "Soma,1009,\nMedia,1010,7\n"), 4);
+  EXPECT_EQ(students(by_number + "Soma,2005,11\nMedia,\"1002,5\",6\nTotal,,3\n"), 2);
+  const std::string by_login = "Username,Lab\nal,4\nbo,7\n";
+  EXPECT_EQ(students(by_login + "suma,\nsoma,9\n"), 4);
+  EXPECT_EQ(students(by_login + "Suma,11\n"), 2);
+}
+
 std::optional<double> maximum_in(const std::string& text) {
   Sheet sheet = parse_sheet(text);
   choose_grade_column(sheet, "", {"lab 5"});

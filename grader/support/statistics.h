@@ -1,9 +1,14 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <vector>
 
 namespace gpulab {
+
+inline double mean(const std::vector<double>& values) {
+  return std::ranges::fold_left(values, 0.0, std::plus()) / static_cast<double>(values.size());
+}
 
 // 0 if there are no values.
 inline double median(std::vector<double> values) {

@@ -52,10 +52,10 @@ std::vector<std::string> signs_of_trouble(const Standing& standing, const TermSu
     if (mark.value) shares.push_back(mark.share());
     late += mark.is_late ? 1 : 0;
   }
-  if (!shares.empty() && mean_of(shares) < kLowShare)
-    signs.push_back("averages " + percent_text(mean_of(shares)));
+  if (!shares.empty() && mean(shares) < kLowShare)
+    signs.push_back("averages " + percent_text(mean(shares)));
   if (shares.size() > 1) {
-    const double before = mean_of({shares.begin(), shares.end() - 1});
+    const double before = mean({shares.begin(), shares.end() - 1});
     if (before - shares.back() >= kSteepFall) {
       signs.push_back("fell from " + percent_text(before) + " to " + percent_text(shares.back()));
     }
@@ -97,7 +97,7 @@ Html lab_table(const TermSummary& summary) {
     }
     rows.push_back({lab.name, summary.policy.calendar.show(lab.due),
                     fmt::format("{:g}{}", lab.weight, lab.is_extra ? " extra" : ""),
-                    shares.empty() ? "" : percent_text(mean_of(shares)),
+                    shares.empty() ? "" : percent_text(mean(shares)),
                     shares.empty() ? "" : percent_text(median(shares)), count(&LabMark::is_missing),
                     count(&LabMark::is_late), count(&LabMark::is_open)});
   }
