@@ -119,7 +119,7 @@ Locality Tracer::finish() && {
     if (!is_last && !block.requests.empty()) neighbours.push_back(&block);
   }
   replay(neighbours, code_, residency_, locality);
-  find_clashes(blocks_, locality);
+  find_clashes(blocks_, code_, locality);
   find_chains(blocks_, code_, locality);
   note_ranges(blocks_, locality);
   return locality;

@@ -247,12 +247,16 @@ void replay(const std::vector<const BlockTrace*>& blocks, const Code& code,
   }
 }
 
-void find_clashes(std::span<const BlockTrace> blocks, Locality& locality) {
+void find_clashes(std::span<const BlockTrace> blocks, const Code& code, Locality& locality) {
   constexpr Address kSliceRunBytes = 512;  // that lie together in one slice of L2
+  bool has_real_atomics = false;
   for (const auto& [step, clashes] : clashes_within(kSliceRunBytes, blocks)) {
+    has_real_atomics |=
+        std::ranges::any_of(code.steps()[step].instruction->types, &ir::Type::is_real);
     locality[step].passes = clashes.passes;
     locality[step].clash_chance = clashes.chance;
   }
+  if (!has_real_atomics) return;
   for (const auto& [step, clashes] : clashes_within(kSectorBytes, blocks)) {
     locality[step].sector_clash_chance = clashes.chance;
   }

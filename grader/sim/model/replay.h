@@ -15,7 +15,7 @@ constexpr std::uint64_t kMostNeighbours = 8;
 void replay(const std::vector<const BlockTrace*>& blocks, const Code& code,
             const Residency& residency, Locality& locality);
 
-void find_clashes(std::span<const BlockTrace> blocks, Locality& locality);
+void find_clashes(std::span<const BlockTrace> blocks, const Code& code, Locality& locality);
 
 void note_ranges(std::span<const BlockTrace> blocks, Locality& locality);
 
