@@ -12,7 +12,7 @@ namespace {
 // seed, one that has drawn from a counter yields at once.
 constexpr int kRoundsBeforeYielding = 2;
 
-void finish_block(Block& block, std::uint64_t longest_warp) {
+void finish_block(Block& block) {
   unsigned threads = 0;
   unsigned idle = 0;
   for (const unsigned index : block.turns) {
@@ -23,7 +23,8 @@ void finish_block(Block& block, std::uint64_t longest_warp) {
   block.worker.meter.count_block(block.instructions, threads, idle);
   for (Observer* observer : block.worker.options.observers) {
     if (auto* listener = dynamic_cast<BlockObserver*>(observer)) {
-      listener->block_ends({block.index(), block.turns.size(), block.instructions, longest_warp});
+      listener->block_ends({block.index(), block.turns.size(), block.instructions,
+                            block.lengths.longest(), block.lengths.longest_job()});
     }
   }
   if (block.cluster != nullptr) block.cluster->block_ends(block);
@@ -36,16 +37,17 @@ struct Round {
   bool has_yielded = false;
 };
 
-Round run_each_warp(Block& block, WarpLengths& lengths) {
+Round run_each_warp(Block& block) {
   Round round;
   for (const unsigned index : block.turns) {
     Warp& warp = block.warps[index];
     if (!has_lane(block.live & ~block.held, index)) continue;
     if (warp.waits.lanes != 0 && has_news(warp)) stop_waiting(warp);
     if (!warp.has_group(Group::ready)) continue;
-    const std::uint64_t before = block.worker.meter.executed();
+    block.lengths_reach = block.worker.meter.executed();
     run_warp(warp);
-    lengths.add(lane_bit(index), block.worker.meter.executed() - before);
+    block.complete_length(warp);
+    block.lengths_reach.reset();
     settle_barriers(warp);
     round.has_run = true;
     if (!warp.has_group(Group::yielded)) continue;
@@ -55,14 +57,14 @@ Round run_each_warp(Block& block, WarpLengths& lengths) {
   return round;
 }
 
-Turn run_rounds(Block& block, Lockstep* lockstep, WarpLengths& lengths) {
+Turn run_rounds(Block& block, Lockstep* lockstep) {
   const Worker& worker = block.worker;
   const auto patience = [&] {
     return worker.options.order_seed != 0 && worker.shares_out_work ? 1 : kRoundsBeforeYielding;
   };
   for (int yields = 0; yields < patience();) {
-    const bool was_in_step = lockstep != nullptr && lockstep->run_round(block, lengths);
-    const Round round = was_in_step ? Round{.has_run = true} : run_each_warp(block, lengths);
+    const bool was_in_step = lockstep != nullptr && lockstep->run_round(block);
+    const Round round = was_in_step ? Round{.has_run = true} : run_each_warp(block);
     if (block.live == 0) return Turn::finished;
     if (block.held == block.live) {
       break_starved_barriers(block);
@@ -78,10 +80,9 @@ Turn run_rounds(Block& block, Lockstep* lockstep, WarpLengths& lengths) {
 
 Turn run_block(Block& block, Lockstep* lockstep) {
   block.worker.turn_began = block.worker.meter.executed();
-  WarpLengths lengths;
-  const Turn turn = run_rounds(block, lockstep, lengths);
+  const Turn turn = run_rounds(block, lockstep);
   block.instructions = block.instructions_so_far();
-  if (turn == Turn::finished) finish_block(block, lengths.longest());
+  if (turn == Turn::finished) finish_block(block);
   return turn;
 }
 

@@ -17,7 +17,7 @@ constexpr std::uint64_t kLongestNeglect = std::uint64_t{1} << 24;
 
 }  // namespace
 
-bool Lockstep::run_round(Block& block, WarpLengths& lengths) {
+bool Lockstep::run_round(Block& block) {
   block_ = &block;
   warps_ = block.warps.data();
   if (block.instructions_so_far() == 0) {
@@ -36,7 +36,7 @@ bool Lockstep::run_round(Block& block, WarpLengths& lengths) {
       for (const unsigned index : EachLane{running}) run_warp(block.warps[index]);
       break;
     }
-    run_from(take_first_stop(), lengths);
+    run_from(take_first_stop());
   }
   for (const unsigned index : EachLane{running}) settle_barriers(block.warps[index]);
   return true;
@@ -116,12 +116,12 @@ void Lockstep::leave_running_at(BlockIndex at) {
   for_each_running([&](const Warp& warp) { stop.lanes[warp.index] |= warp.active; });
 }
 
-void Lockstep::run_from(BlockIndex at, WarpLengths& lengths) {
+void Lockstep::run_from(BlockIndex at) {
   const BasicBlock* const blocks = worker_.program.blocks.data();
   for (;;) {
     const BasicBlock& block = blocks[at];
     if (at >= end_of_atomics_) pass_turnstile_if_all_are_past();
-    lengths.add(running_, block.weight);
+    block_->lengths.add(running_, block.weight);
     const unsigned warps = std::popcount(running_);
     if (!worker_.meter.count(at, block, warps, warps * kWarpSize - running_lanes_)) {
       stop_if_stuck(at, warps_[first_lane(running_)]);

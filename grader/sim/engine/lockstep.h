@@ -10,7 +10,6 @@
 #include <deque>
 #include <vector>
 
-#include "sim/engine/block_lengths.h"
 #include "sim/engine/worker.h"
 
 namespace gpulab::sim {
@@ -21,7 +20,7 @@ class Lockstep {
 
   // Runs the ready warps as far as they can go. False if there are none, or if it has left some to
   // go on one by one.
-  bool run_round(Block& block, WarpLengths& lengths);
+  bool run_round(Block& block);
 
  private:
   static constexpr BlockIndex kNever = ~BlockIndex{0};
@@ -41,7 +40,7 @@ class Lockstep {
   BlockIndex take_first_stop();
   void join_first_stop();
   void leave_running_at(BlockIndex at);
-  void run_from(BlockIndex at, WarpLengths& lengths);
+  void run_from(BlockIndex at);
   void pass_turnstile_if_all_are_past();
   void run_basic_block(const BasicBlock& block);
   template <class Visit>

@@ -84,6 +84,8 @@ void note_fetch(const Op& op, Warp& warp) {
   const Waits::Fetch fetch{addresses_of(op, warp)[first_lane(warp.active)], now};
   const Waits::Fetch last = std::exchange(warp.waits.last_fetch, fetch);
   if (window_of(fetch.counter) == kSharedWindow) return;
+  warp.block->complete_length(warp);
+  warp.block->lengths.end_job(warp.index);
   const bool is_back_for_more = last.counter == fetch.counter &&
                                 now - last.time >= kSmallestJob * together &&
                                 now - worker.turn_began >= kShortestTurn;

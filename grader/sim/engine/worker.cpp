@@ -58,10 +58,18 @@ Block::Block(Worker& worker) : worker(worker) {
   }
 }
 
+void Block::complete_length(const Warp& warp) {
+  if (!lengths_reach) return;
+  const std::uint64_t now = worker.meter.executed();
+  lengths.add(lane_bit(warp.index), now - std::exchange(*lengths_reach, now));
+}
+
 void Block::start(std::uint64_t block) {
   worker.events.block_starts(watched, block);
   position = worker.launch.grid.position_of(block);
   instructions = 0;
+  lengths = {};
+  lengths_reach.reset();
   for (std::size_t i = 0; i < shared.size(); ++i) {
     if (worker.program.shared[i].is_reserved) {
       shared[i].set_shadows(0, shared[i].size, kDefined);

@@ -5,11 +5,13 @@
 #include <array>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <set>
 #include <span>
 #include <vector>
 
 #include "sim/checks/events.h"
+#include "sim/engine/block_lengths.h"
 #include "sim/engine/call_stack.h"
 #include "sim/engine/isolation.h"
 #include "sim/engine/launch.h"
@@ -183,6 +185,7 @@ struct Block {
   void start(std::uint64_t block);
   std::uint64_t index() const { return watched.order.block; }
   std::uint64_t instructions_so_far() const;
+  void complete_length(const Warp& warp);
 
   Worker& worker;
   WatchedBlock watched;
@@ -198,6 +201,9 @@ struct Block {
   Cluster* cluster = nullptr;  // if the kernel has any dealings with it
   Dim3 position;
   std::uint64_t instructions = 0;  // in its earlier turns
+  WarpLengths lengths;
+  // While a warp runs alone, the meter's reading up to which `lengths` is complete.
+  std::optional<std::uint64_t> lengths_reach;
 };
 
 // What the lanes of a shuffle, vote or the like bring to it.

@@ -124,6 +124,19 @@ TEST(Counters, TheLongestWarpIsThatOfTheBusiestBlock) {
   EXPECT_EQ(among_others.longest_warp_instructions, alone.warp_instructions);
 }
 
+TEST(Counters, AQueueSharesOutItsJobsButCannotDivideALongOne) {
+  constexpr int kLongJob = 20'000;
+  for (const char* kernel : {"warps_fetch_jobs", "blocks_fetch_jobs"}) {
+    const KernelReport even = profile({kernel, {128}, {128}, 8});
+    const KernelReport uneven = profile({kernel, {128}, {128}, kLongJob});
+
+    EXPECT_NEAR(even.counters.longest_warp_instructions, even.counters.warp_instructions / 512., 1)
+        << kernel;
+    EXPECT_GT(uneven.counters.longest_warp_instructions, 2 * kLongJob) << kernel;
+    EXPECT_GT(uneven.time.working_ms(), 5 * even.time.working_ms()) << kernel;
+  }
+}
+
 TEST(Counters, FollowCallsIntoOtherFunctions) {
   EXPECT_EQ(profile({"sum_through_calls", {1}, {32}, 10}).counters.global_load_requests, 10);
 }

@@ -122,6 +122,16 @@ void count_spills(const MachineCode& machine, Counts& counts) {
   }
 }
 
+// The simulator runs blocks in turn, so the first ones draw most of the tickets. On the chip all
+// share them, but no job can be divided.
+GridStretch shared_out(GridStretch grid) {
+  const double mean = grid.instructions / std::max(1.0, grid.warps);
+  grid.longest_warps = mean * grid.blocks;
+  grid.longest_warp = std::max(mean, grid.longest_warp);
+  grid.busiest_block = grid.instructions / std::max(1.0, grid.blocks);
+  return grid;
+}
+
 }  // namespace
 
 void Traffic::scale_requests(double factor) {
@@ -211,7 +221,8 @@ void Tally::block_ends(const BlockLength& block) {
   const std::size_t count = counts_.stretches.size();
   const double along = static_cast<double>(block.index) / static_cast<double>(grid_blocks_);
   const auto all = static_cast<double>(block.instructions);
-  const auto longest = static_cast<double>(block.longest_warp);
+  const auto longest =
+      static_cast<double>(code_.draws_tickets() ? block.longest_job : block.longest_warp);
   counts_
       .stretches[std::min(static_cast<std::size_t>(along * static_cast<double>(count)), count - 1)]
       .include({1, static_cast<double>(block.warps), all, longest, longest, all});
@@ -321,15 +332,15 @@ void Tally::add(const Profile& profile) {
 }
 
 Counts Tally::finish() && {
-  // The simulator runs blocks in turn, so the first draws every ticket. On the chip they share.
   GridStretch grid;
   for (const GridStretch& stretch : counts_.stretches) grid.include(stretch);
   if (code_.draws_tickets()) {
-    counts_.longest_warp = grid.instructions / std::max(1.0, grid.warps);
+    grid = shared_out(grid);
+    counts_.stretches = {grid};
   } else if (instructions_ > 0) {
-    counts_.longest_warp = grid.longest_warp;
     counts_.imbalance = std::max(1.0, busiest_block_ * blocks_ / instructions_);
   }
+  counts_.longest_warp = grid.longest_warp;
   for (Traffic& one : counts_.traffic) {
     const ir::Opcode opcode = code_.steps()[one.step].instruction->opcode;
     if (opcode == ir::Opcode::tex || opcode == ir::Opcode::tld4) {

@@ -70,8 +70,6 @@ class LaunchModel {
         average_(average_block(analysis, work)),
         chain_cycles_(chain_cycles(analysis.code, work)) {
     for (const GridStretch& stretch : work.counts.stretches) grid_.include(stretch);
-    // The simulator runs blocks in turn, so the first draws every ticket. On the chip they share.
-    if (analysis.code.draws_tickets()) grid_ = {};
     // A warp that ends makes room for others, but one at a barrier waits for its block's longest.
     const bool waits = analysis.code.has_barrier() && grid_.blocks > 0;
     average_.phases.push_back(

@@ -279,3 +279,25 @@ KERNEL(vote_and_publish) {
   __threadfence();
   asm volatile("st.release.gpu.f32 [%0], %1;" ::"l"(&out[n + own_index()]), "f"(1.0F));
 }
+
+// Of 4096 jobs, one takes n steps and the others 8. A warp fetches each, or its whole block does.
+template <bool kByBlocks>
+__device__ void work_off_queue(const float* in, float* out, int n) {
+  __shared__ int blocks_job;
+  for (int job = 0;;) {
+    if (threadIdx.x % (kByBlocks ? blockDim.x : 32) == 0)
+      job = atomicAdd(reinterpret_cast<int*>(out), 1);
+    if (kByBlocks) {
+      __syncthreads();
+      if (threadIdx.x == 0) blocks_job = job;
+      __syncthreads();
+    }
+    job = kByBlocks ? blocks_job : __shfl_sync(~0U, job, 0);
+    if (job >= 4096) return;
+    float sum = 0;
+    for (int i = 0; i < (job == 1000 ? n : 8); ++i) sum += in[i];
+    out[1 + own_index()] = sum;
+  }
+}
+KERNEL(warps_fetch_jobs) { work_off_queue<false>(in, out, n); }
+KERNEL(blocks_fetch_jobs) { work_off_queue<true>(in, out, n); }
