@@ -190,11 +190,13 @@ void place_on_device(Context& context, const End& end, const CopyExtent& extent)
   mapping->move_to(Side::device, end.offset(), bytes_in(extent));
 }
 
+bool is_pageable(const Context& context, const End& end) {
+  return end.allocation == nullptr && context.registered.find(end.place.address) == nullptr;
+}
+
 Cost count_copy(Context& context, const Copy& copy) {
   const std::size_t bytes = bytes_in(copy.extent);
-  const auto is_pinned = [&](const End& end) {
-    return end.allocation != nullptr || context.registered.find(end.place.address) != nullptr;
-  };
+  const auto is_pinned = [&](const End& end) { return !is_pageable(context, end); };
   Counters& totals = context.activity.totals;
   ++totals.copies;
   if (copy.to.is_on_host() && copy.from.is_on_host()) return {};
@@ -326,12 +328,10 @@ void issue_copy(Context& context, CopyEnd to, CopyEnd from, CopyExtent extent, i
   const bool host_reaches_from = close_end(context, copy.from);
   const bool is_node = context.makes_nodes(queue);
   if (!is_node) context.charge(effort_for(extent));
-  const bool blocks = !is_node && (stream ? copy.to.allocation == nullptr ||
+  const bool blocks = !is_node && (stream ? is_pageable(context, copy.to) ||
                                                 (copy.to.is_on_host() && copy.from.is_on_host())
                                           : host_reaches_to || host_reaches_from);
-  const bool is_pageable =
-      copy.from.allocation == nullptr && context.registered.find(from.address) == nullptr;
-  if (is_pageable && !blocks && !is_node) stage(context, copy);
+  if (is_pageable(context, copy.from) && !blocks && !is_node) stage(context, copy);
   const auto run = [&context, copy, is_node](Footprint* seen) {
     if (is_node) context.charge(effort_for(copy.extent));  // at each launch
     return run_copy(context, copy, seen);
@@ -353,7 +353,7 @@ void issue_fill(Context& context, CopyEnd to, FillValue value, CopyExtent extent
                   .extent = extent,
                   .issued_at = context.call.request.stack,
                   .call = context.call.name};
-  if (fill.to.allocation == nullptr && context.registered.find(to.address) == nullptr) {
+  if (is_pageable(context, fill.to)) {
     reject_host_pointer(context, fill.to, Role::filled);
   }
   const bool is_node = context.makes_nodes(queue);

@@ -55,6 +55,16 @@ SCENARIO(host_reads_before_an_asynchronous_copy_ends, "error missing-sync") {
   sink = host[0];                                                 // <-
 }
 
+SCENARIO(an_asynchronous_copy_to_registered_memory_is_no_wait, "error missing-sync") {
+  static int registered[kCount];
+  cudaHostRegister(registered, kBytes, cudaHostRegisterDefault);
+  OnDevice values;
+  Pinned host;
+  cudaMemcpyAsync(host, values, kBytes, cudaMemcpyDeviceToHost);  // <-
+  cudaMemcpyAsync(registered, values, kBytes, cudaMemcpyDeviceToHost);
+  sink = host[0];  // <-
+}
+
 SCENARIO(host_refills_the_source_of_an_asynchronous_copy, "error missing-sync") {
   OnDevice values;
   Pinned host;
