@@ -56,6 +56,12 @@ struct Shuffle {
   __device__ static void step(Value& x, Value) { x = __shfl_xor_sync(~0U, x, 1); }
 };
 
+// The lanes start with 32 different values, and so they keep getting 32 different masks.
+struct Match {
+  using Value = unsigned;
+  __device__ static void step(Value& x, Value) { x = __match_any_sync(~0U, x); }
+};
+
 struct Barrier {
   using Value = unsigned;
   __device__ static void step(Value&, Value) { asm volatile("bar.sync 0;"); }
@@ -185,6 +191,8 @@ inline void print_pipes() {
   print_constant("fp64_latency", latency<Fp64>(), "multiply-add");
   print_constant("special_latency", latency<Special>(), "exponential");
   print_constant("shuffle_latency", latency<Shuffle>(), "shuffle");
+  print_constant("match_latency", (latency<Match>() - latency<Shuffle>()) / 31,
+                 "beyond a shuffle, for each further value in a match");
   if (has_mma_shapes) {
     print_constant("tensor_latency", latency<TensorFp16>(), "mma.sync, 16 x 8 x 16");
   }

@@ -26,7 +26,8 @@
   X(within_device_bytes) X(two_way_slowdown) X(fence_latency) X(integer_clash_cycles) \
   X(constant_address_cycles) X(constant_cache_bytes) X(constant_miss_cycles) \
   X(constant_miss_latency) X(warpgroup_fp16_cycles) X(warpgroup_latency) X(bulk_copy_cycles) \
-  X(bulk_copy_latency) X(cluster_barrier_latency) X(remote_shared_latency)
+  X(bulk_copy_latency) X(cluster_barrier_latency) X(remote_shared_latency) \
+  X(match_latency)
 // clang-format on
 
 namespace gpulab {

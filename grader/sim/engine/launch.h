@@ -137,6 +137,7 @@ struct InstructionCount {
   std::uint64_t warps = 0;      // times that a warp reached it
   std::uint64_t lanes = 0;      // threads that reached it, whatever its guard said
   std::uint64_t divergent = 0;  // for a branch: times that it split a warp
+  std::uint64_t groups = 0;     // for a match: different values, summed over its runs
 };
 
 struct Profile {

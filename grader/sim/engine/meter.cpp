@@ -52,6 +52,7 @@ void Meter::join(const Meter& other) {
     counts_[i].missing_lanes += other.counts_[i].missing_lanes;
     counts_[i].splits += other.counts_[i].splits;
   }
+  for (const auto& [match, groups] : other.groups_) groups_[match] += groups;
   totals_.blocks += other.totals_.blocks;
   totals_.busiest_block_instructions =
       std::max(totals_.busiest_block_instructions, other.totals_.busiest_block_instructions);
@@ -74,6 +75,7 @@ Profile Meter::profile() const {
       profile.instructions[instructions.back()].divergent = count.splits;
     }
   }
+  for (const auto& [match, groups] : groups_) profile.instructions[match].groups = groups;
   return profile;
 }
 

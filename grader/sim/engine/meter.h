@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -31,6 +32,7 @@ class Meter {
   Pace pause();
 
   void count_splits(BlockIndex index, unsigned warps) { counts_[index].splits += warps; }
+  void count_groups(const ir::Instruction* match, unsigned groups) { groups_[match] += groups; }
   void count_block(std::uint64_t instructions, unsigned threads, unsigned idle_threads);
 
   std::uint64_t executed() const { return executed_; }
@@ -54,6 +56,7 @@ class Meter {
   std::uint64_t executed_ = 0;
   std::uint64_t next_pause_ = 0;
   std::vector<Count> counts_;
+  std::map<const ir::Instruction*, std::uint64_t> groups_;
   std::uint64_t next_review_;  // of whether blocks still finish
   std::uint64_t blocks_at_review_ = 0;
   std::optional<std::uint64_t> quiet_end_;

@@ -72,7 +72,8 @@ inline constexpr std::array<OpClass, 512> kClasses = [] {
   add({Role::async_commit}, {LDGDEPBAR});
   add({Role::async_wait}, {DEPBAR});
   add({Role::shuffle, Unit::l1_data}, {SHFL, REDUX});
-  add({Role::other, Unit::l1_data}, {MOVM, MATCH, SYNCS, SYNCS_EXCH, ARRIVES});
+  add({Role::other, Unit::l1_data}, {MOVM, SYNCS, SYNCS_EXCH, ARRIVES});
+  add({Role::other, Unit::constants, Form::match}, {MATCH});
   add({Role::barrier}, {BAR});
   add({Role::branch}, {BRA, BRX, BRXU, EXIT, RET});
   add({Role::call}, {CALL});

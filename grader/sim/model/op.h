@@ -20,6 +20,7 @@ enum class Form : std::uint8_t {
   wide_multiply,      // with a result of 64 bits
   lane_count,         // adds 1 to shared memory, for all the lanes on a word at once
   lane_vote,          // which, for an atomic, picks the lane that acts for the rest
+  match,              // which takes a turn for each different value
   cluster_wait,       // at a cluster's barrier
   device_fence,       // waits for L2 to take the warp's stores
   warpgroup_product,  // which the warp does not wait for until a `product_wait`

@@ -110,10 +110,20 @@ Demand product_demand(const Step& step, const StepCount& count) {
   return demand;
 }
 
+// A match shares the unit that serves constants, and takes a turn there for each word of each
+// different value. Its machine instruction already stands for one.
+double further_turns_of_match(const Step& step, const StepCount& count) {
+  if (count.groups == 0) return 0;
+  return std::max(0.0, count.groups * step.instruction->types[0].bytes() / 4 - count.warps);
+}
+
 std::vector<StepLoad> step_loads(const Code& code, const Workload& work) {
   std::vector<StepLoad> loads(code.steps().size());
   for (std::size_t i = 0; i < loads.size(); ++i) {
     loads[i].demand = product_demand(code.steps()[i], work.counts.steps[i]);
+    loads[i].demand[Unit::constants] =
+        further_turns_of_match(code.steps()[i], work.counts.steps[i]) *
+        chip().constant_address_cycles;
   }
   const std::vector<RequestTiming> requests = time_requests(code, work);
   for (std::size_t i = 0; i < requests.size(); ++i) {
@@ -171,10 +181,23 @@ double mean_warpgroup_cycles(const Analysis& analysis, const Counts& counts) {
   return kSchedulers * cycles / std::max(1.0, runs);
 }
 
+OpTiming mean_timing_of_matches(const Code& code, const Counts& counts) {
+  double runs = 0;
+  double turns = 0;
+  for (const auto& [step, count] : std::views::zip(code.steps(), counts.steps)) {
+    if (step.instruction->opcode == ir::Opcode::match) runs += count.warps;
+    turns += further_turns_of_match(step, count);
+  }
+  turns /= std::max(1.0, runs);
+  return {Unit::constants, (1 + turns) * chip().constant_address_cycles,
+          chip().shuffle_latency + turns * chip().match_latency};
+}
+
 std::vector<OpTiming> op_timings(const Analysis& analysis, const Counts& counts,
                                  const std::vector<StepLoad>& loads, bool is_straggler) {
   const auto& [code, machine] = analysis;
   const double warpgroup_cycles = mean_warpgroup_cycles(analysis, counts);
+  const OpTiming of_match = mean_timing_of_matches(code, counts);
   std::vector<OpTiming> timings;
   timings.reserve(machine.ops().size());
   for (const Op& op : machine.ops()) {
@@ -190,6 +213,7 @@ std::vector<OpTiming> op_timings(const Analysis& analysis, const Counts& counts,
             : OpTiming{op.is_local ? Unit::l1_data : op.pipe, kSchedulers * cycles, latency});
     const StepCount& count = counts.steps[op.step];
     if (op.form == Form::warpgroup_product) timing = {op.pipe, warpgroup_cycles};
+    if (op.form == Form::match) timing = of_match;
     timing.splits_often = count.divergent > count.warps / 16;
     if (op.form == Form::arrival_test) timing.holds = load.latency;
     if (op.form == Form::device_fence) timing.holds = chip().fence_latency;

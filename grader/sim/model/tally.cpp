@@ -148,7 +148,7 @@ void Traffic::include(const Traffic& other) {
 
 void Counts::scale(double factor) {
   for (StepCount& step : steps) {
-    for (double* sum : {&step.warps, &step.lanes, &step.divergent}) *sum *= factor;
+    for (double* sum : {&step.warps, &step.lanes, &step.divergent, &step.groups}) *sum *= factor;
   }
   for (Traffic& one : traffic) {
     one.scale_requests(factor);
@@ -323,6 +323,7 @@ void Tally::add(const Profile& profile) {
     sum.warps += static_cast<double>(count.warps);
     sum.lanes += static_cast<double>(count.lanes);
     sum.divergent += static_cast<double>(count.divergent);
+    sum.groups += static_cast<double>(count.groups);
   }
   counts_.idle_threads += static_cast<double>(profile.idle_threads);
   instructions_ += static_cast<double>(profile.warp_instructions);

@@ -49,6 +49,7 @@ struct StepCount {
   double warps = 0;
   double lanes = 0;
   double divergent = 0;
+  double groups = 0;       // of a match
   double machine_ops = 0;  // runs of its principal ones
   double spill_bytes = 0;  // that ptxas added around it
 };

@@ -68,7 +68,9 @@ class LaunchModel {
   LaunchModel(const Analysis& analysis, const Workload& work)
       : work_(work),
         average_(average_block(analysis, work)),
-        chain_cycles_(chain_cycles(analysis.code, work)) {
+        chain_cycles_(chain_cycles(analysis.code, work)),
+        has_matches_(std::ranges::any_of(work.counts.steps,
+                                         [](const StepCount& step) { return step.groups > 0; })) {
     for (const GridStretch& stretch : work.counts.stretches) grid_.include(stretch);
     // A warp that ends makes room for others, but one at a barrier waits for its block's longest.
     const bool waits = analysis.code.has_barrier() && grid_.blocks > 0;
@@ -196,7 +198,7 @@ class LaunchModel {
     add("FP64 pipe", all[Unit::fp64]);
     add("integer pipes", std::max(all[Unit::logic], all[Unit::multiply]));
     add("special functions", all[Unit::special]);
-    add("constant cache", all[Unit::constants]);
+    add(has_matches_ ? "matches and constants" : "constant cache", all[Unit::constants]);
     add("L1 and shared memory", std::max(all[Unit::l1_data], all[Unit::l1_tags]));
     add("L2", std::max({all[Unit::l2], all[Unit::l2_requests], all[Unit::sm_reads],
                         all[Unit::sm_writes]}));
@@ -213,6 +215,7 @@ class LaunchModel {
   const Workload& work_;
   AverageBlock average_;
   double chain_cycles_;
+  bool has_matches_;
   GridStretch grid_;
   Demand block_;
   double lone_cycles_ = 0;

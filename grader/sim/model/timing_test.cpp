@@ -130,6 +130,19 @@ TEST(Time, TheConstantCacheServesAddressesInTurnAndALargeTableMoreSlowly) {
   EXPECT_GT(cycles_for_each_lane(31), chip().constant_miss_cycles);
 }
 
+// An H200 takes 28 and 369 cycles for a lone match, and 2 and 64 for each on a busy SM.
+TEST(Time, AMatchTakesATurnForEachDifferentValue) {
+  const auto cycles_each = [](unsigned warps, int values) {
+    const ModelledTime time = profile({"match_n_values", {1}, {32 * warps}, values}).time;
+    return time.working_ms() * chip().cycles_per_ms / (256 * warps);
+  };
+
+  EXPECT_NEAR(cycles_each(1, 1), 28, 4);
+  EXPECT_NEAR(cycles_each(1, 32), 369, 40);
+  EXPECT_NEAR(cycles_each(32, 1), 2, 0.7);
+  EXPECT_NEAR(cycles_each(32, 32), 64, 10);
+}
+
 TEST(Time, StoresToALocalArrayGoOnToL2) {
   constexpr int kStores = 100;
   const ModelledTime time = profile({"index_an_array_of_its_own", {1}, {32}, kStores}).time;

@@ -180,9 +180,19 @@ void lower_vote(Emitter& e) {
               kPredicate);
 }
 
+// The chip takes a turn for each different value.
+void match_in_turns(const Op& op, Warp& warp) {
+  gather_members<match_any, false>(op, warp);
+  const u32* const peers = warp.lanes<u32>(op.slots[2]);
+  unsigned groups = 0;
+  for (const unsigned lane : EachLane{warp.active})
+    groups += first_lane(peers[lane]) == lane ? 1 : 0;
+  warp.worker.meter.count_groups(op.detail->instruction, groups);
+}
+
 void lower_match(Emitter& e) {
   emit_gather(e, e.which({Modifier::any, Modifier::all}),
-              {gather_members<match_any, false>, gather_members<match_all>}, e.type());
+              {match_in_turns, gather_members<match_all>}, e.type());
 }
 
 void lower_warp_reduction(Emitter& e) {

@@ -301,3 +301,9 @@ __device__ void work_off_queue(const float* in, float* out, int n) {
 }
 KERNEL(warps_fetch_jobs) { work_off_queue<false>(in, out, n); }
 KERNEL(blocks_fetch_jobs) { work_off_queue<true>(in, out, n); }
+
+KERNEL(match_n_values) {
+  unsigned value = threadIdx.x % n;
+  for (int i = 0; i < 256; ++i) value = __match_any_sync(~0U, value);
+  out[own_index()] = value;
+}
