@@ -61,6 +61,13 @@ TEST(Stopwatch, DistrustsAReferenceThatSlowsDownBesideTheAnswer) {
   EXPECT_EQ(timing.ratio, 2);
 }
 
+TEST(Stopwatch, ShowsTheAnswersOwnTimeIfTheReferenceStalls) {
+  Stopwatch watch = timed({20, 20, 20, 20});
+  for (int i = 0; i < 4; ++i) watch.add_pair(turn_of(20), turn_of(1000));
+
+  EXPECT_EQ(watch.timing().ms, 20);
+}
+
 TEST(Stopwatch, DistrustsAnAnswerThatIsBusyBeforeTheClockStarts) {
   Stopwatch watch = timed({5, 5, 5, 5, 5});
   watch.add_delay(35);

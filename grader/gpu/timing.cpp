@@ -88,7 +88,8 @@ void Stopwatch::add_pair(const Turn& answer, const Turn& reference) {
       std::clamp(charged_ms(reference.checked, slowest_.checked) - reference_ms, 0.0, warm_up_ms_);
   const double checked_ms = charged_ms(answer.checked, slowest_.checked) - warm_up_ms;
   references_.push_back(reference_ms);
-  ratios_.push_back(charged_ms(answer.repeated, slowest_.repeated) / reference_ms);
+  answers_.push_back(charged_ms(answer.repeated, slowest_.repeated));
+  ratios_.push_back(answers_.back() / reference_ms);
   checked_ratios_.push_back(std::max(checked_ms, kClockTickMs) / reference_ms);
 }
 
@@ -123,7 +124,10 @@ Timing Stopwatch::timing() const {
   // Else an answer could look fast by keeping the card busy during the reference's turns.
   const double alone = slowest_.repeated.call_ms;
   if (timing.reference_ms > kMostSlowdown * alone + kHostJitterMs) {
+    timing.highest = std::max(timing.highest, timing.ms / alone);
+    timing.ms = median(answers_);  // the pairs' ratios mean little now
     timing.ratio = timing.ms / alone;
+    timing.lowest = std::min(timing.lowest, timing.ratio);
     timing.highest = std::max(timing.highest, timing.ratio);
     timing.doubt = fmt::format(
         "something else used the card: the reference took {:.3g} ms by itself and {:.3g} ms later",

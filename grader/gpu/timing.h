@@ -55,6 +55,7 @@ class Stopwatch {
   double warm_up_ms_ = 0;  // the most that a baseline gained by being repeated
   double response_ms_ = 0;
   std::vector<double> delays_;
+  std::vector<double> answers_;
   std::vector<double> references_;
   std::vector<double> ratios_;
   std::vector<double> checked_ratios_;

@@ -281,6 +281,9 @@ void score(const course::Lab& lab, const Records& records,
     // Worth seeing, even where it earns nothing yet.
     if (const std::optional<Speed>& speed = evidence[i].speed) result.speed_cases.push_back(*speed);
     block_without(speed_case.builds_on, result.rubric, *row);
+    if (!evidence[i].doubt.empty() && row->standing != Standing::inconclusive) {
+      result.notes.push_back("the time is in doubt, though no points are: " + evidence[i].doubt);
+    }
     is_all_judged &= row->standing != Standing::pending && row->standing != Standing::inconclusive;
   }
   result.speed = speed_to_show(result.speed_cases);
