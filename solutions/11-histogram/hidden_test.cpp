@@ -28,4 +28,9 @@ TEST(AnyData, EveryKind) {
                     {.n = 16 * size_between(1000, 3000), .kind = Bytes::skewed}});
 }
 
+// The count outgrows a float's 24 bits, and 16 bits in each of 300 blocks.
+TEST(AnyData, MillionsOfEqualBytes) {
+  check_histogram({.n = size_between(20'000'000, 20'100'000) | 1, .kind = Bytes::equal});
+}
+
 }  // namespace gpulab::suite
