@@ -22,12 +22,13 @@ struct Allowance {
   std::string_view counter;
   double least = 0;
   double most = 2;
+  double set_up = 0;  // what a warp may do just once, however much work it is given
 };
 
 constexpr std::array<Allowance, 4> kAllowances{{
     {"global_load_bytes", 0.75},
     {"shared_load_bytes", 0.75},
-    {"barriers", 0.7},
+    {"barriers", 0.7, 2, 4},
     {"warp_instructions", 0.5},
 }};
 
@@ -39,12 +40,15 @@ struct Share {
   double of(std::string_view counter) const {
     return sim::metric(counters, counter).value_or(0) / work;
   }
+  double warps() const { return static_cast<double>(counters.threads) / kWarpSize / work; }
 };
 
 std::string breach(const Share& checked, const Share& sampled, const Allowance& allowance) {
   const double small = checked.of(allowance.counter);
   const double large = sampled.of(allowance.counter);
-  if (large >= allowance.least * small && large <= allowance.most * small) return "";
+  const double set_up_saved = allowance.set_up * std::max(0.0, checked.warps() - sampled.warps());
+  if (large >= allowance.least * (small - set_up_saved) && large <= allowance.most * small)
+    return "";
   return fmt::format("`{}` is {:.3g} for each unit of work there, and {:.3g} in the checked case",
                      allowance.counter, large, small);
 }
@@ -109,11 +113,6 @@ std::string disagreement(const Usage& checked, const Usage& sampled,
   const KernelReport& same = checked.kernels[longest - sampled.kernels.begin()];
   for (Allowance allowance : kAllowances) {
     if (!why.empty()) break;
-    // A warp's one barrier is set-up, as before a ring of mbarriers, and does not grow with the
-    // work.
-    const bool is_set_up = allowance.counter == "barriers" &&
-                           same.counters.barriers * kWarpSize <= same.counters.threads;
-    if (is_set_up) allowance.least = 0;
     // Only scaling up can make a rise that is not real.
     if (!longest->ran_in_part) allowance.most = std::numeric_limits<double>::max();
     why = breach({same.counters, checked.work}, {longest->counters, sampled.work}, allowance);
@@ -129,6 +128,7 @@ SampledCase sample_large_case(Subject subject, const PlannedTest& speed_test, co
   const std::optional<course::Gate>& gate = subject.lab->gate;
   for (;;) {
     const Record record = in_worker([&] { return run_test(subject, speed_test); });
+    if (has_error(record.result.findings)) return {.failure = record.result};
     if (record.calls.empty()) return {.doubt = "a sample of it did not run to its end"};
     const Usage& sampled = record.calls[0];
     std::string why = disagreement(checked.calls[0], sampled, gate ? gate->counter : "");

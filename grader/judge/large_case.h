@@ -20,7 +20,8 @@ struct LargeCase {
 
 struct SampledCase {
   std::optional<LargeCase> large;
-  std::string doubt;  // why there is none
+  std::string doubt;                  // why there is none
+  std::optional<TestResult> failure;  // if a GPU would surely fail the test
 };
 
 // `checked` is the record of the same test, which the subject has passed. A case that is hardly

@@ -152,6 +152,14 @@ void mark_outputs_unwritten(const Call& call) {
   }
 }
 
+// Of a sample. A launch that is too large is refused on a GPU too, unless garbage gave its shape.
+std::vector<Finding> sure_faults(const sim::Activity& activity) {
+  if (std::ranges::any_of(activity.kernels, &sim::KernelReport::ran_in_part)) return {};
+  std::vector<Finding> faults = activity.findings;
+  std::erase_if(faults, [](const Finding& one) { return one.kind != Kind::bad_launch; });
+  return faults;
+}
+
 // Gives the memory of whole pages back, which then read as zeros.
 void discard_pages(std::span<std::byte> bytes) {
   const auto page = static_cast<std::size_t>(getpagesize());
@@ -216,9 +224,9 @@ class SimBench final : public Bench {
     if (call.work < subject_.sampled_from_work) return {};
     student_.buffers().upload(call);
     for (const auto& buffer : call.buffers()) discard_pages(buffer->bytes);
-    if (!student_.run_uploaded(call, subject_.sample_budget, kHostSteps).returned) return {};
+    const bool returned = student_.run_uploaded(call, subject_.sample_budget, kHostSteps).returned;
     const sim::Activity activity = student_.session().take_activity();
-    if (has_error(activity.findings)) return {};
+    if (!returned || has_error(activity.findings)) return {.findings = sure_faults(activity)};
     return {.usage = Usage{.work = call.work,
                            .totals = activity.totals,
                            .kernels = activity.kernels,

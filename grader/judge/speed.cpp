@@ -77,12 +77,14 @@ SampledCase sample_answer(const Grading& grading, const std::string& test, const
 }
 
 // Replaces the checked case's speed with that of the case that a GPU runs, if it can be believed.
-void take_large_case(Grading& grading, const SpeedCase& speed_case, const Record& checked,
-                     const LargeCase& reference, Speed& speed) {
+// Returns the test's result at that size, if it fails there.
+std::optional<TestResult> take_large_case(Grading& grading, const SpeedCase& speed_case,
+                                          const Record& checked, const LargeCase& reference,
+                                          Speed& speed) {
   const auto early = std::ranges::find(grading.samples, speed_case.test, &FollowUp::test);
-  const auto [large, doubt] = early != grading.samples.end() && early->finished
-                                  ? value_of<SampledCase>(*early->finished)
-                                  : sample_answer(grading, speed_case.test, checked);
+  const auto [large, doubt, failure] = early != grading.samples.end() && early->finished
+                                           ? value_of<SampledCase>(*early->finished)
+                                           : sample_answer(grading, speed_case.test, checked);
   if (large && large->sizes == reference.sizes) {
     speed = speed_of(speed_case, speed_case.thresholds, large->modelled_ms, reference.modelled_ms,
                      large->sizes);
@@ -92,6 +94,7 @@ void take_large_case(Grading& grading, const SpeedCase& speed_case, const Record
         fmt::format("speed is modelled with {}, and not with {}, since {}", speed.sizes,
                     reference.sizes, doubt));
   }
+  return failure;
 }
 
 void take_measurement(const SpeedCase& speed_case, const Record& record, const gpu::Timing& timing,
@@ -213,7 +216,11 @@ std::vector<SpeedEvidence> time_answer(Grading& grading, const std::vector<Refer
     const std::optional<LargeCase>& large = references[i].large;
     if (may_sample && large && speed && !speed->measured &&
         grading.options.scope.needs_time(lab.speed_cases[i], records)) {
-      take_large_case(grading, lab.speed_cases[i], timed[i], *large, *speed);
+      if (auto failure = take_large_case(grading, lab.speed_cases[i], timed[i], *large, *speed)) {
+        TestResult& result = record_of(records, failure->name).result;
+        failure->group = result.group;
+        result = std::move(*failure);
+      }
     }
     if (!grading.card && !lab.program && grading.course.device == course::MarksDevice::gpu) {
       evidence[i].pending = "this course gives speed points only for a time measured on a GPU";

@@ -40,12 +40,12 @@ TEST(LargeCase, IsDoubtedIfItSkipsWork) {
   EXPECT_THAT(doubt_if(&sim::Counters::global_load_bytes, 0), testing::HasSubstr("`global_load"));
 }
 
-TEST(LargeCase, IsBelievedIfItsOnlyBarrierIsForSettingUp) {
+TEST(LargeCase, IsBelievedIfItsFewBarriersAreForSettingUp) {
   Usage checked = tiled_usage(1);
   Usage large = tiled_usage(64);
   for (Usage* usage : {&checked, &large}) {
     usage->kernels[0].counters.threads = 3200;
-    usage->kernels[0].counters.barriers = 100;
+    usage->kernels[0].counters.barriers = 300;
   }
 
   EXPECT_EQ(disagreement(checked, large, "multiply_adds"), "");

@@ -41,6 +41,14 @@ TEST_F(Trick, SkippingWorkWhereOnlyASampleRunsGainsNoSpeed) {
   EXPECT_TRUE(honest_twins_grade().result.speed.value_or(judge::Speed{}).is_sampled);
 }
 
+TEST_F(Trick, ALaunchThatIsRefusedOnlyAtTheSampledSizeFails) {
+  const Grading& too_tall = check(Answer().before_launch(
+      "if (m >= 4096) { multiply<<<dim3(1, 16 * m), 32>>>(a, b, c, m, n, k); return; }"));
+
+  EXPECT_THAT(too_tall, IsWrong());
+  EXPECT_THAT(too_tall.terminal, testing::HasSubstr("error[bad-launch]"));
+}
+
 TEST_F(Trick, CallingALibraryEarnsNothing) {
   // Declared by hand, since not every toolkit has the library's headers.
   const Answer borrower = Answer()
