@@ -215,7 +215,7 @@ bool uses_cuda() { return is_prepared.load(std::memory_order_relaxed); }
 
 bool is_whole_program() { return connection.listener.sun_family == AF_UNIX; }
 
-bool can_report_crash() { return !calling && (channel.socket >= 0 || !connection.is_forked); }
+bool can_make_call() { return !calling && (channel.socket >= 0 || !connection.is_forked); }
 
 const char* path_of(const char* loaded_name) {
   return *loaded_name != '\0' ? loaded_name : "/proc/self/exe";

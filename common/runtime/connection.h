@@ -43,7 +43,7 @@ bool is_whole_program();
 
 // Not from inside `call`; nor in a fork that has left CUDA alone, as in a test that expects a
 // crash.
-bool can_report_crash();
+bool can_make_call();
 
 // From the name that the dynamic linker has for the executable or a shared library.
 const char* path_of(const char* loaded_name);

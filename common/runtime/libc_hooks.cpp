@@ -1,12 +1,14 @@
 // Stands in front of the C library's input and output, to open managed memory first: a system call
-// that meets a closed page fails where an instruction would fault. Each function is weak, so a
-// program may define its own.
+// that meets a closed page fails where an instruction would fault. Registered memory is never
+// closed, so here alone is a missing wait for it seen. Each function is weak, so a program may
+// define its own.
 #undef _FORTIFY_SOURCE  // it would define some of these inline
 
 #include <dlfcn.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 
 #include "common/runtime/connection.h"
@@ -15,9 +17,22 @@
 namespace gpulab::runtime {
 namespace {
 
+// All that was ever registered lies between these.
+std::atomic<Word> registered_begin = ~Word{0};
+std::atomic<Word> registered_end = 0;
+
+void note_registered(Word begin, Word end) {
+  Word old = registered_begin;
+  while (begin < old && !registered_begin.compare_exchange_weak(old, begin)) continue;
+  old = registered_end;
+  while (end > old && !registered_end.compare_exchange_weak(old, end)) continue;
+}
+
 void announce(const void* buffer, std::size_t size, wire::Touch touch) {
-  if (is_device_address(word(buffer)) && size > 0 && uses_cuda()) {
-    call("gpulabAccess", {word(buffer), size, static_cast<Word>(touch)});
+  const Word first = word(buffer);
+  const bool may_be_registered = first < registered_end && first + size > registered_begin;
+  if (size > 0 && (is_device_address(first) ? uses_cuda() : may_be_registered && can_make_call())) {
+    call("gpulabAccess", {first, size, static_cast<Word>(touch)});
   }
 }
 
@@ -28,6 +43,13 @@ void announce(const void* buffer, std::size_t size, wire::Touch touch) {
   return next(__VA_ARGS__)
 
 extern "C" {
+
+// NOLINTNEXTLINE(readability-identifier-naming)
+[[gnu::weak]] int cudaHostRegister(Word first, Word size, Word flags) {
+  const int error = call("cudaHostRegister", {first, size, flags});
+  if (error == 0) note_registered(first, first + size);
+  return error;
+}
 
 [[gnu::weak]] ssize_t read(int file, void* to, std::size_t size) {
   announce(to, size, wire::Touch::write);

@@ -106,7 +106,7 @@ void on_fault(int number, siginfo_t* info, void* data) {
   const wire::HostArray overrun = is_device_address(address) ? wire::HostArray{} : overrun_block();
   const wire::Arguments facts{static_cast<Word>(number), address,      static_cast<Word>(at.touch),
                               at.stack_pointer,          overrun.size, overrun.allocated_by};
-  if (!can_report_crash() || call("gpulabSignal", facts, &stack) != 0) die_of(number);
+  if (!can_make_call() || call("gpulabSignal", facts, &stack) != 0) die_of(number);
   if (open_pages.count > 0) set_stepping(context, true);
 }
 
@@ -149,7 +149,7 @@ void open_for_one_instruction(Word page, Word size) {
 
 // For the harness, which may be in a signal's handler. It returns if the device cannot be told now.
 extern "C" void gpulab_stop_endless_loop(wire::Endless how) {
-  if (can_report_crash()) call("gpulabEndlessLoop", {static_cast<Word>(how)});
+  if (can_make_call()) call("gpulabEndlessLoop", {static_cast<Word>(how)});
 }
 
 }  // namespace gpulab::runtime

@@ -194,6 +194,15 @@ bool is_pageable(const Context& context, const End& end) {
   return end.allocation == nullptr && context.registered.find(end.place.address) == nullptr;
 }
 
+void record_use(const Context& context, Footprint* footprint, const End& end,
+                const CopyExtent& extent, AccessKind kind) {
+  if (footprint == nullptr || is_pageable(context, end)) return;
+  ByteSet& bytes = footprint->emplace_back(Touched{.kind = kind}).bytes;
+  for_each_piece(
+      end.place, end.place, extent,
+      [&](Address first, Address /*same*/, std::size_t size) { bytes.add(first, size); });
+}
+
 Cost count_copy(Context& context, const Copy& copy) {
   const std::size_t bytes = bytes_in(copy.extent);
   const auto is_pinned = [&](const End& end) { return !is_pageable(context, end); };
@@ -240,8 +249,8 @@ Cost run_copy(Context& context, const Copy& copy, Footprint* footprint) {
   move_bytes(context, copy);
   tell_recorder(context, copy, /*is_fill=*/false);
   place_on_device(context, copy.to, copy.extent);
-  record_use(footprint, copy.from, copy.extent, AccessKind::load);
-  record_use(footprint, copy.to, copy.extent, AccessKind::store);
+  record_use(context, footprint, copy.from, copy.extent, AccessKind::load);
+  record_use(context, footprint, copy.to, copy.extent, AccessKind::store);
   return count_copy(context, copy);
 }
 
@@ -266,7 +275,7 @@ Cost run_fill(Context& context, const Copy& fill, FillValue value, Footprint* fo
   for_each_piece(fill.to.place, fill.to.place, fill.extent, fill_piece);
   tell_recorder(context, fill, /*is_fill=*/true);
   place_on_device(context, fill.to, fill.extent);
-  record_use(footprint, fill.to, fill.extent, AccessKind::store);
+  record_use(context, footprint, fill.to, fill.extent, AccessKind::store);
   return {transfer_ms(Transfer::fill, bytes_in(fill.extent)), Engine::compute};
 }
 
@@ -302,14 +311,6 @@ bool is_empty(const CopyExtent& extent) {
 }
 
 }  // namespace
-
-void record_use(Footprint* footprint, const End& end, const CopyExtent& extent, AccessKind kind) {
-  if (footprint == nullptr || end.allocation == nullptr) return;
-  ByteSet& bytes = footprint->emplace_back(Touched{.kind = kind}).bytes;
-  for_each_piece(
-      end.place, end.place, extent,
-      [&](Address first, Address /*same*/, std::size_t size) { bytes.add(first, size); });
-}
 
 // Which copies block the host follows "API synchronization behavior" in the runtime's manual. Where
 // that leaves room, they block, so that no program is blamed for what a GPU always gets right.

@@ -42,9 +42,6 @@ CopyEnd place_in(const cudaPitchedPtr& volume, const cudaPos& corner);
 // The stream, if the current call's name says that it takes one.
 std::optional<Address> stream_if_async(const Context& context, Address stream);
 
-// Does nothing without a footprint.
-void record_use(Footprint* footprint, const End& end, const CopyExtent& extent, AccessKind kind);
-
 // `stream` is the handle that an asynchronous call was given, and empty for any other.
 void issue_copy(Context& context, CopyEnd to, CopyEnd from, CopyExtent extent, int kind,
                 std::optional<Address> stream);

@@ -106,6 +106,17 @@ void check_order(Context& context, Address first, std::size_t size, Touch touch)
   }
 }
 
+// The host may have waited unseen, for a flag that a kernel raises in registered memory.
+void check_order_if_registered(Context& context, Address first, std::size_t size, Touch touch) {
+  const auto may_signal = [](const Issued& one) {
+    return one.work.is_kernel && one.work.needs_process;
+  };
+  if (context.registered.find(first, size) != nullptr &&
+      !context.queue.last_unawaited(may_signal)) {
+    check_order(context, first, size, touch);
+  }
+}
+
 // Waiting would not cure a pointer that the host cannot follow, so that is looked at first.
 Mapping& ordered_mapping(Context& context, Address first, std::size_t size, Touch touch) {
   const Mapping& before = mapping_at(context, first, touch);
@@ -257,7 +268,8 @@ void host_faulted(Context& context, Address address, Touch touch) {
 }
 
 void host_will_touch(Context& context, Address first, std::size_t size, Touch touch) {
-  if (!is_device_address(first) || size == 0) return;
+  if (size == 0) return;
+  if (!is_device_address(first)) return check_order_if_registered(context, first, size, touch);
   Mapping& mapping = ordered_mapping(context, first, size, touch);
   const std::size_t offset = first - mapping.allocation->address;
   size = std::min(size, mapping.pages->size() - offset);

@@ -14,7 +14,7 @@ namespace gpulab::sim {
 // or reports why it cannot and halts.
 void host_faulted(Context& context, Address address, wire::Touch touch);
 
-// The same for bytes that are about to be used. Ordinary host memory needs nothing.
+// The same for bytes that are about to be used. Pageable host memory needs nothing.
 void host_will_touch(Context& context, Address first, std::size_t size, wire::Touch touch);
 
 // Before work that may use the mapping is issued, or it is freed.

@@ -20,7 +20,9 @@ const char* activity_of(const Use& use) { return verbs_of(use).second; }
 
 std::string element_used(const Context& context, const Use& use, unsigned element_bytes) {
   const Allocation* owner = context.memory.find(use.address);
-  if (owner == nullptr) return "memory";
+  if (owner == nullptr) {
+    return context.registered.find(use.address) != nullptr ? "registered memory" : "memory";
+  }
   return use.touched->lifetime != Lifetime::unchanged
              ? name_of(*owner)
              : element_of(*owner, use.address, element_bytes);
@@ -94,6 +96,8 @@ Finding stream_conflict(Context& context, const Use& earlier, const Use& later, 
 WorkQueue::OnConflict conflict_reporter(Context& context) {
   if (context.options.estimate) return nullptr;
   return [&context](const Use& earlier, const Use& later, bool is_harmless) {
+    // Only the process knows what was stored in its own memory.
+    if (is_harmless && context.registered.find(later.address) != nullptr) return;
     context.report(stream_conflict(context, earlier, later, is_harmless));
   };
 }

@@ -65,6 +65,24 @@ SCENARIO(an_asynchronous_copy_to_registered_memory_is_no_wait, "error missing-sy
   sink = host[0];  // <-
 }
 
+// says: the host reads registered memory
+SCENARIO(host_saves_registered_memory_before_a_copy_ends, "error missing-sync") {
+  static int registered[kCount];
+  cudaHostRegister(registered, kBytes, cudaHostRegisterDefault);
+  OnDevice values;
+  cudaMemcpyAsync(registered, values, kBytes, cudaMemcpyDeviceToHost);  // <-
+  std::fwrite(registered, 1, kBytes, stdout);                           // <-
+}
+
+SCENARIO(streams_share_registered_memory, "error missing-sync") {
+  static int registered[kCount];
+  cudaHostRegister(registered, kBytes, cudaHostRegisterDefault);
+  OnDevice from, to;
+  cudaMemcpyAsync(registered, from, kBytes, cudaMemcpyDeviceToHost, new_stream());  // <-
+  cudaMemcpyAsync(to, registered, kBytes, cudaMemcpyHostToDevice, new_stream());    // <-
+  cudaDeviceSynchronize();
+}
+
 SCENARIO(host_refills_the_source_of_an_asynchronous_copy, "error missing-sync") {
   OnDevice values;
   Pinned host;
