@@ -33,7 +33,7 @@ struct Connection {
   bool is_forked = false;
   bool is_forked_too_late = false;  // after a call
   Word libraries_loaded = 0;        // as the device has been told
-  Word threads = 0;
+  std::atomic<Word> threads = 0;
   Word last_return = 0;
 } connection;
 
@@ -212,6 +212,8 @@ void unregister_module(Word module) {
 }
 
 bool uses_cuda() { return is_prepared.load(std::memory_order_relaxed); }
+
+bool has_several_callers() { return connection.threads > 1; }
 
 bool is_whole_program() { return connection.listener.sun_family == AF_UNIX; }
 

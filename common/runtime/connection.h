@@ -38,6 +38,9 @@ void unregister_module(Word module);
 // every other process too.
 bool uses_cuda();
 
+// Whether more than one thread has made a call.
+bool has_several_callers();
+
 // Whether it runs under `run` or `exec`, and is no answer to a lab.
 bool is_whole_program();
 

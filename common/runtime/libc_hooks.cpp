@@ -87,6 +87,13 @@ extern "C" {
   PASS_ON(fwrite, from, size, count, file);
 }
 
+// The device then knows that this thread's time is no earlier than the other's.
+[[gnu::weak]] int pthread_join(pthread_t thread, void** result) {
+  const int error = [&] { PASS_ON(pthread_join, thread, result); }();
+  if (has_several_callers() && can_make_call()) call("gpulabJoined", {});
+  return error;
+}
+
 }  // extern "C"
 }  // namespace gpulab::runtime
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

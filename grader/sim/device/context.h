@@ -25,6 +25,7 @@
 #include "sim/device/registered_memory.h"
 #include "sim/device/repeated_launches.h"
 #include "sim/device/textures.h"
+#include "sim/device/thread_clocks.h"
 #include "sim/device/timers.h"
 #include "sim/device/work_queue.h"
 #include "sim/model/profiler.h"
@@ -154,6 +155,7 @@ struct Context {
   ProcessState process;
   CurrentCall call;
   std::map<wire::Word, cudaError_t> last_errors;  // by thread
+  ThreadClocks thread_clocks;
   cudaError_t sticky_error = cudaSuccess;
 
   std::map<Address, Allocation*> owned;  // by the process, and not yet freed

@@ -115,7 +115,11 @@ void answer_next_call(Context& context) {
   constexpr double kMsPerNanosecond = 1e-6;
   context.call = call_in(context.peer.next_request());
   // A lab's counters of overlap come from the timeline, and must not depend on the machine's load.
-  if (!context.is_graded) {
+  if (context.is_graded) {
+    const double now_ms = context.queue.host_ms();
+    context.queue.set_host_time(
+        context.thread_clocks.switch_to(context.call.request.thread, now_ms));
+  } else {
     context.queue.pass_host_time(static_cast<double>(context.call.request.host_nanoseconds) *
                                  kMsPerNanosecond);
   }

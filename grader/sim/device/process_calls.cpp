@@ -36,6 +36,9 @@ void on_out_of_reach(Context& context, Address path, std::size_t length) {
       file.starts_with("/proc/") ? "the program" : "`" + printable_line(file) + "`"));
 }
 
+// See thread_clocks.h.
+void on_joined(Context& /*context*/) {}
+
 void on_forked_too_late(Context& context) { context.process.is_forked_too_late = true; }
 
 // A program that asks for a feature, hears no, and stops has not had a clean run. One with no work
@@ -81,6 +84,7 @@ Calls process_calls() {
       {"gpulabCode", host_call<on_code>()},
       {"gpulabExit", host_call<on_process_exit>()},
       {"gpulabForkedTooLate", host_call<on_forked_too_late>()},
+      {"gpulabJoined", host_call<on_joined>()},
       {"gpulabOutOfReach", host_call<on_out_of_reach>()},
   };
 }

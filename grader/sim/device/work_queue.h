@@ -119,6 +119,7 @@ class WorkQueue {
   std::optional<Use> unawaited_use(Address first, std::size_t size, bool host_writes) const;
 
   void pass_host_time(double ms) { host_ms_ += ms; }
+  void set_host_time(double ms) { host_ms_ = ms; }
   double host_ms() const { return host_ms_; }
   void abandon() { live_.clear(); }
 

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include "chip/chip.h"
+#include "sim/device/thread_clocks.h"
 
 namespace gpulab::sim {
 namespace {
@@ -99,6 +100,18 @@ TEST_F(WorkQueueTest, CopiesInOppositeDirectionsSlowEachOther) {
   queue.wait_for_all();
 
   EXPECT_DOUBLE_EQ(copy->end_ms, chip().two_way_slowdown);
+}
+
+TEST(ThreadClocks, OneThreadsWaitHoldsUpNoOtherUntilTheFirstCallsAgain) {
+  ThreadClocks clocks;
+  EXPECT_EQ(clocks.switch_to(0, 0), 0);
+  EXPECT_EQ(clocks.switch_to(1, 0), 0);
+  EXPECT_EQ(clocks.switch_to(2, 1), 1);
+  EXPECT_EQ(clocks.switch_to(3, 9), 1);
+  EXPECT_EQ(clocks.switch_to(2, 5), 9);
+  EXPECT_EQ(clocks.switch_to(3, 9), 5);
+  EXPECT_EQ(clocks.switch_to(1, 6), 9);
+  EXPECT_EQ(clocks.switch_to(4, 9), 9);
 }
 
 }  // namespace
