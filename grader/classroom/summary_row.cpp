@@ -85,7 +85,7 @@ void SummaryRows::study_students(const Table& rows) {
 std::string SummaryRows::label_of(const Row& row) const {
   const std::vector<std::size_t> texts = texts_in(row);
   if (texts.size() != 1) return "";
-  const std::string label(trim(row[texts[0]]));
+  std::string label(trim(row[texts[0]]));
   if (wordless_columns_.contains(texts[0]) && is_wordy(label)) return label;
   if (!is_summary_phrase(label)) return "";
   const bool is_one_word = !trim(spaced_words(label)).contains(' ');
