@@ -8,15 +8,23 @@
 namespace gpulab::sim::model {
 namespace {
 
+// A block that starts by drawing a ticket may come back for more. Each is a link of its own.
+std::span<const BlockTrace::Request> first_job_of(const BlockTrace& block, const Code& code) {
+  const std::span all = block.requests;
+  if (all.empty() || !code.draws_tickets() || all[0].kind != AccessKind::atomic) return all;
+  return {all.begin(), std::ranges::find(all.subspan(1), all[0].step, &BlockTrace::Request::step)};
+}
+
 // One traced block's signals to others.
 class Signals {
  public:
-  Signals(const BlockTrace& block, const Code& code) : block_(block), code_(code) {}
+  Signals(const BlockTrace& block, const Code& code)
+      : block_(block), code_(code), requests_(first_job_of(block, code)) {}
 
   // Null unless the block spins, and on one word only.
   const BlockTrace::Request* wait() const {
     const BlockTrace::Request* first = nullptr;
-    for (const BlockTrace::Request& request : block_.requests) {
+    for (const BlockTrace::Request& request : requests_) {
       if (!spins(request)) continue;
       if (first == nullptr) first = &request;
       if (word_of(request) != word_of(*first)) return nullptr;
@@ -27,9 +35,8 @@ class Signals {
   // The last write beside the awaited word; null if one comes before the wait too.
   const BlockTrace::Request* hand_on(const BlockTrace::Request& wait) const {
     const BlockTrace::Request* last = nullptr;
-    for (const BlockTrace::Request& request : block_.requests) {
-      const bool is_ticket = &request == block_.requests.data() &&
-                             request.kind == AccessKind::atomic &&
+    for (const BlockTrace::Request& request : requests_) {
+      const bool is_ticket = &request == requests_.data() && request.kind == AccessKind::atomic &&
                              word_of(request) != word_of(wait);
       if (is_ticket || !writes_near(request, word_of(wait))) continue;
       const bool is_later =
@@ -41,7 +48,7 @@ class Signals {
   }
 
   bool writes_to(Address word) const {
-    return std::ranges::any_of(block_.requests, [&](const BlockTrace::Request& request) {
+    return std::ranges::any_of(requests_, [&](const BlockTrace::Request& request) {
       return writes_near(request, word) && word_of(request) == word;
     });
   }
@@ -61,6 +68,7 @@ class Signals {
 
   const BlockTrace& block_;
   const Code& code_;
+  std::span<const BlockTrace::Request> requests_;
 };
 
 // The signal goes to L2, and a poll brings it back. Each fence in between takes another trip, and

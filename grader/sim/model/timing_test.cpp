@@ -64,6 +64,16 @@ TEST(Time, BlocksThatHandOnOnlyAfterTheirOwnWaitTakeTurns) {
   EXPECT_LT(cycles_of(look_back), cycles_of(chain) / 20);
 }
 
+TEST(Time, JobsFromAQueueTakeTurnsAsBlocksDo) {
+  const auto waiting_ms = [](int publishes_first) {
+    return profile({"wait_in_turn_for_each_job", {16}, {1}, publishes_first})
+        .time.limit_ms("blocks that wait for each other");
+  };
+
+  EXPECT_GT(waiting_ms(0) * chip().cycles_per_ms, 63 * chip().l2_latency);
+  EXPECT_EQ(waiting_ms(1), 0);
+}
+
 TEST(Time, UnderABudgetALargeLaunchRunsWholeIfItFits) {
   constexpr unsigned kFloats = 1 << 22;
   Trial trial{"take_every_nth", {kFloats / 256 + 1}, {256}, 1, kFloats + 256, Coverage::estimate};

@@ -253,6 +253,18 @@ KERNEL(wait_in_turn) {
   flags[blockIdx.x + 1] = 2;
 }
 
+// The same for jobs from a queue, whose counter lies beside the first flags.
+KERNEL(wait_in_turn_for_each_job) {
+  volatile float* flags = out + 1;
+  for (int job; (job = atomicAdd(reinterpret_cast<int*>(out), 1)) < 64;) {
+    for (int i = 0; i < 1024; ++i) out[1024 + job] += in[i];
+    if (n == 1) flags[job + 1] = 1;
+    while (job > 0 && flags[job] == 0) {
+    }
+    flags[job + 1] = 2;
+  }
+}
+
 KERNEL(load_three_ways) {
   __shared__ float copied[32];
   __pipeline_memcpy_async(&copied[threadIdx.x], &in[threadIdx.x], sizeof(float));
