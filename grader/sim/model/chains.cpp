@@ -2,24 +2,31 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
+#include <vector>
 
 #include "chip/chip.h"
 
 namespace gpulab::sim::model {
 namespace {
 
-// A block that starts by drawing a ticket may come back for more. Each is a link of its own.
-std::span<const BlockTrace::Request> first_job_of(const BlockTrace& block, const Code& code) {
-  const std::span all = block.requests;
-  if (all.empty() || !code.draws_tickets() || all[0].kind != AccessKind::atomic) return all;
-  return {all.begin(), std::ranges::find(all.subspan(1), all[0].step, &BlockTrace::Request::step)};
+using Requests = std::span<const BlockTrace::Request>;
+
+// A block that starts by drawing a ticket may come back for more. Each job is a link of its own.
+std::vector<Requests> jobs_of(const BlockTrace& block, const Code& code) {
+  const Requests all = block.requests;
+  if (all.empty() || !code.draws_tickets() || all[0].kind != AccessKind::atomic) return {all};
+  const auto goes_on = [&](const auto& /*last*/, const auto& next) {
+    return next.step != all[0].step;
+  };
+  return {std::from_range, all | std::views::chunk_by(goes_on)};
 }
 
-// One traced block's signals to others.
+// One job's signals to others.
 class Signals {
  public:
-  Signals(const BlockTrace& block, const Code& code)
-      : block_(block), code_(code), requests_(first_job_of(block, code)) {}
+  Signals(const BlockTrace& block, Requests job, const Code& code)
+      : block_(block), requests_(job), code_(code) {}
 
   // Null unless the block spins, and on one word only.
   const BlockTrace::Request* wait() const {
@@ -67,8 +74,8 @@ class Signals {
   }
 
   const BlockTrace& block_;
+  Requests requests_;
   const Code& code_;
-  std::span<const BlockTrace::Request> requests_;
 };
 
 // The signal goes to L2, and a poll brings it back. Each fence in between takes another trip, and
@@ -88,21 +95,30 @@ double cycles_for_a_link(const Code& code, const Counts& counts, std::size_t wai
 
 }  // namespace
 
+// What lies near a word may be chance, so half of the jobs that wait must agree.
 void find_chains(std::span<const BlockTrace> blocks, const Code& code, Locality& locality) {
+  int waiters = 0;
+  std::vector<std::pair<std::size_t, std::size_t>> links;  // the steps that wait and hand on
   for (const BlockTrace& block : blocks) {
-    const Signals signals(block, code);
-    const BlockTrace::Request* wait = signals.wait();
-    const BlockTrace::Request* hand_on = wait != nullptr ? signals.hand_on(*wait) : nullptr;
-    if (hand_on == nullptr) continue;
-    // A block that clears its own flag hands nothing on, but one that advances a common one does.
-    const Address word = signals.word_of(*wait);
-    const auto is_written_by = [&](const BlockTrace& one) {
-      return Signals(one, code).writes_to(word);
-    };
-    if (signals.word_of(*hand_on) != word || std::ranges::all_of(blocks, is_written_by)) {
-      locality[hand_on->step].ends_wait_at = wait->step;
+    for (const Requests job : jobs_of(block, code)) {
+      const Signals signals(block, job, code);
+      const BlockTrace::Request* wait = signals.wait();
+      if (wait == nullptr) continue;
+      ++waiters;
+      const BlockTrace::Request* hand_on = signals.hand_on(*wait);
+      if (hand_on == nullptr) continue;
+      // A block that clears its own flag hands nothing on, but one that advances a common one does.
+      const Address word = signals.word_of(*wait);
+      const auto is_written_by = [&](const BlockTrace& one) {
+        return Signals(one, one.requests, code).writes_to(word);
+      };
+      if (signals.word_of(*hand_on) != word || std::ranges::all_of(blocks, is_written_by)) {
+        links.emplace_back(wait->step, hand_on->step);
+      }
     }
   }
+  if (2 * std::ssize(links) < waiters) return;
+  for (const auto& [wait, hand_on] : links) locality[hand_on].ends_wait_at = wait;
 }
 
 double chain_cycles(const Code& code, const Workload& work) {

@@ -257,7 +257,6 @@ KERNEL(wait_in_turn) {
 KERNEL(wait_in_turn_for_each_job) {
   volatile float* flags = out + 1;
   for (int job; (job = atomicAdd(reinterpret_cast<int*>(out), 1)) < 64;) {
-    for (int i = 0; i < 1024; ++i) out[1024 + job] += in[i];
     if (n == 1) flags[job + 1] = 1;
     while (job > 0 && flags[job] == 0) {
     }
