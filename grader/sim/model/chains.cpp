@@ -12,12 +12,17 @@ namespace {
 
 using Requests = std::span<const BlockTrace::Request>;
 
+Address first_word(const BlockTrace& block, const BlockTrace::Request& request) {
+  const BlockTrace::Line& line = block.lines[request.first_line];
+  return line.number * kLineBytes + Address{4} * std::countr_zero(line.words);
+}
+
 // A block that starts by drawing a ticket may come back for more. Each job is a link of its own.
 std::vector<Requests> jobs_of(const BlockTrace& block, const Code& code) {
   const Requests all = block.requests;
   if (all.empty() || !code.draws_tickets() || all[0].kind != AccessKind::atomic) return {all};
   const auto goes_on = [&](const auto& /*last*/, const auto& next) {
-    return next.step != all[0].step;
+    return next.kind != AccessKind::atomic || first_word(block, next) != first_word(block, all[0]);
   };
   return {std::from_range, all | std::views::chunk_by(goes_on)};
 }
@@ -60,10 +65,7 @@ class Signals {
     });
   }
 
-  Address word_of(const BlockTrace::Request& request) const {
-    const BlockTrace::Line& line = block_.lines[request.first_line];
-    return line.number * kLineBytes + Address{4} * std::countr_zero(line.words);
-  }
+  Address word_of(const BlockTrace::Request& request) const { return first_word(block_, request); }
 
  private:
   bool spins(const BlockTrace::Request& request) const { return code_.steps()[request.step].spins; }
