@@ -1,5 +1,7 @@
 #include <sys/mman.h>
 
+#include <cstdint>
+#include <cstdlib>
 #include <new>
 
 #include "common/testing/suite.h"
@@ -13,19 +15,18 @@ std::shared_ptr<Storage> make_storage(std::string name, Role role, std::span<std
                                    number);
 }
 
-// Of zeros. Pages that nothing touches take no memory, and huge ones spare a large array most of
-// its faults.
+// Of zeros. Fresh pages take no memory until they are touched, and huge ones spare a large array
+// most of its faults. They come from the heap, which keeps them between a GPU's rounds of timing.
 std::shared_ptr<Storage> make_blank_storage(std::string name, Role role, std::size_t count,
                                             std::size_t element_bytes, Number number) {
+  constexpr std::size_t kHugePage = 2 << 20;
   const std::size_t size = count * element_bytes;
-  const std::size_t mapped = size + 1;  // no mapping is empty
-  void* const pages =
-      mmap(nullptr, mapped, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (pages == MAP_FAILED) throw std::bad_alloc();
-  madvise(pages, mapped, MADV_HUGEPAGE);
-  const std::shared_ptr<void> owner(pages, [mapped](void* first) { munmap(first, mapped); });
-  return make_storage(std::move(name), role, {static_cast<std::byte*>(pages), size}, owner,
-                      element_bytes, number);
+  const std::shared_ptr<void> owner(std::calloc(size + 1, 1), std::free);
+  if (!owner) throw std::bad_alloc();
+  const std::span bytes(static_cast<std::byte*>(owner.get()), size);
+  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(bytes.data()) % kHugePage;
+  if (size >= lead + kHugePage) madvise(&bytes[lead], size - lead, MADV_HUGEPAGE);
+  return make_storage(std::move(name), role, bytes, owner, element_bytes, number);
 }
 
 }  // namespace gpulab::suite

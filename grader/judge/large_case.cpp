@@ -78,6 +78,13 @@ const sim::KernelReport* misled_kernel(const Usage& checked, const Usage& sample
   return nullptr;
 }
 
+// Other errors at this size, as in a call that sets up, may come of the simulator's own limits.
+bool has_refused_launch(const TestResult& result) {
+  return std::ranges::any_of(result.findings, [](const Finding& finding) {
+    return finding.kind == Kind::bad_launch && finding.severity == Severity::error;
+  });
+}
+
 // What a second try would need, to run all but the last kernel whole; 0 if that is too much, or
 // would change nothing.
 std::uint64_t budget_for_second_try(const Usage& sampled) {
@@ -128,7 +135,7 @@ SampledCase sample_large_case(Subject subject, const PlannedTest& speed_test, co
   const std::optional<course::Gate>& gate = subject.lab->gate;
   for (;;) {
     const Record record = in_worker([&] { return run_test(subject, speed_test); });
-    if (has_error(record.result.findings)) return {.failure = record.result};
+    if (has_refused_launch(record.result)) return {.failure = record.result};
     if (record.calls.empty()) return {.doubt = "a sample of it did not run to its end"};
     const Usage& sampled = record.calls[0];
     std::string why = disagreement(checked.calls[0], sampled, gate ? gate->counter : "");
